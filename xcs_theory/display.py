@@ -5,6 +5,8 @@ import html
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from xcs_theory.atomic import replacing
+
 
 def cell(value: object) -> str:
     if value is None:
@@ -34,7 +36,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
             return "'" + value
         return None if value != value else value
 
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(guarded, header))
         writer.writerows(map(guarded, row) for row in rows)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from xcs_theory.analysis import Analysis, analyze
+from xcs_theory.atomic import write_file
 from xcs_theory.display import cell
 from xcs_theory.errors import InputError, unknown
 from xcs_theory.formats.files import naming
@@ -35,8 +36,8 @@ class Export:
     warnings: tuple[str, ...] = ()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_text(self.text, encoding="utf-8", newline="\n")
+        """Write the text to the file at `path`, whole or not at all."""
+        write_file(path, self.text)
 
     def __repr__(self) -> str:
         return f"Export({self.problem.name!r}, {self.format}, {len(self.text):,} characters)"

@@ -9,7 +9,6 @@ from xcs_theory.display import write_csv
 
 def write_tables(results: Results, folder: Path) -> None:
     """runs.csv, curves.csv and, if it was kept, the first run's population.csv."""
-    folder.mkdir(parents=True, exist_ok=True)
     first = results.runs[0]
     rows = (list(run.to_dict().values()) for run in results.runs)
     write_csv(folder / "runs.csv", list(first.to_dict()), rows)

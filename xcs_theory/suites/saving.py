@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from xcs_theory.atomic import write_file
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.formats.tables import write_table
 from xcs_theory.loading import load_problem
@@ -41,8 +42,7 @@ def save(document: dict[str, Any], folder: Path, progress: Progress | None) -> P
             raise InputError(
                 f"{path} exists and differs, so nothing was written; give --out another folder"
             )
-    folder.mkdir(parents=True, exist_ok=True)
     for path, content in contents.items():
         if not path.exists():
-            path.write_bytes(content)
+            write_file(path, content)
     return folder / MANIFEST
