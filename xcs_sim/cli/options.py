@@ -1,24 +1,25 @@
 """The arguments and options that commands share."""
 
+import functools
+import inspect
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
+
+from xcs_theory.errors import InputError
+from xcs_theory.problem_options import OPTIONS, flag_of
 
 if TYPE_CHECKING:
     from xcs_theory.problems.problem import Problem
 
-ProblemName = Annotated[
+LoadedProblem: TypeAlias = "Problem"
+_ProblemName = Annotated[
     str,
     typer.Argument(metavar="PROBLEM", help="Such as mux:11, bits:0110, woods2 or a file's path."),
 ]
-Rewards = Annotated[
-    str | None,
-    typer.Option(metavar="RIGHT,WRONG", help="A two-level problem's payoffs (1000,0)."),
-]
-Gamma = Annotated[float | None, typer.Option(help="A maze's discount factor (0.71).")]
-Output = Annotated[int | None, typer.Option(help="A PLA file's output column, from 0.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of tables.")]
 TimeLimit = Annotated[float, typer.Option(metavar="S", help="Seconds that the solver may take.")]
 Tolerance = Annotated[
@@ -38,19 +39,34 @@ Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to wri
 Strict = Annotated[bool, typer.Option("--strict", help="Exit with 1 if a claim fails.")]
 
 
-def problem_from(
-    name: str, rewards: str | None, gamma: float | None, output: int | None
-) -> "Problem":
-    from xcs_theory.loading import load_problem
-    from xcs_theory.problems.names import parse_rewards
+def takes_problem(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the PROBLEM argument and the problem options; hand it the loaded `problem`."""
 
-    levels = None if rewards is None else parse_rewards(rewards)
-    return load_problem(name, rewards=levels, gamma=gamma, output=output)
+    @functools.wraps(command)
+    def load_and_run(problem: str, **arguments: Any) -> None:
+        from xcs_theory.loading import load_problem
+
+        chosen = {}
+        for keyword, (_, option) in OPTIONS.items():
+            if (value := arguments.pop(keyword)) is not None:
+                chosen[keyword] = option.parse(value) if option.parse else value
+        command(problem=load_problem(problem, **chosen), **arguments)
+
+    parameters = dict(inspect.signature(command).parameters)
+    parameters["problem"] = parameters["problem"].replace(annotation=_ProblemName)
+    for keyword, (kind, option) in OPTIONS.items():
+        flag = typer.Option(flag_of(keyword), metavar=option.metavar, help=option.help)
+        annotation = Annotated[str | None if option.parse else kind, flag]  # type: ignore[valid-type]
+        parameters[keyword] = inspect.Parameter(
+            keyword, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+        )
+    # Typer reads both.
+    load_and_run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    load_and_run.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+    return load_and_run
 
 
 def settings_from(pairs: list[str] | None) -> dict[str, str]:
-    from xcs_theory.errors import InputError
-
     settings = {}
     for pair in pairs or ():
         name, equals, value = pair.partition("=")

@@ -9,7 +9,15 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    create_model,
+)
 
 from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results
 from xcs_sim.experiments.runner import Progress, run_experiments
@@ -17,6 +25,7 @@ from xcs_sim.parameters import spelled
 from xcs_sim.results import MEASURES, TIMES
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_problem
+from xcs_theory.problem_options import OPTIONS, key_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,15 +47,18 @@ _BY_NAME = AfterValidator(_respelled)
 _Values = Annotated[list[Any], _AS_LIST, Field(min_length=1)]
 
 
-class _Entry(BaseModel):
+_OPTION_FIELDS: dict[str, Any] = {
+    key_of(keyword): (_Whole | None if kind == int | None else kind, None)
+    for keyword, (kind, _) in OPTIONS.items()
+}
+
+
+class _Entry(create_model("_Options", **_OPTION_FIELDS)):  # type: ignore[misc]
     model_config = ConfigDict(extra="forbid")
 
     name: str
-    rewards: tuple[float, float] | None = None
-    gamma: float | None = None
-    output: _Whole | None = None
     trials: _Whole | None = None
-    settings: Annotated[dict[str, Any], _BY_NAME] = {}
+    settings: Annotated[dict[str, Any], _BY_NAME] = Field(default_factory=dict)
 
 
 class _Plan(BaseModel):
@@ -145,7 +157,7 @@ def sweep(
     for group, entry in enumerate(plan.problems):
         for name in plan.grid.keys() & (plan.settings.keys() | entry.settings.keys()):
             raise InputError(f"{path}: {name} is both a setting and in the grid; keep one")
-        options = entry.model_dump(include={"rewards", "gamma", "output"}, exclude_none=True)
+        options = entry.model_dump(include=set(_OPTION_FIELDS), exclude_none=True)
         beside = path.parent / entry.name
         problem = load_problem(str(beside) if os.path.isfile(beside) else entry.name, **options)
         label = " ".join([entry.name, *(f"{k}={v}" for k, v in (options | entry.settings).items())])

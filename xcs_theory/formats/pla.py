@@ -17,8 +17,9 @@ from xcs_theory.formats.cells import as_strings, as_symbols
 from xcs_theory.formats.files import HEAD, notify, quoted
 from xcs_theory.formats.rows import DONT_CARE, of_classes
 from xcs_theory.formats.writing import classes_of, numeral, require_readable, table_of
+from xcs_theory.problem_options import parse_rewards
 from xcs_theory.problems.diagram import Diagram
-from xcs_theory.problems.names import parse_rewards, rewards_or_default
+from xcs_theory.problems.names import rewards_or_default
 from xcs_theory.problems.problem import REWARDS, Problem, Rewards
 from xcs_theory.problems.table import Table, require_shape
 

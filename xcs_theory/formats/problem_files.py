@@ -6,13 +6,13 @@ from xcs_theory.formats.files import naming, notify, read_text
 from xcs_theory.formats.maps import is_map, read_map
 from xcs_theory.formats.pla import is_pla, read_pla
 from xcs_theory.formats.tables import read_table
+from xcs_theory.problem_options import ProblemOptions
 from xcs_theory.problems.names import refuse_option
-from xcs_theory.problems.problem import Problem, Rewards
+from xcs_theory.problems.problem import Problem
 
 
-def read_problem(
-    path: Path, rewards: Rewards | None, gamma: float | None, output: int | None
-) -> Problem:
+def read_problem(path: Path, options: ProblemOptions) -> Problem:
+    rewards, gamma, output = options.get("rewards"), options.get("gamma"), options.get("output")
     name = str(path)
     with naming(path):
         text = read_text(path)

@@ -22,14 +22,6 @@ _EXAMPLES = {
 _KK_NAMES = ("fig5", "fig10,800", *(f"h{n}{end}" for end in ("", "-fixed") for n in range(1, 5)))
 
 
-def parse_rewards(text: str) -> Rewards:
-    try:
-        right, wrong = map(float, text.split(","))
-    except ValueError:
-        raise InputError(f"rewards are RIGHT,WRONG, such as 1000,0, not {text!r}") from None
-    return right, wrong
-
-
 def is_name(text: str) -> bool:
     """Whether the text starts as a problem's name does, rather than as a path."""
     return text.partition(":")[0].strip().lower() in _EXAMPLES

@@ -17,17 +17,15 @@ _RULES_IN_A_TABLE = 1024
 _MAX_LISTED_RULES = 1_000_000
 
 
+@options.takes_problem
 def command(
-    problem: options.ProblemName,
+    problem: options.LoadedProblem,
     rules: Annotated[
         str, typer.Option(help="optimal ([O], no overlap), cover (overlap allowed) or general.")
     ] = "optimal",
     tolerance: options.Tolerance = None,
     ties: Annotated[int, typer.Option(metavar="N", help="Also list up to N tied optima.")] = 0,
     time_limit: options.TimeLimit = 60.0,
-    rewards: options.Rewards = None,
-    gamma: options.Gamma = None,
-    output: options.Output = None,
     json: options.Json = False,
 ) -> None:
     """Find a problem's smallest rule set and measure how hard it is."""
@@ -36,9 +34,8 @@ def command(
 
     if ties < 0:
         raise InputError(f"--ties takes how many optima to list, such as 10, not {ties}")
-    loaded = options.problem_from(problem, rewards, gamma, output)
-    with progress_bar(f"Analysing {loaded.name[:40]}"):
-        analysis = analyze(loaded, rules=rules, tolerance=tolerance, time_limit=time_limit)
+    with progress_bar(f"Analysing {problem.name[:40]}"):
+        analysis = analyze(problem, rules=rules, tolerance=tolerance, time_limit=time_limit)
     if not analysis.proved:
         note(
             f"Not proved minimal: the least size is {analysis.lower_bound} to {analysis.size}. "

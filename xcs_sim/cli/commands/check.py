@@ -23,8 +23,9 @@ def _announce(experiment: "Experiment", expectation: "Expectation") -> None:
     note("")
 
 
+@o.takes_problem
 def command(
-    problem: o.ProblemName,
+    problem: o.LoadedProblem,
     preset: o.Preset = "standard",
     settings: o.Settings = None,
     runs: o.Runs = 20,
@@ -33,9 +34,6 @@ def command(
     jobs: o.Jobs = None,
     out: o.Out = None,
     time_limit: o.TimeLimit = 20,
-    rewards: o.Rewards = None,
-    gamma: o.Gamma = None,
-    output: o.Output = None,
     strict: o.Strict = False,
     json: o.Json = False,
 ) -> None:
@@ -44,11 +42,10 @@ def command(
     from xcs_sim.validation.check import check
     from xcs_sim.validation.claims import CLAIM_HEADER
 
-    loaded = o.problem_from(problem, rewards, gamma, output)
-    folder = out or o.default_folder(loaded.name)
+    folder = out or o.default_folder(problem.name)
     with progress_bar("Checking") as progress:
         checked = check(
-            loaded,
+            problem,
             preset,
             o.settings_from(settings),
             runs=runs,

@@ -11,8 +11,10 @@ from xcs_sim.cli.output import note, print_json, progress_bar
 from xcs_theory.errors import InputError
 
 
+@options.takes_problem
 def command(
-    problem: options.ProblemName,
+    context: typer.Context,
+    problem: options.LoadedProblem,
     format: Annotated[
         str | None,
         typer.Option(help="csv, pla, json, latex or map (by the ending of --out, else csv)."),
@@ -25,20 +27,17 @@ def command(
     ] = None,
     tolerance: options.Tolerance = None,
     time_limit: options.TimeLimit = 60.0,
-    rewards: options.Rewards = None,
-    gamma: options.Gamma = None,
-    output: options.Output = None,
     json: options.Json = False,
 ) -> None:
     """Write a problem or its rule set for other tools."""
     from xcs_theory.exporting import export, format_of
 
-    if out and os.path.exists(out) and os.path.exists(problem) and out.samefile(problem):
+    source = context.params["problem"]
+    if out and os.path.exists(out) and os.path.exists(source) and out.samefile(source):
         raise InputError(f"--out would overwrite the problem's own file {out}; name another")
-    loaded = options.problem_from(problem, rewards, gamma, output)
     with progress_bar("Exporting"):
         written = export(
-            loaded,
+            problem,
             format or format_of(out),
             rules=rules,
             tolerance=tolerance,
@@ -50,7 +49,7 @@ def command(
         written.save(out)
     if json:
         where = {"path": str(out) if out else None, "text": None if out else written.text}
-        about = {"problem": loaded.name, "format": written.format, "kind": written.rules}
+        about = {"problem": problem.name, "format": written.format, "kind": written.rules}
         print_json(about | {"warnings": written.warnings} | where)
     elif out:
         print(f"Wrote {out}.")

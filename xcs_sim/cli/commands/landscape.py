@@ -8,8 +8,9 @@ from xcs_sim.cli import options
 from xcs_sim.cli.output import note, print_json, print_table, progress_bar
 
 
+@options.takes_problem
 def command(
-    problem: options.ProblemName,
+    problem: options.LoadedProblem,
     mutation: Annotated[
         str, typer.Option(help="niche (a bit and # swap) or free (0 and 1 swap too).")
     ] = "niche",
@@ -18,9 +19,6 @@ def command(
     ] = False,
     tolerance: options.Tolerance = None,
     time_limit: options.TimeLimit = 60.0,
-    rewards: options.Rewards = None,
-    gamma: options.Gamma = None,
-    output: options.Output = None,
     out: options.Out = None,
     json: options.Json = False,
 ) -> None:
@@ -29,14 +27,13 @@ def command(
 
     from xcs_theory.difficulty.landscape import BASIN_COLUMNS, landscape
 
-    loaded = options.problem_from(problem, rewards, gamma, output)
     if out:
         from xcs_sim.report.landscape_figures import require_drawable, save_landscape
 
-        require_drawable(loaded)
-    with progress_bar(f"Mapping {loaded.name[:40]}"):
+        require_drawable(problem)
+    with progress_bar(f"Mapping {problem.name[:40]}"):
         found = landscape(
-            loaded,
+            problem,
             mutation=mutation,
             mutate_action=not keep_action,
             tolerance=tolerance,

@@ -4,22 +4,19 @@ from xcs_sim.cli import options as o
 from xcs_sim.cli.output import print_json, print_table, progress_bar
 
 
+@o.takes_problem
 def command(
-    problem: o.ProblemName,
+    problem: o.LoadedProblem,
     preset: o.Preset = "standard",
     settings: o.Settings = None,
     time_limit: o.TimeLimit = 20,
-    rewards: o.Rewards = None,
-    gamma: o.Gamma = None,
-    output: o.Output = None,
     json: o.Json = False,
 ) -> None:
     """Say how long XCS will need, which bound binds and what to set, with no simulation."""
     from xcs_sim.prediction.predict import ADVICE_HEADER, BOUND_HEADER, predict
 
-    loaded = o.problem_from(problem, rewards, gamma, output)
     with progress_bar("Predicting"):
-        outlook = predict(loaded, preset, o.settings_from(settings), time_limit=time_limit)
+        outlook = predict(problem, preset, o.settings_from(settings), time_limit=time_limit)
     if json:
         print_json(outlook.to_dict())
         return

@@ -6,8 +6,9 @@ from xcs_sim.cli import options as o
 from xcs_sim.cli.output import print_json, print_table, progress_bar
 
 
+@o.takes_problem
 def command(
-    problem: o.ProblemName,
+    problem: o.LoadedProblem,
     preset: o.Preset = "standard",
     settings: o.Settings = None,
     runs: o.Runs = 20,
@@ -20,9 +21,6 @@ def command(
         str, typer.Option(help="The rule set for %[O]: optimal, cover, general or none.")
     ] = "optimal",
     time_limit: o.TimeLimit = 20,
-    rewards: o.Rewards = None,
-    gamma: o.Gamma = None,
-    output: o.Output = None,
     json: o.Json = False,
 ) -> None:
     """Run XCS on a problem."""
@@ -31,10 +29,9 @@ def command(
     from xcs_sim.validation.comparison import summary_cells
     from xcs_sim.validation.summaries import summarise
 
-    loaded = o.problem_from(problem, rewards, gamma, output)
     with progress_bar("Running") as progress:
         results = run(
-            loaded,
+            problem,
             preset,
             o.settings_from(settings),
             runs=runs,
@@ -55,7 +52,7 @@ def command(
 
     experiment = results.experiment
     print(
-        f"{loaded.name}: {runs} runs of {experiment.horizon:,} trials, preset {preset}, "
+        f"{problem.name}: {runs} runs of {experiment.horizon:,} trials, preset {preset}, "
         f"N = {experiment.parameters.population_size}, seed {seed}\n"
     )
     print_table(
@@ -63,8 +60,8 @@ def command(
         [(summary.measure, *summary_cells(summary)) for summary in summarise(results)],
     )
     print()
-    if loaded.dont_cares:
-        print(f"{loaded.dont_cares:,} inputs never occur, and are don't-cares.")
+    if problem.dont_cares:
+        print(f"{problem.dont_cares:,} inputs never occur, and are don't-cares.")
     for measure, reason in results.reasons.items():
         print(f"No {measure}: {reason}.")
     print(f"{results.trials_per_cpu_second or 0:,.0f} trials a CPU-second.")

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 _RULES_IN_A_TABLE = 1024
 
 
+@options.takes_problem
 def command(
-    problem: options.ProblemName,
+    problem: options.LoadedProblem,
     files: Annotated[
         list[Path],
         typer.Argument(
@@ -41,9 +42,6 @@ def command(
     ] = False,
     tolerance: options.Tolerance = None,
     time_limit: options.TimeLimit = 60.0,
-    rewards: options.Rewards = None,
-    gamma: options.Gamma = None,
-    output: options.Output = None,
     json: options.Json = False,
 ) -> None:
     """Judge any program's population against a problem's rule sets."""
@@ -52,10 +50,9 @@ def command(
 
     single = len(files) == 1 and trials is None
     snapshots = {1: files[0]} if single else snapshots_of(files, trials)
-    loaded = options.problem_from(problem, rewards, gamma, output)
     with progress_bar("Scoring") as progress:
         series = score_series(
-            loaded,
+            problem,
             snapshots,
             tolerance=tolerance,
             time_limit=time_limit,

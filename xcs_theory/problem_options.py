@@ -1,0 +1,65 @@
+"""The options that shape a problem, declared once.
+
+`load_problem`'s keywords, every command's flags and the keys of a sweep's problem table are made
+from `ProblemOptions`. Nothing heavy is imported here, since `xcslab --help` reads it.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple, TypedDict, get_args, get_type_hints
+
+from xcs_theory.errors import InputError
+
+
+class Option(NamedTuple):
+    """`parse` reads the command line's text, for a type that has no spelling of its own."""
+
+    metavar: str
+    help: str
+    applies_to: str
+    parse: Callable[[str], object] | None = None
+
+
+def parse_rewards(text: str) -> tuple[float, float]:
+    try:
+        right, wrong = map(float, text.split(","))
+    except ValueError:
+        raise InputError(f"rewards are RIGHT,WRONG, such as 1000,0, not {text!r}") from None
+    return right, wrong
+
+
+class ProblemOptions(TypedDict, total=False):
+    rewards: Annotated[
+        tuple[float, float] | None,
+        Option(
+            "RIGHT,WRONG",
+            "A two-level problem's payoffs (1000,0).",
+            "two-level problems",
+            parse_rewards,
+        ),
+    ]
+    gamma: Annotated[float | None, Option("G", "A maze's discount factor (0.71).", "mazes")]
+    output: Annotated[int | None, Option("N", "A PLA file's output column, from 0.", "PLA files")]
+
+
+# Each keyword's type and description.
+OPTIONS: dict[str, tuple[Any, Option]] = {
+    keyword: get_args(hint)
+    for keyword, hint in get_type_hints(ProblemOptions, include_extras=True).items()
+}
+
+
+def key_of(keyword: str) -> str:
+    """The option's name outside Python, where a reserved word needs no trailing underscore."""
+    return keyword.rstrip("_")
+
+
+def flag_of(keyword: str) -> str:
+    return "--" + key_of(keyword).replace("_", "-")
+
+
+def allow_only(options: ProblemOptions, *keywords: str) -> None:
+    """An option that would have no effect is an error, so that no one believes it had one."""
+    for keyword, value in options.items():
+        if value is not None and keyword not in keywords:
+            applies_to = OPTIONS[keyword][1].applies_to
+            raise InputError(f"{flag_of(keyword)} applies only to {applies_to}; leave it out")
