@@ -80,7 +80,7 @@ class Analysis:
             "problem": self.problem.name,
             **{key: getattr(self, key) for key in _PLAIN_KEYS},
             "mhd_range": self.mhd_range and list(self.mhd_range),
-            **({"optimal_steps": self.optimal_steps} if self.problem.maze else {}),
+            **({"optimal_steps": self.optimal_steps} if self.problem.transitions else {}),
             "reasons": dict(self.reasons),
             "rules": [dict(vars(rule)) for rule in self.rules],
         }
@@ -98,7 +98,7 @@ class Analysis:
         rows = [
             ("problem", f"{self.problem.name} ({self.length} bits, {self.actions} actions)"),
             ("don't-care inputs", f"{self.dont_cares:,}" if self.dont_cares else ""),
-            ("optimal steps", cell(self.optimal_steps) if self.problem.maze else ""),
+            ("optimal steps", cell(self.optimal_steps) if self.problem.transitions else ""),
             ("tolerance", cell(self.tolerance) if self.tolerance else ""),
             (_SIZE_NAMES[self.kind], f"{self.size} ({proof})"),
             ("tied optima", known("optima", _count(self.optima or 0) + among)),
@@ -190,6 +190,6 @@ def analyze(
         attainable=found.attainable,
         ties=found.ties,
         maximally_general=found.maximally_general,
-        optimal_steps=float(problem.maze.optimal_steps) if problem.maze else None,
+        optimal_steps=float(problem.transitions.optimal_steps) if problem.transitions else None,
         _reasons=tuple(reasons.items()),
     )

@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 
 from xcs_theory.errors import InputError
 from xcs_theory.loading import load_problem
-from xcs_theory.problems.diagram import Diagram
-from xcs_theory.problems.maze import AT_FOOD, FOOD_REWARD
 from xcs_theory.problems.problem import Problem, Rewards
 from xcs_theory.problems.table import Bits, Floats
+from xcs_theory.problems.transitions import END, Transitions
 
 try:
     import gymnasium
@@ -58,28 +57,22 @@ class ProblemEnv(gymnasium.Env[Observation, np.int64 | int]):
         self.render_mode, self._max_steps = render_mode, max_steps
         self._bits: Bits = np.zeros(self.problem.length, dtype=np.uint8)
         self._payoffs: Floats = np.zeros(self.problem.actions)
-        self._row, self._steps_left = 0, 0
-        source = self.problem.source
-        if maze := self.problem.maze:
-            self._inputs, self._all_payoffs = maze.sensors, maze.q_values
-        elif not isinstance(source, Diagram):
-            self._inputs, self._all_payoffs = self.problem.table.inputs, self.problem.table.payoffs
+        self._state, self._steps_left = 0, 0
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
-        source = self.problem.source
-        if isinstance(source, Diagram):
-            self._bits = self.np_random.integers(2, size=source.length, dtype=np.uint8)
-            self._payoffs = source.payoffs_of(self._bits[None])[0]
+        if transitions := self.problem.transitions:
+            self._go_to(transitions, int(self.np_random.integers(len(transitions.moves))))
         else:
-            self._go_to(int(self.np_random.integers(len(self._inputs))))
+            self._bits, self._payoffs = self.problem.payoffs.draw(self.np_random)
         self._steps_left = self._max_steps
         return self._bits.astype(np.int8), {}
 
-    def _go_to(self, row: int) -> None:
-        self._row, self._bits, self._payoffs = row, self._inputs[row], self._all_payoffs[row]
+    def _go_to(self, transitions: Transitions, state: int) -> None:
+        self._state = state
+        self._bits, self._payoffs = transitions.inputs[state], transitions.q_values[state]
 
     def step(self, action: np.int64 | int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if not self._steps_left:
@@ -88,10 +81,10 @@ class ProblemEnv(gymnasium.Env[Observation, np.int64 | int]):
             raise InputError(f"an action here is 0 to {self.problem.actions - 1}, not {action!r}")
         reward, ended = float(self._payoffs[int(action)]), True
         info = {"correct": bool(reward == self._payoffs.max())}
-        if maze := self.problem.maze:
-            cell = int(maze.moves[self._row, int(action)])
-            reward, ended = FOOD_REWARD * (cell == AT_FOOD), cell == AT_FOOD
-            self._go_to(self._row if ended else cell)
+        if transitions := self.problem.transitions:
+            state = int(transitions.moves[self._state, int(action)])
+            reward, ended = transitions.reward * (state == END), state == END
+            self._go_to(transitions, self._state if ended else state)
         self._steps_left = 0 if ended else self._steps_left - 1
         return self._bits.astype(np.int8), reward, ended, not (ended or self._steps_left), info
 
@@ -99,12 +92,9 @@ class ProblemEnv(gymnasium.Env[Observation, np.int64 | int]):
         """The input or, in a maze, the map with the agent as @."""
         if self.render_mode is None:
             return None
-        if (maze := self.problem.maze) is None:
-            return "".join(map(str, self._bits)) + "\n"
-        rows = list(map(list, maze.rows))
-        row, column = maze.cells[self._row]
-        rows[row][column] = "@"
-        return "".join("".join(cells) + "\n" for cells in rows)
+        if transitions := self.problem.transitions:
+            return transitions.picture(self._state) + "\n"
+        return "".join(map(str, self._bits)) + "\n"
 
 
 gymnasium.register(ENV_ID, entry_point=f"{__name__}:ProblemEnv")

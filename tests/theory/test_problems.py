@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from xcs_theory.errors import InputError
 from xcs_theory.loading import load_problem
-from xcs_theory.problems.maze import AliasedMazeError, Maze
+from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Table
+from xcs_theory.problems.transitions import AliasedMazeError
 
 
 def number(bits):

@@ -9,7 +9,7 @@ from xcs_theory import strategies as xs
 from xcs_theory.conditions import Rule, subsumes
 from xcs_theory.errors import InputError
 from xcs_theory.loading import load_problem
-from xcs_theory.problems.maze import AliasedMazeError
+from xcs_theory.problems.transitions import AliasedMazeError
 
 SEARCH = settings(max_examples=2000, phases=(Phase.generate, Phase.shrink))
 

@@ -8,8 +8,8 @@ from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.display import html_table
 from xcs_theory.errors import LimitError
 from xcs_theory.loading import load_problem
-from xcs_theory.problems.maze import AliasedMazeError
 from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.transitions import AliasedMazeError
 from xcs_theory.rulesets.solve import RuleSet, solve
 from xcs_theory.suites.census import CensusRow
 

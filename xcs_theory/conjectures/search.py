@@ -19,8 +19,8 @@ from xcs_theory.conjectures.judging import Case, Claim, Judge, Verdict, judge_fo
 from xcs_theory.conjectures.metrics import TIME_LIMIT, Metrics, UndecidedError, census_metrics
 from xcs_theory.conjectures.outcome import Falsification, Stage
 from xcs_theory.errors import InputError, LimitError
-from xcs_theory.problems.maze import AliasedMazeError
 from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.transitions import AliasedMazeError
 from xcs_theory.strategies import MAX_FUNCTION_LENGTH, functions
 from xcs_theory.suites.census import census
 from xcs_theory.suites.symmetry import MAX_CLASSES_LENGTH

@@ -124,17 +124,17 @@ def _diagram(part: _Diagram, length: int) -> Diagram:
 
 
 def write_document(problem: Problem, rule_set: Mapping[str, object] | None = None) -> str:
-    source = problem.source
     content: dict[str, object]
-    if isinstance(source, Maze):
-        content = {"maze": {"rows": source.rows, "gamma": source.gamma}}
-    elif isinstance(source, Table):
+    if maze := problem.maze:
+        content = {"maze": {"rows": maze.rows, "gamma": maze.gamma}}
+    elif diagram := problem.diagram:
+        branches = diagram.nodes[len(diagram.payoffs) :].tolist()
+        content = {"diagram": {"payoffs": diagram.payoffs.tolist(), "branches": branches}}
+    else:
+        source = problem.table
         require_readable(source.inputs.size + 5 * (source.payoffs.size + len(source.inputs)))
         table = {"inputs": as_strings(source.inputs), "payoffs": source.payoffs.tolist()}
         content = {"table": table}
-    else:
-        branches = source.nodes[len(source.payoffs) :].tolist()
-        content = {"diagram": {"payoffs": source.payoffs.tolist(), "branches": branches}}
     document = {
         "format": FORMAT,
         "version": VERSION,

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from xcs_theory.errors import LimitError
+from xcs_theory.problems.inputs import Inputs
 from xcs_theory.problems.table import (
     Bits,
     Floats,
@@ -26,7 +27,7 @@ State = TypeVar("State", bound=Hashable)
 
 
 @dataclass(frozen=True, eq=False)
-class Diagram:
+class Diagram(Inputs):
     """Each row of `nodes` is (position, next if 0, next if 1).
 
     The first len(payoffs) nodes are the leaves: position -1, paying their row of `payoffs`. A node
@@ -81,6 +82,13 @@ class Diagram:
         while len(rows := rows[at[rows] >= len(self.payoffs)]):
             at[rows] = self.nodes[at[rows], 1 + inputs[rows, self.nodes[at[rows], 0]]]
         return self.payoffs.take(at, axis=0)
+
+    def draw(self, generator: np.random.Generator) -> tuple[Bits, Floats]:
+        bits = generator.integers(2, size=self.length, dtype=np.uint8)
+        return bits, self.payoffs_of(bits[None])[0]
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return {"length": np.array(self.length), "nodes": self.nodes, "payoffs": self.payoffs}
 
     def tabulate(self) -> Table:
         require_tabulable(self.length, self.payoffs.shape[1])

@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from xcs_theory.errors import InputError
 from xcs_theory.problems.diagram import Diagram
-from xcs_theory.problems.maze import FOOD_REWARD, MOVES, Maze
+from xcs_theory.problems.inputs import Inputs, ListedInputs
+from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.table import Floats, Table, require_shape
+from xcs_theory.problems.transitions import Transitions
 
 Rewards = tuple[float, float]
 REWARDS: Rewards = (1000.0, 0.0)
@@ -27,80 +29,101 @@ class Family(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Problem:
+    """A problem with a `name`, made from its `source`: a table, a decision diagram or transitions.
+
+    Its parts are `inputs` (the space and the distribution over it), `payoffs` and, if it is
+    sequential, `transitions`. `family` says which member of a family it is, if any.
+    """
+
     name: str
-    source: Table | Diagram | Maze
+    source: Table | Diagram | Transitions
     family: Family | None = None
 
     def __repr__(self) -> str:
         return f"Problem({self.name!r}, length={self.length}, actions={self.actions})"
 
     @property
+    def transitions(self) -> Transitions | None:
+        """None if the problem is single-step."""
+        return self.source if isinstance(self.source, Transitions) else None
+
+    @property
     def maze(self) -> Maze | None:
+        """The transitions, if they are those of a map."""
         return self.source if isinstance(self.source, Maze) else None
 
     @property
-    def length(self) -> int:
-        source = self.source
-        return int(source.sensors.shape[1]) if isinstance(source, Maze) else source.length
-
-    @property
-    def actions(self) -> int:
-        source = self.source
-        return len(MOVES) if isinstance(source, Maze) else int(source.payoffs.shape[1])
-
-    @property
-    def dont_cares(self) -> int:
-        """How many inputs never occur."""
-        source = self.source
-        if isinstance(source, Maze):
-            return (1 << self.length) - len(np.unique(source.sensors, axis=0))
-        return source.dont_cares if isinstance(source, Table) else 0
-
-    @cached_property
-    def payoff_levels(self) -> tuple[float, ...]:
-        """The distinct payoffs, rising."""
-        source = self.source
-        return tuple(
-            np.unique(source.q_values if isinstance(source, Maze) else source.payoffs).tolist()
-        )
-
-    @property
-    def reward_range(self) -> float:
-        """The highest reward less the lowest; in a maze, the food's."""
-        return FOOD_REWARD if self.maze else self.payoff_levels[-1] - self.payoff_levels[0]
+    def diagram(self) -> Diagram | None:
+        """None unless the payoffs are held as a decision diagram."""
+        return self.source if isinstance(self.source, Diagram) else None
 
     @cached_property
     def table(self) -> Table:
         """Raises LimitError if it is too large to hold, and AliasedMazeError if there is none."""
-        return self.source if isinstance(self.source, Table) else self.source.tabulate()
+        return self.source.tabulate()
+
+    @property
+    def payoffs(self) -> Table | Diagram:
+        """The payoff model, in the form that is at hand. A sequential problem pays its Q-values."""
+        return self.diagram or self.table
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        """The inputs that occur, even where states that look alike leave no payoff model."""
+        if self.transitions:
+            return ListedInputs(np.unique(self.transitions.inputs, axis=0))
+        return self.payoffs
+
+    @property
+    def _payoff_rows(self) -> Floats:
+        return self.transitions.q_values if self.transitions else self.payoffs.payoffs
+
+    @property
+    def length(self) -> int:
+        return self.inputs.length
+
+    @property
+    def actions(self) -> int:
+        return int(self._payoff_rows.shape[1])
+
+    @property
+    def dont_cares(self) -> int:
+        """How many inputs never occur."""
+        return self.inputs.dont_cares
+
+    @cached_property
+    def payoff_levels(self) -> tuple[float, ...]:
+        """The distinct payoffs, rising."""
+        return tuple(np.unique(self._payoff_rows).tolist())
+
+    @property
+    def reward_range(self) -> float:
+        """The highest reward less the lowest; in a maze, the food's."""
+        if self.transitions:
+            return self.transitions.reward
+        return self.payoff_levels[-1] - self.payoff_levels[0]
 
     def payoff_shares(self, condition: str, action: int) -> dict[float, float]:
-        """Each payoff that a rule meets, with its share of the occurring inputs that the rule
-        matches. An accurate rule has one entry, and a rule that matches nothing has none."""
-        if len(condition) != self.length or condition.strip("01#"):
-            raise InputError(f"a condition here is {self.length} of 0, 1 and #, not {condition!r}")
+        """Each payoff that the rule (`condition`, `action`) meets, with its share of the occurring
+        inputs matched. An accurate rule has one entry, and a rule that matches nothing has none."""
+        self.inputs.require_condition(condition)
         if not 0 <= action < self.actions:
             raise InputError(f"an action here is 0 to {self.actions - 1}, not {action}")
-        source = self.source if isinstance(self.source, Diagram) else self.table
-        return source.payoff_shares(condition, action)
+        return self.payoffs.payoff_shares(condition, action)
 
     def discounted(self, gamma: float) -> "Problem":
-        """A maze with another discount factor. Any other problem is the same under all."""
-        if self.maze is None or self.maze.gamma == gamma:
+        """The problem under the discount factor `gamma`. A single-step one does not change."""
+        if self.transitions is None or self.transitions.gamma == gamma:
             return self
-        return Problem(self.name, Maze(self.maze.rows, gamma))
+        return Problem(self.name, self.transitions.discounted(gamma))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """The content as plain arrays, for storing."""
-        source = self.source
-        if isinstance(source, Maze):
-            return {"rows": np.array(source.rows), "gamma": np.array(source.gamma)}
-        if isinstance(source, Table):
-            return {"inputs": source.inputs, "payoffs": source.payoffs}
-        return {"length": np.array(source.length), "nodes": source.nodes, "payoffs": source.payoffs}
+        return self.source.to_arrays()
 
     @classmethod
     def from_arrays(cls, name: str, arrays: Mapping[str, NDArray[Any]]) -> "Problem":
+        """The problem called `name` whose `to_arrays()` gave `arrays`."""
         if "rows" in arrays:
             return cls(name, Maze(tuple(arrays["rows"].tolist()), float(arrays["gamma"])))
         if "inputs" in arrays:

@@ -1,12 +1,13 @@
 """A problem's payoffs, listed input by input."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from xcs_theory.errors import InputError, LimitError
+from xcs_theory.problems.inputs import ListedInputs
 
 MAX_LENGTH = 1100
 MAX_ACTIONS = 1024
@@ -51,11 +52,10 @@ def all_inputs(length: int) -> Bits:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Table(ListedInputs):
     """`inputs` (n, length) holds the distinct inputs that occur, in counting order, and `payoffs`
     (n, actions) what they pay. Any other input is a don't-care. Build one with `of` or `full`."""
 
-    inputs: Bits
     payoffs: Floats
 
     def __post_init__(self) -> None:
@@ -86,45 +86,15 @@ class Table:
             raise InputError("an input stands twice in the table; list each once")
         return cls(bits[rows], checked_payoffs(values[rows]))
 
-    @property
-    def length(self) -> int:
-        return int(self.inputs.shape[1])
+    def tabulate(self) -> "Table":
+        return self
 
-    @property
-    def dont_cares(self) -> int:
-        return (1 << self.length) - len(self.inputs)
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return {"inputs": self.inputs, "payoffs": self.payoffs}
 
-    @cached_property
-    def numbers(self) -> tuple[int, ...]:
-        """Each input as an integer."""
-        spare = -self.length % 8
-        return tuple(int.from_bytes(row) >> spare for row in np.packbits(self.inputs, axis=1))
-
-    @cached_property
-    def rows_holding(self) -> tuple[tuple[int, ...], ...]:
-        """For each position, the rows with a 0 there and those with a 1, as bits of integers."""
-        return tuple(
-            tuple(
-                int.from_bytes(np.packbits(column == bit, bitorder="little"), "little")
-                for bit in (0, 1)
-            )
-            for column in self.inputs.T
-        )
-
-    def matched(self, condition: str) -> NDArray[np.intp]:
-        """The rows that a condition matches."""
-        if not self.dont_cares:
-            rows: NDArray[np.intp] = np.zeros(1, dtype=np.intp)
-            for symbol in condition:
-                bits = np.array([0, 1] if symbol == "#" else [int(symbol)], dtype=np.intp)
-                rows = np.add.outer(2 * rows, bits).ravel()
-            return rows
-        kept = (1 << len(self.inputs)) - 1
-        for symbol, holding in zip(condition, self.rows_holding, strict=True):
-            if symbol != "#":
-                kept &= holding[symbol == "1"]
-        packed = np.frombuffer(kept.to_bytes(len(self.inputs) // 8 + 1, "little"), dtype=np.uint8)
-        return np.flatnonzero(np.unpackbits(packed, bitorder="little").view(bool))
+    def draw(self, generator: np.random.Generator) -> tuple[Bits, Floats]:
+        row = generator.integers(self.count)
+        return self.inputs[row], self.payoffs[row]
 
     def payoff_shares(self, condition: str, action: int) -> dict[float, float]:
         levels, counts = np.unique(

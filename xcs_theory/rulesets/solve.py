@@ -8,7 +8,6 @@ import numpy as np
 
 from xcs_theory.conditions import Rule
 from xcs_theory.errors import InputError, unknown
-from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.effort import UNPROVED, Budget, Deadline
 from xcs_theory.rulesets.exact import ExactModel
@@ -94,12 +93,11 @@ class Solver:
         # Work on ties counts steps, not seconds. A longer limit than usual allows more of them.
         self.effort = min(max(time_limit / TIME_LIMIT, 1), _MAX_EFFORT)
         self._deadline = Deadline.after(time_limit)
-        source = problem.source if isinstance(problem.source, Diagram) else problem.table
         self._model: ExactModel | ListedModel
         if tolerance is None and not problem.dont_cares:
-            self._model = ExactModel(source)
+            self._model = ExactModel(problem.payoffs)
         else:
-            self._model = ListedModel(source, tolerance, self._deadline.share(0.5))
+            self._model = ListedModel(problem.payoffs, tolerance, self._deadline.share(0.5))
 
     def count_rules(self) -> tuple[int, int]:
         """(accurate rules, all rules). Raises ExhaustedError if that costs too much."""

@@ -1,0 +1,98 @@
+"""The transitions of a sequential problem, and its optimal Q-values by shortest paths.
+
+An episode starts in any state, evenly. Only the move that ends it pays, so a move after which the
+end is d steps away is worth Q = reward gamma^d.
+"""
+
+from abc import ABC, abstractmethod
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xcs_theory.errors import InputError
+from xcs_theory.problems.table import Bits, Floats, Table
+
+END = -1
+
+
+class AliasedMazeError(InputError):
+    """States that look alike pay differently, so the problem has no table of payoffs."""
+
+
+class Transitions(ABC):
+    gamma: float
+    reward: float
+
+    @property
+    @abstractmethod
+    def inputs(self) -> Bits:
+        """What each state shows: shape (states, length)."""
+
+    @property
+    @abstractmethod
+    def moves(self) -> NDArray[np.int32]:
+        """The state that each action leads to, or END: shape (states, actions)."""
+
+    @abstractmethod
+    def place(self, state: int) -> str:
+        """A state in the user's words, for messages."""
+
+    @abstractmethod
+    def picture(self, state: int) -> str:
+        """The agent in a state, as text."""
+
+    @abstractmethod
+    def discounted(self, gamma: float) -> "Transitions":
+        """The same moves under another discount factor."""
+
+    @abstractmethod
+    def to_arrays(self) -> dict[str, NDArray[Any]]: ...
+
+    @cached_property
+    def distances(self) -> NDArray[np.int64]:
+        """The fewest steps from each state to the end."""
+        import networkx as nx
+
+        backward: nx.DiGraph[int] = nx.DiGraph()
+        backward.add_node(END)
+        backward.add_edges_from(
+            (to, at) for at, row in enumerate(self.moves.tolist()) for to in row
+        )
+        steps = nx.single_source_shortest_path_length(backward, END)
+        for state in range(len(self.moves)):
+            if state not in steps:
+                raise InputError(
+                    f"no food can be reached from {self.place(state)}; open or fill it"
+                )
+        return np.array([steps[state] for state in range(len(self.moves))])
+
+    @property
+    def optimal_steps(self) -> Fraction:
+        """The mean of the fewest steps to the end, over all starts."""
+        return Fraction(int(self.distances.sum()), len(self.moves))
+
+    @cached_property
+    def q_values(self) -> Floats:
+        """Shape (states, actions)."""
+        remaining = np.where(self.moves == END, 0, self.distances[self.moves])
+        levels = np.array([self.reward * self.gamma**d for d in range(remaining.max() + 1)])
+        values: Floats = levels[remaining]
+        return values
+
+    def tabulate(self) -> Table:
+        inputs, first, group = np.unique(
+            self.inputs, axis=0, return_index=True, return_inverse=True
+        )
+        twin = first[group.ravel()]
+        clashes = np.flatnonzero((self.q_values != self.q_values[twin]).any(axis=1))
+        if len(clashes):
+            pairs = [f"{self.place(twin[c])} and {self.place(c)}" for c in clashes[:5]]
+            more = f" (and {len(clashes) - 5} more)" if len(clashes) > 5 else ""
+            raise AliasedMazeError(
+                "no accurate map exists, because cells look alike but pay differently: "
+                f"{'; '.join(pairs)}{more}. Change a neighbour of one cell in each pair"
+            )
+        return Table.of(inputs, self.q_values[first])
