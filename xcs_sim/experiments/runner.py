@@ -12,6 +12,7 @@ from xcs_sim.experiments.store import Store
 from xcs_sim.results import RunResult
 from xcs_sim.running import Setup
 from xcs_theory.problems.problem import Problem
+from xcs_theory.rulesets.ties import Ties
 
 Progress = Callable[[float], None]
 MAX_JOBS = 1024
@@ -24,14 +25,17 @@ def run_experiments(
     out: Path | str | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    optima: Sequence[tuple[Ties | None, str | None]] | None = None,
 ) -> list[Results]:
-    """With `out`, each run is stored in that folder as it ends. `progress` gets the share done."""
+    """With `out`, each run is stored in that folder as it ends. `progress` gets the share done.
+    A caller that has solved the problems hands over each experiment's `optima_of` as `optima`."""
     threads = all_cores() if jobs is None else jobs
     require_whole("jobs", threads, 1, MAX_JOBS)
     with ExitStack() as stack:
         store = stack.enter_context(closing(Store(Path(out)))) if out is not None else None
         solved = cache(optima_of)
-        optima = [solved(e.problem, e.against, e.tolerance, e.time_limit) for e in experiments]
+        if optima is None:
+            optima = [solved(e.problem, e.against, e.tolerance, e.time_limit) for e in experiments]
         identities = [e.identity(ties) for e, (ties, _) in zip(experiments, optima, strict=True)]
 
         finished: list[dict[int, RunResult]] = []

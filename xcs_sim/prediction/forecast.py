@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from xcs_sim.parameters import Parameters, parameters_for
-from xcs_sim.prediction.advice import advise
+from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.model import CONFIDENCE, Model, half_width, shipped, terms_of
 from xcs_theory.difficulty.lattice import MAX_LATTICE_LENGTH, Lattice
 from xcs_theory.difficulty.niches import Niches
@@ -37,7 +37,7 @@ def _differences(parameters: Parameters, other: Parameters) -> list[str]:
     return [n for n, value in parameters if value != getattr(other, n) and n not in _IDLE]
 
 
-def forecast(problem: Problem, niches: Niches, parameters: Parameters) -> Forecast:
+def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Parameters) -> Forecast:
     fitted = shipped()["range"]
     shortest, longest = fitted["length"]
     lattice = Lattice.of(problem) if problem.length >= _SHORTEST else None
@@ -61,9 +61,7 @@ def forecast(problem: Problem, niches: Niches, parameters: Parameters) -> Foreca
             doubts.append(outside)
         elif size < niches.period:
             doubts.append(f"N = {size:,} is below the rarest niche's period, as none fitted was")
-    elif _differences(
-        parameters, parameters_for(problem, settings=advise(problem, niches).settings)
-    ):
+    elif _differences(parameters, parameters_for(problem, settings=advice.settings)):
         return Forecast(
             note="No time is predicted: the model was fitted on the standard preset at any N, and "
             f"on the advised settings. These are neither, and change {', '.join(changed)}."

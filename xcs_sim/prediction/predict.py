@@ -135,8 +135,8 @@ def predict(
         problem,
         parameters,
         niches,
-        forecast(problem, niches, parameters),
+        forecast(problem, niches, advice, parameters),
         bounds(problem, niches, parameters),
         advice,
-        forecast(problem, niches, parameters_for(problem, settings=advice.settings)),
+        forecast(problem, niches, advice, parameters_for(problem, settings=advice.settings)),
     )

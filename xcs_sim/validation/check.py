@@ -10,6 +10,7 @@ import numpy as np
 
 from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results, configured
 from xcs_sim.experiments.runner import Progress, run_experiments
+from xcs_sim.prediction.advice import advise
 from xcs_sim.prediction.model import shipped
 from xcs_sim.validation.claims import Claim, claims_html
 from xcs_sim.validation.expectations import CONFIDENCE as CONFIDENCE
@@ -73,12 +74,14 @@ def check(
     """
     problem, parameters = configured(problem, preset, settings)
     analysis = analyze(problem, time_limit=time_limit)
-    niches, advised = niches_of(problem, time_limit), list[str]()
+    niches = niches_of(problem, time_limit)
+    advice, advised = advise(problem, niches), list[str]()
     if preset == "standard":
-        defaults, advised = sized_settings(problem, niches, parameters, settings or {})
+        defaults, advised = sized_settings(problem, niches, advice, parameters, settings or {})
         settings = {**defaults, **(settings or {})}
         problem, parameters = configured(problem, preset, settings)
-    expectation = expect(analysis, niches, parameters, time_limit)
+    expectation = expect(analysis, niches, advice, parameters, time_limit)
+    ties = expectation.analysis.ties
     experiment = Experiment.of(
         problem,
         preset,
@@ -86,14 +89,15 @@ def check(
         runs=runs,
         trials=sized_trials(problem, niches, parameters) if trials is None else trials,
         seed=seed,
-        against="optimal" if expectation.analysis.ties else None,
+        against="optimal" if ties else None,
         tolerance=expectation.analysis.tolerance,
         time_limit=time_limit,
         keep_population=True,
     )
     if announce:
         announce(experiment, expectation)
-    (results,) = run_experiments([experiment], jobs=jobs, out=out, progress=progress)
+    optima = [(ties, None)] if ties else None
+    (results,) = run_experiments([experiment], jobs=jobs, out=out, progress=progress, optima=optima)
     observed = _observations(results)
     claims = tuple(p.judge(observed[p.id]) for p in expectation.predictions)
     return Check(analysis, expectation.analysis, results, claims, (*expectation.notes, *advised))

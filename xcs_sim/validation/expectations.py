@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, SOLVED_SLACK, WINDOW
 from xcs_sim.parameters import Parameters
+from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import binding, bounds
 from xcs_sim.prediction.forecast import forecast
 from xcs_sim.validation.claims import Prediction
@@ -39,13 +40,13 @@ class Expectation:
 
 
 def expect(
-    exact: Analysis, niches: Niches, parameters: Parameters, time_limit: float
+    exact: Analysis, niches: Niches, advice: Advice, parameters: Parameters, time_limit: float
 ) -> Expectation:
     notes: list[str] = []
     analysis = _as_xcs_sees_it(exact, parameters.tolerance(exact.problem), time_limit, notes)
     predictions = [
         *_behaviour(analysis),
-        *_learning_time(exact.problem, niches, parameters, notes),
+        *_learning_time(exact.problem, niches, advice, parameters, notes),
         *_population(analysis, parameters, time_limit, notes),
         *_estimates(),
     ]
@@ -100,13 +101,13 @@ def _behaviour(analysis: Analysis) -> list[Prediction]:
 
 
 def _learning_time(
-    problem: Problem, niches: Niches, parameters: Parameters, notes: list[str]
+    problem: Problem, niches: Niches, advice: Advice, parameters: Parameters, notes: list[str]
 ) -> list[Prediction]:
     bound = binding(bounds(problem, niches, parameters))
     if bound:
         size = f" It asks for N = {bound.population_size:,}." if bound.population_size else ""
         notes.append(f"These settings miss the {bound.name} bound.{size} {bound.explanation}")
-    time = forecast(problem, niches, parameters)
+    time = forecast(problem, niches, advice, parameters)
     usual, accepted = time.interval(), time.interval(CONFIDENCE)
     if usual is None or accepted is None:
         notes.append(str(time.note))

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Collection
 
-from xcs_sim.parameters import Parameters
-from xcs_sim.prediction.advice import advise
+from xcs_sim.parameters import Parameters, spelled
+from xcs_sim.prediction.advice import Advice, advise
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell
 from xcs_theory.problems.problem import Problem
@@ -16,12 +16,13 @@ _GRADIENT_FACTOR = 3
 
 
 def sized_settings(
-    problem: Problem, niches: Niches, given: Parameters, named: Collection[str]
+    problem: Problem, niches: Niches, advice: Advice, given: Parameters, named: Collection[str]
 ) -> tuple[dict[str, float], list[str]]:
     """The advice's changes to the `standard` preset, but for those that the user has `named`, and
     a note on each. They suit the user's population size, if there is one."""
-    named = {name.lower().replace("-", "_") for name in named}
-    advice = advise(problem, niches, given.population_size if "population_size" in named else None)
+    named = set(map(spelled, named))
+    if "population_size" in named:
+        advice = advise(problem, niches, given.population_size)
     settings = {name: advice.settings[name] for name in advice.reasons if name not in named}
     if "epsilon_0" in settings and given.error_scale == "range":
         settings["epsilon_0"] /= problem.reward_range
