@@ -1,7 +1,9 @@
 """The public names, and how their results show in a notebook."""
 
+import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,8 @@ import xcs_sim
 import xcs_theory
 from xcs_theory import Problem, Table
 
-MANUAL = (Path(__file__).parents[1] / "docs/python.md").read_text(encoding="utf-8")
+ROOT = Path(__file__).parents[1]
+MANUAL = (ROOT / "docs/python.md").read_text(encoding="utf-8")
 NAME = "<script>alert(1)</script>"
 PROBLEM = Problem(NAME, Table.full([[1000, 0], [0, 1000], [0, 1000], [1000, 0]]))
 SMALL = {"runs": 2, "trials": 200}
@@ -48,6 +51,18 @@ def test_every_public_name_loads_and_is_in_the_manual(package):
     for name in package.__all__:
         assert getattr(package, name).__name__.endswith(name)
         assert f"`{name}" in MANUAL
+
+
+def test_the_examples_import_only_public_names():
+    public = {(p.__name__, name) for p in (xcs_theory, xcs_sim) for name in p.__all__}
+    for module, names in re.findall(r"^\| `(xcs_[\w.]+)` \|(.*?)\|", MANUAL, re.MULTILINE):
+        for name in re.findall(r"\w+", names):
+            assert hasattr(import_module(module), name)
+            public.add((module, name))
+    for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.py")):
+        imports = re.findall(r"^from (xcs_[\w.]+) import (.*)", path.read_text("utf-8"), re.M)
+        used = {(module, name) for module, names in imports for name in names.split(", ")}
+        assert used <= public, path
 
 
 @pytest.mark.parametrize("function", RESULTS)

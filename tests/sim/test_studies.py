@@ -16,7 +16,7 @@ from xcs_sim.studies.catalogue import catalogue, select
 from xcs_sim.studies.criteria import Criterion, exactly, known
 from xcs_sim.studies.questions import evolved, hamming
 from xcs_sim.studies.reproduction import reproduce
-from xcs_sim.studies.study import Lab, Remark, Study, Table
+from xcs_sim.studies.study import Lab, Remark, Sheet, Study
 from xcs_theory.errors import InputError
 
 
@@ -27,7 +27,7 @@ def toy(value, remarks=(), name="kk-size"):
         ),
         Criterion("four", "here", "|[O]| is <b>4*.", "|[O]|", exactly(4), lambda *_: known(4), "b"),
     ]
-    table = Table("numbers", "Numbers", ("rule",), [("`1#|`",)])
+    table = Sheet("numbers", "Numbers", ("rule",), [("`1#|`",)])
     return Study(
         name, f"Toy {name}", "One.\n\nTwo.", criteria, lambda _: value, lambda _: [table, *remarks]
     )

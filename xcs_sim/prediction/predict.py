@@ -127,7 +127,14 @@ def predict(
     *,
     time_limit: float = TIME_LIMIT,
 ) -> Outlook:
-    """`time_limit` is for the solver, which short Boolean functions do not need."""
+    """Say how long XCS will need, which bounds it meets and what to set, with no simulation.
+
+    Args:
+        problem: A problem, its name or its file.
+        preset: The parameters to start from.
+        settings: Parameters by name, which override the preset.
+        time_limit: Seconds for the solver, which short Boolean functions do not need.
+    """
     problem, parameters = configured(problem, preset, settings)
     niches = niches_of(problem, time_limit)
     advice = advise(problem, niches)

@@ -79,7 +79,7 @@ def _rounded(values: Sequence[float]) -> list[object]:
 
 
 def write_check_report(check: Check, folder: Path | str) -> Path:
-    """Write index.html and the CSV files, and return the page's path."""
+    """Write a `check`'s index.html and CSV files in `folder`, and return the page's path."""
     folder, results = Path(folder), check.results
     write_tables(results, folder)
     experiment = results.experiment

@@ -17,7 +17,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from xcs_sim.report.figures import COLOURS, literal, panels, png
+from xcs_sim.drawing import COLOURS, literal, panels
+from xcs_sim.report.figures import png
+from xcs_theory.atomic import write_file
 from xcs_theory.conditions import order
 from xcs_theory.difficulty.landscape import Landscape
 from xcs_theory.display import cell
@@ -47,9 +49,8 @@ def save_landscape(found: Landscape, folder: Path | str) -> list[Path]:
         Path(folder, "landscape.png"): png(graph_figure(found)),
         Path(folder, "karnaugh.png"): png(karnaugh_figure(found)),
     }
-    Path(folder).mkdir(parents=True, exist_ok=True)
     for path, picture in pictures.items():
-        path.write_bytes(picture)
+        write_file(path, picture)
     return list(pictures)
 
 
@@ -186,8 +187,8 @@ def _draw_graph(
 
 
 def karnaugh_figure(found: Landscape) -> Figure:
-    """A map an action. Each cell is an input and names its rule, and heavy lines part the rules.
-    As on any Karnaugh map, one rule may lie in several pieces."""
+    """The [O] of the landscape `found`, with a map an action. Each cell is an input and names its
+    rule, and heavy lines part the rules. As on any Karnaugh map, a rule may lie in pieces."""
     problem = found.problem
     require_drawable(problem)
     down, length = problem.length // 2, problem.length

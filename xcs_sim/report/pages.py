@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from xcs_sim.running import ENGINE
+from xcs_theory.atomic import write_file
 from xcs_theory.display import cell
 
 _TEMPLATES = Environment(
@@ -27,6 +28,5 @@ def versions() -> dict[str, str]:
 
 def write_page(path: Path, template: str, **context: Any) -> Path:
     page = _TEMPLATES.get_template(template).render(versions=versions(), **context)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, encoding="utf-8", errors="replace")
+    write_file(path, page.encode(errors="replace"))
     return path

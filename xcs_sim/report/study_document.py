@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.studies.criteria import FAMILY_ERROR, Judgement
-from xcs_sim.studies.study import Findings, Plot, Table, tally
+from xcs_sim.studies.study import Findings, Plot, Sheet, tally
 from xcs_sim.validation.claims import span
 
 QUICK_NOTE = (
@@ -93,7 +93,7 @@ def _verdicts(judgements: Sequence[Judgement]) -> Iterator[Block]:
         )
 
 
-def experiments_table(experiments: Sequence[Experiment]) -> tuple[Table, list[str]]:
+def experiments_table(experiments: Sequence[Experiment]) -> tuple[Sheet, list[str]]:
     """A row for each experiment with the settings that vary, and the settings that all share."""
     rows = [
         {"problem": e.problem.name, "runs": e.runs, "trials": e.trials, "seed": e.seed}
@@ -103,7 +103,7 @@ def experiments_table(experiments: Sequence[Experiment]) -> tuple[Table, list[st
     varying = [n for n in rows[0] if n == "problem" or len({row[n] for row in rows}) > 1]
     shared = [f"`{n}={str(value).lower()}`" for n, value in rows[0].items() if n not in varying]
     cells = [[row[name] for name in varying] for row in rows]
-    return Table("experiments", "Experiments", varying, cells, shown=False), shared
+    return Sheet("experiments", "Experiments", varying, cells, shown=False), shared
 
 
 def study_blocks(findings: Findings, files: Sequence[str]) -> Iterator[Block]:

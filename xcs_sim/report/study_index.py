@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from xcs_sim.report.study_document import Block, Grid, Link, Text, command_of, in_words
 from xcs_sim.studies.catalogue import GROUPS, PAPERS, group_of
-from xcs_sim.studies.study import VERDICTS, Findings, Table, tally
+from xcs_sim.studies.study import VERDICTS, Findings, Sheet, tally
 from xcs_theory.errors import InputError
 
 FORMAT_VERSION = 1
@@ -30,7 +30,7 @@ class Saved(NamedTuple):
         return Link(self.study["title"], f"{self.study['name']}/")
 
 
-def saved_tables(findings: Findings) -> list[Table]:
+def saved_tables(findings: Findings) -> list[Sheet]:
     """What the index needs to know of a study."""
     name, finding = findings.name, " ".join(r.text for r in findings.remarks if r.headline)
     about = FORMAT_VERSION, name, group_of(name), findings.title, findings.quick, findings.seed
@@ -45,8 +45,8 @@ def saved_tables(findings: Findings) -> list[Table]:
             )
         )
     return [
-        Table("verdicts", "Verdicts", _VERDICT_HEADER, rows),
-        Table("study", "Study", _STUDY_HEADER, [(*about, " ".join(finding.split()))]),
+        Sheet("verdicts", "Verdicts", _VERDICT_HEADER, rows),
+        Sheet("study", "Study", _STUDY_HEADER, [(*about, " ".join(finding.split()))]),
     ]
 
 

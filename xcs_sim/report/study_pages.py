@@ -17,7 +17,8 @@ from xcs_sim.report.study_document import (
     study_blocks,
 )
 from xcs_sim.report.study_index import index_blocks, saved_tables
-from xcs_sim.studies.study import VERDICTS, Findings, Plot, Table
+from xcs_sim.studies.study import VERDICTS, Findings, Plot, Sheet
+from xcs_theory.atomic import write_file
 from xcs_theory.display import cell, write_csv
 
 _DPI = 110
@@ -51,7 +52,7 @@ def _markdown(block: Block) -> str:
 def _write_markdown(folder: Path, blocks: Iterable[Block]) -> None:
     footer = ", ".join(f"{name} {number}" for name, number in versions().items())
     text = "\n\n".join([*map(_markdown, blocks), f"Made with {footer}.\n"])
-    (folder / "README.md").write_text(text, encoding="utf-8")
+    write_file(folder / "README.md", text)
 
 
 def _write_html(folder: Path, blocks: Iterable[Block], images: Mapping[str, bytes]) -> Path:
@@ -65,25 +66,24 @@ def _write_html(folder: Path, blocks: Iterable[Block], images: Mapping[str, byte
 def write_study_report(
     findings: Findings, folder: Path | str, markdown: Path | str | None = None
 ) -> Path:
-    """Write a study's pages under `folder`, bring the index up to date, and return its path.
+    """Write a study's `findings` under `folder`, bring the index up to date, and return its path.
 
     With `markdown`, the Markdown pages and their figures go under that folder instead.
     """
     html_root, markdown_root = Path(folder), Path(markdown or folder)
     plots = (e for e in findings.exhibits if isinstance(e, Plot))
     images = {f"{plot.name}.png": png(plot.figure, _DPI) for plot in plots}
-    tables = [e for e in findings.exhibits if isinstance(e, Table)]
+    tables = [e for e in findings.exhibits if isinstance(e, Sheet)]
     if findings.experiments:
         tables.append(experiments_table(findings.experiments)[0])
     tables += saved_tables(findings)
     for root in {html_root, markdown_root}:
-        (root / findings.name).mkdir(parents=True, exist_ok=True)
         for table in tables:
             write_csv(root / findings.name / f"{table.name}.csv", table.header, table.rows)
 
     blocks = list(study_blocks(findings, [f"{table.name}.csv" for table in tables[:-1]]))
     for file, image in images.items():
-        (markdown_root / findings.name / file).write_bytes(image)
+        write_file(markdown_root / findings.name / file, image)
     _write_markdown(markdown_root / findings.name, blocks)
     _write_html(html_root / findings.name, blocks, images)
     _write_markdown(markdown_root, index_blocks(markdown_root))

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
+from xcs_sim.drawing import BAND_CAPTION, COLOURS
 from xcs_sim.experiments.sweep import Sweep
-from xcs_sim.report.figures import BAND_CAPTION, COLOURS, data_uri, learning_curves
+from xcs_sim.report.figures import data_uri, learning_curves
 from xcs_sim.report.pages import write_page
 from xcs_sim.results import MEASURES
 from xcs_sim.validation.comparison import COMPARISON_HEADER, READABLE_HEADER, Comparison
@@ -19,7 +20,6 @@ _MOST_FIGURES = 40
 def write_sweep_report(sweep: Sweep, rows: Sequence[Comparison], folder: Path | str) -> Path:
     """Write index.html, runs.csv, curves.csv and comparisons.csv, and return the page's path."""
     folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
     write_csv(folder / "runs.csv", sweep.header, sweep.rows())
     write_csv(
         folder / "curves.csv",

@@ -64,7 +64,8 @@ def difference(first: Sample, second: Sample, confidence: float) -> Interval:
 
 
 def ratio(first: Sample, second: Sample, confidence: float) -> Interval:
-    """Of two positive means, by the delta method on its logarithm."""
+    """The positive mean of `first` over that of `second`, with an interval at that `confidence`
+    by the delta method on its logarithm."""
     _, low, high = difference(first / first.mean(), second / second.mean(), confidence)
     estimate = float(first.mean() / second.mean())
     with np.errstate(over="ignore"):

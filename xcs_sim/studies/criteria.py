@@ -19,8 +19,9 @@ UNMEASURED = Interval(math.nan, -math.inf, math.inf)
 FOLLOW_UP = "follow-up"
 
 
-class Rule(NamedTuple):
-    """`predicted` is the number that the source prints, if any. An `exact` one is not sampled."""
+class Accepted(NamedTuple):
+    """The range in which a claim holds. `predicted` is the number that the source prints, if any.
+    An `exact` claim is not sampled."""
 
     predicted: float | None
     low: float
@@ -28,26 +29,27 @@ class Rule(NamedTuple):
     exact: bool = False
 
 
-def exactly(value: float) -> Rule:
-    return Rule(value, value, value, exact=True)
+def exactly(value: float) -> Accepted:
+    return Accepted(value, value, value, exact=True)
 
 
-def at_least(bound: float, predicted: float | None = None) -> Rule:
-    return Rule(predicted, bound, math.inf)
+def at_least(bound: float, predicted: float | None = None) -> Accepted:
+    """From `bound` up. `predicted` is the number that the source prints, if any."""
+    return Accepted(predicted, bound, math.inf)
 
 
-def at_most(bound: float, predicted: float | None = None) -> Rule:
-    return Rule(predicted, -math.inf, bound)
+def at_most(bound: float, predicted: float | None = None) -> Accepted:
+    return Accepted(predicted, -math.inf, bound)
 
 
-def within(margin: float, of: float) -> Rule:
+def within(margin: float, of: float) -> Accepted:
     """Equivalence, for a level or a difference."""
-    return Rule(of, of - margin, of + margin)
+    return Accepted(of, of - margin, of + margin)
 
 
-def within_factor(factor: float, of: float = 1.0) -> Rule:
+def within_factor(factor: float, of: float = 1.0) -> Accepted:
     """Equivalence, for a ratio or a positive level."""
-    return Rule(of, of / factor, of * factor)
+    return Accepted(of, of / factor, of * factor)
 
 
 def known(value: float) -> Interval:
@@ -67,7 +69,7 @@ class Criterion(Generic[Data]):
     source: str
     statement: str
     statistic: str
-    rule: Rule
+    rule: Accepted
     measure: Callable[[Data, float], Interval]
     variant: str = ""
     follow_up: bool = False

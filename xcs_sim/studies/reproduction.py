@@ -61,10 +61,16 @@ def reproduce(
     progress: Progress | None = None,
     finished: Callable[[Findings], object] | None = None,
 ) -> Reproduction:
-    """Perform the named studies or groups of studies; by default, those of both papers.
+    """Perform studies, and give each of their claims a verdict.
 
-    With `out`, runs are stored in that folder, and a later call picks up where this one stopped.
-    `finished` gets each study's findings as soon as they are known.
+    Args:
+        studies: Names of studies or of their groups; by default, those of both papers.
+        quick: Make far fewer runs.
+        seed: Added to every experiment's own seed.
+        jobs: Threads; by default, one a core.
+        out: A folder that stores the runs, so that a later call picks up where this one stopped.
+        progress: Gets the share of the studies that is done.
+        finished: Gets each study's findings as soon as they are known.
     """
     require_whole("seed", seed, 0, 2**63 - 1)
     require_whole("jobs", 1 if jobs is None else jobs, 1, MAX_JOBS)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, get_args
 
+import numpy as np
+
 from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.experiments.runner import Progress, run_experiments
 from xcs_sim.studies.criteria import Criterion, Data, Judgement, judge
@@ -28,7 +30,7 @@ class Plot(NamedTuple):
     caption: str
 
 
-class Table(NamedTuple):
+class Sheet(NamedTuple):
     """It is saved as `name`.csv, and printed on the page too if it is `shown`."""
 
     name: str
@@ -37,6 +39,17 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[object]]
     caption: str = ""
     shown: bool = True
+
+
+def curves_table(arms: Mapping[str, Results], curves: Sequence[str]) -> Sheet:
+    """The mean curves behind a study's figures, at no more than 100 points each."""
+    rows = []
+    for label, results in arms.items():
+        means = np.array([results.curves(name).mean(axis=0) for name in curves]).T
+        stride = -(-len(means) // 100)
+        for trial, point in list(zip(results.recorded_trials, means, strict=True))[::stride]:
+            rows.append((label, int(trial), *(float(f"{mean:.4g}") for mean in point)))
+    return Sheet("curves", "Mean curves", ("arm", "trial", *curves), rows, shown=False)
 
 
 class Remark(NamedTuple):
@@ -48,7 +61,7 @@ class Remark(NamedTuple):
     headline: bool = False
 
 
-Exhibit = Plot | Table | Remark
+Exhibit = Plot | Sheet | Remark
 
 
 @dataclass
@@ -95,7 +108,7 @@ class Findings:
     seed: int
     judgements: tuple[Judgement, ...]
     remarks: tuple[Remark, ...]
-    exhibits: tuple[Plot | Table, ...]
+    exhibits: tuple[Plot | Sheet, ...]
     experiments: tuple[Experiment, ...]
     cpu_seconds: float
 
@@ -113,7 +126,8 @@ class Findings:
 
 @dataclass(frozen=True)
 class Study(Generic[Data]):
-    """`gather` computes the data, `criteria` judge it and `present` shows it.
+    """`gather` computes the data, `criteria` judge it and `present` shows it. The `remarks`
+    interpret the verdicts, as do any that `present` yields.
 
     All prose is plain text, with `code` in backticks and a blank line between paragraphs.
     """
@@ -124,12 +138,13 @@ class Study(Generic[Data]):
     criteria: Sequence[Criterion[Data]]
     gather: Callable[[Lab], Data]
     present: Callable[[Data], Iterable[Exhibit]]
+    remarks: Sequence[Remark] = ()
 
     def perform(self, lab: Lab) -> Findings:
         data = self.gather(lab)
         judgements = judge(self.criteria, data)
         verdicts = {j.claim.id: j.claim.verdict for j in judgements}
-        exhibits = list(self.present(data))
+        exhibits = [*self.remarks, *self.present(data)]
         # A list, so that a misspelt id raises whatever the other verdicts are.
         remarks = tuple(
             e

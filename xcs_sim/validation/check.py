@@ -68,9 +68,20 @@ def check(
     announce: Callable[[Experiment, Expectation], None] | None = None,
     progress: Progress | None = None,
 ) -> Check:
-    """The `standard` preset takes the advice of `predict`; the others are run as published.
+    """Predict what XCS will do on a problem, run it, and give each prediction a verdict.
 
-    `announce` gets the plan and the predictions before the first run. `out` holds the store.
+    Args:
+        problem: A problem, its name or its file.
+        preset: `standard` takes the advice of `predict`; the others are run as published.
+        settings: Parameters by name, which override the preset and the advice.
+        runs: How many runs to make.
+        trials: The length of each; by default it suits the problem's rarest niche.
+        seed: Run k is seeded with (seed, k).
+        jobs: Threads; by default, one a core.
+        out: A folder that stores the runs, so that a later call picks up where this one stopped.
+        time_limit: The solver's seconds for each rule set.
+        announce: Gets the plan and the predictions before the first run.
+        progress: Gets the share of the runs that is done.
     """
     problem, parameters = configured(problem, preset, settings)
     analysis = analyze(problem, time_limit=time_limit)

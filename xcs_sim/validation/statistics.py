@@ -31,9 +31,9 @@ def mean_interval(values: ArrayLike, confidence: float = 0.95) -> Interval:
 
 def share_interval(successes: int, count: int, confidence: float = 0.95) -> Interval:
     """Clopper and Pearson's exact interval."""
-    tail, failures = (1 - confidence) / 2, count - successes
-    low = special.betaincinv(successes, failures + 1, tail) if successes else 0
-    high = special.betaincinv(successes + 1, failures, 1 - tail) if failures else 1
+    from scipy.stats import binomtest
+
+    low, high = binomtest(successes, count).proportion_ci(confidence)
     return Interval(successes / count, float(low), float(high))
 
 

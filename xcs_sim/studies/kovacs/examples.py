@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from xcs_sim.studies.criteria import Criterion, exactly, known
-from xcs_sim.studies.study import Exhibit, Lab, Remark, Study, Table
+from xcs_sim.studies.study import Exhibit, Lab, Remark, Sheet, Study
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.metrics import mean_hamming_distance
@@ -98,10 +98,9 @@ _REMARKS = (
 
 
 def _present(facts: Facts) -> Iterator[Exhibit]:
-    yield from _REMARKS
     mux, graded = _payoffs(facts, "mux:3"), _payoffs(facts, "kk:fig5")
     outputs = _outputs(facts, "mux:3"), _outputs(facts, "parity:3")
-    yield Table(
+    yield Sheet(
         "functions",
         "Figures 1, 2, 4 and 5: the 3-bit problems",
         ("input", "multiplexer", "parity", "figure 2 pays", "figure 5 pays"),
@@ -112,7 +111,7 @@ def _present(facts: Facts) -> Iterator[Exhibit]:
         "Payoffs are for action 0, then action 1.",
     )
     figures = {"mux:3": 3, **dict.fromkeys(sorted(_FIGURE_7), 7), "constant:3": 9}
-    yield Table(
+    yield Sheet(
         "optimal",
         "Figures 3, 6, 7 and 9: [O]",
         ("figure", "problem", "|[O]|", "tied optima", "conditions and their right actions"),
@@ -124,14 +123,14 @@ def _present(facts: Facts) -> Iterator[Exhibit]:
         "Each condition has a second rule, for the wrong action. Of tied optima, one is shown.",
     )
     parity = _payoffs(facts, "kk:fig10,800")
-    yield Table(
+    yield Sheet(
         "parity-rewards",
         "Figure 10: parity with one large reward",
         ("input", "action 0 pays", "action 1 pays"),
         [(f"{row:04b}", *parity[row]) for row in (*_FIGURE_10, 0b1111)],
         "The rows that the paper prints, with x = 800 and y = 0. It does not give x or y.",
     )
-    yield Table(
+    yield Sheet(
         "hamming",
         "Figure 12: H1 to H4, with the actions as printed",
         ("function", "MHD, printed", "MHD, ours", "conditions needed", "the true [O]", "its MHD"),
@@ -141,7 +140,7 @@ def _present(facts: Facts) -> Iterator[Exhibit]:
             for found in [facts.solved[f"kk:{name}"]]
         ],
     )
-    yield Table(
+    yield Sheet(
         "suite",
         "Section 5: the 6-bit suite",
         ("|[O]|", "share of all rules that are accurate"),
@@ -320,4 +319,5 @@ STUDY = Study(
     ),
     _gather,
     _present,
+    _REMARKS,
 )

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from xcs_sim.drawing import BAND_CAPTION, draw_curve, legend_above, one_panel
 from xcs_sim.experiments.experiment import Results
-from xcs_sim.report.figures import BAND_CAPTION, draw_curve
 from xcs_sim.studies.contrasts import ratio
 from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most, within_factor
 from xcs_sim.studies.kovacs.setup import SETUP, arm, regret, summary
-from xcs_sim.studies.plots import curves_table, legend_above, one_panel
-from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
+from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, curves_table
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Table
@@ -44,7 +43,6 @@ _REMARKS = (
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:
-    yield from _REMARKS
     figure, axes = one_panel()
     for series, label in enumerate(_PROBLEMS):
         draw_curve(axes, runs[label], "percent_optimal", label, series)
@@ -90,4 +88,5 @@ STUDY = Study(
     ),
     _gather,
     _present,
+    _REMARKS,
 )

@@ -5,20 +5,21 @@ from functools import partial
 
 import numpy as np
 
-from xcs_sim.experiments.experiment import Results
-from xcs_sim.report.figures import BAND_CAPTION, draw_curve, panels
-from xcs_sim.studies.contrasts import contrast, least, level, smallest_step
-from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most
-from xcs_sim.studies.kovacs.setup import SETUP, arm, regret, summary
-from xcs_sim.studies.plots import (
+from xcs_sim.drawing import (
+    BAND_CAPTION,
     MEANS_CAPTION,
-    curves_table,
+    draw_curve,
     draw_means,
     legend_above,
     log_ticks,
     one_panel,
+    panels,
 )
-from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
+from xcs_sim.experiments.experiment import Results
+from xcs_sim.studies.contrasts import contrast, least, level, smallest_step
+from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most
+from xcs_sim.studies.kovacs.setup import SETUP, arm, regret, summary
+from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, curves_table
 from xcs_sim.validation.statistics import Interval, share_interval
 from xcs_theory.suites.suite import suite
 
@@ -72,7 +73,6 @@ _REMARKS = (
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:
-    yield from _REMARKS
     labelled = {f"|[O]| = {size}": results for size, results in runs.items()}
     figure, axes = one_panel()
     for series, (label, results) in enumerate(labelled.items()):
@@ -161,4 +161,5 @@ STUDY = Study(
     ),
     _gather,
     _present,
+    _REMARKS,
 )

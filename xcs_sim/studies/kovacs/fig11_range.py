@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xcs_sim.drawing import MEANS_CAPTION, draw_means, legend_above, log_ticks, one_panel
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.parameters import TOLERANCE_SHARE
 from xcs_sim.studies.contrasts import difference, least, resampled
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, within_factor
 from xcs_sim.studies.kovacs.setup import SETUP, arm, regret, summary
-from xcs_sim.studies.plots import MEANS_CAPTION, draw_means, legend_above, log_ticks, one_panel
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval, Sample
 from xcs_theory.problems.problem import mean_and_error
@@ -83,7 +83,6 @@ _REMARKS = (
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:
-    yield from _REMARKS
     figure, axes = one_panel()
     for series, (label, arms) in enumerate(zip(_LABELS, runs, strict=True)):
         draw_means(axes, RANGES, [regret(results) for results in arms.values()], label, series)
@@ -153,4 +152,5 @@ STUDY = Study(
     ),
     _gather,
     _present,
+    _REMARKS,
 )

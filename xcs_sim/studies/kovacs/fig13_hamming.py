@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
+from xcs_sim.drawing import BAND_CAPTION, draw_curve, legend_above, panels
 from xcs_sim.experiments.experiment import Results
-from xcs_sim.report.figures import BAND_CAPTION, draw_curve, panels
 from xcs_sim.studies.contrasts import mean_cells, ratio, smallest_step
 from xcs_sim.studies.criteria import Criterion, at_least, within_factor
 from xcs_sim.studies.kovacs.setup import SETUP, arm, regret
-from xcs_sim.studies.plots import curves_table, legend_above
-from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, Table
+from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study, curves_table
 from xcs_sim.validation.statistics import Interval
 from xcs_theory.analysis import analyze
 from xcs_theory.suites.members import member
@@ -57,7 +56,6 @@ _REMARKS = (
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:
-    yield from _REMARKS
     figure, all_axes = panels(2, height=3.4)
     rows = []
     for axes, (reading, title) in zip(all_axes, _READINGS.items(), strict=True):
@@ -70,7 +68,7 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
     caption = f"The first 8,000 trials. {BAND_CAPTION}"
     yield Plot("figure-13", "Figure 13: %[O] on H1 to H4", legend_above(figure), caption)
     header = "problem", "|[O]|", "MHD", "maximally general rules", "runs", "regret", "± (95%)"
-    yield Table("summary", "Summary", header, rows, "|[O]| and MHD are those of the true [O].")
+    yield Sheet("summary", "Summary", header, rows, "|[O]| and MHD are those of the true [O].")
     labelled = {f"{h} {reading}": r for reading, arms in runs.items() for h, r in arms.items()}
     yield curves_table(labelled, ("percent_optimal",))
 
@@ -116,4 +114,5 @@ STUDY = Study(
     ],
     _gather,
     _present,
+    _REMARKS,
 )

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from xcs_sim.drawing import MEANS_CAPTION, draw_means, legend_above, log_ticks, one_panel
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import contrast, difference, farthest_from_zero, least
 from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most
 from xcs_sim.studies.kovacs.setup import SETUP, arm, regret, summary
-from xcs_sim.studies.plots import MEANS_CAPTION, draw_means, legend_above, log_ticks, one_panel
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval
 
@@ -69,7 +69,6 @@ _REMARKS = (
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:
-    yield from _REMARKS
     figure, axes = one_panel()
     for series, problem in enumerate(_PROBLEMS):
         draw_means(axes, _SIZES, [regret(runs[problem, n]) for n in _SIZES], problem, series)
@@ -124,4 +123,5 @@ STUDY = Study(
     ),
     _gather,
     _present,
+    _REMARKS,
 )

@@ -5,7 +5,7 @@ from typing import Any
 
 from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.studies.contrasts import mean_cells
-from xcs_sim.studies.study import Table
+from xcs_sim.studies.study import Sheet
 from xcs_sim.validation.statistics import Sample, median
 from xcs_theory.problems.problem import Problem
 
@@ -35,7 +35,7 @@ def regret(results: Results) -> Sample:
     return results.values("regret")
 
 
-def summary(arms: Mapping[str, Results], name: str = "summary", title: str = "Summary") -> Table:
+def summary(arms: Mapping[str, Results], name: str = "summary", title: str = "Summary") -> Sheet:
     header = "arm", "runs", "regret", "± (95%)", "final %[O]", "median trial of mastery"
     rows = []
     for label, results in arms.items():
@@ -47,4 +47,4 @@ def summary(arms: Mapping[str, Results], name: str = "summary", title: str = "Su
                 "not reached" if mastered > TRIALS else mastered,
             )
         )
-    return Table(name, title, header, rows)
+    return Sheet(name, title, header, rows)

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
+from xcs_sim.drawing import MEANS_CAPTION, draw_level, draw_means, legend_above, one_panel
 from xcs_sim.experiments.experiment import Results
-from xcs_sim.report.figures import draw_level
 from xcs_sim.studies.contrasts import ratio, smallest_step
 from xcs_sim.studies.criteria import Criterion, at_least, at_most
 from xcs_sim.studies.kovacs.setup import SETUP, arm, regret, summary
-from xcs_sim.studies.plots import MEANS_CAPTION, draw_means, legend_above, one_panel
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 
 Runs = dict[str, Results]
@@ -30,7 +29,6 @@ _REMARKS = (
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:
-    yield from _REMARKS
     figure, axes = one_panel()
     draw_means(axes, _LENGTHS, [regret(runs[p]) for p in _EASY], "2 relevant bits, |[O]| = 8")
     draw_level(axes, float(regret(runs[_HARD]).mean()), "6-bit parity, |[O]| = 128")
@@ -65,4 +63,5 @@ STUDY = Study(
     ),
     _gather,
     _present,
+    _REMARKS,
 )

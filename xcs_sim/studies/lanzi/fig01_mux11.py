@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.report.figures import BAND_CAPTION
 from xcs_sim.studies.contrasts import at_the_end, difference, during, level, ratio, share_difference
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, within
 from xcs_sim.studies.lanzi import setup
@@ -26,22 +26,16 @@ _TRIED: dict[str, Any] = {
 _SPECIFICITY = "action_set_specificity"
 
 
-def _gather(lab: Lab) -> Runs:
-    def arms(**settings: Any) -> dict[str, Experiment]:
-        arm = partial(setup.arm, "mux:11", 250, TRIALS, against="optimal", **settings)
-        runs, fewer = lab.size((200, 40), (10, 1))
-        return {
-            "XCS": arm(runs=runs),
-            "XCSG": arm(runs=runs, gradient=True),
-            _RESTED[1]: arm(runs=runs // 2, theta_ga=25),
-            _RESTED[0]: arm(runs=runs // 2, theta_ga=25, gradient=True),
-            **{
-                f"XCSG, {k} {v}": arm(runs=fewer, gradient=True, **{k: v})
-                for k, v in _TRIED.items()
-            },
-        }
-
-    return setup.run_both_orders(lab, arms)
+def _arms(lab: Lab, **settings: Any) -> dict[str, Experiment]:
+    arm = partial(setup.arm, "mux:11", 250, TRIALS, against="optimal", **settings)
+    runs, fewer = lab.size((200, 40), (10, 1))
+    return {
+        "XCS": arm(runs=runs),
+        "XCSG": arm(runs=runs, gradient=True),
+        _RESTED[1]: arm(runs=runs // 2, theta_ga=25),
+        _RESTED[0]: arm(runs=runs // 2, theta_ga=25, gradient=True),
+        **{f"XCSG, {k} {v}": arm(runs=fewer, gradient=True, **{k: v}) for k, v in _TRIED.items()},
+    }
 
 
 def _final_specificity(label: str, arms: Arms, confidence: float) -> Interval:
@@ -90,7 +84,6 @@ _REMARKS = (
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:
-    yield from _REMARKS
     figure = setup.side_by_side(runs, _PAIR, ("performance", "macroclassifiers"))
     yield Plot("figure-1", "Figure 1: performance and population size", figure, BAND_CAPTION)
     figure = setup.side_by_side(runs, _PAIR, (_SPECIFICITY,), (0.36, "the paper's final 36%"))
@@ -108,8 +101,6 @@ STUDY = Study(
             "lbg-mux11-slower",
             "section 5.1, figure 1a",
             "XCSG learns more slowly than XCS.",
-            "XCSG",
-            "XCS",
             at_least(1),
         ),
         *claim(
@@ -173,6 +164,7 @@ STUDY = Study(
         ),
         *setup.equal_generalisation("lbg-mux11-theta-25", (FOLLOW_UP,) * 2, _RESTED),
     ),
-    _gather,
+    partial(setup.run_both_orders, _arms),
     _present,
+    _REMARKS,
 )

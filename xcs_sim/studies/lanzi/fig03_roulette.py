@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.report.figures import BAND_CAPTION
 from xcs_sim.studies.contrasts import at_the_end, during, level
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, within
 from xcs_sim.studies.lanzi import setup
@@ -25,22 +25,16 @@ _TRIED: dict[str, Any] = {
 }
 
 
-def _gather(lab: Lab) -> Runs:
-    def arms(**settings: Any) -> dict[str, Experiment]:
-        arm = partial(setup.arm, "mux:20", 1000, TRIALS, **settings)
-        fewer = lab.size(6, 1)
-        return {
-            "XCS": arm(runs=lab.size(30, 2)),
-            "XCSG": arm(runs=lab.size(30, 1), gradient=True),
-            _SMALL_RATE: arm(runs=lab.size(12, 1), beta=0.01),
-            "XCS, p_wildcard 0.6": arm(runs=fewer, p_wildcard=0.6),
-            **{
-                f"XCSG, {k} {v}": arm(runs=fewer, gradient=True, **{k: v})
-                for k, v in _TRIED.items()
-            },
-        }
-
-    return setup.run_both_orders(lab, arms)
+def _arms(lab: Lab, **settings: Any) -> dict[str, Experiment]:
+    arm = partial(setup.arm, "mux:20", 1000, TRIALS, **settings)
+    fewer = lab.size(6, 1)
+    return {
+        "XCS": arm(runs=lab.size(30, 2)),
+        "XCSG": arm(runs=lab.size(30, 1), gradient=True),
+        _SMALL_RATE: arm(runs=lab.size(12, 1), beta=0.01),
+        "XCS, p_wildcard 0.6": arm(runs=fewer, p_wildcard=0.6),
+        **{f"XCSG, {k} {v}": arm(runs=fewer, gradient=True, **{k: v}) for k, v in _TRIED.items()},
+    }
 
 
 def _final(label: str, arms: Arms, confidence: float) -> Interval:
@@ -74,7 +68,6 @@ _REMARKS = (
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:
-    yield from _REMARKS
     figure = setup.side_by_side(runs, _PLOTTED, ("performance",), (0.6, "the paper's 60%"))
     yield Plot("figure-3", "Figure 3: performance with roulette selection", figure, BAND_CAPTION)
     yield from setup.tables(runs, _PLOTTED)
@@ -123,8 +116,6 @@ STUDY = Study(
             "lbg-roulette-much-slower",
             FOLLOW_UP,
             "Stalled or not, XCSG takes more than twice as long as XCS.",
-            "XCSG",
-            "XCS",
             at_least(2),
         ),
         *claim(
@@ -136,6 +127,7 @@ STUDY = Study(
             lambda a, c: level(during(a["XCSG"], "action_set_specificity", 30_000, 50_000), c),
         ),
     ),
-    _gather,
+    partial(setup.run_both_orders, _arms),
     _present,
+    _REMARKS,
 )

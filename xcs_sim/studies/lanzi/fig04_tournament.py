@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.report.figures import BAND_CAPTION
 from xcs_sim.studies.contrasts import at_the_end, during, least, level, time_ratio
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, within_factor
 from xcs_sim.studies.lanzi import setup
@@ -18,18 +18,15 @@ _FASTER, _FASTEST = "XCSG, beta_p 0.6", "XCSG, beta_p 1.0"
 _PLOTTED = ("XCS", "XCSG", _FASTER, _FASTEST)
 
 
-def _gather(lab: Lab) -> Runs:
-    def arms(**settings: Any) -> dict[str, Experiment]:
-        settings["selection"] = "tournament"
-        arm = partial(setup.arm, "mux:20", 1000, TRIALS, lab.size(60, 1), **settings)
-        return {
-            "XCS": arm(),
-            "XCSG": arm(gradient=True),
-            _FASTER: arm(gradient=True, beta_p=0.6),
-            _FASTEST: arm(gradient=True, beta_p=1.0),
-        }
-
-    return setup.run_both_orders(lab, arms)
+def _arms(lab: Lab, **settings: Any) -> dict[str, Experiment]:
+    settings["selection"] = "tournament"
+    arm = partial(setup.arm, "mux:20", 1000, TRIALS, lab.size(60, 1), **settings)
+    return {
+        "XCS": arm(),
+        "XCSG": arm(gradient=True),
+        _FASTER: arm(gradient=True, beta_p=0.6),
+        _FASTEST: arm(gradient=True, beta_p=1.0),
+    }
 
 
 def _gradient_near_4000(arms: Arms) -> Sample:
@@ -76,7 +73,6 @@ _REMARKS = (
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:
-    yield from _REMARKS
     figure = setup.side_by_side(runs, _PLOTTED[:2], ("performance", "macroclassifiers"))
     yield Plot("figure-4", "Figure 4: performance and population size", figure, BAND_CAPTION)
     figure = setup.side_by_side(runs, ("XCSG",), ("gradient",), (0.03, "the paper's 0.03"))
@@ -110,17 +106,10 @@ STUDY = Study(
             "lbg-tournament-slower",
             "section 5.1, figure 4a",
             "XCSG is still slower than XCS.",
-            "XCSG",
-            "XCS",
             at_least(1),
         ),
         *speed_claim(
-            "lbg-tournament-limited",
-            "section 7",
-            "That slowdown is limited.",
-            "XCSG",
-            "XCS",
-            at_most(2),
+            "lbg-tournament-limited", "section 7", "That slowdown is limited.", at_most(2)
         ),
         *setup.equal_generalisation("lbg-tournament", ("section 5.1, figure 4b", "section 7")),
         *claim(
@@ -151,25 +140,23 @@ STUDY = Study(
             "lbg-rate-helps",
             "section 6, figure 11",
             "Raising beta_p from 0.2 to 0.6 speeds XCSG up.",
-            "XCSG",
-            _FASTER,
             at_least(1),
+            fast=_FASTER,
         ),
         *speed_claim(
             "lbg-rate-catches-up",
             "section 6, figure 11",
             "At 0.6, XCSG is almost as fast as XCS.",
-            _FASTER,
-            "XCS",
             within_factor(1.25),
+            slow=_FASTER,
         ),
         *speed_claim(
             "lbg-rate-levels-off",
             "section 6, figure 11",
             "Raising beta_p on to 1.0 changes little.",
-            _FASTER,
-            _FASTEST,
             within_factor(1.25),
+            slow=_FASTER,
+            fast=_FASTEST,
         ),
         *claim(
             "lbg-gradient-typical",
@@ -183,11 +170,12 @@ STUDY = Study(
             "lbg-rate-harms",
             FOLLOW_UP,
             "Raising beta_p from 0.2 to 1.0 slows XCSG down.",
-            _FASTEST,
-            "XCSG",
             at_least(1),
+            slow=_FASTEST,
+            fast="XCSG",
         ),
     ),
-    _gather,
+    partial(setup.run_both_orders, _arms),
     _present,
+    _REMARKS,
 )

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.report.figures import BAND_CAPTION
 from xcs_sim.studies.contrasts import difference, during
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, within_factor
 from xcs_sim.studies.lanzi import setup
@@ -20,25 +20,22 @@ _TRIED: dict[str, Any] = {"p_wildcard": 0.5, "averaging": False}
 _SPECIFICITY = "action_set_specificity"
 
 
-def _gather(lab: Lab) -> Runs:
-    def arms(**settings: Any) -> dict[str, Experiment]:
-        arm = partial(setup.arm, "woods2", 50, **settings)
-        main = {
-            label: arm(
-                trials=TRIALS, runs=lab.size(60, 2), selection=selection, gradient="XCSG" in label
-            )
-            for selection, labels in (("roulette", _ROULETTE), ("tournament", _TOURNAMENT))
-            for label in labels
-        }
-        return main | {
-            f"{label}, {k} {v}": arm(
-                trials=2000, runs=lab.size(30, 1), gradient="XCSG" in label, **{k: v}
-            )
-            for k, v in _TRIED.items()
-            for label in _ROULETTE
-        }
-
-    return setup.run_both_orders(lab, arms)
+def _arms(lab: Lab, **settings: Any) -> dict[str, Experiment]:
+    arm = partial(setup.arm, "woods2", 50, **settings)
+    main = {
+        label: arm(
+            trials=TRIALS, runs=lab.size(60, 2), selection=selection, gradient="XCSG" in label
+        )
+        for selection, labels in (("roulette", _ROULETTE), ("tournament", _TOURNAMENT))
+        for label in labels
+    }
+    return main | {
+        f"{label}, {k} {v}": arm(
+            trials=2000, runs=lab.size(30, 1), gradient="XCSG" in label, **{k: v}
+        )
+        for k, v in _TRIED.items()
+        for label in _ROULETTE
+    }
 
 
 def _specificity_gap(after: int, until: int, arms: Arms, confidence: float) -> Interval:
@@ -81,7 +78,6 @@ _REMARKS = (
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:
-    yield from _REMARKS
     maze = runs[setup.ORDERS[0]]["XCS"].experiment.problem.maze
     optimum = (float(maze.optimal_steps), "optimal steps") if maze else None
     for number, selection, labels in ((6, "roulette", _ROULETTE), (8, "tournament", _TOURNAMENT)):
@@ -113,18 +109,9 @@ STUDY = Study(
             "lbg-woods2-slower",
             "section 5.2, figure 6a",
             "XCSG learns more slowly than XCS.",
-            "XCSG",
-            "XCS",
             at_least(1),
         ),
-        *speed_claim(
-            "lbg-woods2-limited",
-            "section 7",
-            "That slowdown is limited.",
-            "XCSG",
-            "XCS",
-            at_most(2),
-        ),
+        *speed_claim("lbg-woods2-limited", "section 7", "That slowdown is limited.", at_most(2)),
         *claim(
             "lbg-woods2-general-early",
             "section 5.2, figure 7",
@@ -148,17 +135,15 @@ STUDY = Study(
             "lbg-woods2-tournament-helps",
             "section 5.2, figure 8a",
             "Tournament selection speeds XCSG up.",
-            "XCSG",
-            _TOURNAMENT[1],
             at_least(1),
+            fast=_TOURNAMENT[1],
         ),
         *speed_claim(
             "lbg-woods2-tournament-small",
             "section 5.2, figure 8a",
             "The choice of selection makes only a small difference to XCSG's speed.",
-            "XCSG",
-            _TOURNAMENT[1],
             within_factor(1.5),
+            fast=_TOURNAMENT[1],
         ),
         *setup.equal_generalisation(
             "lbg-woods2-tournament",
@@ -174,6 +159,7 @@ STUDY = Study(
             lambda a, c: median_interval(a["XCSG"].values("solved_at"), c),
         ),
     ),
-    _gather,
+    partial(setup.run_both_orders, _arms),
     _present,
+    _REMARKS,
 )

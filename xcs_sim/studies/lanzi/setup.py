@@ -6,13 +6,12 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from xcs_sim.drawing import draw_curve, draw_level, legend_above, panels
 from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.parameters import choices
-from xcs_sim.report.figures import draw_curve, draw_level, panels
 from xcs_sim.studies.contrasts import at_the_end, difference, ratio, time_ratio
-from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, Rule, within, within_factor
-from xcs_sim.studies.plots import curves_table, legend_above
-from xcs_sim.studies.study import Lab, Table
+from xcs_sim.studies.criteria import FOLLOW_UP, Accepted, Criterion, within, within_factor
+from xcs_sim.studies.study import Lab, Sheet, curves_table
 from xcs_sim.validation.claims import Verdict
 from xcs_sim.validation.statistics import Interval, median
 
@@ -44,14 +43,14 @@ def arm(
     )
 
 
-def run_both_orders(lab: Lab, arms: Callable[..., Mapping[str, Experiment]]) -> Runs:
-    """`arms` takes settings that all its experiments get."""
-    groups = lab.run_groups(*(arms(update_order=order) for order in ORDERS))
+def run_both_orders(arms: Callable[..., Mapping[str, Experiment]], lab: Lab) -> Runs:
+    """`arms` takes the lab, and settings that all its experiments get."""
+    groups = lab.run_groups(*(arms(lab, update_order=order) for order in ORDERS))
     return dict(zip(ORDERS, groups, strict=True))
 
 
 def claim(
-    name: str, source: str, statement: str, statistic: str, rule: Rule, measure: Measure
+    name: str, source: str, statement: str, statistic: str, rule: Accepted, measure: Measure
 ) -> list[Criterion[Runs]]:
     """A criterion for each update order."""
 
@@ -72,7 +71,7 @@ def under(*verdicts: Verdict | None, of: str) -> dict[str, Verdict]:
 
 
 def speed_claim(
-    name: str, source: str, statement: str, slow: str, fast: str, rule: Rule
+    name: str, source: str, statement: str, rule: Accepted, slow: str = "XCSG", fast: str = "XCS"
 ) -> list[Criterion[Runs]]:
     statistic = f"trials to solve: {slow} over {fast}"
     return claim(
@@ -131,7 +130,7 @@ def side_by_side(
     return legend_above(figure, 5)
 
 
-def tables(runs: Runs, plotted: Sequence[str]) -> list[Table]:
+def tables(runs: Runs, plotted: Sequence[str]) -> list[Sheet]:
     """A summary of every arm, and the curves of those that are `plotted`."""
     rows = []
     for label in runs[ORDERS[0]]:
@@ -149,6 +148,6 @@ def tables(runs: Runs, plotted: Sequence[str]) -> list[Table]:
         "macro-classifiers", "specificity of action sets",
     )  # fmt: skip
     return [
-        Table("summary", "Summary", header, rows, "The last three columns are means at the end."),
+        Sheet("summary", "Summary", header, rows, "The last three columns are means at the end."),
         curves_table({f"{k}, {o}": runs[o][k] for o in ORDERS for k in plotted}, _CURVES),
     ]

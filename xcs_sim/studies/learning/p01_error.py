@@ -1,21 +1,11 @@
 """The prediction and error of a rule that is right with chance c."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from xcs_sim.studies.learning import setup
-from xcs_sim.studies.learning.series import (
-    DERIVED,
-    Data,
-    Margin,
-    Panel,
-    Series,
-    agreement,
-    exhibits,
-)
+from xcs_sim.studies.learning.series import Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.learning.setup import REWARD, Start
-from xcs_sim.studies.study import Exhibit, Lab, Remark, Study
+from xcs_sim.studies.study import Lab, Remark, Study
 from xcs_theory.symbolic import learning
 
 _OF = 20
@@ -69,17 +59,11 @@ _REMARKS = (
         {"learn-error-first": "inconclusive"},
     ),
 )
-
-
-def _present(data: Data) -> Iterator[Exhibit]:
-    yield from _REMARKS
-    layout = (
-        Panel(_PREDICTIONS, "Accuracy c", "Mean prediction", _MARGIN),
-        Panel(list(_ARMS), "Accuracy c", "Mean error", _MARGIN),
-    )
-    yield from exhibits("A rule's settled prediction and error", layout, data)
-
-
+_CHART = Chart(
+    "A rule's settled prediction and error",
+    Panel(_PREDICTIONS, "Accuracy c", "Mean prediction", _MARGIN),
+    Panel(list(_ARMS), "Accuracy c", "Mean error", _MARGIN),
+)
 STUDY = Study(
     "learn-error",
     "The prediction and error of an inaccurate rule",
@@ -88,24 +72,19 @@ STUDY = Study(
 
     {setup.LONE_TEXT} The rules are read 24 times a run, once they have had 14 / beta updates.""",
     (
-        agreement(
-            "learn-prediction", DERIVED, "The mean prediction is R c.", _PREDICTIONS, _MARGIN
-        ),
-        agreement(
+        _CHART.agreement("learn-prediction", "The mean prediction is R c.", _PREDICTIONS),
+        _CHART.agreement(
             "learn-error-first",
-            DERIVED,
             "With error updated first, the mean error is 2 R c (1 - c), whatever beta is.",
             list(_ARMS)[:2],
-            _MARGIN,
         ),
-        agreement(
+        _CHART.agreement(
             "learn-prediction-first",
-            DERIVED,
             "With prediction updated first, it is smaller by the factor 1 - beta.",
             list(_ARMS)[2:],
-            _MARGIN,
         ),
     ),
     _gather,
-    _present,
+    _CHART.exhibits,
+    _REMARKS,
 )

@@ -1,22 +1,12 @@
 """Action sets are more general than the population."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from xcs_sim.studies.contrasts import at_the_end
 from xcs_sim.studies.learning import setup
-from xcs_sim.studies.learning.series import (
-    DERIVED,
-    Data,
-    Margin,
-    Panel,
-    Series,
-    agreement,
-    exhibits,
-)
+from xcs_sim.studies.learning.series import Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.learning.setup import Start
-from xcs_sim.studies.study import Exhibit, Lab, Remark, Study
+from xcs_sim.studies.study import Lab, Remark, Study
 from xcs_theory.symbolic.learning import ACTION_SET_SPECIFICITY
 
 _SIZE = 1000
@@ -68,14 +58,10 @@ _REMARKS = (
         {"learn-action-sets-evolved": "fails"},
     ),
 )
-
-
-def _present(data: Data) -> Iterator[Exhibit]:
-    yield from _REMARKS
-    panel = Panel([*_RANDOM, _EVOLVED], "Population's specificity s", "Action sets'", _MARGIN)
-    yield from exhibits("The specificity of action sets", [panel], data)
-
-
+_CHART = Chart(
+    "The specificity of action sets",
+    Panel([*_RANDOM, _EVOLVED], "Population's specificity s", "Action sets'", _MARGIN),
+)
 STUDY = Study(
     "learn-action-sets",
     "The specificity of action sets",
@@ -87,29 +73,25 @@ STUDY = Study(
     set has 19 rules on average at s = 0.3 and under 1 at s = 0.6. For contrast, the `standard`
     preset learns the parity of 1 to 4 of 6 bits for 20,000 trials.""",
     (
-        agreement(
+        _CHART.agreement(
             "learn-action-sets-short",
-            DERIVED,
             "In a random population of 6-bit rules, action sets have specificity s / (2 - s).",
             ["random, 6 bits"],
-            _MARGIN,
         ),
-        agreement(
+        _CHART.agreement(
             "learn-action-sets-long",
-            DERIVED,
             "With 20 bits they do too, up to s = 0.3, where they are still large.",
             ["random, 20 bits"],
-            _MARGIN,
-            (0, 0.3),
+            places=(0, 0.3),
         ),
-        agreement(
+        _CHART.agreement(
             "learn-action-sets-evolved",
-            "past the assumptions",
             "They do in a population that has learnt its problem.",
             [_EVOLVED],
-            _MARGIN,
+            "past the assumptions",
         ),
     ),
     _gather,
-    _present,
+    _CHART.exhibits,
+    _REMARKS,
 )

@@ -1,21 +1,11 @@
 """Mutation pulls specificity toward 1/2 or 2/3."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from xcs_sim.studies.learning import setup
-from xcs_sim.studies.learning.series import (
-    DERIVED,
-    Data,
-    Margin,
-    Panel,
-    Series,
-    agreement,
-    exhibits,
-)
+from xcs_sim.studies.learning.series import Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.learning.setup import Start
-from xcs_sim.studies.study import Exhibit, Lab, Remark, Study
+from xcs_sim.studies.study import Lab, Remark, Study
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Table
 from xcs_theory.symbolic.learning import FREE_PRESSURE, NICHE_PRESSURE
@@ -59,14 +49,10 @@ _REMARKS = (
         headline=True,
     ),
 )
-
-
-def _present(data: Data) -> Iterator[Exhibit]:
-    yield from _REMARKS
-    panel = Panel(list(_ARMS), "Parent's specificity s", "Specificity gained / mu", _MARGIN)
-    yield from exhibits("What mutation adds to an offspring's specificity", [panel], data)
-
-
+_CHART = Chart(
+    "What mutation adds to an offspring's specificity",
+    Panel(list(_ARMS), "Parent's specificity s", "Specificity gained / mu", _MARGIN),
+)
 STUDY = Study(
     "learn-mutation",
     "Mutation pressure",
@@ -76,15 +62,14 @@ STUDY = Study(
     One parent of {_LENGTH} positions wins every selection and has {_OFFSPRING} offspring, with no
     crossover, subsumption or deletion. The change is measured in units of mu.""",
     [
-        agreement(
+        _CHART.agreement(
             f"learn-mutation-{kind}",
-            DERIVED,
             f"Under {kind} mutation, offspring gain {law.expression} in specificity.",
             [arm for arm in _ARMS if arm.startswith(kind)],
-            _MARGIN,
         )
         for kind, law in _LAWS.items()
     ],
     _gather,
-    _present,
+    _CHART.exhibits,
+    _REMARKS,
 )

@@ -1,23 +1,13 @@
 """Where set pressure and mutation take a population's specificity."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import sympy as sp
 
 from xcs_sim.studies.contrasts import during
 from xcs_sim.studies.learning import setup
-from xcs_sim.studies.learning.series import (
-    DERIVED,
-    Data,
-    Margin,
-    Panel,
-    Series,
-    agreement,
-    exhibits,
-)
+from xcs_sim.studies.learning.series import Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.learning.setup import Start
-from xcs_sim.studies.study import Exhibit, Lab, Remark, Study
+from xcs_sim.studies.study import Lab, Remark, Study
 from xcs_theory.symbolic import learning
 
 _PROBLEM, _LENGTH, _SIZE, _FIRST, _MU = "constant:10", 10, 500, 0.5, 0.04
@@ -102,17 +92,11 @@ _REMARKS = (
         {"learn-drift-own": "inconclusive"},
     ),
 )
-
-
-def _present(data: Data) -> Iterator[Exhibit]:
-    yield from _REMARKS
-    layout = (
-        Panel(list(_ARMS), "Trials", "Population's specificity", _MARGIN),
-        Panel(list(map(_at_rest, _ARMS)), "Mutation rate mu", "Specificity at rest", _MARGIN),
-    )
-    yield from exhibits("Specificity's drift, and where it stops", layout, data)
-
-
+_CHART = Chart(
+    "Specificity's drift, and where it stops",
+    Panel(list(_ARMS), "Trials", "Population's specificity", _MARGIN),
+    Panel(list(map(_at_rest, _ARMS)), "Mutation rate mu", "Specificity at rest", _MARGIN),
+)
 STUDY = Study(
     "learn-drift",
     "The drift of specificity",
@@ -126,28 +110,24 @@ STUDY = Study(
     the mean over trials 4,000 to 8,000. In the neutral series, a tiny `tau` makes selection
     uniform. {setup.FROZEN_TEXT} The other series put XCS's own operators back.""",
     (
-        agreement(
+        _CHART.agreement(
             "learn-drift-course",
-            DERIVED,
             "With neutral selection and deletion, specificity follows the predicted course.",
             _NEUTRAL,
-            _MARGIN,
         ),
-        agreement(
+        _CHART.agreement(
             "learn-drift-rest",
-            DERIVED,
             "It comes to rest at the drift's fixed point, for mu from 0.02 to 0.2.",
             list(map(_at_rest, _NEUTRAL)),
-            _MARGIN,
         ),
-        agreement(
+        _CHART.agreement(
             "learn-drift-own",
-            "past the assumptions",
             "It rests there under XCS's own selection and deletion too.",
             [_at_rest(_OWN)],
-            _MARGIN,
+            "past the assumptions",
         ),
     ),
     _gather,
-    _present,
+    _CHART.exhibits,
+    _REMARKS,
 )

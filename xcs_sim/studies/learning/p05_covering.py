@@ -1,24 +1,12 @@
 """The chance that an input is covered, and what happens when it is small."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.criteria import at_least, at_most
 from xcs_sim.studies.learning import setup
-from xcs_sim.studies.learning.series import (
-    DERIVED,
-    USUAL,
-    Data,
-    Margin,
-    Panel,
-    Series,
-    agreement,
-    at_place,
-    exhibits,
-)
-from xcs_sim.studies.study import Exhibit, Lab, Remark, Study
+from xcs_sim.studies.learning.series import USUAL, Chart, Data, Margin, Panel, Series, at_place
+from xcs_sim.studies.study import Lab, Remark, Study
 from xcs_sim.validation.statistics import Sample
 from xcs_theory.symbolic.learning import ACTION_COVERED, INPUT_COVERED
 
@@ -86,18 +74,12 @@ _REMARKS = (
         {"learn-covering-input": "inconclusive", "learn-covering-action": "inconclusive"},
     ),
 )
-
-
-def _present(data: Data) -> Iterator[Exhibit]:
-    yield from _REMARKS
-    along = "Covering's specificity, 1 - P#"
-    layout = (
-        Panel([_ACTION, _INPUT, _FEW], along, "Share of inputs matched", _MARGIN),
-        Panel([_LEARNT], along, "Performance after 20,000 trials", None),
-    )
-    yield from exhibits("Inputs that are covered, and learning", layout, data)
-
-
+_ALONG = "Covering's specificity, 1 - P#"
+_CHART = Chart(
+    "Inputs that are covered, and learning",
+    Panel([_ACTION, _INPUT, _FEW], _ALONG, "Share of inputs matched", _MARGIN),
+    Panel([_LEARNT], _ALONG, "Performance after 20,000 trials", None),
+)
 STUDY = Study(
     "learn-covering",
     "The covering bound",
@@ -111,42 +93,35 @@ STUDY = Study(
     Covering adds rules only where they are missing, so they are not quite independent. Beside
     that, the `standard` preset with N = {_LONG[1]} learns `hidden-parity:2,20`.""",
     (
-        agreement(
+        _CHART.agreement(
             "learn-covering-input",
-            DERIVED,
             "With 20 bits, the usual form gives the share of inputs that any rule matches.",
             [_INPUT],
-            _MARGIN,
         ),
-        agreement(
+        _CHART.agreement(
             "learn-covering-action",
-            DERIVED,
             "The form with n gives the share that needs no covering for a given action.",
             [_ACTION],
-            _MARGIN,
         ),
-        agreement(
-            "learn-covering-usual", USUAL, "The usual form gives that share.", [_ACTION], _MARGIN
+        _CHART.agreement(
+            "learn-covering-usual", "The usual form gives that share.", [_ACTION], USUAL
         ),
         at_place(
             "learn-covering-learns",
-            DERIVED,
             "At s = 0.4, where 90% is covered, XCS learns.",
             "performance at the end",
-            _LEARNT,
-            0.4,
+            (_LEARNT, 0.4),
             at_least(0.95),
         ),
         at_place(
             "learn-covering-loop",
-            DERIVED,
             "At s = 0.9, where 0.1% is covered, it does no better than chance.",
             "performance at the end",
-            _LEARNT,
-            0.9,
+            (_LEARNT, 0.9),
             at_most(0.55, 0.5),
         ),
     ),
     _gather,
-    _present,
+    _CHART.exhibits,
+    _REMARKS,
 )

@@ -1,21 +1,11 @@
 """The chance that a population holds a schema."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from xcs_sim.results import RunResult
 from xcs_sim.studies.learning import setup
-from xcs_sim.studies.learning.series import (
-    DERIVED,
-    Data,
-    Margin,
-    Panel,
-    Series,
-    agreement,
-    exhibits,
-)
-from xcs_sim.studies.study import Exhibit, Lab, Remark, Study
+from xcs_sim.studies.learning.series import Chart, Data, Margin, Panel, Series
+from xcs_sim.studies.study import Lab, Remark, Study
 from xcs_theory.symbolic.learning import SCHEMA_PRESENT
 
 _LENGTH, _SIZE, _PLACINGS = 30, 1000, 30
@@ -70,14 +60,10 @@ _REMARKS = (
         {"learn-schema-bred": "inconclusive"},
     ),
 )
-
-
-def _present(data: Data) -> Iterator[Exhibit]:
-    yield from _REMARKS
-    panel = Panel(list(_ARMS), "Order k", "Share of schemata present", _MARGIN)
-    yield from exhibits("The supply of schemata", [panel], data)
-
-
+_CHART = Chart(
+    "The supply of schemata",
+    Panel(list(_ARMS), "Order k", "Share of schemata present", _MARGIN),
+)
 STUDY = Study(
     "learn-schema",
     "The supply of schemata",
@@ -89,21 +75,19 @@ STUDY = Study(
     schema on {_PLACINGS} random sets of k positions is looked for. Each prediction uses its
     population's measured specificity.""",
     (
-        agreement(
+        _CHART.agreement(
             "learn-schema-covered",
-            DERIVED,
             "A population made by covering holds the predicted share of the schemata.",
             list(_ARMS)[:2],
-            _MARGIN,
         ),
-        agreement(
+        _CHART.agreement(
             "learn-schema-bred",
-            "past the assumptions",
             "So does one that the GA has bred.",
             list(_ARMS)[2:],
-            _MARGIN,
+            "past the assumptions",
         ),
     ),
     _gather,
-    _present,
+    _CHART.exhibits,
+    _REMARKS,
 )

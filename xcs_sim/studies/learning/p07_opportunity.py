@@ -1,22 +1,11 @@
 """A rule must be in an action set before it is deleted."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from xcs_sim.studies.learning import setup
-from xcs_sim.studies.learning.series import (
-    DERIVED,
-    USUAL,
-    Data,
-    Margin,
-    Panel,
-    Series,
-    agreement,
-    exhibits,
-)
+from xcs_sim.studies.learning.series import USUAL, Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.learning.setup import Start
-from xcs_sim.studies.study import Exhibit, Lab, Remark, Study
+from xcs_sim.studies.study import Lab, Remark, Study
 from xcs_theory.symbolic.learning import OPPORTUNITY, REPRODUCTIVE_BOUND
 
 _LENGTH, _SIZE, _EACH, _SPECIFICITY = 20, 4000, 700, 0.5
@@ -81,17 +70,11 @@ _REMARKS = (
         {"learn-opportunity-usual": "fails"},
     ),
 )
-
-
-def _present(data: Data) -> Iterator[Exhibit]:
-    yield from _REMARKS
-    layout = (
-        Panel([_EVERY, _SELDOM], "Rule's order", "Share ever in an action set", _CHANCE),
-        Panel([_CARRIERS], "Schema's order k", "Offspring if always chosen", _OFFSPRING, "y"),
-    )
-    yield from exhibits("Opportunities to reproduce", layout, data)
-
-
+_CHART = Chart(
+    "Opportunities to reproduce",
+    Panel([_EVERY, _SELDOM], "Rule's order", "Share ever in an action set", _CHANCE),
+    Panel([_CARRIERS], "Schema's order k", "Offspring if always chosen", _OFFSPRING, "y"),
+)
 STUDY = Study(
     "learn-opportunity",
     "Reproductive opportunity",
@@ -106,28 +89,24 @@ STUDY = Study(
     positions are specific with chance {_SPECIFICITY}. The population is read at intervals, which
     misses about 1.5% of the action sets.""",
     (
-        agreement(
+        _CHART.agreement(
             "learn-opportunity-chance",
-            DERIVED,
             "The share of rules that are ever in an action set is as predicted.",
             [_EVERY],
-            _CHANCE,
         ),
-        agreement(
+        _CHART.agreement(
             "learn-opportunity-bound",
-            DERIVED,
             "A schema's carriers can have as many offspring as N is times the derived bound.",
             [_CARRIERS],
-            _OFFSPRING,
         ),
-        agreement(
+        _CHART.agreement(
             "learn-opportunity-usual",
-            USUAL,
             "They can have as many as N is times the usual bound.",
             [_CARRIERS],
-            _OFFSPRING,
+            USUAL,
         ),
     ),
     _gather,
-    _present,
+    _CHART.exhibits,
+    _REMARKS,
 )

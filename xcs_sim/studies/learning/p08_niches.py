@@ -1,20 +1,9 @@
 """How often a niche has no rule."""
 
-from collections.abc import Iterator
-
 from xcs_sim.studies.contrasts import during
 from xcs_sim.studies.learning import setup
-from xcs_sim.studies.learning.series import (
-    DERIVED,
-    USUAL,
-    Data,
-    Margin,
-    Panel,
-    Series,
-    agreement,
-    exhibits,
-)
-from xcs_sim.studies.study import Exhibit, Lab, Remark, Study
+from xcs_sim.studies.learning.series import USUAL, Chart, Data, Margin, Panel, Series
+from xcs_sim.studies.study import Lab, Remark, Study
 from xcs_theory.symbolic.learning import NICHE_LOSS_WITH_COVERING
 
 _NICHES, _SETTLED = 128, 10_000
@@ -67,14 +56,10 @@ _REMARKS = (
         {"learn-niches-own": "fails", "learn-niches-usual": "fails"},
     ),
 )
-
-
-def _present(data: Data) -> Iterator[Exhibit]:
-    yield from _REMARKS
-    panel = Panel(list(_ARMS), "Mean support N p", "Share of niches empty", _MARGIN, "y")
-    yield from exhibits("Niches that have no rule", [panel], data)
-
-
+_CHART = Chart(
+    "Niches that have no rule",
+    Panel(list(_ARMS), "Mean support N p", "Share of niches empty", _MARGIN, "y"),
+)
 STUDY = Study(
     "learn-niches",
     "The loss of niches",
@@ -88,26 +73,24 @@ STUDY = Study(
     {setup.FROZEN_TEXT} The other series has XCS's own deletion, which spares small niches. A point
     is missing where no niche was ever seen empty.""",
     (
-        agreement(
+        _CHART.agreement(
             "learn-niches-derived",
-            DERIVED,
             "From a support of 4, where covering is rare, the share of empty niches is as derived.",
             [_UNIFORM],
-            _MARGIN,
-            (4, 10),
+            places=(4, 10),
         ),
-        agreement(
-            "learn-niches-usual", USUAL, "It is (1 - p)^N there.", [_UNIFORM], _MARGIN, (4, 10)
+        _CHART.agreement(
+            "learn-niches-usual", "It is (1 - p)^N there.", [_UNIFORM], USUAL, places=(4, 10)
         ),
-        agreement(
+        _CHART.agreement(
             "learn-niches-own",
-            "past the assumptions",
             "It is as derived under XCS's own deletion too.",
             [_OWN],
-            _MARGIN,
-            (4, 10),
+            "past the assumptions",
+            places=(4, 10),
         ),
     ),
     _gather,
-    _present,
+    _CHART.exhibits,
+    _REMARKS,
 )

@@ -1,25 +1,13 @@
 """A rare class lets an overgeneral rule pass for accurate."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from xcs_sim.results import RunResult
 from xcs_sim.studies.criteria import at_least, at_most
 from xcs_sim.studies.learning import setup
-from xcs_sim.studies.learning.series import (
-    DERIVED,
-    USUAL,
-    Data,
-    Margin,
-    Panel,
-    Series,
-    agreement,
-    at_place,
-    exhibits,
-)
+from xcs_sim.studies.learning.series import USUAL, Chart, Data, Margin, Panel, Series, at_place
 from xcs_sim.studies.learning.setup import REWARD, Start
-from xcs_sim.studies.study import Exhibit, Lab, Remark, Study
+from xcs_sim.studies.study import Lab, Remark, Study
 from xcs_theory.symbolic.learning import HIDING_IMBALANCE, IMBALANCE_ERROR
 from xcs_theory.symbolic.learning_values import hidden_share
 
@@ -90,19 +78,13 @@ _REMARKS = (
         {"learn-imbalance-usual": "fails", "learn-imbalance-slow": "holds"},
     ),
 )
-
-
-def _present(data: Data) -> Iterator[Exhibit]:
-    yield from _REMARKS
-    along = "Imbalance ratio i"
-    layout = (
-        Panel([_ERROR], along, "Mean error", _RELATIVE, "xy"),
-        Panel([_HIDDEN], along, "Share of the time", _SHARE, "x"),
-        Panel(list(_TAKEOVER), along, "Overgeneral share of the population", None, "x"),
-    )
-    yield from exhibits("An overgeneral rule under imbalance", layout, data)
-
-
+_ALONG = "Imbalance ratio i"
+_CHART = Chart(
+    "An overgeneral rule under imbalance",
+    Panel([_ERROR], _ALONG, "Mean error", _RELATIVE, "xy"),
+    Panel([_HIDDEN], _ALONG, "Share of the time", _SHARE, "x"),
+    Panel(list(_TAKEOVER), _ALONG, "Overgeneral share of the population", None, "x"),
+)
 STUDY = Study(
     "learn-imbalance",
     "Imbalance hides an overgeneral rule",
@@ -115,46 +97,34 @@ STUDY = Study(
     {setup.LONE_TEXT} Beside that, the `standard` preset learns the AND of 2 to 9 bits for 30,000
     trials, and its overgeneral rules are counted by numerosity.""",
     (
-        agreement(
-            "learn-imbalance-error",
-            DERIVED,
-            "The mean error is 2 R i / (1 + i)^2.",
-            [_ERROR],
-            _RELATIVE,
-        ),
-        agreement(
+        _CHART.agreement("learn-imbalance-error", "The mean error is 2 R i / (1 + i)^2.", [_ERROR]),
+        _CHART.agreement(
             "learn-imbalance-hidden",
-            DERIVED,
             "The rule passes for accurate whenever its last 22 answers were right.",
             [_HIDDEN],
-            _SHARE,
         ),
-        agreement(
+        _CHART.agreement(
             "learn-imbalance-usual",
-            USUAL,
             "It passes for accurate above i = 198, and not below.",
             [_HIDDEN],
-            _SHARE,
+            USUAL,
         ),
         at_place(
             "learn-imbalance-takeover",
-            DERIVED,
             "With beta = 0.2, overgeneral rules already hold most of the population at i = 127.",
             "overgeneral share of the numerosity",
-            f"beta {_BETA}",
-            127,
+            (f"beta {_BETA}", 127),
             at_least(0.5),
         ),
         at_place(
             "learn-imbalance-slow",
-            DERIVED,
             "With beta = 0.01, the estimate is near its mean, and at i = 63 they do not.",
             "overgeneral share of the numerosity",
-            f"beta {_SLOW}",
-            63,
+            (f"beta {_SLOW}", 63),
             at_most(0.5),
         ),
     ),
     _gather,
-    _present,
+    _CHART.exhibits,
+    _REMARKS,
 )

@@ -1,23 +1,13 @@
 """How much the gradient slows XCSG's updates."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from xcs_sim.results import RunResult
 from xcs_sim.studies.contrasts import at_the_end
 from xcs_sim.studies.learning import setup
-from xcs_sim.studies.learning.series import (
-    DERIVED,
-    Data,
-    Margin,
-    Panel,
-    Series,
-    agreement,
-    exhibits,
-)
+from xcs_sim.studies.learning.series import Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.learning.setup import REWARD, Start
-from xcs_sim.studies.study import Exhibit, Lab, Remark, Study
+from xcs_sim.studies.study import Lab, Remark, Study
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Table, all_inputs
 from xcs_theory.symbolic.learning import GRADIENT_RATE
@@ -92,17 +82,11 @@ _REMARKS = (
         {"learn-gradient-sets": "fails"},
     ),
 )
-
-
-def _present(data: Data) -> Iterator[Exhibit]:
-    yield from _REMARKS
-    layout = (
-        Panel([_PROBE, _MEAN], "|[O]|", "Effective learning rate", _ROUGH, "xy"),
-        Panel([_SETS], "|[O]|", "Micro-classifiers in an action set", _ROUGH, "xy"),
-    )
-    yield from exhibits("XCSG's effective rate, and the size of action sets", layout, data)
-
-
+_CHART = Chart(
+    "XCSG's effective rate, and the size of action sets",
+    Panel([_PROBE, _MEAN], "|[O]|", "Effective learning rate", _ROUGH, "xy"),
+    Panel([_SETS], "|[O]|", "Micro-classifiers in an action set", _ROUGH, "xy"),
+)
 STUDY = Study(
     "learn-gradient",
     "XCSG's effective learning rate",
@@ -114,28 +98,25 @@ STUDY = Study(
     its prediction moves after its fitness has had 100 updates to settle from a random start. Then
     XCSG with tournament selection learns the parity of 1 to 4 of 8 bits for 50,000 trials.""",
     (
-        agreement(
+        _CHART.agreement(
             "learn-gradient-rate",
-            DERIVED,
             "A rule of numerosity 1 among equally accurate rules learns at beta |[O]| / N.",
             [_PROBE],
-            _EXACT,
+            margin=_EXACT,
         ),
-        agreement(
+        _CHART.agreement(
             "learn-gradient-sets",
-            DERIVED,
             "Once the problem is learnt, an action set has about N / |[O]| micro-classifiers.",
             [_SETS],
-            _ROUGH,
         ),
-        agreement(
+        _CHART.agreement(
             "learn-gradient-mean",
-            "past the assumptions",
             "The mean rate of an evolved action set's macro-classifiers is about beta |[O]| / N.",
             [_MEAN],
-            _ROUGH,
+            "past the assumptions",
         ),
     ),
     _gather,
-    _present,
+    _CHART.exhibits,
+    _REMARKS,
 )

@@ -7,18 +7,9 @@ import numpy as np
 
 from xcs_sim.studies.criteria import at_most
 from xcs_sim.studies.learning import setup
-from xcs_sim.studies.learning.series import (
-    DERIVED,
-    Data,
-    Margin,
-    Panel,
-    Series,
-    agreement,
-    at_place,
-    exhibits,
-)
+from xcs_sim.studies.learning.series import Chart, Data, Margin, Panel, Series, at_place
 from xcs_sim.studies.learning.setup import REWARD, Start
-from xcs_sim.studies.study import Exhibit, Lab, Remark, Study
+from xcs_sim.studies.study import Lab, Remark, Study
 from xcs_theory.symbolic.learning import ACCURATE_ERROR, INACCURATE_ERROR
 from xcs_theory.symbolic.learning_values import separating_settings
 
@@ -92,17 +83,11 @@ _REMARKS = (
         {"learn-separation-inaccurate": "fails"},
     ),
 )
-
-
-def _present(data: Data) -> Iterator[Exhibit]:
-    yield from _REMARKS
-    layout = (
-        Panel(_ARMS, f"Updates, with theta_sub {_TRACED}", "Mean error", _ERROR, "y"),
-        Panel(list(_TRUSTED.values()), "theta_sub", "Share of experienced rules", _SHARE, "x"),
-    )
-    yield from exhibits("Errors under the separating settings", layout, data)
-
-
+_CHART = Chart(
+    "Errors under the separating settings",
+    Panel(_ARMS, f"Updates, with theta_sub {_TRACED}", "Mean error", _ERROR, "y"),
+    Panel(list(_TRUSTED.values()), "theta_sub", "Share of experienced rules", _SHARE, "x"),
+)
 STUDY = Study(
     "learn-separation",
     "Settings that separate accurate rules",
@@ -116,30 +101,26 @@ STUDY = Study(
     at prediction {REWARD} and error 0. Trust is counted after theta_sub updates on average, and
     after twice as many.""",
     (
-        agreement(
+        _CHART.agreement(
             "learn-separation-errors",
-            DERIVED,
             "Both rules' mean errors follow the derived curves, which cross at theta_sub.",
             _ARMS,
-            _ERROR,
         ),
-        agreement(
+        _CHART.agreement(
             "learn-separation-accurate",
-            DERIVED,
             "Every experienced accurate rule is trusted.",
             [_TRUSTED[_ACCURATE]],
-            _SHARE,
         ),
         at_place(
             "learn-separation-inaccurate",
-            "past the assumptions",
             "Single rules are separated, not only means: few inaccurate rules are trusted.",
             f"share of experienced inaccurate rules that are trusted, at theta_sub = {_TRACED}",
-            _TRUSTED[_INACCURATE],
-            _TRACED,
+            (_TRUSTED[_INACCURATE], _TRACED),
             at_most(0.1),
+            "past the assumptions",
         ),
     ),
     _gather,
-    _present,
+    _CHART.exhibits,
+    _REMARKS,
 )

@@ -8,13 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
 
-from xcs_sim.report.figures import COLOURS, panels
+from xcs_sim.drawing import COLOURS, MARKERS, log_ticks, panels
 from xcs_sim.studies.contrasts import farthest_from_zero, level
-from xcs_sim.studies.criteria import Criterion, Rule, at_most
-from xcs_sim.studies.plots import MARKERS
-from xcs_sim.studies.study import Exhibit, Plot, Table
+from xcs_sim.studies.criteria import Accepted, Criterion, at_most
+from xcs_sim.studies.study import Exhibit, Plot, Sheet
 from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.statistics import Interval, Sample, mean_interval
 
@@ -62,38 +60,19 @@ class Panel(NamedTuple):
     logarithmic: str = ""
 
 
-def agreement(
-    name: str,
-    source: str,
-    statement: str,
-    labels: Sequence[str],
-    margin: Margin,
-    places: tuple[float, float] = (-math.inf, math.inf),
-) -> Criterion[Data]:
-    """That the series meet the prediction, from one place to another. A `source` of USUAL holds
-    them to the usual form."""
-
-    def measure(data: Data, confidence: float) -> Interval:
-        gaps = [
-            partial(level, gap)
-            for label in labels
-            for place, gap in margin.gaps(data[label], source == USUAL)
-            if places[0] <= place <= places[1]
-        ]
-        return farthest_from_zero(gaps, confidence)
-
-    statistic = f"greatest {'relative ' * margin.relative}gap from the prediction"
-    return Criterion(name, source, statement, statistic, at_most(margin.size, 0), measure)
-
-
 def at_place(
-    name: str, source: str, statement: str, statistic: str, label: str, place: float, rule: Rule
+    name: str,
+    statement: str,
+    statistic: str,
+    point: tuple[str, float],
+    rule: Accepted,
+    source: str = DERIVED,
 ) -> Criterion[Data]:
-    """A claim about the mean of one series at one place."""
+    """A claim about the mean at one `point`: a series' label, and a place in it."""
+    label, place = point
 
     def measure(data: Data, confidence: float) -> Interval:
-        samples = dict(zip(data[label].places, data[label].samples, strict=True))
-        return level(samples[place], confidence)
+        return level(data[label].samples[data[label].places.index(place)], confidence)
 
     return Criterion(name, source, statement, statistic, rule, measure)
 
@@ -124,9 +103,7 @@ def _draw(axes: Axes, panel: Panel, data: Data) -> None:
         axes.plot(first.places, first.usual or (), color="#666666", ls=":", label=USUAL)
     axes.set(xlabel=panel.x, ylabel=panel.y, yscale="log" if "y" in panel.logarithmic else "linear")
     if "x" in panel.logarithmic:
-        axes.set_xscale("log")
-        axes.set_xticks(shown[0].places, [f"{place:g}" for place in shown[0].places])
-        axes.xaxis.set_minor_locator(NullLocator())
+        log_ticks(axes, shown[0].places, panel.x)
     axes.legend(frameon=False, fontsize="small")
 
 
@@ -143,30 +120,64 @@ def _ranges(series: Series, margin: Margin, usual: bool) -> list[str]:
     return [", ".join(parts) or "-" for parts in spans.values()]
 
 
-def exhibits(title: str, layout: Sequence[Panel], data: Data) -> Iterator[Exhibit]:
-    """The figure, the table of where each prediction holds, and the points behind both."""
-    figure, all_axes = panels(len(layout), height=3.6)
-    ranges, points = [], []
-    for axes, panel in zip(all_axes, layout, strict=True):
-        _draw(axes, panel, data)
-        for label in panel.labels:
-            series = data[label]
-            for form, values in ((DERIVED, series.predicted), (USUAL, series.usual)):
-                if values and panel.margin:
-                    where = _ranges(series, panel.margin, form == USUAL)
-                    ranges.append((label, form, str(panel.margin), panel.x, *where))
-            for n, (place, sample) in enumerate(zip(series.places, series.samples, strict=True)):
-                wanted = (values and values[n] for values in (series.predicted, series.usual))
-                numbers = (place, *mean_interval(sample), *wanted)
-                rounded = (None if x is None else float(f"{x:.5g}") for x in numbers)
-                points.append((label, len(sample), *rounded))
-    yield Plot("prediction", title, figure, _CAPTION)
-    yield Table(
-        "ranges",
-        "Where the predictions hold",
-        ("series", "prediction", "margin", "along", "holds at", "fails at", "open at"),
-        ranges,
-        "Each point is judged alone here, by whether its 95% interval is within the margin.",
-    )
-    header = "series", "runs", "place", "mean", "low", "high", "derived", "usual"
-    yield Table("points", "Points", header, points, shown=False)
+class Chart:
+    """A study's panels, and the claims about the series in them."""
+
+    def __init__(self, title: str, *layout: Panel) -> None:
+        self.title, self.layout = title, layout
+
+    def agreement(
+        self,
+        name: str,
+        statement: str,
+        labels: Sequence[str],
+        source: str = DERIVED,
+        places: tuple[float, float] = (-math.inf, math.inf),
+        margin: Margin | None = None,
+    ) -> Criterion[Data]:
+        """That the series meet the prediction, from one place to another, within their panel's
+        margin unless one is given. A `source` of USUAL holds them to the usual form."""
+        margins = (p.margin for p in self.layout if p.margin and labels[0] in p.labels)
+        allowed = margin or next(margins)
+
+        def measure(data: Data, confidence: float) -> Interval:
+            gaps = [
+                partial(level, gap)
+                for label in labels
+                for place, gap in allowed.gaps(data[label], source == USUAL)
+                if places[0] <= place <= places[1]
+            ]
+            return farthest_from_zero(gaps, confidence)
+
+        statistic = f"greatest {'relative ' * allowed.relative}gap from the prediction"
+        return Criterion(name, source, statement, statistic, at_most(allowed.size, 0), measure)
+
+    def exhibits(self, data: Data) -> Iterator[Exhibit]:
+        """The figure, the table of where each prediction holds, and the points behind both."""
+        figure, all_axes = panels(len(self.layout), height=3.6)
+        ranges, points = [], []
+        for axes, panel in zip(all_axes, self.layout, strict=True):
+            _draw(axes, panel, data)
+            for label in panel.labels:
+                series = data[label]
+                for form, values in ((DERIVED, series.predicted), (USUAL, series.usual)):
+                    if values and panel.margin:
+                        where = _ranges(series, panel.margin, form == USUAL)
+                        ranges.append((label, form, str(panel.margin), panel.x, *where))
+                for n, (place, sample) in enumerate(
+                    zip(series.places, series.samples, strict=True)
+                ):
+                    wanted = (values and values[n] for values in (series.predicted, series.usual))
+                    numbers = (place, *mean_interval(sample), *wanted)
+                    rounded = (None if x is None else float(f"{x:.5g}") for x in numbers)
+                    points.append((label, len(sample), *rounded))
+        yield Plot("prediction", self.title, figure, _CAPTION)
+        yield Sheet(
+            "ranges",
+            "Where the predictions hold",
+            ("series", "prediction", "margin", "along", "holds at", "fails at", "open at"),
+            ranges,
+            "Each point is judged alone here, by whether its 95% interval is within the margin.",
+        )
+        header = "series", "runs", "place", "mean", "low", "high", "derived", "usual"
+        yield Sheet("points", "Points", header, points, shown=False)

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xcs_sim.drawing import MEANS_CAPTION, draw_means, legend_above, panels
 from xcs_sim.experiments.experiment import Results
-from xcs_sim.report.figures import panels
 from xcs_sim.studies.contrasts import level
 from xcs_sim.studies.criteria import Criterion, at_least
 from xcs_sim.studies.kovacs.setup import SETUP, arm
-from xcs_sim.studies.plots import MEANS_CAPTION, draw_means, legend_above
-from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, Table
+from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import Interval, Sample
 from xcs_theory.rulesets.presence import established_numerosity, presence
 from xcs_theory.rulesets.solve import KINDS, solve
@@ -127,7 +126,6 @@ _REMARKS = (
 
 
 def _present(classes: Classes) -> Iterator[Exhibit]:
-    yield from _REMARKS
     figure, all_axes = panels(2, height=3.4)
     sizes = np.array([row.size for row in classes.rows])
     weights, places = np.array([row.class_size for row in classes.rows]), np.unique(sizes).tolist()
@@ -149,9 +147,9 @@ def _present(classes: Classes) -> Iterator[Exhibit]:
     for (stage, kind), (present, established, copies) in classes.held.items():
         columns = present, established, 100 * (present == 100), 100 * (established == 100), copies
         rows.append((stage, _NAMES[kind], *(round(classes.mean(c).mean(), 1) for c in columns)))
-    yield Table("summary", "Summary", header, rows, "Percentages, over all 65,536 functions.")
+    yield Sheet("summary", "Summary", header, rows, "Percentages, over all 65,536 functions.")
     means = [held.established.mean(axis=1).round(1).tolist() for held in classes.held.values()]
-    yield Table(
+    yield Sheet(
         "classes",
         "Percent established in each class",
         ("class", "functions", "size", "attainable", *("_".join(key) for key in classes.held)),
@@ -216,4 +214,5 @@ STUDY = Study(
     ],
     _gather,
     _present,
+    _REMARKS,
 )

@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from xcs_sim.report.figures import COLOURS, panels
+from xcs_sim.drawing import COLOURS, draw_means, legend_above, panels
 from xcs_sim.studies.criteria import Criterion, at_least, within
 from xcs_sim.studies.kovacs.setup import SETUP, arm, regret
-from xcs_sim.studies.plots import draw_means, legend_above
-from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, Table
+from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.claims import span
 from xcs_sim.validation.statistics import Interval, Sample
 from xcs_theory.analysis import analyze
@@ -108,7 +107,7 @@ def effect(metric: str, held: Sequence[str], problems: Problems, confidence: flo
     return Interval(*(scale * np.array([slope, slope - half, slope + half])).tolist())
 
 
-def _effects(problems: Problems) -> Table:
+def _effects(problems: Problems) -> Sheet:
     rows = []
     models = [("mhd", held) for held in _MODELS.values()]
     for metric, held in (*models, ("general_size", ("mhd",)), ("specificity", ("mhd",))):
@@ -120,7 +119,7 @@ def _effects(problems: Problems) -> Table:
         f"{len(problems.members):,} functions, with a mean regret of {problems.regrets.mean():.3f}."
         " `size` is |[O]|, and `general_size` the number of maximally general rules."
     )
-    return Table("summary", "Effects on regret", header, rows, caption)
+    return Sheet("summary", "Effects on regret", header, rows, caption)
 
 
 _REMARKS = (
@@ -146,7 +145,6 @@ _REMARKS = (
 
 
 def _present(problems: Problems) -> Iterator[Exhibit]:
-    yield from _REMARKS
     figure, all_axes = panels(2, height=3.6)
     all_axes[1].sharey(all_axes[0])
     for axes, (model, held) in zip(all_axes, _MODELS.items(), strict=False):
@@ -173,7 +171,7 @@ def _present(problems: Problems) -> Iterator[Exhibit]:
         for m, mean in zip(problems.members, problems.regrets.tolist(), strict=True)
     ]
     header = "outputs_hex", "size", "mhd", "general_size", "specificity", "regret"
-    yield Table("functions", "Functions", header, rows, shown=False)
+    yield Sheet("functions", "Functions", header, rows, shown=False)
 
 
 STUDY = Study(
@@ -205,4 +203,5 @@ STUDY = Study(
     ],
     _gather,
     _present,
+    _REMARKS,
 )

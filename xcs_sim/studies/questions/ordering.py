@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcs_sim.report.figures import COLOURS, panels
+from xcs_sim.drawing import COLOURS, MARKERS, legend_above, panels
 from xcs_sim.studies.contrasts import difference, least, resampled
 from xcs_sim.studies.criteria import Criterion, at_least
 from xcs_sim.studies.kovacs.setup import SETUP, TRIALS, arm, regret
-from xcs_sim.studies.plots import MARKERS, legend_above
-from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, Table
+from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import Interval, Sample
 from xcs_theory.suites.census import CensusRow, census
 
@@ -110,7 +109,6 @@ _REMARKS = (
 
 
 def _present(classes: Classes) -> Iterator[Exhibit]:
-    yield from _REMARKS
     regrets, logs = (classes.difficulty[measure].mean(axis=1) for measure in _MEASURES)
     sizes, attainable = classes.column("size"), classes.column("attainable") > 0
     figure, all_axes = panels(2, height=3.8)
@@ -128,7 +126,7 @@ def _present(classes: Classes) -> Iterator[Exhibit]:
     yield Plot("classes", "Difficulty against |[O]|", legend_above(figure), caption)
 
     units = "classes", "functions"
-    yield Table(
+    yield Sheet(
         "summary",
         "How well each metric orders difficulty",
         ("metric", *(f"{measure}, by {unit}" for measure in _MEASURES for unit in units)),
@@ -152,8 +150,8 @@ def _present(classes: Classes) -> Iterator[Exhibit]:
     ]
     for name, values in (("regret", regrets), ("mastery", logs)):
         hardest = [rows[place] for place in np.argsort(-values)[:_HARDEST_SHOWN]]
-        yield Table(f"hardest-{name}", f"The hardest classes by {name}", header, hardest)
-    yield Table("classes", "All classes", header, rows, shown=False)
+        yield Sheet(f"hardest-{name}", f"The hardest classes by {name}", header, hardest)
+    yield Sheet("classes", "All classes", header, rows, shown=False)
 
 
 STUDY = Study(
@@ -210,4 +208,5 @@ STUDY = Study(
     ),
     _gather,
     _present,
+    _REMARKS,
 )
