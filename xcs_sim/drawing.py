@@ -59,7 +59,7 @@ def draw_curve(axes: Axes, results: Results, name: str, label: str, series: int 
     colour, dash = COLOURS[series % len(COLOURS)], DASHES[series % len(DASHES)]
     axes.fill_between(trials, low, high, color=colour, alpha=0.18, linewidth=0)
     axes.plot(trials, mean, color=colour, linestyle=dash, linewidth=1.5, label=literal(label))
-    in_maze = name == "performance" and results.experiment.problem.maze
+    in_maze = name == "performance" and results.experiment.problem.transitions
     axes.set(xlabel="Trials", ylabel="Steps to food" if in_maze else CURVE_LABELS[name])
     axes.margins(x=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

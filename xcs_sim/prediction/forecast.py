@@ -81,7 +81,7 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
 
 
 def _unlike(problem: Problem) -> str:
-    if problem.maze:
+    if problem.transitions:
         return "this is a maze"
     if not _SHORTEST <= problem.length <= MAX_LATTICE_LENGTH:
         return f"its length is {problem.length}"

@@ -32,7 +32,7 @@ def sized_settings(
 
 def sized_trials(problem: Problem, niches: Niches, parameters: Parameters) -> int:
     trials = max(_LEAST_TRIALS, _VISITS_A_BIT * niches.period * niches.length)
-    if problem.maze:
+    if problem.transitions:
         trials = _MAZE_TRIALS
     if parameters.gradient:
         trials *= _GRADIENT_FACTOR

@@ -78,7 +78,7 @@ _REMARKS = (
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:
-    maze = runs[setup.ORDERS[0]]["XCS"].experiment.problem.maze
+    maze = runs[setup.ORDERS[0]]["XCS"].experiment.problem.transitions
     optimum = (float(maze.optimal_steps), "optimal steps") if maze else None
     for number, selection, labels in ((6, "roulette", _ROULETTE), (8, "tournament", _TOURNAMENT)):
         curves = "performance", "macroclassifiers"
