@@ -2,16 +2,15 @@
 
 import json
 from collections.abc import Mapping
-from graphlib import CycleError, TopologicalSorter
+from graphlib import CycleError
 from typing import Annotated, Any, TypeVar
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from xcs_theory.errors import InputError
 from xcs_theory.formats.cells import as_strings, as_symbols
-from xcs_theory.formats.diagrams import Builder
 from xcs_theory.formats.writing import require_readable
+from xcs_theory.problems.builder import Builder
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.names import refuse_option
@@ -104,23 +103,18 @@ def read_document(text: str, gamma: float | None = None) -> Table | Diagram | Ma
 
 def _diagram(part: _Diagram, length: int) -> Diagram:
     """Built anew, as the solver relies on a diagram being ordered and reduced."""
-    reads = [-1] * len(part.payoffs)
-    order: TopologicalSorter[int] = TopologicalSorter()
-    for position, low, high in part.branches:
-        if not (0 <= position < length and 0 <= low < len(reads) and 0 <= high < len(reads)):
-            raise InputError(f"the diagram's node {len(reads)} names no position or earlier node")
-        order.add(reads[low], position)
-        order.add(reads[high], position)
-        reads.append(position)
-    try:
-        positions = [position for position in order.static_order() if position >= 0]
-    except CycleError:
-        raise InputError("the diagram's paths must read the positions in one order") from None
-    builder: Builder[tuple[float, ...]] = Builder(length, positions)
+    builder: Builder[tuple[float, ...]] = Builder(length, range(length))
     nodes = [builder.leaf(tuple(payoffs)) for payoffs in part.payoffs]
     for position, low, high in part.branches:
+        if not (0 <= position < length and 0 <= low < len(nodes) and 0 <= high < len(nodes)):
+            raise InputError(f"the diagram's node {len(nodes)} names no position or earlier node")
         nodes.append(builder.branch(position, nodes[low], nodes[high]))
-    return builder.diagram(nodes[-1], np.array(builder.leaves(nodes[-1])))
+    diagram = builder.diagram(nodes[-1])
+    try:
+        diagram.reading_order()
+    except CycleError:
+        raise InputError("the diagram's paths must read the positions in one order") from None
+    return diagram
 
 
 def write_document(problem: Problem, rule_set: Mapping[str, object] | None = None) -> str:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from xcs_theory.errors import InputError, LimitError
-from xcs_theory.formats.diagrams import Builder
 from xcs_theory.formats.files import notify, quoted
+from xcs_theory.problems.builder import Builder
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.problem import Rewards, two_level
 from xcs_theory.problems.table import Table, all_inputs, require_shape

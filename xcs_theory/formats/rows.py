@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.formats.cells import WILD, as_strings
-from xcs_theory.formats.diagrams import Builder
 from xcs_theory.formats.files import MAX_BYTES
+from xcs_theory.problems.builder import Builder
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.problem import Rewards, two_level
 from xcs_theory.problems.table import (

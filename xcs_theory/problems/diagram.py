@@ -1,15 +1,15 @@
 """A problem's payoffs as a reduced, ordered decision diagram, for inputs too long to tabulate."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from graphlib import TopologicalSorter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.errors import LimitError
 from xcs_theory.problems.inputs import Inputs
 from xcs_theory.problems.table import (
     Bits,
@@ -17,13 +17,8 @@ from xcs_theory.problems.table import (
     Table,
     all_inputs,
     checked_payoffs,
-    require_shape,
     require_tabulable,
 )
-
-MAX_STATES = 1_000_000
-
-State = TypeVar("State", bound=Hashable)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,42 +33,22 @@ class Diagram(Inputs):
     nodes: NDArray[np.int32]
     payoffs: Floats
 
-    @classmethod
-    def of_automaton(
-        cls,
-        length: int,
-        positions: Sequence[int],
-        start: State,
-        step: Callable[[State, int, int], State],
-        pays: Callable[[State], Sequence[float]],
-    ) -> "Diagram":
-        """Read `positions` in turn with `step(state, position, bit)`; the last state `pays`."""
-        require_shape(length, 1)
-        layers: list[dict[State, tuple[State, State]]] = []
-        states, total = [start], 0
-        for position in positions:
-            total += len(states)
-            if total > MAX_STATES:
-                raise LimitError(
-                    f"this problem's decision diagram is past the limit of {MAX_STATES:,} "
-                    "states; use a smaller problem"
-                )
-            layers.append({s: (step(s, position, 0), step(s, position, 1)) for s in states})
-            states = list(dict.fromkeys(s for pair in layers[-1].values() for s in pair))
+    def reading_order(self) -> list[int]:
+        """The positions that are read, from the root down. Raises CycleError if there is none."""
+        inner = self.nodes[len(self.payoffs) :]
+        steps = np.column_stack([inner[:, 0].repeat(2), self.nodes[inner[:, 1:].ravel(), 0]])
+        order: TopologicalSorter[int] = TopologicalSorter()
+        for position, later in np.unique(steps, axis=0).tolist():
+            order.add(later, position)
+        return [position for position in order.static_order() if position >= 0]
 
-        leaves: dict[tuple[float, ...], int] = {}
-        node_of = {s: leaves.setdefault(tuple(pays(s)), len(leaves)) for s in states}
-        nodes = {(-1, leaf, leaf): leaf for leaf in leaves.values()}
-        for position, layer in zip(reversed(positions), reversed(layers), strict=True):
-            below, node_of = node_of, {}
-            for state, (zero, one) in layer.items():
-                low, high = below[zero], below[one]
-                node_of[state] = (
-                    low if low == high else nodes.setdefault((position, low, high), len(nodes))
-                )
-        payoffs = checked_payoffs(list(leaves))
-        require_shape(length, payoffs.shape[1])
-        return cls(length, np.array(list(nodes), dtype=np.int32), payoffs)
+    def payoffs_over(self, positions: Sequence[int]) -> Floats:
+        """The payoffs of each setting of `positions`, a reading order, in counting order."""
+        nodes, at = self.nodes, np.array([len(self.nodes) - 1])
+        staying = np.arange(len(nodes), dtype=np.int32)[:, None]
+        for position in positions:
+            at = np.where(nodes[:, :1] == position, nodes[:, 1:], staying)[at].ravel()
+        return self.payoffs.take(at, axis=0)
 
     def payoffs_of(self, inputs: Bits) -> Floats:
         """Inputs (n, length) to payoffs (n, actions)."""

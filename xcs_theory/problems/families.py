@@ -5,17 +5,17 @@ lengths that no table could hold.
 """
 
 import hashlib
-from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from xcs_theory.errors import InputError, LimitError
+from xcs_theory.problems.builder import State, of_automaton
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.problem import Rewards, two_level
 from xcs_theory.problems.table import MAX_ACTIONS, Table, require_shape, require_tabulable
 
-State = TypeVar("State", bound=Hashable)
 _MUX_LENGTHS = tuple(k + 2**k for k in range(1, 11))
 
 
@@ -32,7 +32,7 @@ def _classes(
         return [rewards[action != output(state)] for action in range(actions)]
 
     require_shape(length, actions)
-    return Diagram.of_automaton(length, positions, start, step, pays)
+    return of_automaton(length, positions, start, step, pays)
 
 
 def _count(ones: int, _position: int, bit: int) -> int:
@@ -73,7 +73,7 @@ def _layered_mux(length: int) -> Diagram:
         address, bit = state
         return [200 * address + 100 * bit + 300 * (action == bit) for action in (0, 1)]
 
-    return Diagram.of_automaton(length, range(length), (0, 0), _mux_step(length), pays)
+    return of_automaton(length, range(length), (0, 0), _mux_step(length), pays)
 
 
 def parity_of(length: int, positions: Sequence[int], rewards: Rewards) -> Diagram:
@@ -87,7 +87,7 @@ def _count_ones(k: int, length: int, rewards: Rewards) -> Diagram:
 
 
 def _layered_count_ones(k: int, length: int) -> Diagram:
-    return Diagram.of_automaton(
+    return of_automaton(
         length, _first(k, length), 0, _count, lambda ones: (1000 * (k - ones) / k, 1000 * ones / k)
     )
 

@@ -1,14 +1,13 @@
 """From a problem in which every input occurs to its classes: the inputs that pay alike."""
 
 from collections.abc import Iterable, Iterator
-from graphlib import TopologicalSorter
 
 import numpy as np
 
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.table import MAX_CELLS, MAX_TABLE_LENGTH, Floats, Table
-from xcs_theory.rulesets.functions import FALSE, TRUE, Functions, walk
+from xcs_theory.rulesets.functions import FALSE, TRUE, Functions
 
 MAX_RULES = 300_000
 _MAX_STEPS = 3_000_000
@@ -23,16 +22,6 @@ def too_many_rules(what: str) -> LimitError:
     )
 
 
-def _reading_order(diagram: Diagram) -> list[int]:
-    """The positions that the diagram reads, which are the relevant ones, from the root down."""
-    inner = diagram.nodes[len(diagram.payoffs) :]
-    steps = np.column_stack([inner[:, 0].repeat(2), diagram.nodes[inner[:, 1:].ravel(), 0]])
-    order: TopologicalSorter[int] = TopologicalSorter()
-    for position, later in np.unique(steps, axis=0).tolist():
-        order.add(later, position)
-    return [position for position in order.static_order() if position >= 0]
-
-
 def relevant_payoffs(source: Table | Diagram) -> tuple[list[int], Floats] | None:
     """The positions that matter and the payoffs (inputs, actions) over them, if they fit a table.
 
@@ -41,10 +30,10 @@ def relevant_payoffs(source: Table | Diagram) -> tuple[list[int], Floats] | None
     """
     positions, payoffs = list(range(source.length)), source.payoffs
     if isinstance(source, Diagram):
-        positions = _reading_order(source)
+        positions = source.reading_order()
         if len(positions) > MAX_TABLE_LENGTH or payoffs.shape[1] << len(positions) > MAX_CELLS:
             return None
-        payoffs = payoffs[walk(source.nodes, len(source.nodes) - 1, positions)]
+        payoffs = source.payoffs_over(positions)
     halves = (payoffs.reshape(1 << axis, 2, -1) for axis in range(len(positions)))
     influence = [int(np.count_nonzero(half[:, 0] != half[:, 1])) for half in halves]
     axes = sorted(range(len(positions)), key=lambda axis: (-influence[axis], positions[axis]))
@@ -54,20 +43,20 @@ def relevant_payoffs(source: Table | Diagram) -> tuple[list[int], Floats] | None
     return [positions[axis] for axis in kept], grid.reshape(1 << len(kept), -1)
 
 
-def classes_of(source: Table | Diagram) -> tuple[list[int], Functions, Classes]:
-    """The position of each level, and for each action the function that pays each payoff."""
+def classes_of(source: Table | Diagram) -> tuple[Functions, Classes]:
+    """For each action, the function that pays each payoff."""
     if tabulated := relevant_payoffs(source):
         positions, payoffs = tabulated
         diagrams = map(_reduced, payoffs.T)
     else:
         assert isinstance(source, Diagram)
-        positions = _reading_order(source)
+        positions = source.reading_order()
         levels = {position: level for level, position in enumerate(positions)}
         inner = source.nodes[len(source.payoffs) :].tolist()
         nodes = [(levels[position], low, high) for position, low, high in inner]
         diagrams = ((leaves, nodes) for leaves in source.payoffs.T.tolist())  # type: ignore[assignment]
 
-    functions, classes, steps = Functions(len(positions)), [], 0
+    functions, classes, steps = Functions(source.length, positions), [], 0
     for leaves, branches in diagrams:
         paying = [{payoff: TRUE} for payoff in leaves]
         for level, low, high in branches:
@@ -85,7 +74,7 @@ def classes_of(source: Table | Diagram) -> tuple[list[int], Functions, Classes]:
                     f"{_MAX_STEPS:,} nodes; use a smaller problem"
                 )
         classes.append(paying[-1])
-    return positions, functions, classes
+    return functions, classes
 
 
 def _reduced(payoffs: Floats) -> tuple[list[float], Iterable[tuple[int, int, int]]]:

@@ -36,21 +36,18 @@ Solved = tuple[Sequence[Cube], Sequence[bool] | None, Outcome]
 class ExactModel:
     def __init__(self, source: Table | Diagram) -> None:
         self._length = source.length
-        self._positions, self._functions, self._classes = classes_of(source)
+        self._functions, self._classes = classes_of(source)
         self._roots = [root for paying in self._classes for root in paying.values()]
 
     def count_rules(self, deadline: Deadline) -> tuple[int, int]:
         """(accurate rules, all rules). Raises ExhaustedError if that costs too much."""
         budget = Budget(_COUNT_STEPS, "the accurate rules are too varied to count", deadline)
-        # A copy, so that how far this gets has no bearing on the steps that later work takes.
-        functions = self._functions.copy()
-        accurate = sum(functions.count_implicants(root, budget) for root in self._roots)
-        irrelevant = self._length - len(self._positions)
-        return accurate * 3**irrelevant, len(self._classes) * 3**self._length
+        accurate = self._functions.count_implicants(self._roots, budget)
+        return accurate, len(self._classes) * 3**self._length
 
     def minimal(self, job: Job) -> Iterator[tuple[int, Part, Sequence[float]]]:
         """(action, part, each condition's payoff) for a smallest partition or cover."""
-        paths = self._functions.count_paths
+        paths = self._functions.count_paths().__getitem__
         if sum(map(paths, self._roots)) > MAX_RULES:
             raise too_many_rules("this problem's decision tree")
         roots = sorted(set(self._roots), key=lambda root: (paths(root), root))
@@ -83,7 +80,7 @@ class ExactModel:
 
     def _part(self, root: int, solved: Solved) -> Part:
         cubes, maximal, outcome = solved
-        positions = [self._positions[level] for level in self._functions.support(root)]
+        positions = self._functions.support(root)
         spell = speller(positions, self._length)
         return Part([spell(to_condition(c, len(positions))) for c in cubes], maximal, outcome)
 

@@ -1,16 +1,13 @@
 """Sets of inputs as Boolean functions in one shared binary decision diagram.
 
-A function is a node's number, so equal sets of inputs have equal numbers. Its cubes are written
-over its own `support`: the first level that it reads is the most significant bit.
+A function's cubes are written over its own `support`, whose first position is the highest bit.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-import numpy as np
-from numpy.typing import NDArray
-
 from xcs_theory.conditions import Cube
+from xcs_theory.problems.builder import Builder
 from xcs_theory.rulesets.effort import Budget, ExhaustedError
 from xcs_theory.rulesets.sets import Flags
 
@@ -25,77 +22,42 @@ def _any_depth() -> Iterator[None]:
         raise ExhaustedError("the decision diagram is too deep") from None
 
 
-class Functions:
-    """`nodes` holds (level, node if 0, node if 1), each node after those it leads to."""
-
-    def __init__(self, levels: int) -> None:
-        self.levels = levels
-        self.nodes = [(levels, FALSE, FALSE), (levels, TRUE, TRUE)]
-        self._numbers: dict[tuple[int, int, int], int] = {}
+class Functions(Builder[tuple[bool]]):
+    def __init__(self, length: int, positions: Sequence[int]) -> None:
+        super().__init__(length, positions)
+        for value in (False, True):
+            self.leaf((value,))
         self._combined: tuple[dict[tuple[int, int], int], ...] = ({}, {})
-        self._paths = [0, 1]
-        self._implicants: dict[int, int] = {FALSE: 0, TRUE: 3**levels}
-
-    def copy(self) -> "Functions":
-        """The same functions under the same numbers, with nothing remembered about them."""
-        other = Functions(self.levels)
-        other.nodes, other._paths = self.nodes.copy(), self._paths.copy()
-        other._numbers = self._numbers.copy()
-        return other
-
-    def node(self, level: int, low: int, high: int) -> int:
-        if low == high:
-            return low
-        number = self._numbers.setdefault((level, low, high), len(self.nodes))
-        if number == len(self.nodes):
-            self.nodes.append((level, low, high))
-            self._paths.append(self._paths[low] + self._paths[high])
-        return number
 
     def _combine(self, first: int, second: int, absorbing: int, budget: Budget) -> int:
         """AND when FALSE is absorbing, OR when TRUE is."""
-        if first > second:
-            first, second = second, first
-        if first <= TRUE or first == second:
-            return first if first == absorbing else second
         known = self._combined[absorbing]
-        if (first, second) not in known:
-            budget.spend(1)
-            one, other = self.nodes[first], self.nodes[second]
-            level = min(one[0], other[0])
-            one = one if one[0] == level else (level, first, first)
-            other = other if other[0] == level else (level, second, second)
-            known[first, second] = self.node(
-                level,
-                self._combine(one[1], other[1], absorbing, budget),
-                self._combine(one[2], other[2], absorbing, budget),
-            )
-        return known[first, second]
 
-    def _below(self, root: int) -> list[int]:
-        """The inner nodes that a function reaches, rising."""
-        seen, pending = {FALSE, TRUE}, [root]
-        while pending:
-            if (node := pending.pop()) not in seen:
-                seen.add(node)
-                pending += self.nodes[node][1:]
-        return sorted(seen)[2:]
+        def settle(one: int, other: int) -> int | None:
+            if one > TRUE and other > TRUE and one != other:
+                return known.get((other, one))
+            return absorbing if absorbing in (one, other) else max(one, other)
+
+        return self.apply(first, second, settle, known, budget.spend)
 
     def support(self, root: int) -> list[int]:
-        return sorted({self.nodes[node][0] for node in self._below(root)})
+        """The positions that a function reads, from the root down."""
+        return [self.positions[level] for level in self._bits(root)][::-1]
 
     def _bits(self, root: int) -> dict[int, int]:
-        return {level: 1 << bit for bit, level in enumerate(reversed(self.support(root)))}
+        levels = {self.nodes[node][0] for node in self.below(root) if node > TRUE}
+        return {level: 1 << bit for bit, level in enumerate(sorted(levels, reverse=True))}
 
     def truth(self, root: int) -> Flags:
         """The value at each input of the support, in counting order."""
-        numbers = np.array([FALSE, TRUE, *self._below(root)])
-        nodes = np.array([self.nodes[number] for number in numbers.tolist()])
-        nodes[:, 1:] = np.searchsorted(numbers, nodes[:, 1:])
-        return walk(nodes, int(np.searchsorted(numbers, root)), self.support(root)).astype(bool)
+        return self.diagram(root).payoffs_over(self.support(root))[:, 0].astype(bool)
 
-    def count_paths(self, root: int) -> int:
-        return self._paths[root]
+    def count_paths(self) -> list[int]:
+        """For every function, the number of ways from its root to TRUE."""
+        counts = [0, 1]
+        for _, low, high in self.nodes[2:]:
+            counts.append(counts[low] + counts[high])
+        return counts
 
     def paths(self, root: int) -> list[Cube]:
         """A partition of the function: one cube for each way from the root to TRUE."""
@@ -110,21 +72,24 @@ class Functions:
                 pending += (high, care | bit, value | bit), (low, care | bit, value)
         return cubes
 
-    def count_implicants(self, root: int, budget: Budget) -> int:
-        """How many conditions over all levels match only inputs of the function."""
-        known = self._implicants
+    def count_implicants(self, roots: Sequence[int], budget: Budget) -> int:
+        """How many conditions match only inputs of a function, summed over the functions."""
+        # A copy, so that how far this gets has no bearing on the steps that later work takes.
+        own = Functions(self.length, self.positions)
+        own.nodes, own._numbers = self.nodes.copy(), self._numbers.copy()
+        known: dict[int, int] = {FALSE: 0, TRUE: 3**self.length}
 
         def count(node: int) -> int:
             if node not in known:
                 budget.spend(1)
-                _, low, high = self.nodes[node]
-                both = self._combine(low, high, FALSE, budget)
+                _, low, high = own.nodes[node]
+                both = own._combine(low, high, FALSE, budget)
                 # The three parts ignore this level, so each counts its 0, 1 and # alike.
                 known[node] = (count(low) + count(high) + count(both)) // 3
             return known[node]
 
         with _any_depth():
-            return count(root)
+            return sum(map(count, roots))
 
     def primes(self, root: int, budget: Budget) -> list[Cube]:
         """The prime implicants: those of (low AND high), then what each half adds to them."""
@@ -183,12 +148,3 @@ class Functions:
             return Cube(care, value), escapes != TRUE
 
         return widen
-
-
-def walk(nodes: NDArray[np.integer], root: int, variables: list[int]) -> NDArray[np.int32]:
-    """The leaf of an ordered diagram for each setting of `variables`, in counting order."""
-    at = np.array([root], dtype=np.int32)
-    staying = np.arange(len(nodes), dtype=np.int32)[:, None]
-    for variable in variables:
-        at = np.where(nodes[:, :1] == variable, nodes[:, 1:], staying).astype(np.int32)[at].ravel()
-    return at
