@@ -15,7 +15,8 @@ from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Table
-from xcs_theory.rulesets import effort, exact, listed, minimise, relaxation
+from xcs_theory.rulesets import effort, exact, listed
+from xcs_theory.rulesets.minimiser import bounds, minimise
 from xcs_theory.rulesets.solve import solve
 from xcs_theory.rulesets.verify import SolverError, verify
 
@@ -77,7 +78,7 @@ def test_a_large_function_gets_a_valid_partition_marked_unproved():
 
 @pytest.mark.parametrize("kind", ["optimal", "cover"])
 def test_the_methods_for_the_largest_classes_agree_with_the_plain_program(kind, monkeypatch):
-    for module in (minimise, relaxation):
+    for module in (minimise, bounds):
         monkeypatch.setattr(module, "EXACT_POINTS", 20)
     monkeypatch.setattr(minimise, "_QUICK_STEPS", 0)
     problem = load_problem("random:7,3")

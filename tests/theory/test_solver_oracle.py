@@ -14,7 +14,7 @@ from xcs_theory.analysis import analyze
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Table
-from xcs_theory.rulesets import minimise
+from xcs_theory.rulesets.minimiser import minimise
 from xcs_theory.rulesets.presence import presence
 from xcs_theory.rulesets.solve import KINDS, solve
 

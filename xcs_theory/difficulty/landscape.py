@@ -19,8 +19,8 @@ from xcs_theory.errors import LimitError, unknown
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Floats
-from xcs_theory.rulesets.accuracy import accurate, means
-from xcs_theory.rulesets.sets import Flags, Indices
+from xcs_theory.rulesets.candidates.accuracy import accurate, means
+from xcs_theory.rulesets.candidates.sets import Flags, Indices
 from xcs_theory.rulesets.solve import TIME_LIMIT, Solver
 
 if TYPE_CHECKING:

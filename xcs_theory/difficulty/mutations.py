@@ -12,7 +12,7 @@ from xcs_theory.conditions import Cube, to_condition
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Floats
-from xcs_theory.rulesets.sets import Indices, Sets
+from xcs_theory.rulesets.candidates.sets import Indices, Sets
 
 MAX_MATCHES = 2**22
 

@@ -16,8 +16,8 @@ import numpy as np
 from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.metrics import mean_hamming_distance, symbols
 from xcs_theory.problems.table import Floats
+from xcs_theory.rulesets.candidates.sets import Flags
 from xcs_theory.rulesets.effort import Budget, ExhaustedError
-from xcs_theory.rulesets.sets import Flags
 from xcs_theory.rulesets.ties import Ties, in_order
 
 _STEPS = 800_000

@@ -150,7 +150,5 @@ def of_automaton(
     builder: Builder[tuple[float, ...]] = Builder(length, positions)
     nodes = {state: builder.leaf(tuple(pays(state))) for state in states}
     for level, layer in reversed(list(enumerate(layers))):
-        nodes = {
-            s: builder.node(level, nodes[a], nodes[b]) for s, (a, b) in layer.items()
-        }
+        nodes = {s: builder.node(level, nodes[a], nodes[b]) for s, (a, b) in layer.items()}
     return builder.diagram(nodes[start])

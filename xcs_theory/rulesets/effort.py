@@ -1,12 +1,22 @@
-"""The two things that stop a search: the clock, and a count of steps that no machine changes."""
+"""What stops a search: the clock, a count of steps that no machine changes, or too many rules."""
 
 import math
 import time
 from dataclasses import dataclass, field
 from threading import Event
 
+from xcs_theory.errors import LimitError
+
+MAX_RULES = 300_000
 OUT_OF_TIME = "the time limit ran out"
 UNPROVED = "the rule set is not proved minimal"
+
+
+def too_many_rules(what: str) -> LimitError:
+    return LimitError(
+        f"{what} is past the limit of {MAX_RULES:,} rules that the solver can hold; "
+        "use a smaller problem"
+    )
 
 
 class ExhaustedError(Exception):

@@ -17,11 +17,11 @@ from xcs_theory.conditions import Cube, to_condition
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.table import MAX_TABLE_LENGTH, Table
-from xcs_theory.rulesets.classes import MAX_RULES, classes_of, too_many_rules
-from xcs_theory.rulesets.cubes import Truth
-from xcs_theory.rulesets.effort import Budget, Deadline, ExhaustedError
-from xcs_theory.rulesets.minimise import Job, minimise
-from xcs_theory.rulesets.outcome import Outcome, Part
+from xcs_theory.rulesets.candidates.implicants import Truth
+from xcs_theory.rulesets.classes.split import classes_of
+from xcs_theory.rulesets.effort import MAX_RULES, Budget, Deadline, ExhaustedError, too_many_rules
+from xcs_theory.rulesets.minimiser.minimise import Goal, minimise
+from xcs_theory.rulesets.minimiser.outcome import Outcome, Part
 
 _MAX_ENTRIES = 12_000_000
 _PRIME_STEPS = 3_000_000
@@ -45,7 +45,7 @@ class ExactModel:
         accurate = self._functions.count_implicants(self._roots, budget)
         return accurate, len(self._classes) * 3**self._length
 
-    def minimal(self, job: Job) -> Iterator[tuple[int, Part, Sequence[float]]]:
+    def minimal(self, goal: Goal) -> Iterator[tuple[int, Part, Sequence[float]]]:
         """(action, part, each condition's payoff) for a smallest partition or cover."""
         paths = self._functions.count_paths().__getitem__
         if sum(map(paths, self._roots)) > MAX_RULES:
@@ -55,9 +55,9 @@ class ExactModel:
         for root in roots:
             # Most classes take no time at all, so each may have more than its even share.
             share = max(paths(root) / waiting, 0.25)
-            parts[root] = self._part(root, self._solve(root, job.share(share)))
+            parts[root] = self._part(root, self._solve(root, goal.share(share)))
             if parts[root].outcome.optima is None:
-                job.ties.close(job.ties.reason)
+                goal.ties.close(goal.ties.reason)
             waiting -= paths(root)
         return self._by_action(parts)
 
@@ -84,17 +84,17 @@ class ExactModel:
         spell = speller(positions, self._length)
         return Part([spell(to_condition(c, len(positions))) for c in cubes], maximal, outcome)
 
-    def _solve(self, root: int, job: Job) -> Solved:
+    def _solve(self, root: int, goal: Goal) -> Solved:
         paths = self._functions.paths(root)
         if len(paths) == 1:
             return _only(paths)
         length = len(self._functions.support(root))
         if length > MAX_TABLE_LENGTH:
-            return self._by_essentials(root, paths, 1, job, _PRIME_STEPS)
+            return self._by_essentials(root, paths, 1, goal, _PRIME_STEPS)
         # The parts of one cube with k # match 4^k inputs in all.
         unlistable = 4 ** (length - min(path.care.bit_count() for path in paths)) > _MAX_ENTRIES
         if unlistable and len(paths) <= _FEW_PATHS:
-            cubes, flags, outcome = self._by_essentials(root, paths, 1, job, _SIDE_STEPS)
+            cubes, flags, outcome = self._by_essentials(root, paths, 1, goal, _SIDE_STEPS)
             if outcome.bound == len(cubes):
                 return cubes, flags, outcome
         truth = Truth(self._functions.truth(root))
@@ -102,14 +102,16 @@ class ExactModel:
         if truth.essential(packed_paths).all():
             return _only(paths)
         witnesses = truth.witnesses()
-        settled = witnesses.sum() == len(paths) and not job.overlap
+        settled = witnesses.sum() == len(paths) and not goal.overlap
         # A settled class lists its implicants only to find ties, so the ties pay for that.
-        budget = Budget(_MAX_ENTRIES, _TOO_MANY, job.deadline)
+        budget = Budget(_MAX_ENTRIES, _TOO_MANY, goal.deadline)
         if settled:
-            budget = Budget(job.ties.steps * 10 if job.wants_ties() else 0, _TOO_MANY)
+            budget = Budget(goal.ties.steps * 10 if goal.wants_ties() else 0, _TOO_MANY)
         try:
-            if job.overlap:
-                primes = self._functions.primes(root, Budget(_PRIME_STEPS, _TOO_MANY, job.deadline))
+            if goal.overlap:
+                primes = self._functions.primes(
+                    root, Budget(_PRIME_STEPS, _TOO_MANY, goal.deadline)
+                )
                 packed, start = truth.pack(primes), None
                 maximal = np.ones(len(packed), dtype=bool)
                 budget.spend(truth.sizes(packed).sum())
@@ -117,21 +119,21 @@ class ExactModel:
                 packed = truth.implicants(budget)
                 maximal, start = truth.prime(packed), np.isin(packed, packed_paths)
         except ExhaustedError:
-            steps = _PRIME_STEPS if job.overlap else _SIDE_STEPS
-            return self._by_essentials(root, paths, int(witnesses.sum()), job, steps)
+            steps = _PRIME_STEPS if goal.overlap else _SIDE_STEPS
+            return self._by_essentials(root, paths, int(witnesses.sum()), goal, steps)
         sets = truth.sets(packed)
         if settled:
-            job.ties.steps -= len(sets.members) / 10
-        used, outcome = minimise(sets, maximal, job, start, witnesses.astype(float)).compact()
+            goal.ties.steps -= len(sets.members) / 10
+        used, outcome = minimise(sets, maximal, goal, start, witnesses.astype(float)).compact()
         return truth.unpack(packed[used]), maximal[used].tolist(), outcome
 
     def _by_essentials(
-        self, root: int, paths: list[Cube], bound: int, job: Job, steps: int
+        self, root: int, paths: list[Cube], bound: int, goal: Goal, steps: int
     ) -> Solved:
         """The paths, or for a cover the primes around them, bounded by the essential primes."""
         # With the size settled, running out of time would leave the rules as they are.
-        settled = bound == len(paths) and not job.overlap
-        deadline = Deadline(job.deadline.at) if settled else job.deadline
+        settled = bound == len(paths) and not goal.overlap
+        deadline = Deadline(goal.deadline.at) if settled else goal.deadline
         widen = self._functions.widener(root, Budget(steps, _TOO_MANY, deadline))
         primes: list[Cube] = []
         essential: dict[Cube, None] = {}
@@ -142,14 +144,14 @@ class ExactModel:
                 if needed:
                     essential[prime] = None
         cover = list(dict.fromkeys(primes + paths[len(primes) :]))
-        if len(essential) == len(cover) and (job.overlap or cover == paths):
+        if len(essential) == len(cover) and (goal.overlap or cover == paths):
             return _only(cover)
-        cubes = cover if job.overlap else paths
-        maximal, attainable = None, True if job.overlap else None
+        cubes = cover if goal.overlap else paths
+        maximal, attainable = None, True if goal.overlap else None
         if len(primes) == len(paths):
             known = set(primes)
             maximal = [cube in known for cube in cubes]
-        if not job.overlap and any(
+        if not goal.overlap and any(
             not one.care & other.care & (one.value ^ other.value)
             for one, other in combinations(islice(essential, 300), 2)
         ):

@@ -13,15 +13,15 @@ import numpy as np
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.table import MAX_TABLE_LENGTH, Floats, Table, all_inputs
-from xcs_theory.rulesets import trees
-from xcs_theory.rulesets.accuracy import accurate, means
-from xcs_theory.rulesets.classes import MAX_RULES, relevant_payoffs, too_many_rules
-from xcs_theory.rulesets.distinct import Speller, distinct_rules, maximal_among
-from xcs_theory.rulesets.effort import Budget, Deadline, ExhaustedError
+from xcs_theory.rulesets.candidates import trees
+from xcs_theory.rulesets.candidates.accuracy import accurate, means
+from xcs_theory.rulesets.candidates.distinct import Speller, distinct_rules, maximal_among
+from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
+from xcs_theory.rulesets.classes.split import relevant_payoffs
+from xcs_theory.rulesets.effort import MAX_RULES, Budget, Deadline, ExhaustedError, too_many_rules
 from xcs_theory.rulesets.exact import speller
-from xcs_theory.rulesets.minimise import Job, minimise
-from xcs_theory.rulesets.outcome import Outcome, Part
-from xcs_theory.rulesets.sets import Flags, Indices, Sets
+from xcs_theory.rulesets.minimiser.minimise import Goal, minimise
+from xcs_theory.rulesets.minimiser.outcome import Outcome, Part
 
 # A full table of 12 bits has 4^12 entries, and just fits.
 _MAX_ENTRIES = 18_000_000
@@ -82,7 +82,7 @@ class ListedModel:
         sets = self._sets.take(names)
         return sets, maximal_among(sets, self._agreed[names], deadline)
 
-    def minimal(self, job: Job) -> Iterator[tuple[int, Part, Sequence[float]]]:
+    def minimal(self, goal: Goal) -> Iterator[tuple[int, Part, Sequence[float]]]:
         """(action, part, each condition's payoff) for a smallest partition or cover."""
         # Actions that group the inputs alike have the same rules, so each grouping is solved once.
         keys = [self._grouping(action) for action in range(self._payoffs.shape[1])]
@@ -90,7 +90,7 @@ class ListedModel:
         for action, key in enumerate(keys):
             if key not in solved:
                 share = max(1 / (len(set(keys)) - len(solved)), 0.25)
-                sets, maximal, outcome = self._solve(action, job.share(share))
+                sets, maximal, outcome = self._solve(action, goal.share(share))
                 solved[key] = sets, self._part(sets, maximal, outcome)
             sets, part = solved[key]
             yield action, part, means(sets, self._payoffs[:, action]).tolist()
@@ -103,20 +103,20 @@ class ListedModel:
         # An error does not change when payoffs are shifted or mirrored.
         return bytes(min((payoffs - payoffs[0]).tobytes(), (payoffs[0] - payoffs).tobytes()))
 
-    def _solve(self, action: int, job: Job) -> Solved:
-        payoffs, deadline = self._payoffs[:, action], job.allowance()
+    def _solve(self, action: int, goal: Goal) -> Solved:
+        payoffs, deadline = self._payoffs[:, action], goal.allowance()
         try:
-            sets, maximal = self._candidates(action, job.deadline)
+            sets, maximal = self._candidates(action, goal.deadline)
         except ExhaustedError as error:
-            job.ties.close(str(error))
+            goal.ties.close(str(error))
             sets = trees.leaves(self._inputs, payoffs, self._tolerance, self._full, deadline)
             bound = min(len(sets), 2)
             if self._tolerance is None:
                 bound = trees.count_witnesses(self._inputs, payoffs, sets, deadline)
             return sets, None, Outcome(np.arange(len(sets)), bound)
-        if job.overlap:
+        if goal.overlap:
             sets, maximal = sets.take(np.flatnonzero(maximal)), maximal[maximal]
-        outcome = minimise(sets, maximal, job)
+        outcome = minimise(sets, maximal, goal)
         used, _ = outcome.compact()
         if not self._full and len(used) > _MAX_SPELLED + len(outcome.chosen):
             outcome = replace(outcome, edges=None)

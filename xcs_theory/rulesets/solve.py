@@ -12,8 +12,8 @@ from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.effort import UNPROVED, Budget, Deadline
 from xcs_theory.rulesets.exact import ExactModel
 from xcs_theory.rulesets.listed import ListedModel
-from xcs_theory.rulesets.minimise import Job
-from xcs_theory.rulesets.outcome import joined
+from xcs_theory.rulesets.minimiser.minimise import Goal
+from xcs_theory.rulesets.minimiser.outcome import joined
 from xcs_theory.rulesets.ties import Ties, in_order
 from xcs_theory.rulesets.verify import SolverError, verify
 
@@ -113,7 +113,7 @@ class Solver:
         if self._kind == "general":
             parts = self._model.general(deadline)
         else:
-            parts = self._model.minimal(Job(self._kind == "cover", budget, deadline))
+            parts = self._model.minimal(Goal(self._kind == "cover", budget, deadline))
 
         pool: list[Rule] = []
         outcomes, maximal, all_known = [], [], True

@@ -1,7 +1,7 @@
 """The fewest candidates that partition or cover their points: cheap means first, HiGHS last.
 
-Work on the size heeds the clock. Work on ties is limited by steps alone, so that what is known of
-a proved answer does not depend on the machine.
+Work on the size stops with the clock. Work on ties is limited by steps alone, so that what is
+known of a proved answer does not depend on the machine.
 """
 
 import math
@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xcs_theory.problems.table import Floats
-from xcs_theory.rulesets import heuristics, highs
+from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.effort import UNPROVED, Budget, Deadline, ExhaustedError
-from xcs_theory.rulesets.outcome import MAX_TIE_EDGES, Outcome, joined
-from xcs_theory.rulesets.relaxation import EXACT_POINTS, bound_of, relax
-from xcs_theory.rulesets.search import Search, edges_of, first_of, usable
-from xcs_theory.rulesets.sets import Flags, Indices, Sets
+from xcs_theory.rulesets.minimiser import heuristics, highs
+from xcs_theory.rulesets.minimiser.bounds import EXACT_POINTS, bound_of, relax
+from xcs_theory.rulesets.minimiser.optima import Search, edges_of, first_of, usable
+from xcs_theory.rulesets.minimiser.outcome import MAX_TIE_EDGES, Outcome, joined
 
 # Up to this many points, a search with weak prices ends before a relaxation would.
 _FEW_POINTS = 16
@@ -29,7 +29,7 @@ _MAX_PROGRAM_ENTRIES = 1_500_000
 
 
 @dataclass(frozen=True)
-class Job:
+class Goal:
     """What is asked of one subproblem, which may take a `portion` of the time that is left.
 
     All subproblems draw on the one budget for `ties`.
@@ -40,7 +40,7 @@ class Job:
     deadline: Deadline
     portion: float = 1.0
 
-    def share(self, share: float) -> "Job":
+    def share(self, share: float) -> "Goal":
         return replace(self, portion=self.portion * min(share, 1.0))
 
     def allowance(self) -> Deadline:
@@ -53,7 +53,7 @@ class Job:
 
 
 def minimise(
-    sets: Sets, maximal: Flags, job: Job, start: Flags | None = None, prices: Floats | None = None
+    sets: Sets, maximal: Flags, goal: Goal, start: Flags | None = None, prices: Floats | None = None
 ) -> Outcome:
     """`start` marks a known solution and `prices` gives a known bound, if there are any."""
     if prices is None:
@@ -66,19 +66,19 @@ def minimise(
     left, attainable = int(waiting.sum()), True
 
     def first_guess(names: Indices, own: Sets) -> Indices:
-        best = heuristics.greedy(own, job.overlap)
+        best = heuristics.greedy(own, goal.overlap)
         return best if start is None else min(best, np.flatnonzero(start[names]), key=len)
 
     for points, names, own in sets.components(labels, waiting):
-        if own.points < left and job.deadline.passed():
+        if own.points < left and goal.deadline.passed():
             names, own = sets.within(waiting, trim=False)
             outcomes.append(Outcome(names[first_guess(names, own)], bound_of(prices[waiting])))
             break
         # Components come smallest first, so what they leave of their time passes to the large.
-        its = job.share(0.1 + own.points / left)
+        its = goal.share(0.1 + own.points / left)
         outcome = _component(own, first_guess(names, own), prices[points], its)
         if attainable:
-            verdict = job.overlap or _attainable(own, maximal[names], outcome, job.deadline.left)
+            verdict = goal.overlap or _attainable(own, maximal[names], outcome, goal.deadline.left)
             outcome, attainable = replace(outcome, attainable=verdict), verdict is not False
         outcomes.append(outcome.renamed(names))
         waiting[points] = False
@@ -86,15 +86,15 @@ def minimise(
     return joined(outcomes)
 
 
-def _component(sets: Sets, best: Indices, prices: Floats, job: Job) -> Outcome:
-    overlap, deadline = job.overlap, job.allowance()
+def _component(sets: Sets, best: Indices, prices: Floats, goal: Goal) -> Outcome:
+    overlap, deadline = goal.overlap, goal.allowance()
     bound, large = max(bound_of(prices), 2), sets.points > EXACT_POINTS
-    if len(best) == bound and not job.wants_ties():
+    if len(best) == bound and not goal.wants_ties():
         return Outcome(best, bound)
     if sets.points <= _FEW_POINTS:
-        return _searched(sets, prices, bound, job, Budget(math.inf, ""))
+        return _searched(sets, prices, bound, goal, Budget(math.inf, ""))
     if len(best) == bound:
-        return _with_ties(sets, best, prices if large else None, job)
+        return _with_ties(sets, best, prices if large else None, goal)
 
     shares, relaxed = relax(sets, overlap, best, deadline.share(0.5 if large else 1))
     if relaxed.sum() > prices.sum() - 1e-4:
@@ -102,46 +102,46 @@ def _component(sets: Sets, best: Indices, prices: Floats, job: Job) -> Outcome:
     best = min(best, heuristics.greedy(sets, overlap, shares), key=len)
     if len(best) > bound:
         with suppress(ExhaustedError):
-            return _searched(sets, prices, bound, job, Budget(_QUICK_STEPS, "too many steps"))
+            return _searched(sets, prices, bound, goal, Budget(_QUICK_STEPS, "too many steps"))
         best = min(best, heuristics.dive(sets, overlap, shares, prices, deadline), key=len)
     if large:
         best = heuristics.improve(sets, overlap, best, shares, bound, deadline)
-    elif not deadline.interrupted and job.portion < 0.8:
+    elif not deadline.interrupted and goal.portion < 0.8:
         # A proof is in reach and needs every class, so this one may use the others' time too.
-        deadline = job.deadline.share(0.8)
+        deadline = goal.deadline.share(0.8)
     best, bound = _program(sets, best, bound, prices, overlap, deadline)
     if len(best) > bound:
-        job.ties.close(UNPROVED)
+        goal.ties.close(UNPROVED)
         return Outcome(best, bound)
-    return _with_ties(sets, best, prices, job)
+    return _with_ties(sets, best, prices, goal)
 
 
-def _searched(sets: Sets, prices: Floats, bound: int, job: Job, budget: Budget) -> Outcome:
+def _searched(sets: Sets, prices: Floats, bound: int, goal: Goal, budget: Budget) -> Outcome:
     """Every optimum, given a lower `bound` on its size. Raises ExhaustedError past the budget."""
-    while not (pieces := Search(sets, prices, bound, job.overlap, budget).run()):
+    while not (pieces := Search(sets, prices, bound, goal.overlap, budget).run()):
         bound += 1
     chosen, edges = np.array(first_of(pieces)), None
-    if job.wants_ties():
+    if goal.wants_ties():
         with suppress(ExhaustedError):
             edges = edges_of(pieces, MAX_TIE_EDGES)
     return Outcome(chosen, len(chosen), edges, math.prod(piece.count for piece in pieces))
 
 
-def _with_ties(sets: Sets, best: Indices, prices: Floats | None, job: Job) -> Outcome:
+def _with_ties(sets: Sets, best: Indices, prices: Floats | None, goal: Goal) -> Outcome:
     """A proved optimum and, if the budget allows, its ties."""
     with suppress(ExhaustedError):
-        if job.wants_ties():
+        if goal.wants_ties():
             if prices is None:
-                job.ties.spend(sets.points * min(len(sets.members), 400 * sets.points) / 40)
-                _, prices = relax(sets, job.overlap, best, Deadline())
+                goal.ties.spend(sets.points * min(len(sets.members), 400 * sets.points) / 40)
+                _, prices = relax(sets, goal.overlap, best, Deadline())
             names = usable(sets, prices, len(best))
             # Where the relaxation is tight, its prices have already dropped what probing could.
             if len(names) in _WORTH_PROBING and len(best) > prices.sum() + 0.01:
                 names = np.union1d(
-                    best, names[highs.probe(sets.take(names), job.overlap, len(best), job.ties)]
+                    best, names[highs.probe(sets.take(names), goal.overlap, len(best), goal.ties)]
                 )
-            job.ties.spend(sets.sizes[names].sum() / 50)
-            return _searched(sets.take(names), prices, len(best), job, job.ties).renamed(names)
+            goal.ties.spend(sets.sizes[names].sum() / 50)
+            return _searched(sets.take(names), prices, len(best), goal, goal.ties).renamed(names)
     return Outcome(best, len(best))
 
 

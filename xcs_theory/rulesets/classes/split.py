@@ -7,19 +7,12 @@ import numpy as np
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.table import MAX_CELLS, MAX_TABLE_LENGTH, Floats, Table
-from xcs_theory.rulesets.functions import FALSE, TRUE, Functions
+from xcs_theory.rulesets.classes.functions import FALSE, TRUE, Functions
+from xcs_theory.rulesets.effort import MAX_RULES, too_many_rules
 
-MAX_RULES = 300_000
 _MAX_STEPS = 3_000_000
 
 Classes = list[dict[float, int]]
-
-
-def too_many_rules(what: str) -> LimitError:
-    return LimitError(
-        f"{what} is past the limit of {MAX_RULES:,} rules that the solver can hold; "
-        "use a smaller problem"
-    )
 
 
 def relevant_payoffs(source: Table | Diagram) -> tuple[list[int], Floats] | None:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcs_theory.problems.table import Bits, Table
+from xcs_theory.rulesets.candidates.sets import Flags, Sets
 from xcs_theory.rulesets.effort import OUT_OF_TIME, Budget, Deadline, ExhaustedError
-from xcs_theory.rulesets.sets import Flags, Sets
 
 Words = NDArray[np.uint64]
 

@@ -3,10 +3,9 @@
 import numpy as np
 
 from xcs_theory.problems.table import Bits, Floats
-from xcs_theory.rulesets.accuracy import accurate, means
-from xcs_theory.rulesets.classes import MAX_RULES, too_many_rules
-from xcs_theory.rulesets.effort import Deadline
-from xcs_theory.rulesets.sets import Indices, Sets
+from xcs_theory.rulesets.candidates.accuracy import accurate, means
+from xcs_theory.rulesets.candidates.sets import Indices, Sets
+from xcs_theory.rulesets.effort import MAX_RULES, Deadline, too_many_rules
 
 _WITNESS_STEPS = 300_000_000
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from xcs_theory.conditions import Cube
+from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.effort import Budget
-from xcs_theory.rulesets.sets import Flags, Indices, Sets
 
 
 class Truth:

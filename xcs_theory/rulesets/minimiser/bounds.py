@@ -10,10 +10,10 @@ import math
 import numpy as np
 
 from xcs_theory.problems.table import Floats
-from xcs_theory.rulesets import highs
+from xcs_theory.rulesets.candidates.sets import Indices, Sets
 from xcs_theory.rulesets.effort import Deadline
-from xcs_theory.rulesets.search import MARGIN
-from xcs_theory.rulesets.sets import Indices, Sets
+from xcs_theory.rulesets.minimiser import highs
+from xcs_theory.rulesets.minimiser.optima import MARGIN
 
 # Past this many points, the interior-point method takes longer than its precision is worth.
 EXACT_POINTS = 700

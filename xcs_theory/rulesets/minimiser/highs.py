@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from xcs_theory.problems.table import Floats
+from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.effort import Budget, Deadline
-from xcs_theory.rulesets.sets import Flags, Indices, Sets
 
 if TYPE_CHECKING:
     from highspy import Highs

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.rulesets.sets import Indices
+from xcs_theory.rulesets.candidates.sets import Indices
 
 MAX_TIE_EDGES = 50_000
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 from xcs_theory.conditions import Cube
 from xcs_theory.problems.builder import Builder
+from xcs_theory.rulesets.candidates.sets import Flags
 from xcs_theory.rulesets.effort import Budget, ExhaustedError
-from xcs_theory.rulesets.sets import Flags
 
 FALSE, TRUE = 0, 1
 

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcs_theory.problems.table import Floats
+from xcs_theory.rulesets.candidates.sets import Indices, Sets
 from xcs_theory.rulesets.effort import Budget, ExhaustedError
-from xcs_theory.rulesets.sets import Indices, Sets
 
 # Far above the rounding error of a sum of prices, and always applied so as to prune less.
 MARGIN = 1e-6

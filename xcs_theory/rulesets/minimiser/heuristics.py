@@ -3,10 +3,10 @@
 import numpy as np
 
 from xcs_theory.problems.table import Floats
-from xcs_theory.rulesets import highs
+from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.effort import Deadline
-from xcs_theory.rulesets.relaxation import approximate
-from xcs_theory.rulesets.sets import Flags, Indices, Sets
+from xcs_theory.rulesets.minimiser import highs
+from xcs_theory.rulesets.minimiser.bounds import approximate
 
 _REGION_POINTS = 200
 

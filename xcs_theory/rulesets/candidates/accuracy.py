@@ -3,7 +3,7 @@
 import numpy as np
 
 from xcs_theory.problems.table import Floats
-from xcs_theory.rulesets.sets import Flags, Sets
+from xcs_theory.rulesets.candidates.sets import Flags, Sets
 
 # An error equal to the tolerance is not below it, whichever way rounding has moved it.
 _ROUNDING = 1e-12

@@ -1,0 +1,1 @@
+"""The third stage: the fewest candidates, with a bound that proves it, and their ties."""
