@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench refit
+.PHONY: demo test test-lowest lint bench refit
 
 demo: .venv/.base
 	$(BIN)/xcslab check mux:11
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n 2 --dist loadfile
+
+# The tests under the lowest version that pyproject.toml allows of each dependency. It needs the
+# lowest Python too, as old releases have no wheels for a new one. `ONLY=tests/cli` picks tests.
+LOWEST ?= .venv/lowest
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	sed -nE 's/.*"([A-Za-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > $(LOWEST)/pins.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable ".[dask,gym,peers]" pytest
+	$(LOWEST)/bin/pytest -q $(ONLY)
 
 lint: .venv/.dev
 	$(BIN)/ruff check
