@@ -13,8 +13,11 @@ class LimitError(InputError):
 
 
 def unknown(what: str, given: str, choices: Iterable[str]) -> InputError:
-    """The error for a name that is not among `choices`, with the nearest one."""
-    names = list(choices)
-    nearest = get_close_matches(given.lower(), names, n=1, cutoff=0)[0]
-    listed = f" The choices are {', '.join(names)}." if len(names) <= 8 else ""
-    return InputError(f"unknown {what} {given[:60]!r}; did you mean {nearest!r}?{listed}")
+    """The error for a name that is not among `choices`, with one that is near it, if any is."""
+    names, typed = list(choices), given.lower()
+    near = get_close_matches(typed, names, n=1) or [
+        name for name in names if len(typed) > 2 and name.startswith(typed)
+    ]
+    guess = f"; did you mean {near[0]!r}?" if near else "."
+    listed = "" if near and len(names) > 8 else f" The choices are {', '.join(names)}."
+    return InputError(f"unknown {what} {given[:60]!r}{guess}{listed}")

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from numbers import Integral, Real
@@ -13,7 +12,7 @@ from typing import NamedTuple
 
 import hypothesis
 from hypothesis import strategies as st
-from hypothesis.errors import NoSuchExample
+from hypothesis.errors import InvalidArgument, NoSuchExample, Unsatisfiable
 
 from xcs_theory.conjectures.judging import Case, Claim, Judge, Verdict, judge_for
 from xcs_theory.conjectures.metrics import TIME_LIMIT, Metrics, UndecidedError, census_metrics
@@ -82,11 +81,19 @@ class _Search:
             phases=(hypothesis.Phase.generate, hypothesis.Phase.shrink),
             verbosity=hypothesis.Verbosity.quiet,
         )
-        with suppress(NoSuchExample):
+        try:
             return hypothesis.find(
                 cases.map(measured), self.refutes, settings=settings, random=random
             )
-        return None
+        except NoSuchExample:
+            return None
+        except Unsatisfiable:
+            raise InputError(
+                "the strategy of `problems` gave no problem, so nothing was tried; "
+                "loosen its filters, or give another"
+            ) from None
+        except InvalidArgument as error:
+            raise InputError(f"the strategy of `problems` is not valid: {error}") from None
 
     def stages(self, listed_length: int) -> Iterator[Stage]:
         for length in sorted({case.length for case in self.seen.values()}):
