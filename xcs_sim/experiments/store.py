@@ -1,145 +1,229 @@
 """Finished runs in SQLite. Each write is one transaction, so a crash loses only unfinished work."""
 
-import hashlib
-import io
 import json
+import os
+import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from xcs_sim.experiments import rows
+from xcs_sim.experiments.database import Answer, StoreError, connect, error_name, patiently
+from xcs_sim.experiments.rows import Row
 from xcs_sim.results import RunResult
+from xcs_theory.atomic import replacing
 from xcs_theory.errors import InputError
+from xcs_theory.formats.files import notify
 
 STORE_NAME = "runs.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"XCSL")
+_CHECKSUM = ", checksum TEXT NOT NULL"
 _TABLES = (
-    "CREATE TABLE arms (key TEXT PRIMARY KEY, problem TEXT NOT NULL, identity TEXT NOT NULL)",
-    "CREATE TABLE runs (arm TEXT NOT NULL REFERENCES arms, run INTEGER NOT NULL, "
-    "measures TEXT NOT NULL, cpu_seconds REAL NOT NULL, curves BLOB NOT NULL, classifiers BLOB, "
+    "CREATE TABLE arms (key TEXT PRIMARY KEY, problem TEXT NOT NULL, "
+    f"identity TEXT NOT NULL{_CHECKSUM})",
+    "CREATE TABLE runs (arm TEXT NOT NULL REFERENCES arms, run INTEGER NOT NULL, measures TEXT "
+    f"NOT NULL, cpu_seconds REAL NOT NULL, curves BLOB NOT NULL, classifiers BLOB{_CHECKSUM}, "
     "PRIMARY KEY (arm, run))",
 )
+_TABLES_BY_VERSION = {1: tuple(table.replace(_CHECKSUM, "") for table in _TABLES), 2: _TABLES}
+_ADD_ARM = "INSERT OR IGNORE INTO arms VALUES (?, ?, ?, ?)"
+_ADD_RUN = "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)"
+
+Folder = str | os.PathLike[str]
 
 
-class StoreError(InputError):
-    """The store cannot be used. What it holds is unharmed."""
+def _create(database: sqlite3.Connection) -> None:
+    for statement in _TABLES:
+        database.execute(statement)
+    database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+    database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
-def _to_blob(array: NDArray[Any] | None) -> bytes | None:
-    if array is None:
-        return None
-    buffer = io.BytesIO()
-    np.save(buffer, array, allow_pickle=False)
-    return buffer.getvalue()
+class _Reading:
+    """A look at a store, within one transaction. It gives only sound rows, in today's format.
 
+    `faults` counts the rows and the parts of the file that were not. An empty file has version 0.
+    """
 
-def _from_blob(blob: bytes | None) -> Any:
-    return None if blob is None else np.load(io.BytesIO(blob), allow_pickle=False)
+    def __init__(self, database: sqlite3.Connection, path: Path) -> None:
+        self._database, self.faults = database, 0
+        (application,) = database.execute("PRAGMA application_id").fetchone()
+        (self.version,) = database.execute("PRAGMA user_version").fetchone()
+        tables = {sql for (sql,) in database.execute("SELECT sql FROM sqlite_master")}
+        if not (tables or application or self.version):
+            return
+        if application != _APPLICATION_ID:
+            raise StoreError(f"{path} is another program's database; choose another --out")
+        if self.version > FORMAT_VERSION:
+            raise StoreError(
+                f"{path} has format {self.version}, and this xcslab reads up to {FORMAT_VERSION}; "
+                "upgrade xcslab, or choose another --out"
+            )
+        if not tables >= set(_TABLES_BY_VERSION.get(self.version, [""])):
+            raise sqlite3.DatabaseError("its tables are not those of its format")
 
+    @contextmanager
+    def _counting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except MemoryError:  # a damaged length
+            self.faults += 1
+        except sqlite3.DatabaseError as error:
+            if not error_name(error).startswith(("SQLITE_CORRUPT", "SQLITE_TOOBIG")):
+                raise
+            self.faults += 1
 
-def _key(identity: str) -> str:
-    return hashlib.sha256(identity.encode()).hexdigest()[:32]
+    def _select(self, query: str, *values: object) -> Iterator[Row]:
+        if self.version:
+            with self._counting_damage():
+                yield from self._database.execute(query, values)
+
+    def check_structure(self) -> None:
+        """A checksum cannot tell of a row that the file's pages or indexes have lost."""
+        self.faults += sum(line != ("ok",) for line in self._select("PRAGMA integrity_check(1)"))
+
+    def _every_row(self, table: str, index: str) -> Iterator[Row]:
+        """Row by row, as a damaged page ends a scan. What one scan misses, another may reach."""
+        scans = "NOT INDEXED", "ORDER BY rowid DESC", f"ORDER BY {index}"
+        found = {n for scan in scans for (n,) in self._select(f"SELECT rowid FROM {table} {scan}")}
+        for rowid in sorted(n for n in found if isinstance(n, int)):
+            yield from self._select(f"SELECT * FROM {table} WHERE rowid = ?", rowid)
+
+    def _sound(self, found: Iterable[Row], plausible: Callable[[Row], bool]) -> Iterator[Row]:
+        for row in found:
+            if self.version == 1 and plausible(row):
+                yield rows.with_checksum(row)
+            elif self.version > 1 and rows.is_sound(row):
+                yield row
+            else:
+                self.faults += 1
+
+    def arms(self) -> dict[str, Row]:
+        """By key, oldest first."""
+        sound = self._sound(self._every_row("arms", "key"), rows.is_plausible_arm)
+        return {row[0]: row for row in sound}
+
+    def runs(self, arms: Mapping[str, Row]) -> Iterator[Row]:
+        return self._sound(
+            self._every_row("runs", "arm, run"),
+            lambda row: row[0] in arms and rows.is_plausible_run(row, arms[row[0]][2]),
+        )
+
+    def runs_of(self, identity: str, numbers: range) -> list[Row]:
+        key = rows.key_of(identity)
+        found = self._select(
+            "SELECT * FROM runs WHERE arm = ? AND run >= ? AND run < ? ORDER BY run",
+            *(key, numbers.start, numbers.stop),
+        )
+        return list(self._sound(found, lambda row: rows.is_plausible_run(row, identity)))
 
 
 class Store:
-    """It keeps SQLite's rollback journal, as a write-ahead log is unsafe on a cluster's disks."""
+    """A store to read from and add to. Where it finds damage, it keeps what is sound."""
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.path = folder / STORE_NAME
-        with self._explained():
-            self._database = sqlite3.connect(self.path, timeout=120, isolation_level=None)
+        self._database = patiently(self.path, lambda: connect(self.path, writable=True))
         try:
-            if self._is_new():
-                with self._transaction():
-                    if self._is_new():  # another process may have got here first
-                        for statement in _TABLES:
-                            self._database.execute(statement)
-                        self._database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-                        self._database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        except StoreError:
+            self._arms = self._read(self._survey)
+            if not self._read(lambda reading: reading.version):
+                self._write((), ())  # so that a folder that cannot be written fails before any run
+        except BaseException:
             self.close()
             raise
 
-    def _is_new(self) -> bool:
-        with self._explained():
-            application, version, tables = self._database.execute(
-                "SELECT *, (SELECT count(*) FROM sqlite_master) "
-                "FROM pragma_application_id, pragma_user_version"
-            ).fetchone()
-        if tables and application != _APPLICATION_ID:
-            raise StoreError(f"{self.path} is another program's database; choose another --out")
-        if version > FORMAT_VERSION:
-            raise StoreError(
-                f"{self.path} has format {version}, and this xcslab reads up to {FORMAT_VERSION}; "
-                "upgrade xcslab, or choose another --out"
-            )
-        return not tables
+    @staticmethod
+    def _survey(reading: _Reading) -> set[str]:
+        reading.check_structure()
+        return set(reading.arms())
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            cure = (
-                "free some disk space and run the command again"
-                if error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR"))
-                else "check the file, or choose another --out"
-            )
-            raise StoreError(f"{self.path}: {error}. Stored runs are untouched; {cure}") from error
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        with self._explained(), self._database:
-            self._database.execute("BEGIN IMMEDIATE")
-            yield
-
-    def arms(self) -> list[tuple[str, str]]:
-        """Each arm's problem and identity, oldest first."""
-        with self._explained():
-            query = "SELECT problem, identity FROM arms ORDER BY rowid"
-            return self._database.execute(query).fetchall()
-
-    def load(self, identity: str, runs: int = 2**62) -> list[RunResult]:
-        """Those of an arm's first `runs` runs that are stored."""
-        with self._explained():
-            rows = self._database.execute(
-                "SELECT measures, curves, classifiers, cpu_seconds FROM runs "
-                "WHERE arm = ? AND run < ? ORDER BY run",
-                (_key(identity), int(runs)),
-            ).fetchall()
-        return [
-            RunResult(
-                **json.loads(measures),
-                curves=_from_blob(curves),
-                classifiers=_from_blob(classifiers),
-                cpu_seconds=seconds,
-            )
-            for measures, curves, classifiers, seconds in rows
-        ]
+    def load(self, identity: str, problem: str, numbers: range) -> list[RunResult]:
+        """Those of an arm's runs with these `numbers` that are stored and sound."""
+        found = self._read(lambda reading: reading.runs_of(identity, numbers))
+        if found and rows.key_of(identity) not in self._arms:  # its own row was damaged
+            self._write([rows.arm_row(identity, problem)], ())
+        return list(map(rows.result_of, found))
 
     def add(self, finished: Iterable[tuple[str, str, RunResult]]) -> None:
         """Store (identity, problem's name, result). A run that is there already is the same run."""
-        with self._transaction():
-            for identity, name, result in finished:
-                key = _key(identity)
-                self._database.execute(
-                    "INSERT OR IGNORE INTO arms VALUES (?, ?, ?)", (key, name, identity)
-                )
-                measures = json.dumps(result.to_dict())
-                arrays = _to_blob(result.curves), _to_blob(result.classifiers)
-                self._database.execute(
-                    "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?)",
-                    (key, result.run, measures, result.cpu_seconds, *arrays),
-                )
+        finished = list(finished)
+        arms = [rows.arm_row(identity, problem) for identity, problem, _ in finished]
+        self._write(arms, [rows.run_row(identity, result) for identity, _, result in finished])
 
     def close(self) -> None:
         self._database.close()
+
+    def _transaction(self, kind: str, work: Callable[[_Reading], Answer]) -> Answer:
+        def attempt() -> Answer:
+            with self._database:
+                self._database.execute(f"BEGIN {kind}")
+                return work(_Reading(self._database, self.path))
+
+        return patiently(self.path, attempt)
+
+    def _read(self, look: Callable[[_Reading], Answer]) -> Answer:
+        answer, faults = self._transaction("", lambda reading: (look(reading), reading.faults))
+        if faults:
+            self._rebuild()
+            return self._transaction("", look)
+        return answer
+
+    def _write(self, arms: Iterable[Row], runs: Iterable[Row]) -> None:
+        def insert(reading: _Reading) -> bool:
+            if reading.version == 1:
+                return False
+            if not reading.version:
+                _create(self._database)
+            self._database.executemany(_ADD_ARM, arms)
+            self._database.executemany(_ADD_RUN, runs)
+            return True
+
+        while not self._transaction("EXCLUSIVE", insert):
+            self._rebuild()
+
+    def _rebuild(self) -> None:
+        """Replace the content with its sound rows, in today's format, in one transaction."""
+        # An unnamed database is a temporary file that not even a kill leaves behind.
+        with closing(sqlite3.connect("")) as fresh:
+
+            def copy_rows(reading: _Reading) -> _Reading:
+                # Hold the lock past this transaction, so that no one adds a run that we then lose.
+                self._database.execute("PRAGMA locking_mode = EXCLUSIVE")
+                reading.check_structure()
+                arms = reading.arms()
+                with fresh:
+                    _create(fresh)
+                    fresh.executemany(_ADD_ARM, arms.values())
+                    fresh.executemany(_ADD_RUN, reading.runs(arms))
+                return reading
+
+            reading = self._transaction("EXCLUSIVE", copy_rows)
+            kept = patiently(self.path, self._keep_copy) if reading.faults else None
+            if kept or reading.version < FORMAT_VERSION:  # another process may have done it
+                patiently(self.path, lambda: fresh.backup(self._database))
+            if kept:
+                (runs,) = fresh.execute("SELECT count(*) FROM runs").fetchone()
+                notify(
+                    f"{self.path} was damaged. It keeps its {runs:,} sound runs, and any other is "
+                    f"computed again when asked for. The damaged file is kept as {kept}."
+                )
+        self._database.execute("PRAGMA locking_mode = NORMAL")
+        self._arms = self._transaction("", lambda reading: set(reading.arms()))
+
+    def _keep_copy(self) -> Path:
+        names = (self.path.with_name(f"damaged-{number}.sqlite") for number in count(1))
+        kept = next(name for name in names if not name.exists())
+        # Through SQLite, as opening and closing the file ourselves would give up our lock on it.
+        with replacing(kept) as draft, closing(sqlite3.connect(draft)) as copy:
+            copy.execute("PRAGMA journal_mode = OFF")
+            self._database.backup(copy)
+        return kept
 
 
 class StoredArm(NamedTuple):
@@ -150,12 +234,68 @@ class StoredArm(NamedTuple):
     runs: tuple[RunResult, ...]
 
 
-def read_store(folder: Path | str) -> tuple[StoredArm, ...]:
-    """Every run stored in an output folder, whichever engine made it."""
-    if not Path(folder, STORE_NAME).is_file():
-        raise InputError(f"{folder} holds no {STORE_NAME}; name a folder that --out was given")
-    with closing(Store(Path(folder))) as store:
-        return tuple(
-            StoredArm(problem, json.loads(identity), tuple(store.load(identity)))
-            for problem, identity in store.arms()
-        )
+def read_store(
+    folder: Folder | Iterable[Folder], *more: Folder, skip_damaged: bool = False
+) -> tuple[StoredArm, ...]:
+    """Every run stored in an output folder, whichever engine made it. No store is changed.
+
+    With `more` folders, or a list of them, the runs of each experiment are joined in order, and a
+    run that stands in two counts once. A damaged store is an error, unless `skip_damaged` asks
+    for its sound runs alone.
+    """
+    folders = [*([folder] if isinstance(folder, str | os.PathLike) else folder), *more]
+    if not folders:
+        raise InputError("read_store was given no folder; name one that --out was given")
+    names: dict[str, str] = {}
+    joined: dict[str, dict[int, RunResult]] = {}
+    for each in folders:
+        path = Path(each, STORE_NAME)
+        if not path.is_file():
+            raise InputError(f"{each} holds no {STORE_NAME}; name a folder that --out was given")
+        arms, runs, damaged = _contents(path)
+        if damaged and not skip_damaged:
+            raise StoreError(
+                f"{path} is damaged, and {len(runs):,} of its runs are sound. Run the commands "
+                "that wrote it again to mend it, or pass skip_damaged=True to read those alone"
+            )
+        if damaged:
+            notify(f"{path} is damaged; only its {len(runs):,} sound runs were read.")
+        for key, result in runs:
+            _, problem, identity, _ = arms[key]
+            names.setdefault(identity, problem)
+            if joined.setdefault(identity, {}).setdefault(result.run, result) != result:
+                raise StoreError(
+                    f"run {result.run} of {problem} in {path} differs from the same run in an "
+                    "earlier folder; read them one at a time"
+                )
+    return tuple(
+        StoredArm(names[identity], json.loads(identity), tuple(runs[n] for n in sorted(runs)))
+        for identity, runs in joined.items()
+    )
+
+
+def _contents(path: Path) -> tuple[dict[str, Row], list[tuple[str, RunResult]], bool]:
+    """A store's sound arms, its sound runs with their arms' keys, and whether it is damaged."""
+
+    def read(source: Path) -> tuple[dict[str, Row], list[tuple[str, RunResult]], bool]:
+        with closing(connect(source, writable=source != path)) as database:
+            database.execute("BEGIN")
+            reading = _Reading(database, path)
+            reading.check_structure()
+            arms = reading.arms()
+            runs = [(row[0], rows.result_of(row)) for row in reading.runs(arms)]
+        known = [run for run in runs if run[0] in arms]
+        return arms, known, bool(reading.faults) or len(known) < len(runs)
+
+    try:
+        return patiently(path, lambda: read(path))
+    except StoreError as error:
+        if error_name(error.__cause__) != "SQLITE_READONLY_ROLLBACK":
+            raise
+    # A writer was killed, and undoing its half-done transaction takes a write: do so in a copy.
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch, STORE_NAME)
+        with suppress(FileNotFoundError):
+            shutil.copyfile(f"{path.resolve()}-journal", f"{copy}-journal")
+        shutil.copyfile(path, copy)
+        return patiently(path, lambda: read(copy))
