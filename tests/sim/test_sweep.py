@@ -12,7 +12,8 @@ from xcs_sim.experiments import executors, experiment
 from xcs_sim.experiments.runner import run
 from xcs_sim.experiments.store import read_store
 from xcs_sim.experiments.sweep import sweep
-from xcs_theory.errors import InputError
+from xcs_theory import load_problem
+from xcs_theory.errors import InputError, unknown
 
 PLAN = """
 problems = ["mux:6", { name = "parity:3", rewards = [100, 0], trials = 1500 }]
@@ -97,7 +98,7 @@ def test_a_format_1_store_opens(tmp_path):
 
 @pytest.mark.parametrize(
     ("statement", "message"),
-    [("PRAGMA user_version = 2", "upgrade"), ("PRAGMA application_id = 7", "another program")],
+    [("PRAGMA user_version = 3", "upgrade"), ("PRAGMA application_id = 7", "another program")],
 )
 def test_a_newer_or_foreign_store_is_left_alone(tmp_path, statement, message):
     run("mux:3", runs=1, trials=10, out=tmp_path)
@@ -161,3 +162,27 @@ def test_a_plan_saved_on_windows(plan):
     expected = list(sweep(plan).rows())
     plan.write_text(PLAN, encoding="utf-8-sig", newline="\r\n")
     assert list(sweep(plan).rows()) == expected
+
+
+def test_first_run_numbers_a_sweep_s_runs(plan):
+    plan.write_text('problems = "mux:3"\ntrials = 50\nruns = 2\nfirst_run = 4')
+    assert sweep(plan).to_frame().run.tolist() == [4, 5]
+    assert sweep(plan, first_run=0).to_frame().run.tolist() == [0, 1]
+
+
+def test_two_gammas_must_agree(plan):
+    maze, brief = load_problem("woods1", gamma=0.9), {"runs": 1, "trials": 1, "against": None}
+    with pytest.raises(InputError, match=r"gamma 0\.9.*gamma=0\.5"):
+        run(maze, settings={"gamma": 0.5}, **brief)
+    for problem in (maze, "woods1"):
+        assert run(problem, settings={"gamma": 0.9}, **brief).experiment.problem.maze.gamma == 0.9
+    plan.write_text('problems = [{name = "woods1", gamma = 0.71}]\n[grid]\ngamma = [0.71, 0.5]')
+    with pytest.raises(InputError, match="make them agree"):
+        sweep(plan)
+
+
+def test_only_a_near_name_is_suggested():
+    with pytest.raises(InputError, match=r"'colour'\. The choices are population_size"):
+        run("mux:3", settings={"colour": 1})
+    assert "did you mean" not in str(unknown("parameter", "noise", ["crossover", "nu"]))
+    assert "mean 'population_size'" in str(unknown("parameter", "pop", ["population_size"]))

@@ -267,3 +267,9 @@ def test_a_functions_own_error_reaches_the_caller():
 def test_bad_arguments_are_refused(conjecture, options, error, words):
     with pytest.raises(error, match=words):
         falsify(conjecture, **options)
+
+
+@pytest.mark.parametrize("empty", [st.nothing(), st.sampled_from([])], ids=["nothing", "invalid"])
+def test_a_strategy_that_gives_no_problem_is_refused(empty):
+    with pytest.raises(InputError, match="the strategy of `problems`"):
+        falsify("size > 0", problems=empty)

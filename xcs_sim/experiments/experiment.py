@@ -17,6 +17,7 @@ from xcs_sim.running import ENGINE
 from xcs_theory.display import html_table
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_problem
+from xcs_theory.problems.maze import GAMMA
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.transitions import AliasedMazeError
 from xcs_theory.rulesets.solve import solve
@@ -29,7 +30,7 @@ RUNS = 20
 TRIALS, MAZE_TRIALS = 20_000, 4_000
 TIME_LIMIT = 20.0
 MAX_RUNS, MAX_TRIALS, MAX_POINTS = 10**6, 10**10, 10**6
-_POINTS = 200
+_POINTS, _MAX_FIRST_RUN = 200, 10**9
 
 
 def require_whole(name: str, value: object, least: int, most: int) -> None:
@@ -70,10 +71,12 @@ class Experiment:
     tolerance: float | None = None
     time_limit: float = TIME_LIMIT
     keep_population: bool = False
+    first_run: int = 0
 
     def __post_init__(self) -> None:
         require_fit(self.parameters, self.problem)
         require_whole("runs", self.runs, 1, MAX_RUNS)
+        require_whole("first_run", self.first_run, 0, _MAX_FIRST_RUN)
         require_whole("trials", self.trials, 1, MAX_TRIALS)
         require_whole("seed", self.seed, 0, 2**63 - 1)
         require_whole("record_every", self.record_every, -(-self.horizon // MAX_POINTS), MAX_TRIALS)
@@ -101,6 +104,10 @@ class Experiment:
         return cls(problem, parameters, runs, trials, seed, record_every, **measuring)
 
     @property
+    def numbers(self) -> range:
+        return range(self.first_run, self.first_run + self.runs)
+
+    @property
     def horizon(self) -> int:
         return self.trials + self.parameters.condensation_trials
 
@@ -122,12 +129,23 @@ class Experiment:
         )
 
 
+def require_one_gamma(chosen: float | None, parameters: Parameters) -> None:
+    """A gamma that was `chosen` for the problem must not be overruled by a setting in silence."""
+    if chosen not in (None, parameters.gamma):
+        raise InputError(
+            f"the problem has gamma {chosen} (from --gamma or its file) and the settings have "
+            f"gamma={parameters.gamma}; they are one number, so give it once or make them agree"
+        )
+
+
 def configured(
     problem: Problem | str, preset: str, settings: Mapping[str, object] | None
 ) -> tuple[Problem, Parameters]:
     """A problem and its parameters, with a maze's Q-values discounted as the learner discounts."""
     problem = load_problem(problem)
     parameters = parameters_for(problem, preset, settings)
+    if problem.transitions and problem.transitions.gamma != GAMMA:
+        require_one_gamma(problem.transitions.gamma, parameters)
     return problem.discounted(parameters.gamma), parameters
 
 

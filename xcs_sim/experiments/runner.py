@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from xcs_sim.experiments.executors import Job, all_cores, on_dask, on_threads
+from xcs_sim.experiments.cluster import on_dask
+from xcs_sim.experiments.executors import PlannedRun, all_cores, on_threads
 from xcs_sim.experiments.experiment import RUNS, Experiment, Results, optima_of, require_whole
 from xcs_sim.experiments.store import Store
 from xcs_sim.results import RunResult
@@ -39,18 +40,18 @@ def run_experiments(
         identities = [e.identity(ties) for e, (ties, _) in zip(experiments, optima, strict=True)]
 
         finished: list[dict[int, RunResult]] = []
-        missing: list[Job] = []
+        missing: list[PlannedRun] = []
         for arm, e in enumerate(experiments):
-            stored = store.load(identities[arm], e.runs) if store else []
+            stored = store.load(identities[arm], e.problem.name, e.numbers) if store else []
             finished.append({result.run: result for result in stored})
             setup = Setup(e.problem, e.parameters, optima[arm][0], e.record_every)
             missing += [
-                Job(arm, setup, e.seed, number, e.trials, e.keep_population)
-                for number in range(e.runs)
+                PlannedRun(arm, setup, e.seed, number, e.trials, e.keep_population)
+                for number in e.numbers
                 if number not in finished[arm]
             ]
 
-        total, done = sum(experiments[job.arm].horizon for job in missing), 0
+        total, done = sum(experiments[plan.arm].horizon for plan in missing), 0
         ticks: list[int] = []
         batches = (
             on_dask(missing, scheduler, ticks.append)
@@ -59,15 +60,15 @@ def run_experiments(
         )
         for batch in stack.enter_context(closing(batches)):
             if store and batch:
-                store.add((identities[j.arm], j.setup.problem.name, result) for j, result in batch)
-            for job, result in batch:
-                finished[job.arm][job.number] = result
+                store.add((identities[p.arm], p.setup.problem.name, result) for p, result in batch)
+            for plan, result in batch:
+                finished[plan.arm][plan.number] = result
             done += sum(ticks.pop() for _ in range(len(ticks)))
             if progress and done:
                 progress(done / total)
 
     return [
-        Results(e, tuple(runs[number] for number in range(e.runs)), *optimum)
+        Results(e, tuple(runs[number] for number in e.numbers), *optimum)
         for e, runs, optimum in zip(experiments, finished, optima, strict=True)
     ]
 
@@ -80,13 +81,27 @@ def run(
     runs: int = RUNS,
     trials: int | None = None,
     seed: int = 0,
+    first_run: int = 0,
     jobs: int | None = None,
     out: Path | str | None = None,
     progress: Progress | None = None,
     **measuring: Any,
 ) -> Results:
-    """Run XCS on a problem. `measuring` takes `record_every` and the like; see `Experiment`."""
+    """Run XCS on a problem, under a `preset` with `settings` on top.
+
+    It makes `runs` runs of `trials` trials on `jobs` threads. They are numbered from `first_run`,
+    and a run's number and the `seed` decide its result. With `out`, runs are stored in that folder
+    and reused. `progress` gets the share done. `measuring` takes `record_every` and the like; see
+    `Experiment`.
+    """
     experiment = Experiment.of(
-        problem, preset, settings, runs=runs, trials=trials, seed=seed, **measuring
+        problem,
+        preset,
+        settings,
+        runs=runs,
+        trials=trials,
+        seed=seed,
+        first_run=first_run,
+        **measuring,
     )
     return run_experiments([experiment], jobs=jobs, out=out, progress=progress)[0]

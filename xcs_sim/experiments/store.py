@@ -160,10 +160,14 @@ class Store:
         self._database.close()
 
     def _transaction(self, kind: str, work: Callable[[_Reading], Answer]) -> Answer:
+        """Whatever `work` does not commit is undone."""
+
         def attempt() -> Answer:
-            with self._database:
+            try:
                 self._database.execute(f"BEGIN {kind}")
                 return work(_Reading(self._database, self.path))
+            finally:
+                self._database.rollback()
 
         return patiently(self.path, attempt)
 
@@ -182,6 +186,7 @@ class Store:
                 _create(self._database)
             self._database.executemany(_ADD_ARM, arms)
             self._database.executemany(_ADD_RUN, runs)
+            self._database.commit()
             return True
 
         while not self._transaction("EXCLUSIVE", insert):

@@ -19,7 +19,7 @@ from pydantic import (
     create_model,
 )
 
-from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results
+from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results, require_one_gamma
 from xcs_sim.experiments.runner import Progress, run_experiments
 from xcs_sim.parameters import spelled
 from xcs_sim.results import MEASURES, TIMES
@@ -69,6 +69,7 @@ class _Plan(BaseModel):
     runs: _Whole = RUNS
     trials: _Whole | None = None
     seed: _Whole = 0
+    first_run: _Whole = 0
     record_every: _Whole | None = None
     against: str = "optimal"
     time_limit: float = TIME_LIMIT
@@ -144,8 +145,13 @@ def sweep(
     out: Path | str | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    first_run: int | None = None,
 ) -> Sweep:
-    """Run a sweep file. The whole file is checked before the first run."""
+    """Run the sweep file at `path`. The whole file is checked before the first run.
+
+    Runs go to `jobs` threads or a Dask `scheduler`, and are stored in the folder `out`. `progress`
+    gets the share done. `first_run` takes the place of the file's.
+    """
     path = Path(path)
     plan = _read(path)
     arms = len(plan.problems) * math.prod(map(len, plan.grid.values()))
@@ -176,7 +182,9 @@ def sweep(
                     record_every=plan.record_every,
                     against=None if plan.against == "none" else plan.against,
                     time_limit=plan.time_limit,
+                    first_run=plan.first_run if first_run is None else first_run,
                 )
             )
+            require_one_gamma(options.get("gamma"), experiments[-1].parameters)
     done = run_experiments(experiments, jobs=jobs, out=out, scheduler=scheduler, progress=progress)
     return Sweep(tuple(Arm(*arm, results) for arm, results in zip(planned, done, strict=True)))

@@ -72,7 +72,8 @@ def medians(probes: Sequence[Probe], folder: Path, jobs: int | None) -> Iterator
     try:
         with closing(Store(folder)) as store:
             work = [
-                store.load(probe.identity, probe.runs) or pool.submit(probe.simulate, heed)
+                store.load(probe.identity, probe.problem.name, range(probe.runs))
+                or pool.submit(probe.simulate, heed)
                 for probe in probes
             ]
             for probe, results in zip(probes, work, strict=True):

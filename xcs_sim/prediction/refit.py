@@ -21,6 +21,7 @@ from xcs_sim.prediction.measuring import Probe, medians
 from xcs_sim.prediction.model import FORMAT_VERSION, FORMS, MODEL_FILE, Form, Model, terms_of
 from xcs_sim.prediction.sufficiency import advised, excesses
 from xcs_sim.running import ENGINE
+from xcs_theory.atomic import write_file
 from xcs_theory.difficulty.lattice import Lattice
 from xcs_theory.rulesets.solve import solve
 
@@ -154,5 +155,5 @@ def refit(folder: Path, size: int = corpus.FUNCTIONS, jobs: int | None = None) -
 if __name__ == "__main__":
     _path = Path(__file__).with_name(MODEL_FILE)
     _text = json.dumps(refit(Path("xcslab-out", "refit")), indent=1, allow_nan=False)
-    _path.write_text(_text + "\n", encoding="utf-8")
+    write_file(_path, _text + "\n")
     print(f"Wrote {_path}.")

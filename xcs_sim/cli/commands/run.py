@@ -14,6 +14,9 @@ def command(
     runs: o.Runs = 20,
     trials: o.Trials = None,
     seed: o.Seed = 0,
+    first_run: Annotated[
+        int, typer.Option(metavar="K", help="Number the runs from K, to share them among jobs.")
+    ] = 0,
     jobs: o.Jobs = None,
     out: o.Out = None,
     record_every: Annotated[int | None, typer.Option(help="Trials between curve points.")] = None,
@@ -37,6 +40,7 @@ def command(
             runs=runs,
             trials=trials,
             seed=seed,
+            first_run=first_run,
             jobs=jobs,
             out=out,
             progress=progress,
@@ -51,9 +55,10 @@ def command(
         return print_json(results.to_dict())
 
     experiment = results.experiment
+    numbered = f", from run {first_run}" if first_run else ""
     print(
         f"{problem.name}: {runs} runs of {experiment.horizon:,} trials, preset {preset}, "
-        f"N = {experiment.parameters.population_size}, seed {seed}\n"
+        f"N = {experiment.parameters.population_size}, seed {seed}{numbered}\n"
     )
     print_table(
         ("measure", "median time or mean", "95% interval", "never got there"),

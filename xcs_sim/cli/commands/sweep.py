@@ -14,6 +14,10 @@ def command(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
+    first_run: Annotated[
+        int | None,
+        typer.Option(metavar="K", help="Number the runs from K, to share them among jobs."),
+    ] = None,
     json: o.Json = False,
 ) -> None:
     """Run problems x parameters x runs, and compare the arms."""
@@ -23,7 +27,9 @@ def command(
 
     folder = out or o.default_folder(file.stem)
     with progress_bar("Sweeping") as progress:
-        swept = sweep(file, jobs=jobs, out=folder, scheduler=scheduler, progress=progress)
+        swept = sweep(
+            file, jobs=jobs, out=folder, scheduler=scheduler, progress=progress, first_run=first_run
+        )
         rows = comparisons(swept)
         page = write_sweep_report(swept, rows, folder)
     if json:

@@ -1,0 +1,82 @@
+"""Computing runs on a Dask cluster."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from xcs_sim.experiments.executors import Batches, PlannedRun, Tick, collect, simulate
+from xcs_sim.results import RunResult
+from xcs_sim.running import ENGINE, Setup
+from xcs_theory.errors import InputError
+
+_CONNECT_SECONDS, _RUNS_IN_FLIGHT = 10, 4096
+_SAME_XCSLAB = "install the same xcslab for the scheduler and every worker"
+
+
+def _simulate_remotely(engine: str, setup: Setup, *fields: Any) -> RunResult:
+    if engine != ENGINE:
+        raise InputError(
+            f"a worker has engine {ENGINE} and the coordinator {engine}; {_SAME_XCSLAB}"
+        )
+    return simulate(PlannedRun(0, setup, *fields))
+
+
+@contextmanager
+def _without_dask_logs() -> Iterator[None]:
+    """Dask logs a traceback for each failure that we then report in a line."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+def on_dask(planned: Sequence[PlannedRun], address: str, tick: Tick) -> Batches:
+    try:
+        from distributed import Client
+        from distributed.comm.addressing import resolve_address
+    except ImportError:
+        raise InputError('--scheduler needs Dask: in a clone, pip install ".[dask]"') from None
+    connect: Any = Client
+
+    # A setup is a task, not scattered data, so that Dask can make it again if its worker is lost.
+    setups: dict[int, Any] = {}
+
+    def submit(plan: PlannedRun) -> Any:
+        if plan.arm not in setups:
+            setups.clear()
+            setups[plan.arm] = client.submit(Setup, *plan.setup.__reduce__()[1], pure=False)
+        return client.submit(_simulate_remotely, ENGINE, setups[plan.arm], *plan[2:], pure=False)
+
+    with _without_dask_logs():
+        try:
+            resolve_address(address)  # a Client with a malformed address hangs as it closes
+            client = connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
+        with client:
+            try:
+                for batch in collect(iter(planned), submit, _RUNS_IN_FLIGHT):
+                    tick(sum(result.trials for _, result in batch))
+                    yield batch
+            except InputError:
+                raise
+            except Exception as error:  # a cluster's failures come as errors of many kinds
+                raise _explained(error, address, client.status == "running") from error
+
+
+def _explained(error: BaseException, address: str, connected: bool) -> InputError:
+    if not connected or isinstance(error, OSError):
+        return InputError(
+            f"the Dask scheduler at {address} stopped answering; start one and run the command "
+            "again, which goes on from the stored runs"
+        )
+    while error.__cause__:
+        error = error.__cause__
+    return InputError(
+        f"the Dask cluster at {address} failed a run ({type(error).__name__}: {str(error)[:200]}); "
+        f"{_SAME_XCSLAB}, and see their logs"
+    )
