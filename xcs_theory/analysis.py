@@ -18,24 +18,7 @@ from xcs_theory.rulesets.ties import Ties
 
 _RULES_IN_A_NOTEBOOK = 64
 _SIZE_NAMES = {"optimal": "|[O]|", "cover": "cover size", "general": "maximally general rules"}
-_PLAIN_KEYS = (
-    "kind",
-    "tolerance",
-    "length",
-    "actions",
-    "dont_cares",
-    "size",
-    "lower_bound",
-    "proved",
-    "mhd",
-    "canonical",
-    "specificity",
-    "accurate_share",
-    "accurate_rules",
-    "all_rules",
-    "optima",
-    "attainable",
-)
+_NOT_IN_JSON = ("ties", "maximally_general", "optimal_steps", "rules", "_reasons")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,8 +60,8 @@ class Analysis:
     def to_dict(self) -> dict[str, Any]:
         """The document that `xcslab analyze --json` prints."""
         return {
+            **{key: value for key, value in vars(self).items() if key not in _NOT_IN_JSON},
             "problem": self.problem.name,
-            **{key: getattr(self, key) for key in _PLAIN_KEYS},
             "mhd_range": self.mhd_range and list(self.mhd_range),
             **({"optimal_steps": self.optimal_steps} if self.problem.transitions else {}),
             "reasons": dict(self.reasons),

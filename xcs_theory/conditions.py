@@ -5,10 +5,13 @@ condition is specific, and `value` holds the bits there. The leftmost position i
 significant bit, as in an input's number.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import NamedTuple
 
 _CARE = str.maketrans("01#", "110")
+_SLICES = {"0": slice(0, 1), "1": slice(1, 2), "#": slice(None)}
 
 
 class Cube(NamedTuple):
@@ -44,6 +47,13 @@ def subsumes(general: str, specific: str) -> bool:
     return all(g in ("#", s) for g, s in zip(general, specific, strict=True))
 
 
-def overlap(first: str, second: str) -> bool:
-    """Whether some string matches both."""
-    return all(a == b or "#" in (a, b) for a, b in zip(first, second, strict=True))
+def region(condition: str) -> tuple[slice, ...]:
+    """The index of the inputs that match, in an array with one axis a position."""
+    return tuple(map(_SLICES.__getitem__, condition))
+
+
+def speller(positions: Sequence[int], length: int) -> Callable[[str], str]:
+    """A function from a condition over `positions` to the whole one, with # everywhere else."""
+    places = {position: place for place, position in enumerate(positions)}
+    pick = itemgetter(*(places.get(position, -1) for position in range(length)))
+    return lambda condition: "".join(pick(condition + "#"))

@@ -11,12 +11,12 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import Cube, Rule, to_condition, to_cube
+from xcs_theory.conditions import Cube, Rule, region, to_condition
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.maze import MOVES, Cell, Maze
 from xcs_theory.problems.problem import Problem
-from xcs_theory.problems.table import MAX_ACTIONS, MAX_LENGTH, Table, all_inputs
+from xcs_theory.problems.table import MAX_ACTIONS, MAX_LENGTH, Table, all_inputs, painted
 
 __all__ = ["conditions", "functions", "mazes", "partitions", "payoff_tables", "rules"]
 
@@ -59,12 +59,6 @@ def rules(
     return st.builds(Rule, conditions(min_length, max_length), actions, payoffs)
 
 
-def _matches(condition: str) -> NDArray[np.bool_]:
-    care, value = to_cube(condition)
-    matched: NDArray[np.bool_] = np.arange(1 << len(condition)) & care == value
-    return matched
-
-
 @st.composite
 def _partition(draw: st.DrawFn, length: int) -> tuple[str, ...]:
     """Widen the first uncovered input, one position at a time, while it meets no other part."""
@@ -94,17 +88,15 @@ def _tabulated(draw: st.DrawFn, length: int, actions: int) -> Outputs:
 
 def _overlaid(draw: st.DrawFn, length: int, actions: int) -> Outputs:
     """A decision list over a default of 0, which includes every short DNF."""
-    outputs = np.zeros(1 << length, dtype=np.intp)
+    outputs = np.zeros((2,) * length, dtype=np.intp)
     for condition in draw(st.lists(_condition(length), max_size=_MAX_TERMS)):
-        outputs[_matches(condition)] = actions - 1 - draw(st.integers(0, actions - 1))
+        outputs[region(condition)] = actions - 1 - draw(st.integers(0, actions - 1))
     return outputs
 
 
 def _partitioned(draw: st.DrawFn, length: int, actions: int) -> Outputs:
-    outputs = np.zeros(1 << length, dtype=np.intp)
-    for condition in draw(_partition(length)):
-        outputs[_matches(condition)] = draw(st.integers(0, actions - 1))
-    return outputs
+    parts = draw(_partition(length))
+    return painted(parts, [draw(st.integers(0, actions - 1)) for _ in parts]).astype(np.intp)
 
 
 def _weighted(draw: st.DrawFn, length: int, actions: int) -> Outputs:
@@ -134,7 +126,7 @@ def _near_parity(draw: st.DrawFn, length: int, actions: int) -> Outputs:
     """Parity, changed under a few conditions. It has the most rules, so it breaks many bounds."""
     outputs = _ones(draw, length) + draw(st.integers(0, actions - 1))
     for _ in range(draw(st.integers(0, 2))):
-        outputs += _matches(draw(_condition(length)))
+        outputs.reshape((2,) * length)[region(draw(_condition(length)))] += 1
     return outputs % actions
 
 
@@ -163,7 +155,7 @@ def functions(
     def function(draw: st.DrawFn) -> Problem:
         length, actions = draw(lengths), draw(action_counts)
         outputs = _SHAPES[draw(st.integers(0, len(_SHAPES) - 1))](draw, length, actions)
-        return load_problem("bits:" + "".join(map(str, outputs.tolist())))
+        return load_problem("bits:" + "".join(map(str, outputs.ravel().tolist())))
 
     return function()
 
@@ -216,16 +208,6 @@ def _connected(grid: dict[Cell, str], height: int, width: int) -> Maze:
     )
 
 
-def _aliased(maze: Maze) -> Cell | None:
-    """A cell that looks like one no further from food, but pays differently."""
-    seen: dict[bytes, bytes] = {}
-    for cell in np.argsort(maze.distances, kind="stable").tolist():
-        paid = maze.q_values[cell].tobytes()
-        if seen.setdefault(maze.sensors[cell].tobytes(), paid) != paid:
-            return maze.cells[int(cell)]
-    return None
-
-
 def mazes(
     max_height: int = 5, max_width: int = 5, *, aliased: bool = False
 ) -> st.SearchStrategy[Problem]:
@@ -249,8 +231,8 @@ def mazes(
         if all(grid[side] != "." for side in sides):
             grid[0, 1] = "."
         made = _connected(grid, height, width)
-        while not aliased and (twin := _aliased(made)):
-            grid[twin] = "T"
+        while not aliased and (pairs := made.aliases(made.distances.argsort(kind="stable"))):
+            grid[made.cells[pairs[0][1]]] = "T"
             made = _connected(grid, height, width)
         return Problem(f"maze {'/'.join(made.rows)}", made)
 

@@ -16,10 +16,10 @@ from xcs_theory.problems.table import Floats
 MAX_LATTICE_LENGTH = 12
 
 
-def over_conditions(grid: NDArray[Any]) -> NDArray[Any]:
-    """From an axis of 0 and 1 a position, each condition's sum over the inputs that it matches."""
+def over_conditions(grid: NDArray[Any], combine: np.ufunc = np.add) -> NDArray[Any]:
+    """From an axis of 0 and 1 a position, each condition's inputs' values, combined."""
     for axis in range(grid.ndim):
-        grid = np.concatenate([grid, grid.sum(axis, grid.dtype, keepdims=True)], axis)
+        grid = np.concatenate([grid, combine.reduce(grid, axis, grid.dtype, keepdims=True)], axis)
     return grid
 
 

@@ -23,7 +23,7 @@ class Conditions:
 
     def __init__(self, problem: Problem) -> None:
         self.length = length = problem.length
-        if ((1 << length) - problem.dont_cares) << length > MAX_MATCHES:
+        if problem.inputs.count << length > MAX_MATCHES:
             raise LimitError(
                 f"a landscape takes up to {MAX_MATCHES:,} pairs of an input and a condition that "
                 "matches it, which is 11 bits where every input occurs; use a smaller problem"

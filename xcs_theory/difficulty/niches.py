@@ -54,11 +54,7 @@ def _of_cover(problem: Problem, time_limit: float) -> Niches:
     """The niches are the rules of the smallest cover found. The inaccurate rules looked at are
     those with one # more, from which a GA's overgeneral offspring mostly come."""
     rules = solve(problem, "cover", time_limit=time_limit, ties=False).rules
-    inputs = 2**problem.length - problem.dont_cares
-    if problem.dont_cares:
-        rarest = inputs / min(len(problem.table.matched(rule.condition)) for rule in rules)
-    else:
-        rarest = 2.0 ** max(order(rule.condition) for rule in rules)
+    rarest = float(1 / min(problem.inputs.frequency(rule.condition) for rule in rules))
 
     stride = 1 + sum(order(rule.condition) for rule in rules) // _MOST_WIDENINGS
     widened = {("#" * problem.length, action) for action in range(problem.actions)} | {
@@ -71,7 +67,7 @@ def _of_cover(problem: Problem, time_limit: float) -> Niches:
     return Niches(
         count=len(rules),
         period=problem.actions * rarest,
-        length=math.log2(inputs),
+        length=math.log2(problem.inputs.count),
         order=math.log2(rarest),
         accuracy=max((max(shares.values()) for shares in mixed), default=None),
         error=min((mean_and_error(shares)[1] for shares in mixed), default=None),

@@ -1,11 +1,13 @@
 """The input space, and the distribution over it."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from xcs_theory.conditions import order, region
 from xcs_theory.errors import InputError
 
 
@@ -22,6 +24,10 @@ class Inputs:
     @property
     def dont_cares(self) -> int:
         return (1 << self.length) - self.count
+
+    def frequency(self, condition: str) -> Fraction:
+        """The chance that a condition matches an input."""
+        return Fraction(1, 1 << order(condition))
 
     def require_condition(self, condition: str) -> None:
         if len(condition) != self.length or condition.strip("01#"):
@@ -59,14 +65,17 @@ class ListedInputs(Inputs):
             for column in self.inputs.T
         )
 
+    @cached_property
+    def _grid(self) -> NDArray[np.intp]:
+        return np.arange(self.count).reshape((2,) * self.length)
+
+    def frequency(self, condition: str) -> Fraction:
+        return Fraction(len(self.matched(condition)), self.count)
+
     def matched(self, condition: str) -> NDArray[np.intp]:
         """The rows that a condition matches."""
         if not self.dont_cares:
-            rows: NDArray[np.intp] = np.zeros(1, dtype=np.intp)
-            for symbol in condition:
-                bits = np.array([0, 1] if symbol == "#" else [int(symbol)], dtype=np.intp)
-                rows = np.add.outer(2 * rows, bits).ravel()
-            return rows
+            return self._grid[region(condition)].flatten()
         kept = (1 << len(self.inputs)) - 1
         for symbol, holding in zip(condition, self.rows_holding, strict=True):
             if symbol != "#":

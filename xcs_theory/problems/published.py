@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from xcs_theory.problems.problem import Rewards, two_level
-from xcs_theory.problems.table import Table, all_inputs
+from xcs_theory.problems.table import Table, all_inputs, painted
 
 # Woods1 and Woods2: Wilson 1995. Maze4, Maze5 and Maze6: Lanzi. Woods14: Cliff and Ross.
 MAZES = {
@@ -95,11 +95,7 @@ HAMMING_REWARDS: Rewards = (100.0, 0.0)
 
 def hamming_function(conditions: Sequence[str], actions: Sequence[int], rewards: Rewards) -> Table:
     """The function whose right action under each of the disjoint `conditions` is given."""
-    outputs = np.zeros(1 << len(conditions[0]), dtype=int)
-    blank = Table.full(outputs[:, None])
-    for condition, action in zip(conditions, actions, strict=True):
-        outputs[blank.matched(condition)] = action
-    return Table.full(two_level(outputs, 2, rewards))
+    return Table.full(two_level(painted(conditions, actions).ravel(), 2, rewards))
 
 
 def graded_mux() -> Table:

@@ -1,11 +1,13 @@
 """A problem's payoffs, listed input by input."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from xcs_theory.conditions import region
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.problems.inputs import ListedInputs
 
@@ -49,6 +51,14 @@ def all_inputs(length: int) -> Bits:
     """Every input in counting order: shape (2^length, length)."""
     numbers = np.arange(1 << length, dtype=">u4").view(np.uint8).reshape(-1, 4)
     return np.ascontiguousarray(np.unpackbits(numbers, axis=1)[:, 32 - length :])
+
+
+def painted(conditions: Sequence[str], outputs: Iterable[int]) -> Bits:
+    """The function that has the given output under each of the disjoint conditions."""
+    grid = np.zeros((2,) * len(conditions[0]), dtype=np.uint8)
+    for condition, output in zip(conditions, outputs, strict=True):
+        grid[region(condition)] = output
+    return grid
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +107,8 @@ class Table(ListedInputs):
         return self.inputs[row], self.payoffs[row]
 
     def payoff_shares(self, condition: str, action: int) -> dict[float, float]:
-        levels, counts = np.unique(
-            self.payoffs[self.matched(condition), action], return_counts=True
-        )
-        return dict(zip(levels.tolist(), (counts / max(counts.sum(), 1)).tolist(), strict=True))
+        paid = self.payoffs[self.matched(condition), action]
+        if len(paid) and not np.count_nonzero(paid != paid[0]):
+            return {float(paid[0]): 1.0}
+        levels, counts = np.unique(paid, return_counts=True)
+        return dict(zip(levels.tolist(), (counts / len(paid)).tolist(), strict=True))

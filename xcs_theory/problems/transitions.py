@@ -5,6 +5,7 @@ end is d steps away is worth Q = reward gamma^d.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -82,17 +83,20 @@ class Transitions(ABC):
         values: Floats = levels[remaining]
         return values
 
+    def aliases(self, states: Iterable[int]) -> list[tuple[int, int]]:
+        """(first, later), where a later one of `states` looks like the first but pays otherwise."""
+        firsts: dict[bytes, int] = {}
+        pairs = [(firsts.setdefault(self.inputs[s].tobytes(), s), s) for s in states]
+        paid = self.q_values.tolist()
+        return [(first, later) for first, later in pairs if paid[first] != paid[later]]
+
     def tabulate(self) -> Table:
-        inputs, first, group = np.unique(
-            self.inputs, axis=0, return_index=True, return_inverse=True
-        )
-        twin = first[group.ravel()]
-        clashes = np.flatnonzero((self.q_values != self.q_values[twin]).any(axis=1))
-        if len(clashes):
-            pairs = [f"{self.place(twin[c])} and {self.place(c)}" for c in clashes[:5]]
-            more = f" (and {len(clashes) - 5} more)" if len(clashes) > 5 else ""
+        if aliases := self.aliases(range(len(self.moves))):
+            pairs = [f"{self.place(first)} and {self.place(later)}" for first, later in aliases[:5]]
+            more = f" (and {len(aliases) - 5} more)" if len(aliases) > 5 else ""
             raise AliasedMazeError(
                 "no accurate map exists, because cells look alike but pay differently: "
                 f"{'; '.join(pairs)}{more}. Change a neighbour of one cell in each pair"
             )
+        inputs, first = np.unique(self.inputs, axis=0, return_index=True)
         return Table.of(inputs, self.q_values[first])

@@ -6,22 +6,20 @@ essential prime, so paths that are all essential primes are the only optimum: th
 multiplexers and parities at any length. Other classes go to the minimiser if their implicants fit.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import combinations, islice
-from operator import itemgetter
 
 import numpy as np
 
-from xcs_theory.conditions import Cube, to_condition
-from xcs_theory.errors import LimitError
-from xcs_theory.problems.diagram import Diagram
-from xcs_theory.problems.table import MAX_TABLE_LENGTH, Table
+from xcs_theory.conditions import Cube, speller, to_condition
+from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.table import MAX_TABLE_LENGTH
 from xcs_theory.rulesets.candidates.implicants import Truth
 from xcs_theory.rulesets.classes.split import classes_of
 from xcs_theory.rulesets.effort import MAX_RULES, Budget, Deadline, ExhaustedError, too_many_rules
 from xcs_theory.rulesets.minimiser.minimise import Goal, minimise
-from xcs_theory.rulesets.minimiser.outcome import Outcome, Part
+from xcs_theory.rulesets.minimiser.outcome import Outcome, Part, Parts
 
 _MAX_ENTRIES = 12_000_000
 _PRIME_STEPS = 3_000_000
@@ -34,9 +32,9 @@ Solved = tuple[Sequence[Cube], Sequence[bool] | None, Outcome]
 
 
 class ExactModel:
-    def __init__(self, source: Table | Diagram) -> None:
-        self._length = source.length
-        self._functions, self._classes = classes_of(source)
+    def __init__(self, problem: Problem) -> None:
+        self._length = problem.length
+        self._functions, self._classes = classes_of(problem)
         self._roots = [root for paying in self._classes for root in paying.values()]
 
     def count_rules(self, deadline: Deadline) -> tuple[int, int]:
@@ -45,8 +43,7 @@ class ExactModel:
         accurate = self._functions.count_implicants(self._roots, budget)
         return accurate, len(self._classes) * 3**self._length
 
-    def minimal(self, goal: Goal) -> Iterator[tuple[int, Part, Sequence[float]]]:
-        """(action, part, each condition's payoff) for a smallest partition or cover."""
+    def minimal(self, goal: Goal) -> Parts:
         paths = self._functions.count_paths().__getitem__
         if sum(map(paths, self._roots)) > MAX_RULES:
             raise too_many_rules("this problem's decision tree")
@@ -61,19 +58,14 @@ class ExactModel:
             waiting -= paths(root)
         return self._by_action(parts)
 
-    def general(self, deadline: Deadline) -> Iterator[tuple[int, Part, Sequence[float]]]:
+    def general(self, deadline: Deadline) -> Parts:
         budget = Budget(_PRIME_STEPS, f"it is past the limit of {_PRIME_STEPS:,} steps", deadline)
-        try:
-            primes = {r: self._functions.primes(r, budget) for r in dict.fromkeys(self._roots)}
-        except ExhaustedError as error:
-            raise LimitError(
-                f"cannot list every maximally general rule: {error}; ask for the optimal rule set"
-            ) from None
+        primes = {r: self._functions.primes(r, budget) for r in dict.fromkeys(self._roots)}
         if sum(len(primes[root]) for root in self._roots) > MAX_RULES:
             raise too_many_rules("the set of maximally general rules")
         return self._by_action({r: self._part(r, _only(cubes)) for r, cubes in primes.items()})
 
-    def _by_action(self, parts: dict[int, Part]) -> Iterator[tuple[int, Part, Sequence[float]]]:
+    def _by_action(self, parts: dict[int, Part]) -> Parts:
         for action, paying in enumerate(self._classes):
             for payoff, root in sorted(paying.items()):
                 yield action, parts[root], [payoff] * len(parts[root].conditions)
@@ -162,10 +154,3 @@ class ExactModel:
 
 def _only(cubes: Sequence[Cube]) -> Solved:
     return cubes, [True] * len(cubes), Outcome.only(np.arange(len(cubes)))
-
-
-def speller(positions: Sequence[int], length: int) -> Callable[[str], str]:
-    """A function from a condition over `positions` to the whole one, with # everywhere else."""
-    places = {position: place for place, position in enumerate(positions)}
-    pick = itemgetter(*(places.get(position, -1) for position in range(length)))
-    return lambda condition: "".join(pick(condition + "#"))

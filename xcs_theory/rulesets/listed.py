@@ -4,24 +4,24 @@ Neither case lets small accurate rules be merged into large ones: a part of an a
 inaccurate, or match nothing. Where the list is too long, a decision tree gives a valid answer.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from xcs_theory.conditions import speller
 from xcs_theory.errors import LimitError
-from xcs_theory.problems.diagram import Diagram
-from xcs_theory.problems.table import MAX_TABLE_LENGTH, Floats, Table, all_inputs
+from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.table import MAX_TABLE_LENGTH, Floats, all_inputs
 from xcs_theory.rulesets.candidates import trees
 from xcs_theory.rulesets.candidates.accuracy import accurate, means
 from xcs_theory.rulesets.candidates.distinct import Speller, distinct_rules, maximal_among
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.classes.split import relevant_payoffs
 from xcs_theory.rulesets.effort import MAX_RULES, Budget, Deadline, ExhaustedError, too_many_rules
-from xcs_theory.rulesets.exact import speller
 from xcs_theory.rulesets.minimiser.minimise import Goal, minimise
-from xcs_theory.rulesets.minimiser.outcome import Outcome, Part
+from xcs_theory.rulesets.minimiser.outcome import Outcome, Part, Parts
 
 # A full table of 12 bits has 4^12 entries, and just fits.
 _MAX_ENTRIES = 18_000_000
@@ -31,17 +31,17 @@ Solved = tuple[Sets, Sequence[bool] | None, Outcome]
 
 
 class ListedModel:
-    def __init__(self, source: Table | Diagram, tolerance: float | None, deadline: Deadline):
-        self._tolerance, self._length = tolerance, source.length
-        self._full = isinstance(source, Diagram) or not source.dont_cares
+    def __init__(self, problem: Problem, tolerance: float | None, deadline: Deadline):
+        self._tolerance, self._length = tolerance, problem.length
+        self._full = not problem.dont_cares
         self._spell: Callable[[Indices], str]
-        if isinstance(source, Table) and source.dont_cares:
-            self._inputs, self._payoffs = source.inputs, source.payoffs
-            self._spell = Speller(source)
-        elif tabulated := relevant_payoffs(source):
+        if problem.dont_cares:
+            self._inputs, self._payoffs = problem.table.inputs, problem.table.payoffs
+            self._spell = Speller(problem.table)
+        elif tabulated := relevant_payoffs(problem):
             positions, self._payoffs = tabulated
             self._inputs = all_inputs(len(positions))
-            self._lift = speller(positions, source.length)
+            self._lift = speller(positions, problem.length)
             self._spell = self._spell_cube
         else:
             raise LimitError(
@@ -82,8 +82,7 @@ class ListedModel:
         sets = self._sets.take(names)
         return sets, maximal_among(sets, self._agreed[names], deadline)
 
-    def minimal(self, goal: Goal) -> Iterator[tuple[int, Part, Sequence[float]]]:
-        """(action, part, each condition's payoff) for a smallest partition or cover."""
+    def minimal(self, goal: Goal) -> Parts:
         # Actions that group the inputs alike have the same rules, so each grouping is solved once.
         keys = [self._grouping(action) for action in range(self._payoffs.shape[1])]
         solved: dict[bytes, tuple[Sets, Part]] = {}
@@ -123,16 +122,10 @@ class ListedModel:
         used, outcome = outcome.compact()
         return sets.take(used), maximal[used].tolist(), outcome
 
-    def general(self, deadline: Deadline) -> Iterator[tuple[int, Part, Sequence[float]]]:
+    def general(self, deadline: Deadline) -> Parts:
         total = 0
         for action, payoffs in enumerate(self._payoffs.T):
-            try:
-                sets, maximal = self._candidates(action, deadline)
-            except ExhaustedError as error:
-                raise LimitError(
-                    f"cannot list every maximally general rule: {error}; "
-                    "ask for the optimal rule set"
-                ) from None
+            sets, maximal = self._candidates(action, deadline)
             sets = sets.take(np.flatnonzero(maximal))
             if (total := total + len(sets)) > MAX_RULES:
                 raise too_many_rules("the set of maximally general rules")

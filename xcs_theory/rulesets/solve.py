@@ -7,13 +7,13 @@ from typing import Literal, get_args
 import numpy as np
 
 from xcs_theory.conditions import Rule
-from xcs_theory.errors import InputError, unknown
+from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.problems.problem import Problem
-from xcs_theory.rulesets.effort import UNPROVED, Budget, Deadline
+from xcs_theory.rulesets.effort import UNPROVED, Budget, Deadline, ExhaustedError
 from xcs_theory.rulesets.exact import ExactModel
 from xcs_theory.rulesets.listed import ListedModel
 from xcs_theory.rulesets.minimiser.minimise import Goal
-from xcs_theory.rulesets.minimiser.outcome import joined
+from xcs_theory.rulesets.minimiser.outcome import Parts, joined
 from xcs_theory.rulesets.ties import Ties, in_order
 from xcs_theory.rulesets.verify import SolverError, verify
 
@@ -95,14 +95,22 @@ class Solver:
         self._deadline = Deadline.after(time_limit)
         self._model: ExactModel | ListedModel
         if tolerance is None and not problem.dont_cares:
-            self._model = ExactModel(problem.payoffs)
+            self._model = ExactModel(problem)
         else:
-            self._model = ListedModel(problem.payoffs, tolerance, self._deadline.share(0.5))
+            self._model = ListedModel(problem, tolerance, self._deadline.share(0.5))
 
     def count_rules(self) -> tuple[int, int]:
         """(accurate rules, all rules). Raises ExhaustedError if that costs too much."""
         # A deadline of its own, since running out here leaves the rules as they are.
         return self._model.count_rules(Deadline.after(self._deadline.left / 4))
+
+    def _general(self, deadline: Deadline) -> Parts:
+        try:
+            yield from self._model.general(deadline)
+        except ExhaustedError as error:
+            raise LimitError(
+                f"cannot list every maximally general rule: {error}; ask for the optimal rule set"
+            ) from None
 
     def rule_set(self, ties: bool) -> RuleSet:
         # The rest of the time is for checking the answer and measuring it.
@@ -111,7 +119,7 @@ class Solver:
         if not ties:
             budget.close("the tied optima were not asked for")
         if self._kind == "general":
-            parts = self._model.general(deadline)
+            parts = self._general(deadline)
         else:
             parts = self._model.minimal(Goal(self._kind == "cover", budget, deadline))
 

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xcs_theory.conditions import Cube, Rule, to_cube
-from xcs_theory.problems.diagram import Diagram
+from xcs_theory.conditions import Cube, Rule, region, to_cube
 from xcs_theory.problems.problem import Problem, mean_and_error
-from xcs_theory.problems.table import MAX_TABLE_LENGTH, Floats, Table
+from xcs_theory.problems.table import MAX_TABLE_LENGTH
 
 _CELLS_A_RULE = 64
 _MAX_CELLS = 2**22
-_AXIS: dict[str, int | slice] = {"0": 0, "1": 1, "#": slice(None)}
 
 
 class SolverError(RuntimeError):
@@ -23,57 +21,37 @@ def verify(
     problem: Problem, rules: Sequence[Rule], *, disjoint: bool, tolerance: float | None
 ) -> None:
     """Raise SolverError unless the rules are accurate, complete and, if asked, disjoint."""
-    source = problem.source
     # A table checks each rule faster than a diagram does, which pays for making a small one.
     cheap = problem.actions << problem.length <= min(_CELLS_A_RULE * len(rules), _MAX_CELLS)
-    if not isinstance(source, Diagram) or cheap:
-        source = problem.table
+    payoffs = problem.table if cheap else problem.payoffs
     by_action = defaultdict(list)
     for rule in rules:
         by_action[rule.action].append(rule)
     for action in range(problem.actions):
         own = by_action[action]
         for rule in own:
-            mean, error = _mean_and_error(source, rule)
-            if tolerance is None:
-                right = (mean, error) == (rule.payoff, 0)
-            else:
-                close = abs(mean - rule.payoff) <= 1e-9 * max(abs(mean), problem.reward_range)
+            shares = payoffs.payoff_shares(rule.condition, action)
+            right = list(shares) == [rule.payoff]
+            if tolerance and shares and not right:
+                offset, error = mean_and_error({p - rule.payoff: s for p, s in shares.items()})
+                close = abs(offset) <= 1e-9 * max(abs(rule.payoff), problem.reward_range)
                 right = close and error < tolerance * (1 + 1e-9)
             if not right:
                 raise SolverError(f"{problem.name}: {rule} is not accurate")
-        complete, overlapping = _coverage(source, [rule.condition for rule in own])
+        complete, overlapping = _coverage(problem, [rule.condition for rule in own])
         if not complete or (disjoint and overlapping):
             fault = "overlap" if complete else "miss an input"
             raise SolverError(f"{problem.name}: the rules for action {action} {fault}")
 
 
-def _mean_and_error(source: Table | Diagram, rule: Rule) -> tuple[float, float]:
-    if isinstance(source, Diagram):
-        shares = source.payoff_shares(rule.condition, rule.action)
-        return mean_and_error(shares) if len(shares) > 1 else (next(iter(shares)), 0)
-    paid: Floats
-    if source.dont_cares:
-        paid = source.payoffs[source.matched(rule.condition), rule.action]
-    else:
-        grid = source.payoffs.reshape((2,) * source.length + (-1,))
-        paid = grid[(*map(_AXIS.__getitem__, rule.condition), rule.action, None)]
-    if not paid.size:
-        return np.nan, np.nan
-    if not np.count_nonzero(paid != rule.payoff):
-        return rule.payoff, 0
-    paid = paid - rule.payoff
-    return rule.payoff + float(paid.mean()), float(np.abs(paid - paid.mean()).mean())
-
-
-def _coverage(source: Table | Diagram, conditions: list[str]) -> tuple[bool, bool]:
+def _coverage(problem: Problem, conditions: list[str]) -> tuple[bool, bool]:
     """Whether every input is matched and, if so, whether some input is matched twice."""
-    if isinstance(source, Table) and source.dont_cares:
-        depth = np.zeros(len(source.inputs), dtype=np.int32)
+    if problem.dont_cares:
+        depth = np.zeros(problem.inputs.count, dtype=np.int32)
         for condition in conditions:
-            depth[source.matched(condition)] += 1
+            depth[problem.table.matched(condition)] += 1
         return bool(depth.min() > 0), bool(depth.max() > 1)
-    surplus = sum(1 << condition.count("#") for condition in conditions) > 1 << source.length
+    surplus = sum(1 << condition.count("#") for condition in conditions) > 1 << problem.length
     columns = [column for column in zip(*conditions, strict=True) if set(column) != {"#"}]
     if not columns:
         return bool(conditions), surplus
@@ -81,7 +59,7 @@ def _coverage(source: Table | Diagram, conditions: list[str]) -> tuple[bool, boo
         return _fills([to_cube(condition) for condition in conditions]), surplus
     matched = np.zeros((2,) * len(columns), dtype=bool)
     for symbols in zip(*columns, strict=True):
-        matched[tuple(map(_AXIS.__getitem__, symbols))] = True
+        matched[region("".join(symbols))] = True
     return bool(matched.all()), surplus
 
 

@@ -15,8 +15,8 @@ from xcs_theory.analysis import analyze
 from xcs_theory.difficulty.landscape import landscape
 from xcs_theory.display import html_table, write_csv
 from xcs_theory.errors import LimitError
-from xcs_theory.rulesets.solve import solve
 from xcs_theory.rulesets.verify import SolverError
+from xcs_theory.suites.members import member
 from xcs_theory.suites.symmetry import MAX_CLASSES_LENGTH, symmetry_classes
 
 if TYPE_CHECKING:
@@ -135,28 +135,10 @@ def census(
 
 def _measured(spec: str, class_size: int) -> CensusRow:
     found = analyze(spec)
-    cover, general = (solve(found.problem, kind, ties=False) for kind in ("cover", "general"))
-    if found.reasons or not cover.proved:
-        raise SolverError(f"{spec}: the analysis is incomplete: {dict(found.reasons)}")
-    assert found.mhd_range and found.accurate_share and found.optima
-    rules = landscape(found.problem)
-    return CensusRow(
-        spec=spec,
-        length=found.length,
-        class_size=class_size,
-        size=found.size,
-        cover_size=cover.size,
-        general_size=general.size,
-        mhd=found.mhd,
-        mhd_greatest=found.mhd_range[1],
-        specificity=found.specificity,
-        accurate_share=found.accurate_share,
-        optima=found.optima,
-        attainable=bool(found.attainable),
-        components=rules.components,
-        stays_accurate=rules.stays_accurate,
-        mean_basin=rules.mean_basin,
-    )
+    measures = dict(vars(landscape(found.problem)), **vars(member(found)), class_size=class_size)
+    if unknown := [column for column in COLUMNS if measures[column] is None]:
+        raise SolverError(f"{spec}: the analysis leaves {', '.join(unknown)} unknown")
+    return CensusRow(*(measures[column] for column in COLUMNS))
 
 
 @cache

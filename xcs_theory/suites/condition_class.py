@@ -10,10 +10,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from xcs_theory.analysis import analyze
+from xcs_theory.conditions import region
 from xcs_theory.errors import InputError, LimitError
-from xcs_theory.problems.table import Bits
-from xcs_theory.suites.grids import MAX_GRID_LENGTH, digits, painted, region
+from xcs_theory.problems.table import Bits, painted
+from xcs_theory.rulesets.candidates.sets import Sets
 from xcs_theory.suites.members import Draft, Member, Progress, member
+from xcs_theory.suites.symmetry import MAX_GRID_LENGTH, digits
 
 MAX_ASSIGNMENTS = 4096
 
@@ -55,21 +57,15 @@ def condition_class(
 
 def merge_groups(conditions: Sequence[str]) -> list[int]:
     """A number for each condition, shared by those that a chain of one-bit differences joins."""
-    groups: dict[str, int] = {}
-    unseen, number = set(conditions), -1
-    for first in conditions:
-        number += first in unseen
-        pending = {first} & unseen
-        while pending:
-            condition = pending.pop()
-            unseen.remove(condition)
-            groups[condition] = number
-            pending |= unseen & {
-                f"{condition[:at]}{1 - int(symbol)}{condition[at + 1 :]}"
-                for at, symbol in enumerate(condition)
-                if symbol != "#"
-            }
-    return [groups[condition] for condition in conditions]
+    numbers = {condition: number for number, condition in enumerate(conditions)}
+    pairs = [
+        (number, numbers.get(f"{condition[:at]}1{condition[at + 1 :]}", number))
+        for condition, number in numbers.items()
+        for at, symbol in enumerate(condition)
+        if symbol == "0"
+    ]
+    labels = Sets(len(numbers), np.full(len(pairs), 2), np.ravel(pairs)).labels()
+    return list(map(int, np.unique_inverse(labels).inverse_indices))
 
 
 def alternating(conditions: Sequence[str], flips: Sequence[int]) -> Bits:

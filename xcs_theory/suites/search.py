@@ -8,14 +8,15 @@ import numpy as np
 from numpy.random import Generator
 
 from xcs_theory.analysis import Analysis, analyze
+from xcs_theory.conditions import region
+from xcs_theory.difficulty.lattice import over_conditions
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.table import Bits
 from xcs_theory.rulesets.effort import Deadline
 from xcs_theory.rulesets.solve import TIME_LIMIT, solve
 from xcs_theory.suites.condition_class import alternating, merge_groups
-from xcs_theory.suites.grids import digits, region
 from xcs_theory.suites.members import Progress
-from xcs_theory.suites.symmetry import fingerprint
+from xcs_theory.suites.symmetry import digits, fingerprint
 
 # The pool aims at this many functions, and this many more for each one ordered.
 _POOL, _POOL_A_PROBLEM = 150, 2
@@ -80,10 +81,7 @@ def _pick(mhds: list[float], random: Generator) -> int:
 
 def _tree_leaves(grid: Bits) -> int:
     """The leaves of the smallest decision tree. Index 2 on an axis stands for #."""
-    seen = grid + 1
-    for axis in range(grid.ndim):
-        seen = np.concatenate([seen, np.bitwise_or.reduce(seen, axis, keepdims=True)], axis)
-    leaves = np.where(seen < 3, 1, grid.size).astype(np.uint16)
+    leaves = np.where(over_conditions(grid + 1, np.bitwise_or) < 3, 1, grid.size).astype(np.uint16)
     halves = [leaves.reshape(3**axis, 3, -1).swapaxes(0, 1) for axis in range(grid.ndim)]
     for zero, one, both in halves * grid.ndim:
         np.minimum(both, zero + one, out=both)

@@ -11,10 +11,9 @@ from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.rulesets.effort import Deadline
 from xcs_theory.suites.census import census
-from xcs_theory.suites.grids import MAX_GRID_LENGTH, digits
 from xcs_theory.suites.members import Draft, Progress, member
 from xcs_theory.suites.search import search
-from xcs_theory.suites.symmetry import MAX_CLASSES_LENGTH
+from xcs_theory.suites.symmetry import MAX_CLASSES_LENGTH, MAX_GRID_LENGTH, digits
 
 
 def sized(

@@ -1,7 +1,7 @@
 """Boolean functions up to permuting inputs, negating inputs and negating the output.
 
 None of the three changes a rule set's size or its Hamming distances. A function is written as in
-`bits:`, a string of its outputs with input 0 first.
+`bits:`, a string of its outputs with input 0 first, or held as a grid with an axis a bit.
 """
 
 from collections.abc import Hashable
@@ -12,11 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcs_theory.errors import InputError, LimitError
-from xcs_theory.problems.table import all_inputs
+from xcs_theory.problems.table import Bits, all_inputs
 
+MAX_GRID_LENGTH = 12
 # All of a function's outputs must fit one 64-bit word.
 MAX_CANONICAL_LENGTH = 6
 MAX_CLASSES_LENGTH = 4
+
+
+def digits(grid: Bits) -> str:
+    """The outputs as `bits:` takes them."""
+    return (grid + ord("0")).tobytes().decode()
 
 
 def canonical(outputs: str) -> str:

@@ -209,8 +209,5 @@ def _of_the_optimum(problem: Problem, time_limit: float) -> dict[str, float]:
     if not found.proved:
         return {}
     highest = max(order(rule.condition) for rule in found.rules)
-    rarest = 2.0**-highest
-    if problem.dont_cares:
-        table = problem.table
-        rarest = min(len(table.matched(rule.condition)) for rule in found.rules) / len(table.inputs)
+    rarest = float(min(problem.inputs.frequency(rule.condition) for rule in found.rules))
     return {"size": found.size, "k": highest, "p": rarest / problem.actions}

@@ -1,6 +1,8 @@
 """The distinct rules of a table: the sets of occurring inputs that some condition matches."""
 
 from contextlib import suppress
+from functools import reduce
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,13 +88,13 @@ class Speller:
 
     def _fewest(self, excludes: dict[int, int]) -> set[int]:
         """The fewest positions that exclude what all do; if that costs too much, no spare one."""
-        outside = _union(list(excludes.values()))
+        outside = reduce(or_, excludes.values(), 0)
         best, left = [], outside
         while left:
             best.append(max(excludes, key=lambda position: (excludes[position] & left).bit_count()))
             left &= ~excludes[best[-1]]
         for position in list(best):
-            if _union([excludes[other] for other in best if other != position]) == outside:
+            if reduce(or_, (excludes[other] for other in best if other != position), 0) == outside:
                 best.remove(position)
         budget = Budget(allowed := min(self._steps, _STEPS_A_SPELLING), "too many steps")
 
@@ -115,10 +117,3 @@ class Speller:
                 best = fewer
         self._steps -= allowed - budget.steps
         return set(best)
-
-
-def _union(sets: list[int]) -> int:
-    union = 0
-    for bits in sets:
-        union |= bits
-    return union

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from xcs_theory.errors import LimitError
-from xcs_theory.problems.diagram import Diagram
-from xcs_theory.problems.table import MAX_CELLS, MAX_TABLE_LENGTH, Floats, Table
+from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.table import MAX_CELLS, MAX_TABLE_LENGTH, Floats
 from xcs_theory.rulesets.classes.functions import FALSE, TRUE, Functions
 from xcs_theory.rulesets.effort import MAX_RULES, too_many_rules
 
@@ -15,18 +15,18 @@ _MAX_STEPS = 3_000_000
 Classes = list[dict[float, int]]
 
 
-def relevant_payoffs(source: Table | Diagram) -> tuple[list[int], Floats] | None:
+def relevant_payoffs(problem: Problem) -> tuple[list[int], Floats] | None:
     """The positions that matter and the payoffs (inputs, actions) over them, if they fit a table.
 
     The most influential position comes first. That keeps a decision diagram small: it puts a
     multiplexer's address on top, wherever the table had it.
     """
-    positions, payoffs = list(range(source.length)), source.payoffs
-    if isinstance(source, Diagram):
-        positions = source.reading_order()
+    positions, payoffs = list(range(problem.length)), problem.payoffs.payoffs
+    if diagram := problem.diagram:
+        positions = diagram.reading_order()
         if len(positions) > MAX_TABLE_LENGTH or payoffs.shape[1] << len(positions) > MAX_CELLS:
             return None
-        payoffs = source.payoffs_over(positions)
+        payoffs = diagram.payoffs_over(positions)
     halves = (payoffs.reshape(1 << axis, 2, -1) for axis in range(len(positions)))
     influence = [int(np.count_nonzero(half[:, 0] != half[:, 1])) for half in halves]
     axes = sorted(range(len(positions)), key=lambda axis: (-influence[axis], positions[axis]))
@@ -36,20 +36,19 @@ def relevant_payoffs(source: Table | Diagram) -> tuple[list[int], Floats] | None
     return [positions[axis] for axis in kept], grid.reshape(1 << len(kept), -1)
 
 
-def classes_of(source: Table | Diagram) -> tuple[Functions, Classes]:
+def classes_of(problem: Problem) -> tuple[Functions, Classes]:
     """For each action, the function that pays each payoff."""
-    if tabulated := relevant_payoffs(source):
+    if tabulated := relevant_payoffs(problem):
         positions, payoffs = tabulated
         diagrams = map(_reduced, payoffs.T)
-    else:
-        assert isinstance(source, Diagram)
+    elif source := problem.diagram:
         positions = source.reading_order()
         levels = {position: level for level, position in enumerate(positions)}
         inner = source.nodes[len(source.payoffs) :].tolist()
         nodes = [(levels[position], low, high) for position, low, high in inner]
         diagrams = ((leaves, nodes) for leaves in source.payoffs.T.tolist())  # type: ignore[assignment]
 
-    functions, classes, steps = Functions(source.length, positions), [], 0
+    functions, classes, steps = Functions(problem.length, positions), [], 0
     for leaves, branches in diagrams:
         paying = [{payoff: TRUE} for payoff in leaves]
         for level, low, high in branches:

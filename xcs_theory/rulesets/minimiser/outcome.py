@@ -1,7 +1,7 @@
 """What solving one independent subproblem gives, and how such results join."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,6 +52,10 @@ class Part:
     conditions: Sequence[str]
     maximal: Sequence[bool] | None
     outcome: Outcome
+
+
+# (action, part, each condition's payoff)
+Parts = Iterator[tuple[int, Part, Sequence[float]]]
 
 
 def joined(outcomes: Sequence[Outcome]) -> Outcome:
