@@ -116,10 +116,13 @@ def analyze(
     tolerance: float | None = None,
     time_limit: float = TIME_LIMIT,
 ) -> Analysis:
-    """Find a problem's `optimal`, `cover` or `general` rule set and measure it.
+    """Find a problem's rule set and measure it.
 
-    With a `tolerance`, a rule is accurate when its mean absolute error is below that. The time
-    limit is in seconds; past it, the best valid rule set found is returned, marked unproved.
+    Args:
+        problem: A Problem, or a name or path that `load_problem` takes.
+        rules: `optimal` ([O], no overlap), `cover` (overlap allowed) or `general`.
+        tolerance: If given, a rule is accurate when its mean absolute error is below this.
+        time_limit: Seconds. Past it, the best valid rule set found is returned, marked unproved.
     """
     problem = load_problem(problem)
     solver = Solver(problem, rules, tolerance, time_limit)

@@ -43,7 +43,7 @@ def _condition(length: int) -> st.SearchStrategy[str]:
 
 
 def conditions(min_length: int = 1, max_length: int = 8) -> st.SearchStrategy[str]:
-    """Strings of 0, 1 and #. They shrink to short ones of # alone."""
+    """Strings of 0, 1 and #, `min_length` to `max_length` long. They shrink to # alone."""
     return _between("length", min_length, max_length, MAX_LENGTH).flatmap(_condition)
 
 
@@ -54,7 +54,8 @@ def rules(
     max_actions: int = 2,
     payoffs: st.SearchStrategy[float] = _PAYOFFS,
 ) -> st.SearchStrategy[Rule]:
-    """They shrink to the most general rule of action 0."""
+    """Rules of `min_length` to `max_length` bits, with one of `max_actions` actions and a payoff
+    from `payoffs`. They shrink to the most general rule of action 0."""
     actions = _between("actions", 1, max_actions, MAX_ACTIONS).map(lambda count: count - 1)
     return st.builds(Rule, conditions(min_length, max_length), actions, payoffs)
 
@@ -77,7 +78,7 @@ def _partition(draw: st.DrawFn, length: int) -> tuple[str, ...]:
 def partitions(min_length: int = 1, max_length: int = 6) -> st.SearchStrategy[tuple[str, ...]]:
     """Conditions that match every input once: any such set, not only a decision tree's leaves.
 
-    They shrink to the one condition of # alone.
+    They have `min_length` to `max_length` bits, and shrink to the one condition of # alone.
     """
     return _between("length", min_length, max_length, MAX_FUNCTION_LENGTH).flatmap(_partition)
 
@@ -143,10 +144,11 @@ _SHAPES: tuple[Callable[[st.DrawFn, int, int], Outputs], ...] = (
 def functions(
     min_length: int = 1, max_length: int = 6, *, max_actions: int = 2
 ) -> st.SearchStrategy[Problem]:
-    """Two-level problems, each named `bits:...`. They shrink to a short constant function.
+    """Two-level problems of `min_length` to `max_length` bits, with up to `max_actions` actions.
 
     Functions drawn bit by bit are nearly all alike, so decision lists, labelled partitions,
-    thresholds, functions of a count of ones and near-parities are mixed with them.
+    thresholds, functions of a count of ones and near-parities are mixed with them. Each is named
+    `bits:...`. They shrink to a short constant function.
     """
     lengths = _between("length", min_length, max_length, MAX_FUNCTION_LENGTH)
     action_counts = _between("actions", 2, max_actions, 10)
@@ -168,8 +170,9 @@ def payoff_tables(
     payoffs: st.SearchStrategy[float] = _PAYOFFS,
     dont_cares: bool = False,
 ) -> st.SearchStrategy[Problem]:
-    """Problems with any payoff for each input and action; with `dont_cares`, some inputs may
-    never occur. The name lists the table. They shrink to one bit, one action and one payoff."""
+    """Problems of `min_length` to `max_length` bits, in which each of up to `max_actions` actions
+    pays any of `payoffs`; with `dont_cares`, some inputs may never occur.
+    The name lists the table. They shrink to one bit, one action and one payoff."""
     lengths = _between("length", min_length, max_length, _MAX_TABLE_LENGTH)
     action_counts = _between("actions", 1, max_actions, _MAX_TABLE_ACTIONS)
 
@@ -213,8 +216,8 @@ def mazes(
 ) -> st.SearchStrategy[Problem]:
     """Mazes of trees and one or two foods, in which every empty cell leads to food.
 
-    Unless `aliased`, cells that look alike pay alike, so the maze can be analysed. The name lists
-    the rows. They shrink to one empty cell beside food.
+    They have up to `max_height` rows, which the name lists, and `max_width` columns. Unless
+    `aliased`, cells that look alike pay alike. They shrink to one empty cell beside food.
     """
     heights = _between("height", 1, max_height, _MAX_SIDE)
     widths = _between("width", 2, max_width, _MAX_SIDE)

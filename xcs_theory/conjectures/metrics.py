@@ -43,8 +43,8 @@ def _fraction(value: float, denominator: int) -> Fraction:
 
 
 class Metrics:
-    """A problem's metrics, as whole numbers and fractions. One that cannot be proved within the
-    time limit raises UndecidedError, so that `falsify` skips the case."""
+    """The metrics of `problem`, as whole numbers and fractions. One that is not proved within
+    `time_limit` seconds raises UndecidedError, so that `falsify` skips the case."""
 
     def __init__(self, problem: Problem | str, time_limit: float = TIME_LIMIT) -> None:
         self.problem, self._time_limit = load_problem(problem), time_limit

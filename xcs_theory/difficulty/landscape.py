@@ -131,8 +131,12 @@ def landscape(
 ) -> Landscape:
     """The graph of a problem's accurate rules, its components, and the basins of [O]'s rules.
 
-    One mutation changes one position, or with `mutate_action` one position or the action, each as
-    likely. [O] is the one that `analyze` gives under the same `tolerance` and `time_limit`.
+    Args:
+        problem: A Problem, or a name or path that `load_problem` takes.
+        mutation: `niche` swaps # and the input's bit; `free` takes either other symbol.
+        mutate_action: Whether the action is as likely to mutate as any one position.
+        tolerance: As in `analyze`, which gives the [O] that is used.
+        time_limit: Seconds for finding [O].
     """
     import networkx as nx
 

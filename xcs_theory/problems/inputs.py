@@ -73,7 +73,7 @@ class ListedInputs(Inputs):
         return Fraction(len(self.matched(condition)), self.count)
 
     def matched(self, condition: str) -> NDArray[np.intp]:
-        """The rows that a condition matches."""
+        """The rows that `condition` matches."""
         if not self.dont_cares:
             return self._grid[region(condition)].flatten()
         kept = (1 << len(self.inputs)) - 1

@@ -74,7 +74,7 @@ class Table(ListedInputs):
 
     @classmethod
     def full(cls, payoffs: ArrayLike) -> "Table":
-        """The table in which every input occurs, input 0 first."""
+        """The table in which every input occurs: `payoffs` (2^length, actions), input 0 first."""
         values = checked_payoffs(payoffs)
         length = len(values).bit_length() - 1
         if len(values) != 1 << length:
@@ -84,7 +84,7 @@ class Table(ListedInputs):
 
     @classmethod
     def of(cls, inputs: ArrayLike, payoffs: ArrayLike) -> "Table":
-        """The table of some distinct inputs, in any order."""
+        """The table of some distinct `inputs` (n, length), in any order, and their `payoffs`."""
         given, values = np.asarray(inputs), checked_payoffs(payoffs)
         if given.ndim != 2 or len(given) != len(values) or ((given != 0) & (given != 1)).any():
             raise InputError("inputs need one row of 0s and 1s for each row of payoffs")

@@ -115,7 +115,13 @@ def census(
     recompute: bool = False,
     progress: Callable[[float], None] | None = None,
 ) -> Census:
-    """The classes of one `length`, or of 1 to 4 bits. `recompute` solves them again."""
+    """Every Boolean function of up to 4 bits, one row a symmetry class.
+
+    Args:
+        length: Only the functions of this many bits.
+        recompute: Solve them again, and do not read the table that ships.
+        progress: Called with the share that is done.
+    """
     if length is not None and length not in _LENGTHS:
         raise LimitError(
             f"the census holds 1 to {MAX_CLASSES_LENGTH} bits, not {length}; "
@@ -135,7 +141,8 @@ def census(
 
 def _measured(spec: str, class_size: int) -> CensusRow:
     found = analyze(spec)
-    measures = dict(vars(landscape(found.problem)), **vars(member(found)), class_size=class_size)
+    measures = vars(landscape(found.problem)) | vars(member(found))
+    measures["class_size"] = class_size
     if unknown := [column for column in COLUMNS if measures[column] is None]:
         raise SolverError(f"{spec}: the analysis leaves {', '.join(unknown)} unknown")
     return CensusRow(*(measures[column] for column in COLUMNS))

@@ -65,7 +65,7 @@ class Suite:
         return pd.DataFrame(map(asdict, self.problems))
 
     def save(self, folder: Path | str, progress: Progress | None = None) -> Path:
-        """Write each problem as a CSV table, and a manifest, whose path is returned."""
+        """Write CSV tables and a manifest in `folder`, telling `progress`. Returns the manifest."""
         from xcs_theory.suites.saving import save
 
         return save(self.to_dict(), Path(folder), progress)
@@ -91,15 +91,21 @@ def suite(
     time_limit: float | None = None,
     progress: Progress | None = None,
 ) -> Suite:
-    """Generate problems of one `kind`, each with a proved |[O]|. docs/suites.md has examples.
+    """Generate problems, each with a proved |[O]|. docs/suites.md has examples.
 
-    - `kovacs`: K&K's `length` + 1 parities. Bits drop from the left, or in the given `order`, or
-      in `count` random orders.
-    - `conditions`: the functions that have `conditions` as an [O], or `count` of them.
-    - `hamming`: K&K's H1 to H4, as printed and with |[O]| held at 16.
-    - `reward-range`: K&K's figure 10 at the given `ranges`, or at `count` from 100 to 20,000.
-    - `sized`: `count` (10) functions of one `length` and |[O]| = `size`, no two symmetric, with
-      MHD spread evenly. The search takes at most `time_limit` (300) seconds.
+    Args:
+        kind: `kovacs` (K&K's `length` + 1 parities), `conditions` (the functions that have those
+            as an [O]), `hamming` (K&K's H1 to H4), `reward-range` (K&K's figure 10) or `sized`
+            (functions of one |[O]|, no two symmetric, with MHD spread evenly).
+        length: The bits of an input.
+        size: The |[O]| of a `sized` suite.
+        count: How many functions (10 if `sized`), random orders, or ranges from 100 to 20,000.
+        seed: For what is drawn at random.
+        order: The order in which `kovacs` drops bits; from the left unless given.
+        conditions: Conditions that match every input once.
+        ranges: The reward ranges.
+        time_limit: Seconds for the search of `sized` (300).
+        progress: Called with the share that is done.
     """
     if isinstance(conditions, str):
         conditions = conditions.replace(",", " ").split()

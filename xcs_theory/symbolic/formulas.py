@@ -83,7 +83,7 @@ class Formulas:
         ]
 
     def rows(self, latex: bool = False) -> list[tuple[str, str, str, str]]:
-        """A row under `HEADER` for each metric."""
+        """A row under `HEADER` for each metric, with its formula as text or in `latex`."""
         return [
             (
                 metric,
@@ -115,7 +115,7 @@ class Formulas:
 
 
 def formulas(subject: Problem | str) -> Formulas:
-    """The closed forms of a family, such as `mux`, or of a problem, such as `mux:135`."""
+    """The closed forms of `subject`: a family, such as `mux`, or a problem, such as `mux:135`."""
     if isinstance(subject, str):
         if (name := subject.strip().lower()) in DERIVATIONS:
             return _built(name, None, None)

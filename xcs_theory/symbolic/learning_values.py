@@ -145,11 +145,16 @@ class LawValues:
 
 
 def law_values(problem: Problem | str, *, time_limit: float = 60.0, **given: float) -> LawValues:
-    """Every law for a problem. `given` sets any symbol, such as N=400 or s=0.5.
+    """Every law for a problem.
 
     The problem gives l, n and R; `size` is |[O]|; k is the highest order in one [O], and p the
     frequency of its rarest niche; c and i are those of the best inaccurate rule. The other symbols
     default to the `standard` preset, with t its theta_sub, f_ga 1 and `risk` 0.01.
+
+    Args:
+        problem: A Problem, or a name or path that `load_problem` takes.
+        time_limit: Seconds for finding [O].
+        **given: A value for any symbol, such as N=400 or s=0.5.
     """
     for name in given.keys() - set(_SYMBOLS):
         raise InputError(f"unknown symbol {name!r}; the symbols are {', '.join(_SYMBOLS)}")
