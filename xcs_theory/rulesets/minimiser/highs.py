@@ -67,11 +67,12 @@ def _model(sets: Sets, overlap: bool, whole: Flags) -> "Highs":
     return model
 
 
-def _run(model: "Highs", deadline: Deadline) -> bool:
-    """Whether the model ended in time. It runs in a thread, since HiGHS ignores Ctrl-C."""
-    # HiGHS starts its clock after ours, so whenever it runs out, the deadline has passed too.
-    model.setOptionValue("time_limit", deadline.left + 0.01)
-    model.HandleUserInterrupt = True
+def _start(model: "Highs") -> threading.Event:
+    """Run the model in a new thread. The event is set when it ends.
+
+    HiGHS fixes its number of threads for good in the thread that first runs it, so ours must not
+    run in the caller's. Python joins this one at exit: to stop a daemon inside HiGHS would abort.
+    """
     done = threading.Event()
 
     def work() -> None:
@@ -80,16 +81,24 @@ def _run(model: "Highs", deadline: Deadline) -> bool:
         finally:
             done.set()
 
-    threading.Thread(target=work, daemon=True).start()
+    threading.Thread(target=work, daemon=False).start()
+    return done
+
+
+def _run(model: "Highs", deadline: Deadline) -> bool:
+    """Whether the model ended in time. HiGHS ignores Ctrl-C, so it is cancelled from here."""
+    # HiGHS starts its clock after ours, so whenever it runs out, the deadline has passed too.
+    model.setOptionValue("time_limit", deadline.left + 0.01)
+    model.HandleUserInterrupt = True
     cutoff = Deadline.after(deadline.left + _GRACE_SECONDS)
     try:
+        done = _start(model)
         while not done.wait(0.1) and cutoff.left:
             pass
         deadline.passed()
         return done.is_set()
     finally:
-        if not done.is_set():
-            model.cancelSolve()  # type: ignore[no-untyped-call]
+        model.cancelSolve()  # type: ignore[no-untyped-call]
 
 
 def linear(sets: Sets, overlap: bool, deadline: Deadline) -> tuple[Floats, Floats] | None:
@@ -124,7 +133,7 @@ def probe(sets: Sets, overlap: bool, limit: int, budget: Budget) -> Flags:
             if passed[index] or not live[index]:
                 continue
             model.changeColBounds(index, 1, math.inf)
-            model.run()
+            _start(model).wait()
             budget.spend((40 + model.getInfo().simplex_iteration_count) * len(sets) / 60)
             if model.getModelStatus() in beyond:
                 live[index] = False
