@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xcs_theory.errors import InputError
+from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.problem import Problem
@@ -159,3 +159,19 @@ def test_a_table_sorts_its_rows_and_refuses_repeats():
 def test_a_bad_name_gets_its_cure(name, options, cure):
     with pytest.raises(InputError, match=cure):
         load_problem(name, **options)
+
+
+@pytest.mark.parametrize(("gamma", "cure"), [(1e-30, "from 0"), (1 - 2**-53, "from 1")])
+def test_q_values_that_round_to_one_number_are_refused(gamma, cure):
+    with pytest.raises(LimitError, match=cure):
+        _ = load_problem("woods14", gamma=gamma).table
+
+
+def test_the_longest_chain_decides_how_small_gamma_may_be():
+    # In Woods1 food is 1 or 2 steps away (5 + 2 x 11 = 27), and 1000 x 1e-60 is a number.
+    assert len(np.unique(load_problem("woods1", gamma=1e-30).table.payoffs)) == 3
+
+
+def test_cells_that_look_alike_are_found_where_their_q_values_underflow():
+    corridor = Maze(("TTTTTTTTT", "T......FT", "TTTTTTTTT"), 1e-300)
+    assert corridor.aliases([1, 2]) == [(1, 2)]

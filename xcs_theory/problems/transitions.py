@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.errors import InputError
+from xcs_theory.errors import InputError, LimitError
 from xcs_theory.problems.table import Bits, Floats, Table
 
 END = -1
@@ -76,19 +76,25 @@ class Transitions(ABC):
         return Fraction(int(self.distances.sum()), len(self.moves))
 
     @cached_property
+    def steps_left(self) -> NDArray[np.int64]:
+        """The fewest steps to the end after each move: shape (states, actions)."""
+        return np.where(self.moves == END, 0, self.distances[self.moves])
+
+    @cached_property
+    def _levels(self) -> Floats:
+        return np.array([self.reward * self.gamma**d for d in range(self.steps_left.max() + 1)])
+
+    @cached_property
     def q_values(self) -> Floats:
         """Shape (states, actions)."""
-        remaining = np.where(self.moves == END, 0, self.distances[self.moves])
-        levels = np.array([self.reward * self.gamma**d for d in range(remaining.max() + 1)])
-        values: Floats = levels[remaining]
-        return values
+        return self._levels.take(self.steps_left)
 
     def aliases(self, states: Iterable[int]) -> list[tuple[int, int]]:
         """(first, later), where a later one of `states` looks like the first but pays otherwise."""
         firsts: dict[bytes, int] = {}
         pairs = [(firsts.setdefault(self.inputs[s].tobytes(), s), s) for s in states]
-        paid = self.q_values.tolist()
-        return [(first, later) for first, later in pairs if paid[first] != paid[later]]
+        steps = self.steps_left.tolist()
+        return [(first, later) for first, later in pairs if steps[first] != steps[later]]
 
     def tabulate(self) -> Table:
         if aliases := self.aliases(range(len(self.moves))):
@@ -97,6 +103,12 @@ class Transitions(ABC):
             raise AliasedMazeError(
                 "no accurate map exists, because cells look alike but pay differently: "
                 f"{'; '.join(pairs)}{more}. Change a neighbour of one cell in each pair"
+            )
+        if len(merged := np.flatnonzero(np.diff(self._levels) >= 0)):
+            raise LimitError(
+                f"with gamma {self.gamma}, floating-point numbers cannot tell the Q-value of "
+                f"{merged[0]} steps left from that of {merged[0] + 1}, and would merge their "
+                f"rules; use a gamma further from {int(self._levels[merged[0]] > 1)}"
             )
         inputs, first = np.unique(self.inputs, axis=0, return_index=True)
         return Table.of(inputs, self.q_values[first])
