@@ -22,14 +22,15 @@ ENV_ID = "xcslab/Problem-v0"
 MAX_STEPS = 50
 
 Observation = NDArray[np.int8]
+Action = np.int64 | int
 
 
-class ProblemEnv(gymnasium.Env[Observation, np.int64 | int]):
+class ProblemEnv(gymnasium.Env[Observation, Action]):
     """An observation is the input's bits, x0 first.
 
     An episode is one input, drawn evenly from those that occur. In a maze it is a walk from a
-    random empty cell, which ends at food or is truncated after `max_steps`. The last observation
-    repeats the one before. A step's `info["correct"]` says whether its action was a best one.
+    random empty cell, which ends at food or is truncated after `max_steps` (50). The last
+    observation repeats the one before. A step's `info["correct"]` marks a best action.
     """
 
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
@@ -44,17 +45,17 @@ class ProblemEnv(gymnasium.Env[Observation, np.int64 | int]):
         rewards: Rewards | None = None,
         gamma: float | None = None,
         output: int | None = None,
-        max_steps: int = MAX_STEPS,
+        max_steps: int | None = None,
         render_mode: str | None = None,
     ) -> None:
         if render_mode not in (None, "ansi"):
             raise InputError(f"render_mode is 'ansi' or None, not {render_mode!r}")
-        if max_steps < 1:
+        if max_steps is not None and max_steps < 1:
             raise InputError(f"max_steps is 1 or more, such as {MAX_STEPS}, not {max_steps}")
         self.problem = load_problem(problem, rewards=rewards, gamma=gamma, output=output)
         self.observation_space = gymnasium.spaces.MultiBinary(self.problem.length)
         self.action_space = gymnasium.spaces.Discrete(self.problem.actions)
-        self.render_mode, self._max_steps = render_mode, max_steps
+        self.render_mode, self.max_steps = render_mode, max_steps
         self._bits: Bits = np.zeros(self.problem.length, dtype=np.uint8)
         self._payoffs: Floats = np.zeros(self.problem.actions)
         self._state, self._steps_left = 0, 0
@@ -67,25 +68,29 @@ class ProblemEnv(gymnasium.Env[Observation, np.int64 | int]):
             self._go_to(transitions, int(self.np_random.integers(len(transitions.moves))))
         else:
             self._bits, self._payoffs = self.problem.payoffs.draw(self.np_random)
-        self._steps_left = self._max_steps
+        self._steps_left = self.max_steps or MAX_STEPS
         return self._bits.astype(np.int8), {}
 
     def _go_to(self, transitions: Transitions, state: int) -> None:
         self._state = state
         self._bits, self._payoffs = transitions.inputs[state], transitions.q_values[state]
 
-    def step(self, action: np.int64 | int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Action) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if not self._steps_left:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
         if not self.action_space.contains(action):
             raise InputError(f"an action here is 0 to {self.problem.actions - 1}, not {action!r}")
         reward, ended = float(self._payoffs[int(action)]), True
-        info = {"correct": bool(reward == self._payoffs.max())}
+        correct = reward == self._payoffs.max()
         if transitions := self.problem.transitions:
+            # By steps, since far from the end Q-values can round to one number.
+            steps = transitions.steps_left[self._state]
+            correct = steps[int(action)] == steps.min()
             state = int(transitions.moves[self._state, int(action)])
             reward, ended = transitions.reward * (state == END), state == END
             self._go_to(transitions, self._state if ended else state)
         self._steps_left = 0 if ended else self._steps_left - 1
+        info = {"correct": bool(correct)}
         return self._bits.astype(np.int8), reward, ended, not (ended or self._steps_left), info
 
     def render(self) -> Any:
@@ -97,4 +102,19 @@ class ProblemEnv(gymnasium.Env[Observation, np.int64 | int]):
         return "".join(map(str, self._bits)) + "\n"
 
 
-gymnasium.register(ENV_ID, entry_point=f"{__name__}:ProblemEnv")
+class StepLimit(
+    gymnasium.Wrapper[Observation, Action, Observation, Action],
+    gymnasium.utils.RecordConstructorArgs,
+):
+    """Lets `max_episode_steps` replace the default `max_steps`. Only a wrapper can see it."""
+
+    def __init__(self, env: gymnasium.Env[Observation, Action]) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+        if isinstance(inner := env.unwrapped, ProblemEnv) and env.spec:
+            inner.max_steps = inner.max_steps or env.spec.max_episode_steps
+
+
+gymnasium.register(
+    ENV_ID, f"{__name__}:ProblemEnv", additional_wrappers=(StepLimit.wrapper_spec(),)
+)

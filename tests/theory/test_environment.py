@@ -56,6 +56,30 @@ def test_a_maze_pays_at_food_and_truncates():
         env.step(-1)
 
 
+@pytest.mark.parametrize(
+    ("limits", "steps"),
+    [
+        ({}, 50),
+        ({"max_steps": 70}, 70),
+        ({"max_episode_steps": 7}, 7),
+        ({"max_episode_steps": 200}, 200),
+        ({"max_episode_steps": 200, "max_steps": 60}, 60),
+    ],
+)
+def test_an_episode_ends_at_the_limit_given(limits, steps):
+    made = gymnasium.make(ENV_ID, problem=loaded(ALIASED), **limits)
+    for env in (made, gymnasium.make(made.spec)):
+        env.reset(seed=0)
+        assert [env.step(0)[3] for _ in range(steps)] == [False] * (steps - 1) + [True]
+
+
+def test_a_step_towards_food_is_correct_under_any_gamma():
+    env = ProblemEnv(loaded(ALIASED).discounted(1e-200))
+    for seed in range(12):
+        env.reset(seed=seed)
+        assert [env.step(action)[4]["correct"] for action in (0, 2)] == [False, True]
+
+
 def test_the_example_trains_xcsf_and_plots_both(tmp_path):
     example = runpy.run_path(Path(__file__).parents[2] / "examples/xcsf_on_the_kovacs_suite.py")
     options = ["--length", "2", "--runs", "1", "--trials", "400", "--snapshots", "3"]
