@@ -1,6 +1,7 @@
 """Sweeps that are killed, interrupted, run twice at once, or that lose a Dask worker."""
 
 import json
+import os
 import random
 import signal
 import sqlite3
@@ -13,7 +14,12 @@ from pathlib import Path
 import pytest
 
 from tests.cli.harness import COMMAND, hear_ctrl_c, refusal
-from xcs_sim.experiments.sweep import sweep
+from xcs_sim import run, sweep
+from xcs_sim.experiments.cluster import on_dask
+from xcs_sim.experiments.executors import PlannedRun
+from xcs_sim.experiments.experiment import configured
+from xcs_sim.running import Setup
+from xcs_theory.errors import InputError
 
 PLAN = """
 problems = ["mux:11", { name = "woods1", trials = 300 }]
@@ -40,9 +46,11 @@ def undisturbed(plan):
 
 
 @contextmanager
-def started(*command):
+def started(*command, **options):
     arguments = list(map(str, command))
-    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, preexec_fn=hear_ctrl_c) as process:
+    with subprocess.Popen(
+        arguments, stdout=subprocess.DEVNULL, preexec_fn=hear_ctrl_c, **options
+    ) as process:
         try:
             yield process
         finally:
@@ -93,14 +101,31 @@ def test_ctrl_c_stops_a_run_that_would_take_hours(undisturbed, tmp_path):
         assert process.wait(60) == 130
 
 
-def test_dask_with_a_worker_lost(plan, undisturbed, tmp_path):
+def test_ctrl_c_is_heard_while_another_program_holds_the_store(undisturbed, tmp_path):
+    run("mux:3", runs=1, trials=10, out=tmp_path)
+    command = COMMAND, "run", "mux:3", "--trials", 10, "--out", tmp_path
+    with closing(sqlite3.connect(tmp_path / "runs.sqlite", isolation_level=None)) as reader:
+        reader.executescript("BEGIN; SELECT count(*) FROM runs")
+        with started(*command, stderr=subprocess.PIPE) as process:
+            assert b"Waiting for another program" in process.stderr.readline()
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+
+
+def test_dask_with_a_worker_lost_one_with_no_xcslab_and_then_no_scheduler(
+    plan, undisturbed, tmp_path
+):
     from distributed import Client
 
     dask, contact = Path(sys.executable).with_name("dask"), tmp_path / "scheduler.json"
     local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
     local += "--scheduler-file", contact
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['xcs_sim'] = None")
+    no_xcslab = os.environ | {"PYTHONPATH": str(tmp_path)}
     with ExitStack() as stack:
-        stack.enter_context(started(dask, "scheduler", "--port", 0, *local))
+        scheduler = stack.enter_context(
+            started(dask, "scheduler", "--port", 0, *local, env=no_xcslab)
+        )
         worker = dask, "worker", "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path
         workers = [stack.enter_context(started(*worker, *local)) for _ in range(2)]
         wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
@@ -114,8 +139,26 @@ def test_dask_with_a_worker_lost(plan, undisturbed, tmp_path):
         workers[0].kill()
         assert stored(tmp_path) < TOTAL
         assert coordinator.wait(200) == 0
+
+        workers[1].kill()
+        with started(*worker, *local, env=no_xcslab):
+            with pytest.raises(InputError, match=r"No module named 'xcs_sim.*install the same"):
+                sweep(plan, scheduler=address)
+        with (
+            pytest.raises(InputError, match="stopped answering"),
+            closing(waiting(address)) as runs,
+        ):
+            next(runs)
+            scheduler.kill()
+            list(runs)
     assert stored(tmp_path) == TOTAL
     assert content(sweep(plan, out=tmp_path)) == undisturbed
+
+
+def waiting(address):
+    """A run on a cluster that has no worker for it."""
+    setup = Setup(*configured("mux:3", "standard", None), None, 10)
+    return on_dask([PlannedRun(0, setup, 0, 0, 10, False)], address, lambda _: None)
 
 
 def test_a_malformed_scheduler_address(plan, tmp_path):

@@ -1,37 +1,46 @@
 """Computing runs on a Dask cluster."""
 
 import logging
+import pickle
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 from xcs_sim.experiments.executors import Batches, PlannedRun, Tick, collect, simulate
 from xcs_sim.results import RunResult
-from xcs_sim.running import ENGINE, Setup
+from xcs_sim.running import ENGINE
 from xcs_theory.errors import InputError
 
 _CONNECT_SECONDS, _RUNS_IN_FLIGHT = 10, 4096
-_SAME_XCSLAB = "install the same xcslab for the scheduler and every worker"
+_SAME_XCSLAB = "install the same xcslab for every worker"
 
 
-def _simulate_remotely(engine: str, setup: Setup, *fields: Any) -> RunResult:
+_unpickled = lru_cache(maxsize=4)(pickle.loads)
+
+
+def simulate_on_worker(engine: str, setup: bytes, *fields: Any) -> RunResult:
     if engine != ENGINE:
         raise InputError(
             f"a worker has engine {ENGINE} and the coordinator {engine}; {_SAME_XCSLAB}"
         )
-    return simulate(PlannedRun(0, setup, *fields))
+    return simulate(PlannedRun(0, _unpickled(setup), *fields))
 
 
 @contextmanager
 def _without_dask_logs() -> Iterator[None]:
     """Dask logs a traceback for each failure that we then report in a line."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
+    names = [
+        name for name in list(logging.root.manager.loggerDict) if name.startswith("distributed")
+    ]
+    levels = {logger: logger.level for logger in map(logging.getLogger, names)}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL + 1)
     try:
         yield
     finally:
-        logger.setLevel(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)
 
 
 def on_dask(planned: Sequence[PlannedRun], address: str, tick: Tick) -> Batches:
@@ -42,14 +51,21 @@ def on_dask(planned: Sequence[PlannedRun], address: str, tick: Tick) -> Batches:
         raise InputError('--scheduler needs Dask: in a clone, pip install ".[dask]"') from None
     connect: Any = Client
 
+    # Tasks hold only bytes and a local function, which travels as code. So the scheduler needs no
+    # xcslab, and a worker with none fails the run, where it would otherwise die without a word.
+    def task(*arguments: Any) -> Any:
+        from xcs_sim.experiments.cluster import simulate_on_worker
+
+        return simulate_on_worker(*arguments)
+
     # A setup is a task, not scattered data, so that Dask can make it again if its worker is lost.
     setups: dict[int, Any] = {}
 
     def submit(plan: PlannedRun) -> Any:
         if plan.arm not in setups:
             setups.clear()
-            setups[plan.arm] = client.submit(Setup, *plan.setup.__reduce__()[1], pure=False)
-        return client.submit(_simulate_remotely, ENGINE, setups[plan.arm], *plan[2:], pure=False)
+            setups[plan.arm] = client.submit(bytes, pickle.dumps(plan.setup), pure=False)
+        return client.submit(task, ENGINE, setups[plan.arm], *plan[2:], pure=False)
 
     with _without_dask_logs():
         try:
@@ -78,5 +94,5 @@ def _explained(error: BaseException, address: str, connected: bool) -> InputErro
         error = error.__cause__
     return InputError(
         f"the Dask cluster at {address} failed a run ({type(error).__name__}: {str(error)[:200]}); "
-        f"{_SAME_XCSLAB}, and see their logs"
+        f"{_SAME_XCSLAB}, or see its logs"
     )
