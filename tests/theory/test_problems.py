@@ -163,11 +163,14 @@ def test_a_bad_name_gets_its_cure(name, options, cure):
 
 @pytest.mark.parametrize(("gamma", "cure"), [(1e-30, "from 0"), (1 - 2**-53, "from 1")])
 def test_q_values_that_round_to_one_number_are_refused(gamma, cure):
+    # Near 1, a step costs 1000 x 2^-53, which is 0.977 of the gap between floats near 1000.
     with pytest.raises(LimitError, match=cure):
-        _ = load_problem("woods14", gamma=gamma).table
+        Maze(("T" * 102, "T" + "." * 100 + "F"), gamma).tabulate()
 
 
 def test_the_longest_chain_decides_how_small_gamma_may_be():
+    with pytest.raises(LimitError, match="cannot tell"):
+        _ = load_problem("woods14", gamma=1e-30).table
     # In Woods1 food is 1 or 2 steps away (5 + 2 x 11 = 27), and 1000 x 1e-60 is a number.
     assert len(np.unique(load_problem("woods1", gamma=1e-30).table.payoffs)) == 3
 

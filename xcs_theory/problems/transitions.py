@@ -97,18 +97,18 @@ class Transitions(ABC):
         return [(first, later) for first, later in pairs if steps[first] != steps[later]]
 
     def tabulate(self) -> Table:
+        if len(merged := np.flatnonzero(np.diff(self._levels) >= 0)):
+            raise LimitError(
+                f"with gamma {self.gamma}, floating-point numbers cannot tell the Q-value of "
+                f"{merged[0]} steps left from that of {merged[0] + 1}, and would merge their "
+                f"rules; use a gamma further from {int(self._levels[merged[0]] > 1)}"
+            )
         if aliases := self.aliases(range(len(self.moves))):
             pairs = [f"{self.place(first)} and {self.place(later)}" for first, later in aliases[:5]]
             more = f" (and {len(aliases) - 5} more)" if len(aliases) > 5 else ""
             raise AliasedMazeError(
                 "no accurate map exists, because cells look alike but pay differently: "
                 f"{'; '.join(pairs)}{more}. Change a neighbour of one cell in each pair"
-            )
-        if len(merged := np.flatnonzero(np.diff(self._levels) >= 0)):
-            raise LimitError(
-                f"with gamma {self.gamma}, floating-point numbers cannot tell the Q-value of "
-                f"{merged[0]} steps left from that of {merged[0] + 1}, and would merge their "
-                f"rules; use a gamma further from {int(self._levels[merged[0]] > 1)}"
             )
         inputs, first = np.unique(self.inputs, axis=0, return_index=True)
         return Table.of(inputs, self.q_values[first])
