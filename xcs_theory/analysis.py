@@ -17,7 +17,12 @@ from xcs_theory.rulesets.solve import TIME_LIMIT, Kind, Solver
 from xcs_theory.rulesets.ties import Ties
 
 _RULES_IN_A_NOTEBOOK = 64
-_SIZE_NAMES = {"optimal": "|[O]|", "cover": "cover size", "general": "maximally general rules"}
+_SIZE_NAMES = {
+    "optimal": "|[O]|",
+    "cover": "cover size",
+    "general": "maximally general rules",
+    "best": "best action map",
+}
 _NOT_IN_JSON = ("ties", "maximally_general", "optimal_steps", "rules", "_reasons")
 
 
@@ -120,7 +125,8 @@ def analyze(
 
     Args:
         problem: A Problem, or a name or path that `load_problem` takes.
-        rules: `optimal` ([O], no overlap), `cover` (overlap allowed) or `general`.
+        rules: `optimal` ([O], no overlap), `cover` (overlap allowed), `general` (all maximally
+            general rules) or `best` (the best action map).
         tolerance: If given, a rule is accurate when its mean absolute error is below this.
         time_limit: Seconds. Past it, the best valid rule set found is returned, marked unproved.
     """

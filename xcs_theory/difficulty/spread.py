@@ -1,12 +1,12 @@
 """The tied optima of least and greatest mean Hamming distance.
 
-All ties have as many rules for each action, so MHD depends only on the tally of symbols at each
-position: it falls as the tally's squared length rises. Ties with one tally count as one, and the
-tallies of independent stretches of the graph add.
+All ties have as many rules, so MHD depends only on the tally of the actions and of the symbols at
+each position: it falls as the tally's squared length rises. Ties with one tally count as one, and
+the tallies of independent stretches of the graph add.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress, pairwise
@@ -48,7 +48,7 @@ def spread(ties: Ties, effort: float = 1) -> Spread:
     if ties.edges[-1, 1] == len(ties.edges):
         only = in_order(ties.rules[index] for index in ties.edges[:, 2].tolist())
         return Spread(only, True, only)
-    marks = symbols(ties.rules)
+    marks = _marks(ties, ties.rules)
     budget = Budget(_STEPS * effort, "the tied optima are too many to compare")
     least = None
     with suppress(ExhaustedError):
@@ -58,6 +58,12 @@ def spread(ties: Ties, effort: float = 1) -> Spread:
         return Spread(least, True, _extreme(ties, stretches, -1, budget))
     found = least or _climb(ties, marks)
     return Spread(found, least is not None, None, budget.closed)
+
+
+def _marks(ties: Ties, rules: Sequence[Rule]) -> Flags:
+    """One row a rule: its symbols, and then which of the ties' actions it has."""
+    actions = np.unique([rule.action for rule in ties.rules])
+    return np.hstack([symbols(rules), np.equal.outer([rule.action for rule in rules], actions)])
 
 
 def _pay_for(tallies: int, budget: Budget) -> None:
@@ -94,7 +100,7 @@ def _in_step(stretches: list[Tallies]) -> list[Tallies]:
 
 def _extreme(ties: Ties, stretches: list[Tallies], sign: int, budget: Budget) -> tuple[Rule, ...]:
     """The optimum with the longest tally (`sign` 1) or the shortest (-1), meeting in the middle."""
-    width = 3 * len(ties.rules[0].condition)
+    width = _marks(ties, ties.rules[:1]).shape[1]
     fixed = [tallies for tallies in stretches if len(tallies) == 1]
     base = {sum(tally for (tally,) in fixed): tuple(way for t in fixed for way in t.values())}
     groups: list[Tallies] = [{0: ()}, dict(base), *(t for t in stretches if len(t) > 1)]
@@ -185,7 +191,7 @@ def _climb(ties: Ties, marks: Flags) -> tuple[Rule, ...]:
     """Move to the optimum that agrees most with the present one, for as long as that helps."""
     best = ties.closest((marks * marks.sum(axis=0)).sum(axis=1).tolist())
     for _ in range(_CLIMBS):
-        moved = ties.closest((marks * symbols(best).sum(axis=0)).sum(axis=1).tolist())
+        moved = ties.closest((marks * _marks(ties, best).sum(axis=0)).sum(axis=1).tolist())
         if mean_hamming_distance(moved) >= mean_hamming_distance(best):
             break
         best = moved

@@ -1,7 +1,7 @@
 """A problem's payoffs as a reduced, ordered decision diagram, for inputs too long to tabulate."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
@@ -75,18 +75,26 @@ class Diagram(Inputs):
         nodes: list[list[int]] = self.nodes.tolist()
         return nodes
 
+    def matched(self, condition: str) -> list[int]:
+        """The rows of `payoffs` that the inputs which match a condition pay."""
+        return [leaf for leaf, _ in self._leaf_shares(condition)]
+
     def payoff_shares(self, condition: str, action: int) -> dict[float, float]:
         shares: dict[float, float] = defaultdict(float)
+        for leaf, share in self._leaf_shares(condition):
+            shares[float(self.payoffs[leaf, action])] += share
+        return dict(sorted(shares.items()))
+
+    def _leaf_shares(self, condition: str) -> Iterator[tuple[int, float]]:
         reaching = {len(self.nodes) - 1: 1.0}
         while reaching:
             node = max(reaching)
             share = reaching.pop(node)
             position, *children = self._node_list[node]
             if position < 0:
-                shares[float(self.payoffs[node, action])] += share
+                yield node, share
                 continue
             if condition[position] != "#":
                 children = [children[int(condition[position])]]
             for child in children:
                 reaching[child] = reaching.get(child, 0.0) + share / len(children)
-        return dict(sorted(shares.items()))

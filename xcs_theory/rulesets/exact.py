@@ -68,7 +68,8 @@ class ExactModel:
     def _by_action(self, parts: dict[int, Part]) -> Parts:
         for action, paying in enumerate(self._classes):
             for payoff, root in sorted(paying.items()):
-                yield action, parts[root], [payoff] * len(parts[root].conditions)
+                part = parts[root]
+                yield part.rules(action, [payoff] * len(part.conditions)), part
 
     def _part(self, root: int, solved: Solved) -> Part:
         cubes, maximal, outcome = solved

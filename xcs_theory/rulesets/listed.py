@@ -31,6 +31,8 @@ Solved = tuple[Sets, Sequence[bool] | None, Outcome]
 
 
 class ListedModel:
+    _PAST_A_TABLE = "a tolerance needs a table", "leave the tolerance out"
+
     def __init__(self, problem: Problem, tolerance: float | None, deadline: Deadline):
         self._tolerance, self._length = tolerance, problem.length
         self._full = not problem.dont_cares
@@ -44,9 +46,10 @@ class ListedModel:
             self._lift = speller(positions, problem.length)
             self._spell = self._spell_cube
         else:
+            cause, cure = self._PAST_A_TABLE
             raise LimitError(
-                f"a tolerance needs a table, and this problem is past the limit of "
-                f"{MAX_TABLE_LENGTH} relevant bits; leave the tolerance out"
+                f"{cause}, and this problem is past the limit of {MAX_TABLE_LENGTH} relevant "
+                f"bits; {cure}"
             )
         reason = f"the problem's distinct rules match more than {_MAX_ENTRIES:,} inputs in all"
         self._budget = Budget(_MAX_ENTRIES, reason, deadline)
@@ -66,9 +69,16 @@ class ListedModel:
     def _accurate_for(self, action: int, deadline: Deadline) -> Indices:
         if action not in self._accurate:
             replace(self._budget, deadline=deadline).spend(0)
-            flags = accurate(self._sets, self._payoffs[:, action], self._tolerance)
-            self._accurate[action] = np.flatnonzero(flags)
+            self._accurate[action] = np.flatnonzero(self._accurate_sets(action))
         return self._accurate[action]
+
+    def _accurate_sets(self, action: int) -> Flags:
+        return accurate(self._sets, self._payoffs[:, action], self._tolerance)
+
+    def _bound(self, action: int, tree: Sets, deadline: Deadline) -> int:
+        if self._tolerance:
+            return min(len(tree), 2)
+        return trees.count_witnesses(self._inputs, self._payoffs[:, action], tree, deadline)
 
     def count_rules(self, deadline: Deadline) -> tuple[int, int]:
         """(accurate rules, all rules). Raises ExhaustedError if that costs too much."""
@@ -92,7 +102,7 @@ class ListedModel:
                 sets, maximal, outcome = self._solve(action, goal.share(share))
                 solved[key] = sets, self._part(sets, maximal, outcome)
             sets, part = solved[key]
-            yield action, part, means(sets, self._payoffs[:, action]).tolist()
+            yield part.rules(action, means(sets, self._payoffs[:, action]).tolist()), part
 
     def _grouping(self, action: int) -> bytes:
         payoffs: Floats = self._payoffs[:, action]
@@ -109,10 +119,7 @@ class ListedModel:
         except ExhaustedError as error:
             goal.ties.close(str(error))
             sets = trees.leaves(self._inputs, payoffs, self._tolerance, self._full, deadline)
-            bound = min(len(sets), 2)
-            if self._tolerance is None:
-                bound = trees.count_witnesses(self._inputs, payoffs, sets, deadline)
-            return sets, None, Outcome(np.arange(len(sets)), bound)
+            return sets, None, Outcome(np.arange(len(sets)), self._bound(action, sets, deadline))
         if goal.overlap:
             sets, maximal = sets.take(np.flatnonzero(maximal)), maximal[maximal]
         outcome = minimise(sets, maximal, goal)
@@ -131,7 +138,7 @@ class ListedModel:
                 raise too_many_rules("the set of maximally general rules")
             outcome = Outcome.only(np.arange(len(sets)))
             part = self._part(sets, [True] * len(sets), outcome)
-            yield action, part, means(sets, payoffs).tolist()
+            yield part.rules(action, means(sets, payoffs).tolist()), part
 
     def _part(self, sets: Sets, maximal: Sequence[bool] | None, outcome: Outcome) -> Part:
         return Part([self._spell(sets[index]) for index in range(len(sets))], maximal, outcome)

@@ -1,24 +1,27 @@
-"""A problem's rule set: the optimal partition [O], the smallest cover, or all general rules."""
+"""A problem's rule set: [O], the smallest cover, all general rules, or the best action map."""
 
 import math
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 import numpy as np
 
 from xcs_theory.conditions import Rule
 from xcs_theory.errors import InputError, LimitError, unknown
+from xcs_theory.problems.names import refuse_option
 from xcs_theory.problems.problem import Problem
+from xcs_theory.rulesets.best import BestModel
 from xcs_theory.rulesets.effort import UNPROVED, Budget, Deadline, ExhaustedError
 from xcs_theory.rulesets.exact import ExactModel
 from xcs_theory.rulesets.listed import ListedModel
 from xcs_theory.rulesets.minimiser.minimise import Goal
 from xcs_theory.rulesets.minimiser.outcome import Parts, joined
 from xcs_theory.rulesets.ties import Ties, in_order
-from xcs_theory.rulesets.verify import SolverError, verify
+from xcs_theory.rulesets.verify import SolverError, verify, verify_best
 
-Kind = Literal["optimal", "cover", "general"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+Kind = Literal["optimal", "cover", "general", "best"]
+# The complete maps, which hold accurate rules for every action.
+KINDS: tuple[Kind, ...] = ("optimal", "cover", "general")
 TIME_LIMIT = 60.0
 _TIE_STEPS = 300_000
 _MAX_EFFORT = 20
@@ -80,8 +83,10 @@ class Solver:
     def __init__(
         self, problem: Problem, kind: str, tolerance: float | None, time_limit: float
     ) -> None:
-        if kind not in KINDS:
-            raise unknown("rule set", kind, KINDS)
+        if kind not in get_args(Kind):
+            raise unknown("rule set", kind, get_args(Kind))
+        if kind == "best":
+            refuse_option("tolerance", tolerance, "rule sets of accurate rules")
         if tolerance is not None and not 0 < tolerance < math.inf:
             raise InputError(
                 f"a tolerance is a payoff above 0, such as 10, not {tolerance:g}; "
@@ -89,20 +94,30 @@ class Solver:
             )
         if not time_limit > 0:
             raise InputError(f"a time limit is seconds above 0, such as 60, not {time_limit:g}")
-        self._problem, self._kind, self._tolerance = problem, KINDS[KINDS.index(kind)], tolerance
+        self._problem, self._kind, self._tolerance = problem, cast(Kind, kind), tolerance
         # Work on ties counts steps, not seconds. A longer limit than usual allows more of them.
         self.effort = min(max(time_limit / TIME_LIMIT, 1), _MAX_EFFORT)
         self._deadline = Deadline.after(time_limit)
-        self._model: ExactModel | ListedModel
-        if tolerance is None and not problem.dont_cares:
-            self._model = ExactModel(problem)
+        self._best = None
+        if kind == "best":
+            self._best = BestModel(problem, self._model_of, self._deadline.share(0.5))
         else:
-            self._model = ListedModel(problem, tolerance, self._deadline.share(0.5))
+            self._model = self._model_of(problem, self._deadline.share(0.5))
+
+    def _model_of(self, problem: Problem, deadline: Deadline) -> ExactModel | ListedModel:
+        if self._tolerance is None and not problem.dont_cares:
+            return ExactModel(problem)
+        return ListedModel(problem, self._tolerance, deadline)
 
     def count_rules(self) -> tuple[int, int]:
         """(accurate rules, all rules). Raises ExhaustedError if that costs too much."""
         # A deadline of its own, since running out here leaves the rules as they are.
-        return self._model.count_rules(Deadline.after(self._deadline.left / 4))
+        deadline = Deadline.after(self._deadline.left / 4)
+        try:
+            model = self._model_of(self._problem, deadline) if self._best else self._model
+        except LimitError as error:
+            raise ExhaustedError(str(error)) from None
+        return model.count_rules(deadline)
 
     def _general(self, deadline: Deadline) -> Parts:
         try:
@@ -121,19 +136,23 @@ class Solver:
         if self._kind == "general":
             parts = self._general(deadline)
         else:
-            parts = self._model.minimal(Goal(self._kind == "cover", budget, deadline))
+            model = self._best or self._model
+            parts = model.minimal(Goal(self._kind == "cover", budget, deadline))
 
         pool: list[Rule] = []
         outcomes, maximal, all_known = [], [], True
-        for action, part, payoffs in parts:
-            own = [Rule(c, action, p) for c, p in zip(part.conditions, payoffs, strict=True)]
+        for own, part in parts:
             outcomes.append(part.outcome.renamed(np.arange(len(own)) + len(pool)))
             pool += own
             all_known &= part.maximal is not None
             maximal += [rule for rule, flag in zip(own, part.maximal or (), strict=False) if flag]
         whole = joined(outcomes)
         rules = in_order(pool[index] for index in whole.chosen.tolist())
-        verify(self._problem, rules, disjoint=self._kind == "optimal", tolerance=self._tolerance)
+        if self._kind == "best":
+            verify_best(self._problem, rules)
+        else:
+            disjoint = self._kind == "optimal"
+            verify(self._problem, rules, disjoint=disjoint, tolerance=self._tolerance)
         if whole.bound > len(rules):
             raise SolverError(f"{self._problem.name}: a bound of {whole.bound} is too high")
         bound = whole.bound

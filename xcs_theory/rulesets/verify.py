@@ -44,6 +44,16 @@ def verify(
             raise SolverError(f"{problem.name}: the rules for action {action} {fault}")
 
 
+def verify_best(problem: Problem, rules: Sequence[Rule]) -> None:
+    """Raise SolverError unless each input has just one rule, whose action is a best one there."""
+    for rule in rules:
+        paid = problem.payoffs.payoffs[problem.payoffs.matched(rule.condition)]
+        if not len(paid) or (paid[:, rule.action] < paid.max(axis=1)).any():
+            raise SolverError(f"{problem.name}: {rule} does not give a best action")
+    if _coverage(problem, [rule.condition for rule in rules]) != (True, False):
+        raise SolverError(f"{problem.name}: the rules overlap or miss an input")
+
+
 def _coverage(problem: Problem, conditions: list[str]) -> tuple[bool, bool]:
     """Whether every input is matched and, if so, whether some input is matched twice."""
     if problem.dont_cares:

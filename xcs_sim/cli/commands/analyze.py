@@ -21,7 +21,11 @@ _MAX_LISTED_RULES = 1_000_000
 def command(
     problem: options.LoadedProblem,
     rules: Annotated[
-        str, typer.Option(help="optimal ([O], no overlap), cover (overlap allowed) or general.")
+        str,
+        typer.Option(
+            help="optimal ([O], no overlap), cover (overlap allowed), general, "
+            "or best (the best action map)."
+        ),
     ] = "optimal",
     tolerance: options.Tolerance = None,
     ties: Annotated[int, typer.Option(metavar="N", help="Also list up to N tied optima.")] = 0,

@@ -1,12 +1,13 @@
 """What solving one independent subproblem gives, and how such results join."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from xcs_theory.conditions import Rule
 from xcs_theory.rulesets.candidates.sets import Indices
 
 MAX_TIE_EDGES = 50_000
@@ -53,9 +54,11 @@ class Part:
     maximal: Sequence[bool] | None
     outcome: Outcome
 
+    def rules(self, action: int, payoffs: Iterable[float]) -> list[Rule]:
+        return [Rule(c, action, p) for c, p in zip(self.conditions, payoffs, strict=True)]
 
-# (action, part, each condition's payoff)
-Parts = Iterator[tuple[int, Part, Sequence[float]]]
+
+Parts = Iterator[tuple[list[Rule], Part]]
 
 
 def joined(outcomes: Sequence[Outcome]) -> Outcome:

@@ -1,0 +1,105 @@
+"""The best action map: the fewest non-overlapping rules that give each input a best action.
+
+Its conditions partition the inputs, and each has an action that is best wherever it matches. An
+action that is best only where some other is too makes no new condition possible. If the rest never
+tie, the conditions are the [O] of the problem whose one payoff is the best action's number.
+Otherwise they are chosen from a list. Each is then given every action that suits it, as ties.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from xcs_theory.conditions import Rule
+from xcs_theory.problems.problem import Problem, mean_and_error
+from xcs_theory.problems.table import Floats
+from xcs_theory.rulesets.candidates.sets import Flags, Sets
+from xcs_theory.rulesets.effort import Deadline
+from xcs_theory.rulesets.exact import ExactModel
+from xcs_theory.rulesets.listed import ListedModel
+from xcs_theory.rulesets.minimiser.minimise import Goal
+from xcs_theory.rulesets.minimiser.outcome import Outcome, Part, Parts
+from xcs_theory.rulesets.ties import Ties
+
+
+class BestModel:
+    def __init__(
+        self,
+        problem: Problem,
+        model_of: Callable[[Problem, Deadline], ExactModel | ListedModel],
+        deadline: Deadline,
+    ) -> None:
+        self._payoffs = problem.payoffs
+        self._best = self._payoffs.payoffs == self._payoffs.payoffs.max(axis=1, keepdims=True)
+        self._tied = bool(self._best.sum() > len(self._best))
+        needed = _undominated(self._best)
+
+        def paying(payoffs: Floats) -> Problem:
+            return Problem(problem.name, replace(self._payoffs, payoffs=payoffs))
+
+        if needed.sum() == len(needed):
+            self._model = model_of(paying(_first(needed)), deadline)
+        else:
+            self._model = _TiedModel(paying(needed.astype(float)), deadline)
+
+    def minimal(self, goal: Goal) -> Parts:
+        for _, part in self._model.minimal(goal):
+            options = list(map(self._rules, part.conditions))
+            rules = [rule for own in options for rule in own]
+            counts = list(map(len, options))
+            maximal = part.maximal and np.repeat(part.maximal, counts).tolist()
+            outcome = self._spread(part.outcome, counts, rules) if self._tied else part.outcome
+            yield rules, Part([rule.condition for rule in rules], maximal, outcome)
+
+    def _rules(self, condition: str) -> list[Rule]:
+        """One for each action that is best wherever the condition matches."""
+        actions = np.flatnonzero(self._best[self._payoffs.matched(condition)].all(axis=0)).tolist()
+        shares = self._payoffs.payoff_shares(condition, actions[0])
+        payoff = mean_and_error(shares)[0] if len(shares) > 1 else next(iter(shares))
+        return [Rule(condition, action, payoff) for action in actions]
+
+    @staticmethod
+    def _spread(outcome: Outcome, counts: Sequence[int], rules: Sequence[Rule]) -> Outcome:
+        """From conditions to their rules: an edge for each of a condition's `counts` actions."""
+        sizes = np.array(counts)
+        options = Sets(len(rules), sizes, np.arange(len(rules)))
+        edges = optima = None
+        if outcome.edges is not None:
+            conditions = outcome.edges[:, 2].astype(np.intp)
+            edges = outcome.edges.repeat(sizes[conditions], axis=0)
+            edges[:, 2] = options.take(conditions).members
+            optima = Ties(tuple(rules), edges).count()
+        return replace(outcome, chosen=options.starts[outcome.chosen], edges=edges, optima=optima)
+
+
+class _TiedModel(ListedModel):
+    """Its problem pays 1 for a best action. A set is a candidate if one action is always best."""
+
+    _PAST_A_TABLE = "inputs with several best actions need a table", "ask for another rule set"
+
+    def __init__(self, problem: Problem, deadline: Deadline) -> None:
+        super().__init__(problem, None, deadline)
+        # Where the list is too long, a decision tree on each input's first best action is valid.
+        self._best, self._payoffs = self._payoffs > 0, _first(self._payoffs > 0)
+
+    def _accurate_sets(self, action: int) -> Flags:
+        flags: Flags = np.any([self._sets.over_sets(np.logical_and, b) for b in self._best.T], 0)
+        return flags
+
+    def _bound(self, action: int, tree: Sets, deadline: Deadline) -> int:
+        """No action is best everywhere, and one that is alone at some input needs a rule."""
+        return max(int(self._best[self._best.sum(axis=1) == 1].any(axis=0).sum()), 2)
+
+
+def _first(best: Flags) -> Floats:
+    """Shape (rows, 1): the first best action of each row."""
+    return np.asarray(best.argmax(axis=1, keepdims=True), dtype=np.float64)
+
+
+def _undominated(best: Flags) -> Flags:
+    """Without each action that is best only where another is. Of equals, the first stays."""
+    inside = best.T.astype(np.float32) @ (~best).astype(np.float32) == 0
+    earlier = np.tri(len(inside), k=-1, dtype=bool)
+    kept: Flags = best[:, ~(inside & (earlier | ~inside.T)).any(axis=1)]
+    return kept
