@@ -141,9 +141,11 @@ def test_dask_with_a_worker_lost_one_with_no_xcslab_and_then_no_scheduler(
         assert coordinator.wait(200) == 0
 
         workers[1].kill()
-        with started(*worker, *local, env=no_xcslab):
-            with pytest.raises(InputError, match=r"No module named 'xcs_sim.*install the same"):
-                sweep(plan, scheduler=address)
+        with (
+            started(*worker, *local, env=no_xcslab),
+            pytest.raises(InputError, match=r"No module named 'xcs_sim.*install the same"),
+        ):
+            sweep(plan, scheduler=address)
         with (
             pytest.raises(InputError, match="stopped answering"),
             closing(waiting(address)) as runs,
