@@ -5,17 +5,25 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from xcs_sim.kernel import state
-from xcs_sim.kernel.state import NEVER, NONE, Gauges, Population, Record, Task, Words, Workspace
-from xcs_sim.parameters import Parameters, choices
-from xcs_theory.problems.diagram import Diagram
+from xcs_sim.kernel.state import (
+    NEVER,
+    NONE,
+    Environment,
+    Measures,
+    Population,
+    Record,
+    Struct,
+    Words,
+)
+from xcs_sim.parameters import Parameters
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Bits
 from xcs_theory.rulesets.presence import established_numerosity
 from xcs_theory.rulesets.ties import Ties
 
+_CURVE_ROWS = 256
 MASTERY_INPUTS = 4096
 WINDOW, SOLVED_RIGHT = 1000, 990
 MAZE_WINDOW, SOLVED_SLACK = 100, (16, 15)
@@ -49,58 +57,63 @@ def _record(dtype: np.dtype[Any], **values: float) -> Record:
     return record
 
 
-def _integers(rows: NDArray[np.int32] | None) -> NDArray[np.int32]:
-    # Always a writable copy: a read-only array is another type, and would be compiled for anew.
-    return np.zeros((0, 3), np.int32) if rows is None else np.array(rows, np.int32, order="C")
+def settings_of(problem: Problem, parameters: Parameters) -> Struct:
+    """Every parameter, and what is derived from them. The kernel must be imported by now."""
+    from xcs_sim.kernel.caching import SOURCES
+    from xcs_sim.kernel.jit import WORDS
 
-
-def task_of(problem: Problem) -> Task:
-    source, moves, nodes = problem.source, None, None
-    if problem.maze:
-        inputs, payoffs, moves = problem.maze.sensors, problem.maze.q_values, problem.maze.moves
-    elif isinstance(source, Diagram) and 2**problem.length > MASTERY_INPUTS:
-        inputs, payoffs = np.zeros((0, problem.length), np.uint8), source.payoffs
-        nodes = source.nodes
-    else:
-        inputs, payoffs = problem.table.inputs, problem.table.payoffs
-    return Task(
-        pack(inputs), payoffs.copy(), payoffs.max(axis=1), _integers(moves), _integers(nodes)
+    # The kernel gets these in another form, or has no use for them.
+    values = parameters.model_dump(
+        exclude={"mu", "theta_del", "error_scale", "condensation_trials"}
+    )
+    for name, value in values.items():
+        if value in WORDS.get(name, ()):
+            values[name] = WORDS[name].index(value)
+        elif isinstance(value, str) or f"settings.{name}" not in SOURCES:
+            raise NotImplementedError(f"the kernel does not take {name}={value}")
+    action_sites = {"other": min(problem.actions - 1, 1), "bits": problem.actions.bit_length() - 1}
+    return Struct(
+        **values | {"epsilon_0": float(parameters.tolerance(problem))},
+        deletion_delay={"t1": NEVER, "t2": -1}.get(parameters.deletion, parameters.theta_del),
+        length=problem.length,
+        actions=problem.actions,
+        action_sites=action_sites.get(parameters.action_mutation, 0),
+        log_alpha=math.log(parameters.alpha),
+        log_unmutated=math.log1p(-parameters.mu) if parameters.mu < 1 else -math.inf,
     )
 
 
-def settings_of(
-    problem: Problem, parameters: Parameters, ties: Ties | None, record_every: int
-) -> Record:
-    settings = _record(state.SETTINGS)
-    for name, value in parameters:
-        if name in (state.SETTINGS.names or ()):
-            settings[name] = choices(name).index(value) if isinstance(value, str) else value
-    settings.length, settings.actions = problem.length, problem.actions
-    settings.tolerance = parameters.tolerance(problem)
-    settings.whole_nu = parameters.nu if parameters.nu.is_integer() else NONE
-    settings.log_alpha = math.log(parameters.alpha)
-    settings.log_unmutated = math.log1p(-parameters.mu) if parameters.mu < 1 else -math.inf
-    delays = {"t1": NEVER, "t2": -1, "t3": parameters.theta_del}
-    settings.deletion_delay = delays[parameters.deletion]
-    action_sites = {"other": min(problem.actions - 1, 1), "bits": problem.actions.bit_length() - 1}
-    settings.mutable = problem.length + action_sites.get(parameters.action_mutation, 0)
+def states_of(problem: Problem) -> dict[str, Any]:
+    """The members of `Environment` that all runs share."""
+    from xcs_sim.kernel.jit import WORDS
 
-    settings.record_every = record_every
-    settings.dont_cares = problem.dont_cares > 0
-    settings.watch_mastery = 2**problem.length - problem.dont_cares <= MASTERY_INPUTS
-    settings.solved_total = SOLVED_RIGHT
-    if problem.maze:
-        slack, par = SOLVED_SLACK
-        settings.solved_total = MAZE_WINDOW * problem.maze.optimal_steps * slack // par
-    if ties:
-        size = len(ties.closest([0] * len(ties.rules)))
-        settings.target_size = size
-        settings.established_numerosity = established_numerosity(parameters.population_size, size)
-    return settings
+    kind, moves, nodes = "listed", np.zeros((0, 3)), np.zeros((0, 3))
+    if transitions := problem.transitions:
+        inputs, values, moves = transitions.inputs, transitions.q_values, transitions.moves
+    elif problem.diagram and problem.inputs.count > MASTERY_INPUTS:
+        kind, values, nodes = "diagram", problem.diagram.payoffs, problem.diagram.nodes
+        inputs = np.zeros((1, problem.length), np.uint8)
+    else:
+        inputs, values = problem.table.inputs, problem.table.payoffs
+    return {
+        "kind": WORDS["kind"].index(kind),
+        "inputs": pack(inputs),
+        "rewards": np.where(moves == NONE, values, 0) if transitions else values,
+        "values": values,
+        "best": values.max(axis=1),
+        "moves": np.ascontiguousarray(moves, np.int32),
+        "nodes": np.ascontiguousarray(nodes, np.int32),
+    }
 
 
-def targets_of(problem: Problem, ties: Ties | None) -> tuple[Words, Words, Any, Any]:
-    """The conditions, actions and edges of `Gauges`."""
+def new_environment(states: dict[str, Any], generator: Record) -> Environment:
+    # A diagram draws each input into its one row, so every run needs its own.
+    own = {"inputs": states["inputs"].copy()} if len(states["nodes"]) else {}
+    return Environment(**states | own, generator=generator)
+
+
+def targets_of(problem: Problem, parameters: Parameters, ties: Ties | None) -> dict[str, Any]:
+    """The members of `Measures` that all runs share."""
     rules = ties.rules if ties else ()
     care, value = pack_conditions([rule.condition for rule in rules], problem.length)
     if rules and problem.dont_cares:
@@ -109,55 +122,69 @@ def targets_of(problem: Problem, ties: Ties | None) -> tuple[Words, Words, Any, 
             matched = inputs[problem.table.matched(rule.condition)]
             care[target] = ~np.bitwise_or.reduce(matched ^ matched[0])
             value[target] = matched[0] & care[target]
-    actions = np.array([rule.action for rule in rules], np.int32)
-    return care, value, actions, _integers(ties.edges if ties else None)
+    size = len(ties.closest([0] * len(rules))) if ties else 0
+    least, most, states = SOLVED_RIGHT, WINDOW, problem.inputs.count
+    if transitions := problem.transitions:
+        slack, par = SOLVED_SLACK
+        least, most = 0, MAZE_WINDOW * transitions.optimal_steps * slack // par
+        states = len(transitions.inputs)
+    return {
+        "mastery_states": states if problem.inputs.count <= MASTERY_INPUTS else 0,
+        "solved_least": least,
+        "solved_most": most,
+        "care": care,
+        "value": value,
+        "actions": np.array([rule.action for rule in rules], np.int32),
+        "edges": np.ascontiguousarray(ties.edges if ties else np.zeros((0, 3)), np.int32),
+        "target_size": size,
+        "dont_cares": problem.dont_cares > 0,
+        "established_numerosity": established_numerosity(parameters.population_size, size or 1),
+    }
 
 
-def new_gauges(targets: tuple[Words, Words, Any, Any], in_maze: bool) -> Gauges:
-    *_, actions, edges = targets
-    return Gauges(
-        _record(state.TALLY, solved_at=NONE, mastered_at=NONE, next_grid=10, missing=1),
-        np.zeros(MAZE_WINDOW if in_maze else WINDOW, np.int32),
-        *targets,
-        np.zeros((len(actions), 2), np.int32),
-        np.zeros((edges[:, 1].max(initial=0) + 1, 2), np.int32),
+def new_measures(targets: dict[str, Any], record_every: int, sequential: bool) -> Measures:
+    return Measures(
+        **targets,
+        record_every=int(record_every),
+        tally=_record(state.TALLY, solved_at=NONE, mastered_at=NONE, next_grid=10, missing=1),
+        recent=np.zeros(MAZE_WINDOW if sequential else WINDOW, np.int32),
+        curves=np.zeros((_CURVE_ROWS, len(state.CURVES))),
+        held=np.zeros((len(targets["actions"]), 2), np.int32),
+        paths=np.zeros((targets["edges"][:, 1].max(initial=0) + 1, 2), np.int32),
     )
 
 
-def new_population(settings: Record, seed: int, run: int) -> Population:
+def new_generator(seed: np.random.SeedSequence, log_unmutated: float) -> Record:
+    source = np.random.SFC64(seed)
+    chance = ((source.random_raw() >> 11) + 1) / 2**53
+    gap = min(math.log(chance) / log_unmutated, NEVER) if log_unmutated else NEVER
+    a, b, c, count = source.state["state"]["state"]
+    return _record(state.GENERATOR, a=a, b=b, c=c, count=count, mutation_gap=int(gap))
+
+
+def new_population(settings: state.Settings, generator: Record) -> Population:
     # Room for the GA's two offspring, in whole blocks of the four words matched at once.
     slots = -(-(settings.population_size + 2) // 256) * 256
     rows, words = slots + 2, -(-settings.length // 64)
-    generator = np.random.SFC64(np.random.SeedSequence((seed, run)))
-    chance = ((generator.random_raw() >> 11) + 1) / 2**53
-    gap = math.log(chance) / float(settings.log_unmutated) if settings.mu else NEVER
-    a, b, c, count = generator.state["state"]["state"]
-    status = _record(state.STATUS, free_micro=NONE, mutation_gap=int(min(gap, NEVER)))
-    status.random_a, status.random_b, status.random_c, status.random_count = a, b, c, count
     rules = np.zeros(rows, state.RULE)
     rules["fitness"] = state.INITIAL_FITNESS
     return Population(
-        settings,
-        status,
-        rules,
-        np.zeros((rows, words), np.uint64),
-        np.zeros((rows, words), np.uint64),
-        np.zeros((4 * -(-settings.length // 2), slots // 64), np.uint64),
-        np.zeros((settings.actions + 1, slots // 64), np.uint64),
-        np.full(4 << int(slots - 1).bit_length(), NONE, np.int32),
-        np.zeros(slots, state.MICRO),
-        np.zeros(slots, np.uint32),
-    )
-
-
-def new_workspace(pop: Population) -> Workspace:
-    room = len(pop.rules) + 4
-    return Workspace(
-        np.zeros((2, pop.care.shape[1]), np.uint64),
-        np.zeros((2, room), np.uint32),
-        np.zeros(pop.accepts.shape[1], np.uint64),
-        np.zeros(room, np.uint32),
-        np.zeros(room),
-        np.zeros(pop.settings.actions),
-        np.zeros(pop.settings.actions),
+        settings=settings,
+        generator=generator,
+        status=_record(state.STATUS, free_micro=NONE),
+        rules=rules,
+        care=np.zeros((rows, words), np.uint64),
+        value=np.zeros((rows, words), np.uint64),
+        accepts=np.zeros((4 * -(-settings.length // 2), slots // 64), np.uint64),
+        advocates=np.zeros((settings.actions + 1, slots // 64), np.uint64),
+        buckets=np.full(4 << (slots - 1).bit_length(), NONE, np.int32),
+        micros=np.zeros(slots, state.MICRO),
+        suspects=np.zeros(slots, np.uint32),
+        match_set=np.zeros(slots // 64, np.uint64),
+        # Sets are listed four slots at a time.
+        action_sets=np.zeros((2, slots + 4), np.uint32),
+        listed=np.zeros(slots + 4, np.uint32),
+        scores=np.zeros(slots),
+        predictions=np.zeros(settings.actions),
+        weights=np.zeros(settings.actions),
     )

@@ -16,44 +16,88 @@ Rate = Annotated[float, Field(gt=0, le=1)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 
 
-class Parameters(BaseModel):
-    """Every setting of a run. `parameters_for` makes one from a preset."""
+class _Shared(BaseModel):
+    """What every learner takes. `--help` and the manual draw on the descriptions."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
 
     population_size: Annotated[int, Field(ge=2, le=MAX_POPULATION)] = 1000
+    "N, the most micro-classifiers. At least twice the number of actions."
     p_wildcard: Probability = 0.33
+    "P#, the chance of a `#` at each position in covering."
     beta: Rate = 0.2
-    beta_p: Rate = 0.2
+    "The learning rate."
     alpha: Rate = 0.1
-    epsilon_0: Annotated[float, Field(gt=0)] = 10.0
+    "The fall in accuracy at the threshold."
     nu: Annotated[float, Field(ge=0, le=1000)] = 5.0
-    gamma: Annotated[float, Field(gt=0, lt=1)] = 0.71
+    "The exponent of accuracy."
     theta_ga: Annotated[float, Field(ge=0)] = 25.0
-    chi: Probability = 0.8
-    mu: Probability = 0.04
-    theta_del: Count = 20
-    delta: Probability = 0.1
-    theta_sub: Count = 20
-    tau: Rate = 0.4
-    max_steps: Annotated[int, Field(ge=1, le=100_000)] = 50
-    condensation_trials: Count = 0
-    gradient: bool = False
-    specify: bool = False
-    as_subsumption: bool = False
-    exploit_updates: bool = False
-    averaging: bool = True
+    "The mean wait between runs of the GA in an action set."
     selection: Literal["roulette", "tournament"] = "roulette"
+    "Parents are drawn by fitness, or win a tournament on fitness per micro-classifier."
+    tau: Rate = 0.4
+    "The chance that a micro-classifier enters a tournament. An empty one is drawn again."
+    chi: Probability = 0.8
+    "The chance of crossover."
     crossover: Literal["one-point", "two-point", "uniform"] = "uniform"
+    "Which positions two offspring swap."
+    mu: Probability = 0.04
+    "The chance of mutation at each position."
     mutation: Literal["niche", "free"] = "niche"
+    "Between `#` and the input's value, or freely to any other symbol."
     action_mutation: Literal["other", "bits", "off"] = "other"
-    ga_subsumption: Literal["off", "parents", "niche"] = "parents"
-    ga_set: Literal["previous", "current"] = "previous"
+    "With chance mu, take any other action; or flip each of its bits, if they are a power of two."
     offspring_fitness: Literal["micro", "macro"] = "micro"
+    "0.1 of the parent's fitness, per micro-classifier or of the whole macro-classifier."
+    ga_subsumption: Literal["off", "parents", "niche"] = "parents"
+    "Who may subsume an offspring. `niche` tries the parents, and then the action set."
+    as_subsumption: bool = False
+    "Action-set subsumption."
+    theta_sub: Count = 20
+    "A subsumer's experience must exceed this."
     deletion: Literal["t1", "t2", "t3"] = "t3"
-    accuracy: Literal["power", "exponential"] = "power"
-    error_scale: Literal["absolute", "range"] = "absolute"
+    """`t1` votes set size x numerosity. `t2` multiplies that by mean fitness / f, where the fitness
+    per micro-classifier f is below delta x the mean. `t3` does so for experienced rules alone."""
+    theta_del: Count = 20
+    "The experience above which `t3` counts fitness."
+    delta: Probability = 0.1
+    "The share of the mean fitness below which a rule's deletion vote rises."
+    condensation_trials: Count = 0
+    "Further trials, in which the GA runs with chi = mu = 0."
+
+
+class XcsParameters(_Shared):
+    beta_p: Rate = 0.2
+    "The learning rate of prediction alone. It follows `beta` unless it is set."
+    gradient: bool = False
+    "XCSG: scale a rule's prediction update by its share of the set's fitness."
+    averaging: bool = True
+    "Average error, set size and (but in XCSG) prediction while experience is at most 1 / beta."
     update_order: Literal["error-first", "prediction-first"] = "error-first"
+    "Whether the error is taken from the old prediction or from the new."
+    epsilon_0: Annotated[float, Field(gt=0)] = 10.0
+    "The error below which a rule is accurate."
+    error_scale: Literal["absolute", "range"] = "absolute"
+    "Whether epsilon_0 is a payoff, or a share of the reward range. Errors are always payoffs."
+    accuracy: Literal["power", "exponential"] = "power"
+    "At an error of r x epsilon_0, for r above 1: alpha r^-nu, or 0.1 alpha^(r - 1)."
+    gamma: Annotated[float, Field(gt=0, lt=1)] = 0.71
+    "The discount factor. It also sets a maze's Q-values, as `--gamma` does."
+    max_steps: Annotated[int, Field(ge=1, le=100_000)] = 50
+    "The longest episode."
+    exploit_updates: bool = False
+    "Whether exploit problems update rules. They never run the GA."
+    ga_set: Literal["previous", "current"] = "previous"
+    "In a maze, the GA runs on the previous step's set after its update, or on the current one."
+    specify: bool = False
+    """When a set's mean error is at least twice the population's, and its mean experience at least
+    20, copy a rule drawn by error, and set each `#` to the input's value with chance 0.5."""
+
+
+class Parameters(XcsParameters):
+    """Every setting of a run. `parameters_for` makes one from a preset."""
 
     @model_validator(mode="after")
     def _scaled_tolerance_is_a_share(self) -> Self:
@@ -68,7 +112,18 @@ class Parameters(BaseModel):
         """epsilon_0 in the units of the payoffs."""
         return self.epsilon_0 * (_range(problem) if self.error_scale == "range" else 1)
 
+    def key(self) -> dict[str, Any]:
+        """The values that name stored runs. A parameter added since the first release is left out
+        while it has its default, so that older runs keep their names."""
+        return self.model_dump(include=_FIRST_RELEASE) | self.model_dump(exclude_defaults=True)
 
+
+_FIRST_RELEASE = set(
+    "population_size p_wildcard beta beta_p alpha epsilon_0 nu gamma theta_ga chi mu theta_del "  # noqa: SIM905
+    "delta theta_sub tau max_steps condensation_trials gradient specify as_subsumption averaging "
+    "exploit_updates selection crossover mutation action_mutation ga_subsumption ga_set deletion "
+    "offspring_fitness accuracy error_scale update_order".split()
+)
 _AS_XCSLIB = {
     "p_wildcard": 0.3,
     "epsilon_0": 10,
@@ -111,6 +166,15 @@ def choices(name: str) -> tuple[str, ...]:
     return get_args(Parameters.model_fields[name].annotation)
 
 
+def descriptions() -> list[tuple[str, str, str]]:
+    """Each parameter's name, its default and then its other words, and its meaning."""
+    rows = []
+    for name, field in Parameters.model_fields.items():
+        values = dict.fromkeys([str(field.default).lower().removesuffix(".0"), *choices(name)])
+        rows.append((name, ", ".join(values), " ".join(str(field.description).split())))
+    return rows
+
+
 def parameters_for(
     problem: Problem, preset: str = "standard", settings: Mapping[str, object] | None = None
 ) -> Parameters:
@@ -119,11 +183,11 @@ def parameters_for(
         raise unknown("preset", preset, _PRESETS)
     # Through text, so that `true` is no number. Python prints a float exactly.
     given = {spelled(name): str(value).lower() for name, value in (settings or {}).items()}
-    values = {"exploit_updates": problem.maze is not None, **_PRESETS[preset]}
+    values = {"exploit_updates": problem.transitions is not None, **_PRESETS[preset]}
     if preset == "lanzi2007":
         values |= _LANZI_BY_PROBLEM.get(problem.name, {})
-    if problem.maze:
-        values["gamma"] = problem.maze.gamma
+    if problem.transitions:
+        values["gamma"] = problem.transitions.gamma
 
     scaled = given.get("error_scale", values.get("error_scale")) == "range"
     if "epsilon_0" not in values:

@@ -1,12 +1,10 @@
 """One run, driven through the kernel in chunks."""
 
-import hashlib
 import math
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,14 +17,14 @@ from xcs_sim.results import CLASSIFIER_FIELDS, RunResult
 from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.ties import Ties
 
-_HERE = Path(__file__).parent
-_DECISIVE = [*sorted(_HERE.glob("kernel/*.py")), _HERE / "layout.py", _HERE / "running.py"]
-# Names the code that decides a run's results. Text mode makes it the same on Windows.
-ENGINE = hashlib.sha256("".join(p.read_text("utf-8") for p in _DECISIVE).encode()).hexdigest()[:16]
+# Raise this with any change to what a seed gives; tests/sim/test_behaviour.py holds each version
+# to its runs. Stored runs name it as their engine, which for the first was a hash.
+BEHAVIOUR_VERSION = 1
+ENGINE = "b8c97e6df5c2207a" if BEHAVIOUR_VERSION == 1 else f"behaviour-{BEHAVIOUR_VERSION}"
 
 # Compiled code is deaf to Ctrl-C, so it gets about 50 ms of steps at a time.
 _CHUNK_WORK = 10**8
-_CURVE_ROWS = 1024
+_GOALS = (None, "solved", "mastered")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +37,11 @@ class Setup:
     record_every: int
 
     @cached_property
-    def arrays(self) -> tuple[state.Record, state.Task, tuple[Any, Any, Any, Any]]:
+    def arrays(self) -> tuple[state.Settings, dict[str, Any], dict[str, Any]]:
         return (
-            layout.settings_of(self.problem, self.parameters, self.ties, self.record_every),
-            layout.task_of(self.problem),
-            layout.targets_of(self.problem, self.ties),
+            layout.settings_of(self.problem, self.parameters),
+            layout.states_of(self.problem),
+            layout.targets_of(self.problem, self.parameters, self.ties),
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -56,75 +54,98 @@ def _or_none(value: float) -> float | None:
 
 class Run:
     def __init__(self, setup: Setup, seed: int, number: int) -> None:
-        from xcs_sim.kernel import entry
+        from xcs_sim.kernel import build, xcs
 
-        self._kernel = entry
+        sequential = setup.problem.transitions is not None
+        episode = xcs.multi_step if sequential else xcs.single_step
+        self._kernel, self._advance = build, build.build(episode, xcs.generate_prediction_array)
         self.setup, self.number = setup, number
-        settings, self.task, targets = setup.arrays
-        self.pop = layout.new_population(settings, seed, number)
-        self.work = layout.new_workspace(self.pop)
-        self.gauges = layout.new_gauges(targets, setup.problem.maze is not None)
+        settings, states, targets = setup.arrays
+        generator = layout.new_generator(
+            np.random.SeedSequence((seed, number)), settings.log_unmutated
+        )
+        self.pop = layout.new_population(settings, generator)
+        self.env = layout.new_environment(states, generator)
+        self.measures = layout.new_measures(targets, setup.record_every, sequential)
         self.curves = [np.zeros((0, len(state.CURVES)))]
         self.cpu_seconds = 0.0
-        step_work = settings.population_size + 20 * settings.length + len(self.gauges.edges) // 10
-        self.chunk_steps = max(1, _CHUNK_WORK // int(step_work * (8 if setup.problem.maze else 1)))
+        step_work = settings.population_size + 20 * settings.length + len(targets["edges"]) // 10
+        self.chunk_steps = max(1, _CHUNK_WORK // (step_work * (8 if sequential else 1)))
 
     @property
     def trial(self) -> int:
         return int(self.pop.status.trial)
 
     def advance(
-        self, trials: int, condensing: bool = False, tick: Callable[[int], None] = lambda _: None
+        self,
+        trials: int,
+        condensing: bool = False,
+        tick: Callable[[int], None] = lambda _: None,
+        until: str | None = None,
     ) -> None:
-        """`tick` hears of the trials done after each chunk, and may raise to stop the run."""
-        arguments = self.pop, self.work, self.task, self.gauges
-        rows = np.empty((_CURVE_ROWS, len(state.CURVES)))
-        if not self._kernel.advance.signatures:
-            self._kernel.advance(*arguments, rows, 0, 0)  # compile outside the timing
-        end = self.trial + trials
+        """Run `trials` more, or `until` the problem is "solved" or "mastered".
+
+        `tick` hears of the trials done after each chunk, and may raise to stop the run.
+        """
+        parts, end, goal = (
+            (self.pop, self.env, self.measures),
+            self.trial + trials,
+            _GOALS.index(until),
+        )
+        self._advance(*parts, 0, 0, 0)  # compile outside the timing
         self.pop.status.condensing = condensing
         while (start := self.trial) < end:
-            until = min(end, start + _CURVE_ROWS * self.setup.record_every)
             began = time.thread_time()
-            written = self._kernel.advance(*arguments, rows, until, self.chunk_steps)
+            written = self._advance(*parts, int(end), self.chunk_steps, goal)
             self.cpu_seconds += time.thread_time() - began
             if written:
-                self.curves.append(rows[:written].copy())
+                self.curves.append(self.measures.curves[:written].copy())
+            if self.trial == start:
+                return
             tick(self.trial - start)
 
-    def adopt(self, classifiers: Iterable[Mapping[str, Any]]) -> None:
-        """Fill the empty population with `condition` and CLASSIFIER_FIELDS, already checked."""
+    def adopt(self, classifiers: Iterable[Mapping[str, Any]], slots: Iterable[int]) -> None:
+        """Fill slots of the empty population with rules, already checked, as `classifiers` has."""
         pop = self.pop
-        for classifier in classifiers:
+        for classifier, slot in zip(classifiers, slots, strict=True):
             care, value = layout.pack_conditions([classifier["condition"]], pop.settings.length)
             pop.care[-2], pop.value[-2] = care[0], value[0]
             for name in CLASSIFIER_FIELDS:
                 pop.rules[name][-2] = classifier[name]
-            self._kernel.adopt(pop, int(classifier["numerosity"]))
-        self.gauges.tally.missing = 1 - self._look()["percent_optimal"] / 100
+            self._kernel.adopt(pop, int(slot), int(classifier["numerosity"]))
+            pop.rules["time_stamp"][slot] = classifier["time_stamp"]
+        self.measures.tally.missing = 1 - self._look()["percent_optimal"] / 100
 
     def _look(self) -> dict[str, float]:
-        row = np.empty((1, len(state.CURVES)))
-        self._kernel.look(self.pop, self.task, self.gauges, row)
-        return dict(zip(state.CURVES, row[0].tolist(), strict=True))
+        self._kernel.look(self.pop, self.env, self.measures)
+        return dict(zip(state.CURVES, self.measures.curves[0].tolist(), strict=True))
 
-    def classifiers(self) -> NDArray[np.void]:
-        pop, length = self.pop, self.setup.problem.length
-        slots = np.flatnonzero(pop.rules["numerosity"][:-2])
-        fields = [(name, state.RULE[name]) for name in CLASSIFIER_FIELDS]
+    @property
+    def slots(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.pop.rules["numerosity"][:-2])
+
+    def rules(self, *extra: str) -> NDArray[np.void]:
+        """The rules in the order of `slots`: `condition`, CLASSIFIER_FIELDS and `extra` fields."""
+        pop, slots, length = self.pop, self.slots, self.setup.problem.length
+        fields = [(name, state.RULE[name]) for name in (*CLASSIFIER_FIELDS, *extra)]
         table = np.zeros(len(slots), [("condition", f"S{length}"), *fields])
         table["condition"] = layout.unpack_conditions(pop.care[slots], pop.value[slots], length)
-        for name in CLASSIFIER_FIELDS:
+        for name, _ in fields:
             table[name] = pop.rules[name][slots]
+        return table
+
+    def classifiers(self, *extra: str) -> NDArray[np.void]:
+        """The rules as users see them, most numerous first."""
+        table = self.rules(*extra)
         table["error"][table["error"] <= state.NEGLIGIBLE] = 0
         return table[np.lexsort((table["action"], table["condition"], -table["numerosity"]))]
 
     def result(self, keep_population: bool) -> RunResult:
-        tally, trial, now = self.gauges.tally, self.trial, self._look()
+        tally, trial, now = self.measures.tally, self.trial, self._look()
         unrecorded = [np.array([list(now.values())])] if trial > tally.last_record else []
         missing = 1 - now["percent_optimal"] / 100
         area = tally.regret_area + (tally.missing + missing) / 2 * (trial - tally.last_grid)
-        answered = min(trial, len(self.gauges.recent))
+        answered = min(trial, len(self.measures.recent))
         return RunResult(
             run=self.number,
             trials=trial,

@@ -1,16 +1,9 @@
 """One run in your hands: step it, look at its population, save it and restore it."""
 
-import json
-import warnings
-import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
-from zipfile import BadZipFile
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from xcs_sim.experiments.experiment import (
@@ -23,16 +16,14 @@ from xcs_sim.experiments.experiment import (
 from xcs_sim.kernel.state import CURVES, NEGLIGIBLE
 from xcs_sim.parameters import Parameters
 from xcs_sim.results import RunResult, classifier_frame
-from xcs_sim.running import ENGINE, Run, Setup
+from xcs_sim.running import Run, Setup
+from xcs_sim.saving import restore, save
 from xcs_theory.conditions import Rule
 from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
-from xcs_theory.rulesets.ties import Ties
 
 if TYPE_CHECKING:
     import pandas as pd
-
-SAVE_VERSION = 1
 
 
 class _Classifier(BaseModel):
@@ -46,6 +37,7 @@ class _Classifier(BaseModel):
     set_size: Annotated[float, Field(ge=1, le=1e7)] = 1.0
     experience: Annotated[int, Field(ge=0, le=2**40)] = 0
     numerosity: Annotated[int, Field(ge=1)] = 1
+    time_stamp: Annotated[int, Field(ge=-(2**40), le=2**40)] = 0
 
 
 def _checked(population: Any, problem: Problem, parameters: Parameters) -> list[dict[str, Any]]:
@@ -70,7 +62,9 @@ def _checked(population: Any, problem: Problem, parameters: Parameters) -> list[
     micros = sum(rule["numerosity"] for rule in checked.values())
     if micros > parameters.population_size:
         raise InputError(f"these rules need population_size={micros} or more")
-    return list(checked.values())
+    # Another program's time stamps count from its start; the latest stands for the present.
+    now = max([0, *(rule["time_stamp"] for rule in checked.values())])
+    return [rule | {"time_stamp": rule["time_stamp"] - now} for rule in checked.values()]
 
 
 class Simulation:
@@ -99,7 +93,7 @@ class Simulation:
         rules = [] if population is None else _checked(population, problem, parameters)
         ties, _ = optima_of(problem, against, None, TIME_LIMIT)
         self._run = Run(Setup(problem, parameters, ties, int(record_every)), seed, int(run))
-        self._run.adopt(rules)
+        self._run.adopt(rules, range(len(rules)))
 
     @property
     def problem(self) -> Problem:
@@ -120,8 +114,11 @@ class Simulation:
         return self
 
     def population(self) -> "pd.DataFrame":
-        """A row a macro-classifier, most numerous first."""
-        return classifier_frame(self._run.classifiers())
+        """A row a macro-classifier, most numerous first. `time_stamp` counts from the present
+        step, so it means the same to a run that starts from this table."""
+        table = self._run.classifiers("time_stamp")
+        table["time_stamp"] -= self._run.pop.status.clock
+        return classifier_frame(table)
 
     def curves(self) -> "pd.DataFrame":
         import pandas as pd
@@ -135,73 +132,13 @@ class Simulation:
     def _repr_html_(self) -> str:
         return self.result()._repr_html_()
 
-    def _state(self) -> dict[str, NDArray[Any]]:
-        """Views of all that changes in a run."""
-        pop, gauges = self._run.pop, self._run.gauges
-        arrays = {name: getattr(pop, name) for name in pop._fields[2:]}
-        return arrays | {
-            "status": pop.status.base,
-            "tally": gauges.tally.base,
-            "recent": gauges.recent,
-        }
-
     def save(self, path: Path | str) -> None:
-        """Write the run and its problem to one file. A failed write leaves an older file whole."""
-        setup, path = self._run.setup, Path(path)
-        header = {
-            "version": SAVE_VERSION,
-            "engine": ENGINE,
-            "problem": setup.problem.name,
-            "parameters": setup.parameters.model_dump(),
-            "record_every": setup.record_every,
-            "run": self._run.number,
-            "targets": setup.ties and [[r.condition, r.action, r.payoff] for r in setup.ties.rules],
-        }
-        arrays: dict[str, Any] = {
-            "header": np.array(json.dumps(header)),
-            "curves": np.concatenate(self._run.curves),
-            **({"edges": setup.ties.edges} if setup.ties else {}),
-            **{f"problem.{name}": array for name, array in setup.problem.to_arrays().items()},
-            **self._state(),
-        }
-        with TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, "draft.npz")
-            np.savez_compressed(draft, **arrays)
-            draft.replace(path)
+        """Write the run and its problem to `path`. A failed write leaves an older file whole."""
+        save(self._run, Path(path))
 
     @classmethod
     def restore(cls, path: Path | str) -> "Simulation":
-        """The saved run, which goes on exactly as it would have."""
-        try:
-            with np.load(path, allow_pickle=False) as archive:
-                saved = dict(archive)
-            header = json.loads(str(saved["header"]))
-            if header["version"] <= SAVE_VERSION:
-                return cls._from_saved(header, saved)
-        except (ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error) as error:
-            raise InputError(f"{path} is damaged, or is not a saved simulation") from error
-        raise InputError(
-            f"{path} has format {header['version']}, and this xcslab reads up to {SAVE_VERSION}; "
-            "upgrade xcslab"
-        )
-
-    @classmethod
-    def _from_saved(cls, header: dict[str, Any], saved: dict[str, NDArray[Any]]) -> "Simulation":
-        content = {k.removeprefix("problem."): v for k, v in saved.items() if "." in k}
-        targets = header["targets"]
-        if header["engine"] != ENGINE:
-            warnings.warn(
-                "another engine saved this run, so it may go on differently", stacklevel=3
-            )
-        setup = Setup(
-            Problem.from_arrays(header["problem"], content),
-            Parameters(**header["parameters"]),
-            Ties(tuple(Rule(*rule) for rule in targets), saved["edges"]) if targets else None,
-            header["record_every"],
-        )
+        """The run saved at `path`, which goes on exactly as it would have."""
         simulation = cls.__new__(cls)
-        simulation._run = Run(setup, 0, header["run"])
-        simulation._run.curves = [saved["curves"]]
-        for name, array in simulation._state().items():
-            array[...] = saved[name]
+        simulation._run = restore(Path(path))
         return simulation

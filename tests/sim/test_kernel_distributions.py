@@ -17,7 +17,6 @@ import pytest
 from tests.oracles.xcs import XCS, Classifier, micros
 from tests.sim.twins import MUX6, WOODS1, twins, worlds
 from xcs_sim.experiments.runner import run
-from xcs_sim.kernel import entry
 
 LIMIT = 5.3
 REPEATS = 2500
@@ -78,17 +77,16 @@ def starting_rules(settings):
 
 def kernel_step(settings):
     simulation, _ = twins(ONE_INPUT, settings, starting_rules(settings))
-    live, state = simulation._run, simulation._state()
-    live.pop.status.condensing = simulation.parameters.condensation_trials
-    start = {name: array.copy() for name, array in state.items()}
-    carried = ["random_a", "random_b", "random_c", "random_count", "mutation_gap"]
-    seen, curves = Counter(), np.zeros((1, 9))
+    live, seen = simulation._run, Counter()
+    # Everything but the generator is put back after each trial.
+    parts = [live.pop.status.base, live.measures.tally.base, live.measures.recent]
+    parts += [part for part in live.pop.members.values() if isinstance(part, np.ndarray)]
+    start = [part.copy() for part in parts]
     for _ in range(REPEATS):
-        entry.advance(live.pop, live.work, live.task, live.gauges, curves, 1, 100)
-        seen.update(features((c.decode(), *rest) for c, *rest in live.classifiers().tolist()))
-        start["status"][carried] = state["status"][carried]
-        for name, array in state.items():
-            array[...] = start[name]
+        live.advance(1, bool(simulation.parameters.condensation_trials))
+        seen.update(features((c.decode(), *rest) for c, *rest in live.rules().tolist()))
+        for part, before in zip(parts, start, strict=True):
+            part[...] = before
     return seen
 
 

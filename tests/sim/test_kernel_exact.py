@@ -48,7 +48,7 @@ def random_population(description, seed):
 
 def assert_same_population(kernel, plain):
     ours = sorted(kernel.population().itertuples(index=False))
-    theirs = sorted(astuple(cl)[:-1] for cl in plain.population)
+    theirs = sorted((*astuple(cl)[:-1], cl.time_stamp - plain.time) for cl in plain.population)
     assert [rule[:2] for rule in ours] == [rule[:2] for rule in theirs]
     numbers = [[rule[2:] for rule in rules] for rules in (ours, theirs)]
     np.testing.assert_allclose(*numbers, rtol=1e-8, atol=1e-9)

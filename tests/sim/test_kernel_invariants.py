@@ -1,7 +1,6 @@
 """Whatever the settings, the population's size, indexes and running sums stay true."""
 
 import os
-import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -12,7 +11,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import xcs_sim
 from xcs_sim.layout import unpack_conditions
 from xcs_sim.parameters import Parameters, choices
 from xcs_sim.simulation import Simulation
@@ -125,25 +123,3 @@ def fingerprint():
         for preset, selection in (("kovacs2001", "roulette"), ("xcslib", "tournament"))
     ]
     return repr([(end, end.classifiers.tolist(), end.curves.tolist()) for end in ends])
-
-
-def test_an_edit_to_any_kernel_file_changes_the_cache_key_and_the_engine(tmp_path):
-    shutil.copytree(
-        Path(xcs_sim.__file__).parent,
-        tmp_path / "xcs_sim",
-        ignore=shutil.ignore_patterns("__pycache__"),
-    )
-    program = (
-        "from xcs_sim.kernel.entry import advance; from xcs_sim.running import ENGINE; "
-        "from numba.core.registry import cpu_target; "
-        "print(ENGINE, advance._cache._index_key((), cpu_target.target_context.codegen())[2])"
-    )
-
-    def keys():
-        printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
-        return printed.split(maxsplit=1)
-
-    before = keys()
-    with (tmp_path / "xcs_sim/kernel/updates.py").open("a") as file:
-        file.write("\nEDITED = True\n")
-    assert all(old != new for old, new in zip(before, keys(), strict=True))

@@ -1,6 +1,7 @@
 import pytest
 
-from xcs_sim.parameters import parameters_for
+from xcs_sim.parameters import Parameters, parameters_for
+from xcs_sim.running import Run, Setup
 from xcs_theory.errors import InputError
 from xcs_theory.loading import load_problem
 
@@ -57,3 +58,21 @@ def test_changing_the_error_scale_keeps_the_tolerance(preset, scale):
 def test_bad_settings_name_the_cure(settings, message):
     with pytest.raises(InputError, match=message):
         parameters_for(MUX, settings=settings)
+
+
+def test_a_parameter_that_the_kernel_does_not_take_is_an_error():
+    class Extended(Parameters):
+        theta_new: int = 3
+
+    unknown_word = Parameters().model_copy(update={"selection": "truncation"})
+    for parameters, name in ((Extended(), "theta_new=3"), (unknown_word, "selection=truncation")):
+        with pytest.raises(NotImplementedError, match=name):
+            Run(Setup(MUX, parameters, None, 1), 0, 0)
+
+
+def test_a_later_parameter_enters_the_key_only_when_it_is_changed():
+    class Extended(Parameters):
+        theta_new: int = 3
+
+    assert Extended().key() == Parameters().key() and len(Parameters().key()) == 33
+    assert Extended(theta_new=4).key() == Parameters().key() | {"theta_new": 4}

@@ -47,7 +47,16 @@ def test_condensation_comes_on_top_and_makes_no_new_rules():
 
 def test_a_population_table_starts_another_run():
     table = Simulation("mux:6").step(500).population()
+    assert table.time_stamp.nunique() > 10
     assert Simulation("mux:6", population=table).population().equals(table)
+
+
+def test_a_run_rebuilt_from_its_population_keeps_the_ga_going():
+    """Each run is shorter than theta_ga, so only the time stamps can make the GA due."""
+    table = Simulation("mux:3").step(20).population()
+    for seed in range(10):
+        table = Simulation("mux:3", population=table, seed=seed).step(20).population()
+    assert table.numerosity.max() > 1 and table.time_stamp.min() > -200
 
 
 @pytest.mark.parametrize(
@@ -86,8 +95,32 @@ def test_a_damaged_or_newer_save_is_refused(tmp_path):
             Simulation.restore(path)
 
     path.write_bytes(content)
-    resaved(path, lambda arrays: arrays.update(header=json.dumps({"version": 2})))
+    resaved(path, lambda arrays: arrays.update(header=json.dumps({"version": 3})))
     with pytest.raises(InputError, match="upgrade"):
+        Simulation.restore(path)
+
+
+def test_a_save_with_any_byte_damaged_is_whole_or_refused(tmp_path):
+    path, generator = tmp_path / "run.npz", np.random.default_rng(0)
+    simulation = Simulation("mux:3", settings={"population_size": 30}).step(200)
+    simulation.save(path)
+    content, expected, refused = path.read_bytes(), whole(simulation.step(50).result()), 0
+    for _ in range(300):
+        damaged = bytearray(content)
+        damaged[generator.integers(len(content))] ^= int(generator.integers(1, 256))
+        path.write_bytes(damaged)
+        try:
+            assert whole(Simulation.restore(path).step(50).result()) == expected
+        except InputError:
+            refused += 1
+    assert refused > 150
+
+
+@pytest.mark.parametrize("member", ["slots", "micros", "suspects"])
+def test_a_save_whose_parts_disagree_is_refused(member, tmp_path):
+    Simulation("mux:6").step(500).save(path := tmp_path / "run.npz")
+    resaved(path, lambda arrays: arrays.update({member: np.append(arrays[member][1:], 10**6)}))
+    with pytest.raises(InputError, match="damaged"):
         Simulation.restore(path)
 
 
@@ -96,7 +129,9 @@ def test_a_format_1_save_opens():
     """The file was saved at trial 300 of mux:3 with N = 40, beside its population as CSV."""
     simulation = Simulation.restore(STORED / "simulation-1.npz")
     expected = pd.read_csv(STORED / "simulation-1.csv", dtype={"condition": str})
-    pd.testing.assert_frame_equal(simulation.population(), expected, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        simulation.population()[expected.columns], expected, check_dtype=False
+    )
     assert simulation.step(100).curves().trial.tolist() == [100, 200, 300, 400]
 
 

@@ -8,54 +8,56 @@ draw chooses between the two parts and a rejection starts over, so the distribut
 """
 
 from xcs_sim.kernel.draws import uniform
-from xcs_sim.kernel.jit import compiled, signed
+from xcs_sim.kernel.jit import compiled, inlined, signed, words
+from xcs_sim.kernel.memory import first
 from xcs_sim.kernel.population import looks_unfit, refresh, remove_micro
-from xcs_sim.kernel.state import NONE, Floats, Population
+from xcs_sim.kernel.state import NONE, Population
+
+# These differ only in `settings.deletion_delay`.
+words("deletion", "t1", "t2", "t3")
 
 
-@compiled
-def _sum_excess(pop: Population, running: Floats) -> float:
-    """Fill `running` with the suspects' cumulative excess, and release those that are cleared."""
+@inlined
+def _sum_excess(pop: Population) -> float:
+    """Fill `scores` with the suspects' cumulative excess, and release those that are cleared."""
     status = pop.status
     if pop.settings.delta * status.fitness_sum > status.suspect_below * status.micro_count:
         refresh(pop)
     mean = status.fitness_sum / status.micro_count
     limit = pop.settings.delta * mean
     total, kept = 0.0, 0
-    for i in range(status.suspect_count):
-        slot = pop.suspects[i]
+    for slot in first(pop.suspects, status.suspect_count):
         rule = pop.rules[slot]
-        stays = looks_unfit(pop, slot)
+        stays = looks_unfit(pop, rule)
         excess = rule.set_size * rule.numerosity * (mean * rule.numerosity / rule.fitness - 1)
         total += excess if stays & (rule.fitness < limit * rule.numerosity) else 0.0
         rule.suspect = stays
-        pop.suspects[kept], running[kept] = slot, total
+        pop.suspects[kept], pop.scores[kept] = slot, total
         kept += stays
     status.suspect_count = kept
     return total
 
 
-@compiled
-def choose_victim(pop: Population, scratch: Floats) -> int:
-    status = pop.status
-    excess = _sum_excess(pop, scratch)
+@inlined
+def _choose_victim(pop: Population) -> int:
+    status, excess = pop.status, _sum_excess(pop)
     bound = status.set_size_bound
     while True:
-        point = uniform(status) * (excess + bound * status.micro_top)
+        point = uniform(pop.generator) * (excess + bound * status.micro_top)
         if point < excess:
             chosen = 0
-            for i in range(status.suspect_count):
-                chosen += scratch[i] <= point
+            for cumulative in first(pop.scores, status.suspect_count):
+                chosen += cumulative <= point
             return signed(pop.suspects[chosen])
         # The whole part picks the micro-classifier, and the fraction decides whether it is taken.
         scaled = (point - excess) / bound
         micro = min(signed(scaled), status.micro_top - 1)
         slot = signed(pop.micros[micro].slot)
-        if (slot != NONE) & ((scaled - micro) * bound < pop.rules[slot].set_size):
+        if (slot != NONE) & ((scaled - micro) * bound < pop.rules[max(slot, 0)].set_size):
             return slot
 
 
 @compiled
-def delete_surplus(pop: Population, scratch: Floats) -> None:
+def delete_from_population(pop: Population) -> None:
     while pop.status.micro_count > pop.settings.population_size:
-        remove_micro(pop, choose_victim(pop, scratch))
+        remove_micro(pop, _choose_victim(pop))

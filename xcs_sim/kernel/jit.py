@@ -1,13 +1,11 @@
-"""The compiler's options, and the bit instructions that Python lacks."""
+"""How the kernel's functions are compiled, and how a parameter's word picks among them."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import compiler, compiler_machinery, lowering, typed_passes
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,67 +16,53 @@ word: Callable[[Any], Word] = np.uint64
 signed = cast(Callable[[Any], int], np.int64)
 ZERO, ONE, ALL = word(0), word(1), word(2**64 - 1)
 
-
-class _Rolled(lowering.Lower):
-    """Keeps LLVM from unrolling: the kernel's loops are short, so that only adds branches."""
-
-    def pre_lower(self) -> None:
-        super().pre_lower()
-        self.function.attributes.add("optsize")
-
-
-class _RolledPass(typed_passes.NativeLowering):
-    _name = "xcslab_lowering"
-    lowering_class = _Rolled
-
-
-compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)(_RolledPass)
-
-
-class _Compiler(compiler.CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.passes = [
-            (_RolledPass if step is typed_passes.NativeLowering else step, description)
-            for step, description in pipeline.passes
-        ]
-        pipeline.finalize()
-        return [pipeline]
-
-
-# No reference counts and no exceptions, which would cost more than XCS itself.
-# No fastmath, which would let results vary with the CPU.
-_FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-OPTIONS = {**_FLAGS, "pipeline_class": _Compiler}
+# For each parameter that takes a word, the words that the kernel knows, in its own order.
+WORDS: dict[str, tuple[str, ...]] = {}
 
 
 def compiled(function: Function) -> Function:
-    """A part of the kernel. It is inlined, because a call would copy every array's header."""
-    jit = numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)
-    return cast(Function, jit(function))
+    """A part of the kernel. There is no fastmath, which would let results vary with the CPU."""
+    return cast(Function, register_jitable(error_model="numpy", forceinline=False)(function))
 
 
-def rarely(function: Function) -> Function:
-    """A part of the kernel that is called too seldom to be worth inlining."""
-    jit = numba.njit(forceinline=False, no_cpython_wrapper=True, **OPTIONS)
-    return cast(Function, jit(function))
+def inlined(function: Function) -> Function:
+    """A part that is so small, or so busy, that a call would cost too much."""
+    return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))
 
 
-def count_ones(bits: Word) -> int:
-    return int(bits).bit_count()
+def words(parameter: str, *known: str) -> range:
+    """The numbers that stand for a parameter's words in the settings."""
+    WORDS[parameter] = known
+    return range(len(known))
 
 
-def lowest_one(bits: Word) -> int:
-    """The position of the lowest set bit; 64 if there is none."""
-    return (int(bits) & -int(bits)).bit_length() - 1 if bits else 64
+def operator(parameter: str, variants: dict[str, Function]) -> Function:
+    """Calls the variant that the parameter names. The settings are each one's last argument."""
+
+    def either(number: int, first: Any, *others: Any) -> Any:
+        if not others:
+            return first
+        rest = either(number + 1, *others)
+
+        @inlined
+        def chosen(*arguments: Any) -> Any:
+            if getattr(arguments[-1], parameter) == number:
+                return first(*arguments)
+            return rest(*arguments)
+
+        return chosen
+
+    words(parameter, *variants)
+    return cast(Function, either(0, *variants.values()))
 
 
-def _emit_ctpop(_context: Any, bits: Any) -> Any:
-    return numba.int64(bits), lambda _c, builder, _s, arguments: builder.ctpop(arguments[0])
+def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[Word], int]:
+    def typed(_context: Any, bits: Any) -> Any:
+        return numba.int64(numba.uint64), lambda _c, builder, _s, given: emit(builder, *given)
+
+    return cast(Callable[[Word], int], intrinsic(typed))
 
 
-_ctpop = intrinsic(_emit_ctpop)
-overload(count_ones, jit_options=_FLAGS, strict=False)(lambda _: lambda bits: _ctpop(bits))
-overload(lowest_one, jit_options=_FLAGS, strict=False)(
-    lambda _: lambda bits: np.int64(trailing_zeros(bits))
-)
+count_ones = _instruction(lambda builder, bits: builder.ctpop(bits))
+# The position of the lowest set bit; 64 if there is none.
+lowest_one = _instruction(lambda b, bits: b.cttz(bits, numba.core.cgutils.false_bit))

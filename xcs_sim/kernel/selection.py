@@ -1,58 +1,56 @@
-"""Choosing a parent from an action set."""
+"""Choosing two parents from an action set. `scores` is scratch space, one entry a rule."""
 
 import math
 
-from xcs_sim.kernel.draws import below, failures, uniform
-from xcs_sim.kernel.jit import compiled, signed
-from xcs_sim.kernel.state import ROULETTE, Population, Workspace
+from xcs_sim.kernel.draws import below, failures, spin
+from xcs_sim.kernel.jit import compiled, inlined, operator
+from xcs_sim.kernel.state import Floats, Record, Records, Settings, Slots
+
+
+@inlined
+def roulette(
+    rules: Records, slots: Slots, scores: Floats, generator: Record, settings: Settings
+) -> tuple[int, int]:
+    total = 0.0
+    for i in range(len(slots)):
+        total += rules[slots[i]].fitness
+        scores[i] = total
+    return slots[spin(generator, scores)], slots[spin(generator, scores)]
 
 
 @compiled
-def weigh(pop: Population, work: Workspace, side: int, count: int) -> int:
-    """Leave in `work.scores` what `select` needs. Returns the set's micro-classifiers."""
-    micros, total, roulette = 0, 0.0, pop.settings.selection == ROULETTE
-    for i in range(count):
-        rule = pop.rules[work.sets[side, i]]
-        micros += rule.numerosity
-        total += rule.fitness
-        work.scores[i] = total if roulette else rule.fitness / rule.numerosity
-    return micros
-
-
-@compiled
-def spin(pop: Population, work: Workspace, count: int) -> int:
-    """Roulette on cumulative weights."""
-    point = uniform(pop.status) * work.scores[count - 1]
-    chosen = 0
-    for i in range(count - 1):
-        chosen += work.scores[i] <= point
-    return chosen
-
-
-@compiled
-def _tournament(pop: Population, work: Workspace, side: int, count: int, micros: int) -> int:
-    """Each micro-classifier enters with chance tau, so the winner's rank is geometric.
-
-    Drawing an empty tournament again is the same as taking the rank modulo the set's size.
-    """
-    rank = failures(pop.status, math.log1p(-pop.settings.tau)) % micros
+def _ranked(rules: Records, slots: Slots, scores: Floats, generator: Record, rank: int) -> int:
+    """The rule of the micro-classifier with this rank by score. Ties are broken at random."""
     level, tied = math.inf, 0
     while rank >= 0:
         above, level, tied = level, 0.0, 0
-        for i in range(count):
-            level = max(level, work.scores[i] if work.scores[i] < above else 0.0)
-        for i in range(count):
-            tied += pop.rules[work.sets[side, i]].numerosity * (work.scores[i] == level)
+        for score in scores:
+            level = max(level, score if score < above else 0.0)
+        for i in range(len(slots)):
+            tied += rules[slots[i]].numerosity * (scores[i] == level)
         rank -= tied
-    place, chosen = below(pop.status, tied), 0
-    for i in range(count):
-        place -= pop.rules[work.sets[side, i]].numerosity * (work.scores[i] == level)
+    place, chosen = below(generator, tied), 0
+    for i in range(len(slots)):
+        place -= rules[slots[i]].numerosity * (scores[i] == level)
         chosen += place >= 0
     return chosen
 
 
-@compiled
-def select(pop: Population, work: Workspace, side: int, count: int, micros: int) -> int:
-    if pop.settings.selection == ROULETTE:
-        return signed(work.sets[side, spin(pop, work, count)])
-    return signed(work.sets[side, _tournament(pop, work, side, count, micros)])
+@inlined
+def tournament(
+    rules: Records, slots: Slots, scores: Floats, generator: Record, settings: Settings
+) -> tuple[int, int]:
+    """Each micro-classifier enters with chance tau, so the winner's rank is geometric.
+
+    Drawing an empty tournament again is the same as taking the rank modulo the set's size.
+    """
+    micros, log_out = 0, math.log1p(-settings.tau)
+    for i in range(len(slots)):
+        micros += rules[slots[i]].numerosity
+        scores[i] = rules[slots[i]].fitness / rules[slots[i]].numerosity
+    first = _ranked(rules, slots, scores, generator, failures(generator, log_out) % micros)
+    second = _ranked(rules, slots, scores, generator, failures(generator, log_out) % micros)
+    return slots[first], slots[second]
+
+
+select_parents = operator("selection", {"roulette": roulette, "tournament": tournament})

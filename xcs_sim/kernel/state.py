@@ -1,8 +1,8 @@
 """The layout of a run in memory.
 
 A macro-classifier lives in a stable slot: a record in `rules` and a row in `care` and `value`, with
-position p at bit p % 64 of word p // 64. The last two rows are the nursery, where a new rule is
-made before it joins the population.
+position p at bit p % 64 of word p // 64. The last two slots hold new rules, such as the GA's
+offspring, before they join the population.
 """
 
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Record = Any
 Records = Any
+Settings = Any
 Words = NDArray[np.uint64]
 Slots = NDArray[np.uint32]
 Integers = NDArray[np.int32]
@@ -25,17 +26,6 @@ INITIAL_PREDICTION = 10.0
 INITIAL_FITNESS = 0.01
 # Votes divide by fitness, and values that decay into the subnormal range slow a CPU down.
 NEGLIGIBLE = 1e-100
-
-# The words of a parameter are numbered in the order in which `Parameters` lists them.
-ROULETTE, TOURNAMENT = range(2)
-ONE_POINT, TWO_POINT, UNIFORM = range(3)
-NICHE_MUTATION, FREE_MUTATION = range(2)
-OTHER_ACTION, ACTION_BITS, SAME_ACTION = range(3)
-NO_SUBSUMPTION, BY_PARENTS, BY_NICHE = range(3)
-PREVIOUS_SET, CURRENT_SET = range(2)
-PER_MICRO, PER_MACRO = range(2)
-POWER, EXPONENTIAL = range(2)
-ERROR_FIRST, PREDICTION_FIRST = range(2)
 
 
 def _record(**names_by_type: str) -> np.dtype[Any]:
@@ -51,21 +41,13 @@ RULE = _record(
     i4="numerosity action order first_micro next_in_bucket bucket target suspect",
 )
 MICRO = _record(i4="slot next")
-
-SETTINGS = _record(
-    f8="p_wildcard beta beta_p alpha tolerance nu gamma theta_ga chi mu delta tau "
-    "log_unmutated log_alpha established_numerosity",
-    i8="length actions population_size deletion_delay theta_sub max_steps whole_nu mutable "
-    "gradient specify as_subsumption exploit_updates averaging selection crossover mutation "
-    "action_mutation ga_subsumption ga_set offspring_fitness accuracy update_order "
-    "record_every target_size dont_cares solved_total watch_mastery",
-)
+# mutation_gap: how many more positions pass before the next one mutates.
+GENERATOR = _record(u8="a b c count", i8="mutation_gap")
 
 STATUS = _record(
-    u8="random_a random_b random_c random_count",
     f8="fitness_sum error_sum set_size_bound suspect_below",
     i8="trial clock condensing births micro_count macro_count order_sum used_words open_word "
-    "free_micro micro_top suspect_count next_refresh mutation_gap",
+    "free_micro micro_top suspect_count next_refresh",
 )
 
 TALLY = _record(
@@ -87,8 +69,47 @@ CURVES = (
 )
 
 
-class Population(NamedTuple):
-    settings: Record
+class Struct:
+    """Numbers, records, arrays and other structs, which compiled code reaches through `address`.
+
+    The members are fixed; only what records and arrays hold may change. Each takes three words.
+    """
+
+    def __init__(self, **members: Any) -> None:
+        vars(self).update(members)
+        self.members, self.type = members, None
+        self._words = np.zeros((len(members), 3), np.int64)
+        self.address = self._words.ctypes.data
+        for row, member in zip(self._words, members.values(), strict=True):
+            if isinstance(member, np.ndarray):
+                assert member.flags.c_contiguous
+                row[: 1 + member.ndim] = member.ctypes.data, *member.shape
+            elif isinstance(member, np.record):
+                row[0] = member.base.ctypes.data
+            else:
+                row.view(float if isinstance(member, float) else np.int64)[0] = getattr(
+                    member, "address", member
+                )
+
+
+class Condition(NamedTuple):
+    """`care` has a 1 at each specific position, and `value` holds the bits there."""
+
+    care: Words
+    value: Words
+
+
+class ActionSet(NamedTuple):
+    """Its rules' slots, the input that they matched, and how many rules had been made by then."""
+
+    slots: Slots
+    situation: Words
+    formed: int
+
+
+class Population(Struct):
+    settings: Settings
+    generator: Record
     status: Record
     rules: Records
     care: Words
@@ -104,39 +125,50 @@ class Population(NamedTuple):
     # Holds at least every rule whose low fitness raises its deletion vote.
     suspects: Slots
 
-
-class Workspace(NamedTuple):
-    """Scratch space. `inputs` and `sets` have two rows, for a step and the one before it."""
-
-    inputs: Words
-    sets: Slots
-    matching: Words
-    match_set: Slots
+    # The rest is scratch space. [M] is a bitset of slots, and [A] and [A]-1 have a row each.
+    match_set: Words
+    action_sets: Slots
+    listed: Slots
     scores: Floats
     predictions: Floats
     weights: Floats
 
 
-class Task(NamedTuple):
-    """A table has `inputs`. A maze has `moves` too, a row a cell, and its Q-values as `payoffs`.
-    A decision diagram has `nodes` instead, and a row of `payoffs` a leaf."""
+class Environment(Struct):
+    """A problem as data, with a row for each state: an input, a diagram's leaf or a maze's cell."""
 
+    kind: int
+    generator: Record
     inputs: Words
-    payoffs: Floats
+    rewards: Floats
+    # What each action is worth in the long run, and the most that any is.
+    values: Floats
     best: Floats
     moves: Integers
     nodes: Integers
 
 
-class Gauges(NamedTuple):
-    """What is measured. Learning never reads it. The targets are the rules of the tied optima."""
+class Measures(Struct):
+    """What is measured. Learning never reads it."""
 
+    record_every: int
+    # The number of states on which mastery is tested.
+    mastery_states: int
     tally: Record
+    # The last outcomes. The problem is solved when their total lies within these bounds.
     recent: Integers
+    solved_least: int
+    solved_most: int
+    # The targets are the rules of the tied optima, each `target_size` long; see `Ties`.
     care: Words
     value: Words
     actions: Integers
     edges: Integers
-    # Scratch: for each target its numerosity (all, experienced), for each node a longest path.
+    target_size: int
+    dont_cares: int
+    established_numerosity: float
+    # Scratch: new rows of CURVES, for each target its numerosity (all, experienced), and for each
+    # node a longest path.
+    curves: Floats
     held: Integers
     paths: Integers

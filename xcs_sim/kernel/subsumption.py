@@ -1,65 +1,65 @@
 """An experienced, accurate rule takes over the rules whose inputs it all matches."""
 
 from xcs_sim.kernel.draws import below
-from xcs_sim.kernel.jit import ZERO, compiled, rarely, signed
+from xcs_sim.kernel.jit import ZERO, compiled, inlined, signed, words
 from xcs_sim.kernel.population import add_micro, remove_micro, survivors
-from xcs_sim.kernel.state import BY_NICHE, NO_SUBSUMPTION, NONE, Population, Workspace
+from xcs_sim.kernel.state import NONE, ActionSet, Population, Record, Settings, Slots
+
+_OFF, _PARENTS, _NICHE = words("ga_subsumption", "off", "parents", "niche")
 
 
-@compiled
-def _may_subsume(pop: Population, slot: int) -> bool:
-    rule, settings = pop.rules[slot], pop.settings
-    return bool((rule.experience > settings.theta_sub) & (rule.error < settings.tolerance))
+@inlined
+def could_subsume(rule: Record, settings: Settings) -> bool:
+    return bool((rule.experience > settings.theta_sub) & (rule.error < settings.epsilon_0))
 
 
-@compiled
+@inlined
 def _contains(pop: Population, general: int, specific: int) -> bool:
     outside = ZERO
-    for w in range(pop.care.shape[1]):
-        differs = ~pop.care[specific, w] | (pop.value[general, w] ^ pop.value[specific, w])
-        outside |= pop.care[general, w] & differs
+    for w in range(len(pop.care[general])):
+        differs = ~pop.care[specific][w] | (pop.value[general][w] ^ pop.value[specific][w])
+        outside |= pop.care[general][w] & differs
     return bool(outside == ZERO)
 
 
-@compiled
-def subsumer(
-    pop: Population, work: Workspace, side: int, count: int, child: int, parents: tuple[int, int]
-) -> int:
+@inlined
+def _does_subsume(pop: Population, slot: int, child: int) -> bool:
+    return could_subsume(pop.rules[slot], pop.settings) & _contains(pop, slot, child)
+
+
+@inlined
+def subsumer_of(pop: Population, child: int, parents: tuple[int, int], niche: Slots) -> int:
     """The first parent that subsumes a child, else any such rule of the niche, else NONE."""
     kind = pop.settings.ga_subsumption
-    if kind == NO_SUBSUMPTION or pop.rules[child].action != pop.rules[parents[0]].action:
+    if kind == _OFF or pop.rules[child].action != pop.rules[parents[0]].action:
         return NONE
-    by_first = _may_subsume(pop, parents[0]) & _contains(pop, parents[0], child)
-    by_second = _may_subsume(pop, parents[1]) & _contains(pop, parents[1], child)
-    if by_first | by_second:
-        return parents[0] if by_first else parents[1]
-    if kind != BY_NICHE:
+    by_first = _does_subsume(pop, parents[0], child)
+    if by_first | _does_subsume(pop, parents[1], child):
+        return signed(parents[0] if by_first else parents[1])
+    if kind != _NICHE:
         return NONE
     found = 0
-    for i in range(count):
-        slot = work.sets[side, i]
-        work.match_set[found] = slot
-        found += _may_subsume(pop, slot) & _contains(pop, slot, child)
-    return signed(work.match_set[below(pop.status, found)]) if found else NONE
+    for slot in niche:
+        pop.listed[found] = slot
+        found += _does_subsume(pop, slot, child)
+    return signed(pop.listed[below(pop.generator, found)]) if found else NONE
 
 
-@rarely
-def subsume_in_set(pop: Population, work: Workspace, side: int, count: int) -> int:
-    """Action-set subsumption by the most general able rule. Returns the set's new size."""
+@compiled
+def do_action_set_subsumption(pop: Population, action_set: ActionSet) -> ActionSet:
+    """By the most general able rule. Returns what is left of the set."""
     general, least, tied = NONE, pop.settings.length + 1, 0
-    for i in range(count):
-        slot = signed(work.sets[side, i])
+    for slot in action_set.slots:
         order = pop.rules[slot].order
-        if order <= least and _may_subsume(pop, slot):
+        if order <= least and could_subsume(pop.rules[slot], pop.settings):
             tied = tied + 1 if order == least else 1
-            if tied == 1 or below(pop.status, tied) == 0:
-                general, least = slot, order
+            if tied == 1 or below(pop.generator, tied) == 0:
+                general, least = signed(slot), order
     if general == NONE:
-        return count
-    for i in range(count):
-        slot = signed(work.sets[side, i])
-        if slot != general and _contains(pop, general, slot):
+        return action_set
+    for slot in action_set.slots:
+        if slot != general and _contains(pop, general, signed(slot)):
             for _ in range(pop.rules[slot].numerosity):
-                remove_micro(pop, slot)
+                remove_micro(pop, signed(slot))
                 add_micro(pop, general)
-    return survivors(pop, work.sets, side, count, pop.status.births)
+    return survivors(pop, action_set)

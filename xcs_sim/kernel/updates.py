@@ -8,96 +8,59 @@ fitness    += beta (accuracy x numerosity / the set's sum of that - fitness)
 The rate is beta, or 1 / experience while that is more, which averages a young rule's updates.
 """
 
-import math
-
-from xcs_sim.kernel.jit import compiled, rarely
+from xcs_sim.kernel.accuracy import accuracy, rescale_accuracies
+from xcs_sim.kernel.jit import compiled, inlined, words
 from xcs_sim.kernel.population import suspect_if_unfit
-from xcs_sim.kernel.state import (
-    ERROR_FIRST,
-    EXPONENTIAL,
-    NEGLIGIBLE,
-    Population,
-    Record,
-    Workspace,
-)
+from xcs_sim.kernel.state import NEGLIGIBLE, ActionSet, Population, Record, Settings
+from xcs_sim.kernel.subsumption import do_action_set_subsumption
+
+ERROR_FIRST, _ = words("update_order", "error-first", "prediction-first")
+
+
+@inlined
+def prediction_rate(rule: Record, set_fitness: float, settings: Settings) -> float:
+    if settings.gradient:
+        return float(settings.beta_p * rule.fitness / set_fitness)
+    return float(max(settings.beta_p, settings.averaging / rule.experience))
 
 
 @compiled
-def _accuracy(settings: Record, error: float) -> float:
-    tolerance: float = settings.tolerance
-    if settings.accuracy == EXPONENTIAL:
-        if error <= tolerance:
-            return 1.0
-        return 0.1 * math.exp(settings.log_alpha * (error - tolerance) / tolerance)
-    ratio = tolerance / max(error, tolerance)
-    if settings.whole_nu == 5:
-        falloff = (ratio * ratio) * (ratio * ratio) * ratio
-    else:
-        falloff = math.pow(ratio, settings.nu)
-    # A maximum, because the branch would be unpredictable.
-    return max(falloff * float(settings.alpha), 1.0 * (error < tolerance))
-
-
-@rarely
-def _rescale_accuracies(pop: Population, work: Workspace, side: int, count: int) -> float:
-    """Where every accuracy underflows, take each relative to the set's best: only ratios count."""
-    settings, least, total = pop.settings, 1e300, 0.0
-    for i in range(count):
-        least = min(least, pop.rules[work.sets[side, i]].error)
-    for i in range(count):
-        rule = pop.rules[work.sets[side, i]]
-        if settings.accuracy == EXPONENTIAL:
-            relative = math.exp(settings.log_alpha * (rule.error - least) / settings.tolerance)
-        else:
-            relative = math.pow(least / rule.error, settings.nu)
-        work.scores[i] = relative * rule.numerosity
-        total += work.scores[i]
-    return total
-
-
-@compiled
-def update(pop: Population, work: Workspace, side: int, count: int, payoff: float) -> None:
-    settings, status = pop.settings, pop.status
-    beta, beta_p, averaging = settings.beta, settings.beta_p, float(settings.averaging)
-    gradient, error_first = settings.gradient, settings.update_order == ERROR_FIRST
-
+def update_set(pop: Population, action_set: ActionSet, payoff: float) -> ActionSet:
+    """Returns the set as action-set subsumption leaves it."""
+    settings, status, slots = pop.settings, pop.status, action_set.slots
+    if not len(slots):
+        return action_set
     micros, fitness_before = 0, 0.0
-    for i in range(count):
-        rule = pop.rules[work.sets[side, i]]
-        micros += rule.numerosity
-        fitness_before += rule.fitness
+    for slot in slots:
+        micros += pop.rules[slot].numerosity
+        fitness_before += pop.rules[slot].fitness
 
     accuracy_sum = error_change = 0.0
-    for i in range(count):
-        rule = pop.rules[work.sets[side, i]]
+    for i in range(len(slots)):
+        rule = pop.rules[slots[i]]
         rule.experience += 1
-        young = averaging / rule.experience
-        rate = max(beta, young)
-        rate_p = beta_p * rule.fitness / fitness_before if gradient else max(beta_p, young)
-
+        rate = max(settings.beta, settings.averaging / rule.experience)
+        rate_p = prediction_rate(rule, fitness_before, settings)
         prediction = rule.prediction + rate_p * (payoff - rule.prediction)
-        miss = abs(payoff - (rule.prediction if error_first else prediction))
-        error = max(rule.error + rate * (miss - rule.error), NEGLIGIBLE)
+        judged = rule.prediction if settings.update_order == ERROR_FIRST else prediction
+        error = max(rule.error + rate * (abs(payoff - judged) - rule.error), NEGLIGIBLE)
         error_change += (error - rule.error) * rule.numerosity
         rule.prediction = prediction if abs(prediction) > NEGLIGIBLE else 0.0
         rule.error = error
         rule.set_size += rate * (micros - rule.set_size)
-
-        accuracy = _accuracy(settings, error) * rule.numerosity
-        work.scores[i] = accuracy
-        accuracy_sum += accuracy
+        pop.scores[i] = accuracy(rule, settings) * rule.numerosity
+        accuracy_sum += pop.scores[i]
     if accuracy_sum < 1e-200:
-        accuracy_sum = _rescale_accuracies(pop, work, side, count)
+        accuracy_sum = rescale_accuracies(pop, slots)
 
     fitness_after, bound, per_accuracy = 0.0, status.set_size_bound, 1 / accuracy_sum
-    for i in range(count):
-        slot = work.sets[side, i]
-        rule = pop.rules[slot]
-        share = work.scores[i] * per_accuracy
-        rule.fitness = max(rule.fitness + beta * (share - rule.fitness), NEGLIGIBLE)
+    for i in range(len(slots)):
+        rule, share = pop.rules[slots[i]], pop.scores[i] * per_accuracy
+        rule.fitness = max(rule.fitness + settings.beta * (share - rule.fitness), NEGLIGIBLE)
         fitness_after += rule.fitness
         bound = max(bound, rule.set_size)
-        suspect_if_unfit(pop, slot)
+        suspect_if_unfit(pop, slots[i])
     status.fitness_sum += fitness_after - fitness_before
     status.error_sum += error_change
     status.set_size_bound = bound
+    return do_action_set_subsumption(pop, action_set) if settings.as_subsumption else action_set

@@ -1,0 +1,52 @@
+"""The prediction array, and choosing an action from it."""
+
+from xcs_sim.kernel.draws import below
+from xcs_sim.kernel.jit import inlined
+from xcs_sim.kernel.matching import advocates
+from xcs_sim.kernel.state import INITIAL_PREDICTION, Floats, Population, Record, Words
+
+
+@inlined
+def generate_prediction_array(pop: Population, match_set: Words) -> Floats:
+    """An action that no rule advocates gets what covering would give it."""
+    predictions, weights = pop.predictions, pop.weights
+    for action in range(len(predictions)):
+        predictions[action] = weights[action] = 0.0
+    for slot in advocates(pop, match_set, len(predictions), pop.listed):
+        rule = pop.rules[slot]
+        predictions[rule.action] += rule.prediction * rule.fitness
+        weights[rule.action] += rule.fitness
+    for action in range(len(predictions)):
+        weight = weights[action]
+        predictions[action] = predictions[action] / weight if weight else INITIAL_PREDICTION
+    return predictions
+
+
+@inlined
+def highest(predictions: Floats) -> float:
+    most = -1e300
+    for prediction in predictions:
+        most = max(most, prediction)
+    return most
+
+
+@inlined
+def best_action(predictions: Floats, generator: Record) -> int:
+    """Ties are broken at random, so that no action's number favours it."""
+    most, tied, chosen = highest(predictions), 0, 0
+    for action in range(len(predictions)):
+        tied += predictions[action] == most
+        chosen = action if predictions[action] == most else chosen
+    if tied > 1:
+        for _ in range(below(generator, tied)):
+            chosen -= 1
+            while predictions[chosen] != most:
+                chosen -= 1
+    return chosen
+
+
+@inlined
+def select_action(pop: Population, predictions: Floats, explore: bool) -> int:
+    if explore:
+        return below(pop.generator, len(predictions))
+    return best_action(predictions, pop.generator)

@@ -1,0 +1,77 @@
+"""Puts a learner's trial together with the measures, as the functions that Python calls."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from xcs_sim.kernel.actions import highest
+from xcs_sim.kernel.caching import Entry
+from xcs_sim.kernel.environments import is_best
+from xcs_sim.kernel.jit import compiled
+from xcs_sim.kernel.matching import match
+from xcs_sim.kernel.measures import note_outcome, note_regret, observe, start_interval
+from xcs_sim.kernel.population import add_micro, new_slot, occupy, tidy
+from xcs_sim.kernel.state import NONE, Environment, Floats, Measures, Population, Words
+
+Episode = Callable[[Population, Environment, Measures, bool], tuple[int, int]]
+
+
+@cache
+def build(episode: Episode, predict: Callable[[Population, Words], Floats]) -> Entry:
+    """`predict` scores each action from a match set, as the learner does when it exploits."""
+
+    @compiled
+    def is_mastered(measures: Measures, pop: Population, env: Environment) -> bool:
+        """Whether every best-predicted action is right. The last input to fail is tried first."""
+        for step in range(measures.mastery_states):
+            state = (measures.tally.failing_input + step) % measures.mastery_states
+            predictions = predict(pop, match(pop, env.inputs[state]))
+            most = highest(predictions)
+            for action in range(len(predictions)):
+                if predictions[action] == most and not is_best(env, state, action):
+                    measures.tally.failing_input = state
+                    return False
+        return measures.mastery_states > 0
+
+    def advance(
+        pop: Population, env: Environment, measures: Measures, end: int, steps: int, goal: int
+    ) -> int:
+        """Run to trial `end`, for about `steps` steps, or to the `goal`: 1 for solved, and 2 for
+        mastered. Returns how many rows of the curves it wrote."""
+        status, tally, rows = pop.status, measures.tally, 0
+        while status.trial < end and steps > 0 and rows < len(measures.curves):
+            if (goal == 1 and tally.solved_at != NONE) or (goal == 2 and tally.mastered_at != NONE):
+                break
+            status.trial += 1
+            outcome = 0
+            for phase in range(2):
+                outcome, taken = episode(pop, env, measures, phase == 0)
+                steps -= taken
+            note_outcome(measures, status.trial, outcome)
+            if status.clock >= status.next_refresh:
+                tidy(pop)
+            if status.trial == tally.next_grid:
+                note_regret(measures, pop, env)
+                if tally.mastered_at == NONE and is_mastered(measures, pop, env):
+                    tally.mastered_at = status.trial
+            if status.trial - tally.last_record == measures.record_every:
+                observe(measures, pop, env, measures.curves[rows])
+                start_interval(tally, status.trial)
+                rows += 1
+        return rows
+
+    return Entry(advance, f"{episode.__module__.rpartition('.')[2]}_{episode.__name__}", slow=True)
+
+
+def _look(pop: Population, env: Environment, measures: Measures) -> None:
+    observe(measures, pop, env, measures.curves[0])
+
+
+def _adopt(pop: Population, slot: int, numerosity: int) -> None:
+    occupy(pop, new_slot(pop), slot)
+    for _ in range(numerosity):
+        add_micro(pop, slot)
+
+
+look: Callable[..., Any] = Entry(_look, "look")
+adopt: Callable[..., Any] = Entry(_adopt, "adopt")

@@ -1,0 +1,81 @@
+"""XCS's main loop, in the steps and the names of Butz & Wilson's algorithmic description.
+
+A trial runs one of these twice: to explore, and then to exploit. Each returns its outcome, and the
+steps that it took. The `note_` functions only measure.
+"""
+
+from xcs_sim.kernel.actions import generate_prediction_array, highest, select_action
+from xcs_sim.kernel.environments import is_best, move, reward_for, start
+from xcs_sim.kernel.genetics import run_ga
+from xcs_sim.kernel.jit import inlined, signed, words
+from xcs_sim.kernel.matching import generate_action_set, generate_match_set
+from xcs_sim.kernel.measures import note_explore_set, note_prediction
+from xcs_sim.kernel.memory import first
+from xcs_sim.kernel.population import survivors
+from xcs_sim.kernel.state import NONE, ActionSet, Environment, Measures, Population
+from xcs_sim.kernel.updates import update_set
+
+PREVIOUS_SET, CURRENT_SET = words("ga_set", "previous", "current")
+
+
+@inlined
+def single_step(
+    pop: Population, env: Environment, measures: Measures, explore: bool
+) -> tuple[int, int]:
+    """One problem. Its outcome is 1 if the action was a best one."""
+    pop.status.clock += explore
+    state, situation = start(env)
+    match_set = generate_match_set(pop, situation)
+    # Random exploration does not look at the predictions, so it saves working them out.
+    predictions = pop.predictions if explore else generate_prediction_array(pop, match_set)
+    action = select_action(pop, predictions, explore)
+    reward = reward_for(env, state, action)
+    if not explore:
+        note_prediction(measures, predictions[action], env.values[state][action])
+    if explore or pop.settings.exploit_updates:
+        action_set = generate_action_set(pop, match_set, action, situation, 0)
+        if explore:
+            note_explore_set(measures, pop, action_set)
+        action_set = update_set(pop, action_set, reward)
+        if explore:
+            run_ga(pop, action_set)
+    return signed(is_best(env, state, action)), 1
+
+
+@inlined
+def multi_step(
+    pop: Population, env: Environment, measures: Measures, explore: bool
+) -> tuple[int, int]:
+    """One episode. Its outcome is its number of steps."""
+    settings = pop.settings
+    state, situation = start(env)
+    previous_set, previous_reward = ActionSet(first(pop.listed, 0), situation, 0), 0.0
+    for step in range(settings.max_steps):
+        pop.status.clock += explore
+        match_set = generate_match_set(pop, situation)
+        predictions = generate_prediction_array(pop, match_set)
+        action = select_action(pop, predictions, explore)
+        action_set = generate_action_set(pop, match_set, action, situation, step)
+        reward, next_state = move(env, state, action)
+        ended = next_state == NONE
+        if explore:
+            note_explore_set(measures, pop, action_set)
+        else:
+            note_prediction(measures, predictions[action], env.values[state][action])
+
+        if explore or settings.exploit_updates:
+            if len(previous_set.slots):
+                payoff = previous_reward + settings.gamma * highest(predictions)
+                previous_set = update_set(pop, survivors(pop, previous_set), payoff)
+                if explore and settings.ga_set == PREVIOUS_SET:
+                    run_ga(pop, previous_set)
+                action_set = survivors(pop, action_set)
+            if ended:
+                action_set = update_set(pop, action_set, reward)
+            if explore and (ended or settings.ga_set == CURRENT_SET):
+                action_set = run_ga(pop, action_set)
+        if ended:
+            return step + 1, step + 1
+        previous_set, previous_reward = action_set, reward
+        state, situation = next_state, env.inputs[next_state]
+    return settings.max_steps, settings.max_steps

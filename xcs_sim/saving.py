@@ -1,0 +1,164 @@
+"""A run as a file: a NumPy archive with its problem, its rules in their order and its counters.
+
+Deletion draws from a list of micro-classifiers and a list of suspects, so their order is kept too.
+The kernel's indexes are not; they are made again.
+"""
+
+import io
+import json
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+
+from xcs_sim.kernel.state import NONE, Record
+from xcs_sim.layout import unpack_conditions
+from xcs_sim.parameters import Parameters
+from xcs_sim.results import CLASSIFIER_FIELDS, classifier_frame
+from xcs_sim.running import ENGINE, Run, Setup
+from xcs_theory.atomic import replacing
+from xcs_theory.conditions import Rule
+from xcs_theory.errors import InputError
+from xcs_theory.problems.problem import Problem
+from xcs_theory.rulesets.ties import Ties
+
+SAVE_VERSION = 2
+# The sums are kept as they stand, rounding and all, since draws depend on them.
+_COUNTERS = ("trial", "clock", "next_refresh", "used_words")
+_SUMS = ("fitness_sum", "error_sum", "set_size_bound", "suspect_below")
+
+
+def _fields(record: Record) -> dict[str, Any]:
+    return dict(zip(record.dtype.names, record.item(), strict=True))
+
+
+def _micro_order(first_micros: Any, first_vacant: int, following: Any) -> Iterator[int]:
+    """Where each rule's micro-classifiers stand in deletion's list, and then its vacant places."""
+    for micro in (*first_micros, first_vacant):
+        while micro != NONE:
+            yield micro
+            micro = following[micro]
+
+
+def save(run: Run, path: Path) -> None:
+    setup, pop, status = run.setup, run.pop, _fields(run.pop.status)
+    header = {
+        "version": SAVE_VERSION,
+        "engine": ENGINE,
+        "problem": setup.problem.name,
+        "digest": setup.problem.digest,
+        "parameters": setup.parameters.key(),
+        "record_every": setup.record_every,
+        "run": run.number,
+        "targets": setup.ties and [[r.condition, r.action, r.payoff] for r in setup.ties.rules],
+        "status": {name: status[name] for name in _COUNTERS + _SUMS},
+        "generator": _fields(pop.generator),
+        "tally": _fields(run.measures.tally),
+    }
+    first_micros = pop.rules["first_micro"][run.slots]
+    arrays: dict[str, Any] = {
+        "header": np.array(json.dumps(header)),
+        "rules": run.rules("time_stamp"),
+        "slots": run.slots,
+        "micros": np.fromiter(
+            _micro_order(first_micros, status["free_micro"], pop.micros["next"]), int
+        ),
+        "suspects": pop.suspects[: status["suspect_count"]],
+        "recent": run.measures.recent,
+        "curves": np.concatenate(run.curves),
+        **({"edges": setup.ties.edges} if setup.ties else {}),
+        **{f"problem.{name}": array for name, array in setup.problem.to_arrays().items()},
+    }
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez_compressed(file, **arrays)
+
+
+def restore(path: Path) -> Run:
+    content = path.read_bytes()
+    try:
+        # Reading each member whole has its checksum tested before it is believed.
+        with ZipFile(io.BytesIO(content)) as archive:
+            members = {name.removesuffix(".npy"): archive.read(name) for name in archive.namelist()}
+        saved = {name: np.load(io.BytesIO(data)) for name, data in members.items()}
+        header = json.loads(str(saved["header"]))
+        if header["version"] <= SAVE_VERSION:
+            return _restored(header, saved)
+    except InputError as error:
+        raise InputError(f"{path} cannot be restored: {error}") from error
+    except Exception as error:  # damaged bytes raise errors of many kinds
+        raise InputError(f"{path} is damaged, or is not a saved simulation") from error
+    raise InputError(
+        f"{path} has format {header['version']}, and this xcslab reads up to {SAVE_VERSION}; "
+        "upgrade xcslab"
+    )
+
+
+def _upgrade(header: dict[str, Any], saved: dict[str, Any], length: int) -> None:
+    """Format 1 held the kernel's memory."""
+    status, rules = _fields(saved["status"][0]), saved["rules"]
+    slots = np.flatnonzero(rules["numerosity"][:-2])
+    header["status"] = {name: status[name] for name in _COUNTERS + _SUMS}
+    header["generator"] = {name: status[f"random_{name}"] for name in ("a", "b", "c", "count")}
+    header["generator"]["mutation_gap"] = status["mutation_gap"]
+    header["tally"] = _fields(saved["tally"][0])
+    order = _micro_order(rules["first_micro"][slots], status["free_micro"], saved["micros"]["next"])
+    names = [*CLASSIFIER_FIELDS, "time_stamp"]
+    conditions = unpack_conditions(saved["care"][slots], saved["value"][slots], length)
+    saved |= {
+        "rules": np.rec.fromarrays(
+            [conditions, *(rules[name][slots] for name in names)], names=["condition", *names]
+        ),
+        "slots": slots,
+        "micros": np.fromiter(order, int, status["micro_top"]),
+        "suspects": saved["suspects"][: status["suspect_count"]],
+    }
+
+
+def _restored(header: dict[str, Any], saved: dict[str, Any]) -> Run:
+    content = {k.removeprefix("problem."): v for k, v in saved.items() if "." in k}
+    problem, targets = Problem.from_arrays(header["problem"], content), header["targets"]
+    if header["version"] == 1:
+        _upgrade(header, saved, problem.length)
+    if header["engine"] != ENGINE:
+        warnings.warn("another engine saved this run, so it may go on differently", stacklevel=4)
+    ties = Ties(tuple(Rule(*rule) for rule in targets), saved["edges"]) if targets else None
+    setup = Setup(problem, Parameters(**header["parameters"]), ties, header["record_every"])
+    run = Run(setup, 0, header["run"])
+    pop, rules, slots, micros = run.pop, saved["rules"], saved["slots"], saved["micros"]
+    live = int(rules["numerosity"].sum())
+    # The kernel checks no index.
+    if not (
+        header.get("digest", problem.digest) == problem.digest
+        and np.isin(slots, np.arange(len(pop.micros))).all()
+        and np.isin(rules["action"], np.arange(problem.actions)).all()
+        and sorted(micros) == list(range(len(micros)))
+        and live <= min(len(micros), setup.parameters.population_size)
+    ):
+        raise ValueError("its parts disagree")
+    run.adopt(classifier_frame(rules).to_dict("records"), slots)
+    run.curves, run.measures.recent[:] = [saved["curves"]], saved["recent"]
+    for part, record in (
+        ("status", pop.status),
+        ("generator", pop.generator),
+        ("tally", run.measures.tally),
+    ):
+        for name, value in header[part].items():
+            record[name] = value
+
+    ends = rules["numerosity"].cumsum()
+    pop.micros["slot"][micros] = [
+        *slots.repeat(rules["numerosity"]),
+        *[NONE] * (len(micros) - live),
+    ]
+    pop.micros["next"][micros] = np.append(micros, NONE)[1:]
+    pop.micros["next"][micros[ends - 1]] = NONE
+    pop.rules["first_micro"][slots] = micros[ends - rules["numerosity"]]
+    pop.status.micro_top, pop.status.free_micro = len(micros), np.append(micros, NONE)[live]
+    pop.status.suspect_count = len(saved["suspects"])
+    pop.suspects[: len(saved["suspects"])] = saved["suspects"]
+    pop.rules["suspect"] = 0
+    pop.rules["suspect"][saved["suspects"]] = 1
+    return run
