@@ -49,7 +49,7 @@ class Probe:
             # Once a majority has arrived, a run that is slower than them all changes nothing.
             end = int(min(self.horizon, self.median(results)))
             run = Run(setup, self.seed, number)
-            while run.trial < end and run.gauges.tally.mastered_at == NONE:
+            while run.trial < end and run.measures.tally.mastered_at == NONE:
                 run.advance(min(end - run.trial, max(500, run.trial // 5)), tick=tick)
             results.append(run.result(keep_population=False))
             failed = sum(result.mastered_at is None for result in results)
