@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Unpack, cast
 
+from xcs_theory.formats.maps import with_sensor_bits
 from xcs_theory.problem_options import OPTIONS, ProblemOptions, allow_only, flag_of, key_of
 from xcs_theory.problems.names import is_name, named_problem, refuse_option, rewards_or_default
 from xcs_theory.problems.problem import Problem, Rewards
@@ -20,7 +21,8 @@ def load_problem(
 
     Args:
         spec: What to load.
-        **options: The command line's problem options: `rewards=(right, wrong)`, `gamma`, `output`.
+        **options: The command line's problem options: `rewards=(right, wrong)`, `gamma`,
+            `sensor_bits`, `inputs`, `output` and `class_`. docs/commands.md describes each.
     """
     options = _by_keyword(options)
     if isinstance(spec, Problem):
@@ -33,8 +35,9 @@ def load_problem(
             allow_only(options, "rewards")
             return _expression(expression, options.get("rewards"))
         if is_name(spec) or not (os.path.exists(spec) or re.search(r"^[^:]*\.|[/\\]", spec)):
-            allow_only(options, "rewards", "gamma")
-            return named_problem(spec, options.get("rewards"), options.get("gamma"))
+            allow_only(options, "rewards", "gamma", "sensor_bits")
+            problem = named_problem(spec, options.get("rewards"), options.get("gamma"))
+            return with_sensor_bits(problem, options.get("sensor_bits"))
     from xcs_theory.formats.problem_files import read_problem
 
     return read_problem(Path(spec), options)

@@ -38,7 +38,18 @@ class ProblemOptions(TypedDict, total=False):
         ),
     ]
     gamma: Annotated[float | None, Option("G", "A maze's discount factor (0.71).", "mazes")]
-    output: Annotated[int | None, Option("N", "A PLA file's output column, from 0.", "PLA files")]
+    sensor_bits: Annotated[int | None, Option("2|3", "A maze's bits a neighbour.", "mazes")]
+    inputs: Annotated[
+        int | None, Option("K", "A table's first K columns are its inputs.", "tables")
+    ]
+    output: Annotated[
+        int | None,
+        Option("N", "Which of a file's outputs, from 0.", "tables, PLA files and .truth files"),
+    ]
+    class_: Annotated[
+        str | int | None,
+        Option("COLUMN", "A table's class column, by name or by number from 0.", "tables", str),
+    ]
 
 
 # Each keyword's type and description.

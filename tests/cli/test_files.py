@@ -1,5 +1,7 @@
 """`export` and `score`, as a user runs them."""
 
+import json
+
 from tests.cli.harness import document, refusal, xcslab
 from xcs_sim.experiments.runner import run
 from xcs_sim.report.tables import write_tables
@@ -13,6 +15,14 @@ def test_export_then_analyze_and_score(tmp_path):
     scored = document("score", "bits:0001", rules)
     assert (scored["rules"], scored["percent_optimal"], scored["missing"]) == (6, 100, [])
     assert "overwrite" in refusal("export", rules, "--out", rules)
+
+
+def test_problem_options_and_notes_reach_every_kind_of_command(tmp_path):
+    (table := tmp_path / "adder.csv").write_text("A,B,S,C\n0,0,0,0\n0,1,1,0\n1,0,1,0\n1,1,0,1\n")
+    assert "two outputs" in refusal("analyze", table)
+    done = xcslab("export", table, "--inputs", 2, "--class", "C", "--json")
+    assert json.loads(done.stdout)["text"] == "input,output\n00,0\n01,0\n10,0\n11,1\n"
+    assert "left out: the column 'S'" in done.stderr
 
 
 def test_a_refused_export_leaves_an_older_file_whole(tmp_path):

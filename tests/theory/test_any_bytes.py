@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.theory.files import loaded, through_file
-from tests.theory.test_score import POPULATION, WRITERS
+from tests.theory.test_score import POPULATION, WRITERS, listed
 from xcs_theory.errors import InputError
 from xcs_theory.exporting import export
 from xcs_theory.formats.files import read_text
@@ -23,6 +23,9 @@ PROBLEMS = {
     "payoff table": "input;action;reward\n0#;0;0,5\n0#;1;1.000\n",
     "data set": "id a b class\n0 0 1 cat\n1 1 1 dog\n",
     "pla": ".i 3\n.o 2\n.type fdr\n.ilb a b c\n0-1 1-\n11- 0~ # note\n.e\n",
+    "phased pla": ".mv 3 1 2 2\n#.phase 01\n0 11 1-\n1 01 01\n",
+    "digit map": "1 1 1\n0 9 1\n",
+    "truth": "0110\n1000\n",
     "map": "TTTT\nT.FT\nTTTT\n",
     "json table": export("bits:0110", "json").text,
     "json diagram": export(MUX, "json").text,
@@ -30,6 +33,8 @@ PROBLEMS = {
 }
 POPULATIONS = {name: write(POPULATION[:2]) for name, write in WRITERS.items()}
 POPULATIONS |= {format: export(MUX, format, rules="optimal").text for format in ("pla", "json")}
+POPULATIONS["listed"] = listed([("01#", 1), ("#11", 1)], "abc")
+POPULATIONS["no header"] = "7 00# 0 1000 0.5\n8 1#1 1 0 0.5\n"
 PIECES = st.binary(max_size=3) | st.sampled_from(
     [
         *(sign.encode() for sign in "01#-*,;|\t\n \"'.=[{²٣"),
@@ -68,8 +73,8 @@ def _result_or_our_error(read):
         return None
 
 
-def _check_problem(data):
-    if problem := _result_or_our_error(lambda: loaded(data)):
+def _check_problem(data, name="file.txt"):
+    if problem := _result_or_our_error(lambda: loaded(data, name)):
         assert loaded(export(problem, "json").text).payoff_levels == problem.payoff_levels
 
 
@@ -85,7 +90,7 @@ def _check_population(data):
 @settings(max_examples=EXAMPLES)
 @given(st.data())
 def test_damaged_problem_files(shape, data):
-    _check_problem(data.draw(damaged(PROBLEMS[shape])))
+    _check_problem(data.draw(damaged(PROBLEMS[shape])), f"file.{shape}")
 
 
 @pytest.mark.parametrize("shape", POPULATIONS)

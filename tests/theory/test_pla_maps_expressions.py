@@ -52,14 +52,17 @@ def test_a_pla_that_was_cut_short_is_announced(caplog):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (".mv 3 2 4\n01 0100\n", "line 1: .mv makes this a multi-valued PLA"),
+        (".mv 3 1 3 1\n0 100 1\n", "line 1: .mv makes this a multi-valued PLA"),
         (".i 2\n.o 1\n.kiss\n", "line 3: .kiss"),
         (".i 2\n.o 1\n.type fr\n0- 1\n-1 0\n", "line 4 and line 5 give the input 01"),
         (".i 3\n.o 1\n0#1 1\n011 1\n", "line 3: # starts a comment"),
         (".i 3\n.o 1\n#01 1\n", "line 3: # starts a comment"),
         (".i 3\n.o 1\n01 1\n011 1\n", "line 3: the row that starts here"),
         (".i 3\n.o 1\n011\n.e\n", "line 3: the row that starts here"),
-        (".i 2\n.o 1\n0x 1\n", "line 3: 'x'"),
+        (".i 2\n.o 1\n0y 1\n", "line 3: 'y'"),
+        (".mv 3 0 2 2 1\n00 01 1\n", "line 2: a variable of two values"),
+        (".mv 9 2 1\n", "line 1: .mv takes"),
+        (".i 2\n.o 2\n#.phase 0\n", "line 3: #.phase"),
         (".i 2\n.o 1\n.type fr\n00 3\n", "line 4: '3'"),
         (".i 2\n.o 1\n.type esop\n", "line 3: .type is one of"),
         (".i 2\n.o 1\n00 1\n.e\n11 1\n", "line 5 stands after .e"),
@@ -70,6 +73,40 @@ def test_a_pla_that_was_cut_short_is_announced(caplog):
 )
 def test_a_bad_pla_is_refused(text, words):
     assert words in refused(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ".i 3\n.o 1\n.olb\nmux\n.option unmerged\n01- 1\n1-1 1\n",
+        ".i 3\n.o 1\n# 110\n#110\n01x 1\n1X1 1\n",
+        ".mv 4 3 1\n01- 1\n1-1 1\n",
+        ".mv 4 1 2 2 1\n.label var=1 low high\n0 01 11 1\n1|11|01|1\n",
+        ".i 3\n.o 1\n#.phase 0\n00- 1\n1-0 1\n",
+        ".i 3\n.o 1\n#.phase 0\n#.phase 0\n01- 1\n1-1 1\n",
+        # Without its #, the line is a wish about the result, and the rows are the function.
+        ".i 3\n.o 1\n.phase 0\n01- 1\n1-1 1\n",
+    ],
+)
+def test_what_espresso_reads_or_writes(text):
+    assert pays(loaded(text)) == pays(load_problem("mux:3"))
+
+
+def test_a_phase_turns_only_its_own_output_and_keeps_dont_cares(caplog):
+    text = ".i 2\n.o 2\n.tipe fr\n#.phase 10\n11 11\n00 0-\n"
+    assert outputs(loaded(text, output=0)) == {"00": 0, "01": 0, "10": 0, "11": 1}
+    assert outputs(loaded(text, output=1)) == {"01": 1, "10": 1, "11": 0}
+    assert "'.tipe' is no keyword" in caplog.text and "complement of output 1" in caplog.text
+
+
+def test_truth_files():
+    # From input 7 down to 0: x0, which is the lowest bit, and then x2 and not x1.
+    text = "10101010\r\n00110000\r\n"
+    assert pays(loaded(text, "f.truth")) == pays(load_problem("bits:00001111"))
+    assert pays(loaded(text, "f.truth", output=1)) == pays(load_problem("expr:x2 & ~x1"))
+    assert "line 2 has 4 digits" in refused("10101010\n0011\n", "f.truth")
+    assert "line 1: 'E'" in refused("E4\n", "f.truth")
+    assert "NAME.truth" in refused(text)
 
 
 def test_a_long_pla_is_solved():
@@ -90,15 +127,37 @@ WOODS1 = ".....\n.....\nTTF..\nTTT..\nTTT..\n"
         "\ufeffWoods1, by Wilson\r\n\r\n" + WOODS1.lower().replace("\n", " \r\n"),
         " ".join(WOODS1) + "Figure 2: the maze",
         "\n".join(",".join(row) for row in WOODS1.split()),
+        WOODS1.translate(str.maketrans(".TF", "019")),
+        " ".join(WOODS1.translate(str.maketrans(".TF", "019"))),
     ],
 )
 def test_maps(text):
     assert loaded(text, gamma=0.9).digest == load_problem("woods1", gamma=0.9).digest
 
 
+def test_sensor_bits(caplog):
+    text = WOODS1.replace("T", "O")
+    assert loaded(text, sensor_bits=2).digest == load_problem("woods1").digest
+    assert not caplog.text
+    assert loaded(text).length == 24 and "--sensor-bits 2" in caplog.text
+    assert load_problem("woods1", sensor_bits=3).digest == loaded(text).digest
+    # Woods2 repeats Woods1, with two kinds of rock and of food.
+    assert pays(load_problem("woods2", sensor_bits=2)) == pays(load_problem("woods1"))
+    assert "2 or 3" in refused(text, sensor_bits=4)
+    assert "an obstacle" in refused("..\n.F", sensor_bits=3)
+    with pytest.raises(InputError, match="--sensor-bits applies only to mazes"):
+        load_problem("mux:3", sensor_bits=2)
+
+
+def test_a_table_whose_class_is_9_is_no_map():
+    assert outputs(loaded("0 0 0 9\n0 1 1 1\n")) == {"000": 9, "011": 1}
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
+        ("1111\n1091\n1281\n", "line 3: '2' is no cell"),
+        ("OOOO\nO.F0\nOOOO\n", "line 2: '0' is no cell"),
         ("TTXT\nT.FT\n", "line 1: 'X' is no cell"),
         ("####\nT.FT\n", "line 1: '#' is no cell"),
         ("TTTT\nT.F\n", "line 2 has 3 cells where line 1 has 4"),

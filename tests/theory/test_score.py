@@ -14,7 +14,9 @@ from xcs_theory.analysis import analyze
 from xcs_theory.errors import InputError
 from xcs_theory.formats.populations import read_population
 from xcs_theory.loading import load_problem
-from xcs_theory.scoring.score import score, score_series, snapshots_of
+from xcs_theory.scoring.completeness import completeness
+from xcs_theory.scoring.score import score, score_series
+from xcs_theory.scoring.snapshots import snapshots_of
 
 
 def _each(template, rules):
@@ -80,6 +82,18 @@ POPULATION = [
 ]
 
 
+SUPERVISED = "Fitness,Accuracy,Numerosity,Avg Match Set Size,Correct Count,Match Count"
+
+
+def listed(rules, names):
+    """scikit-eLCS's list form."""
+    text = f"Specified Values,Specified Attribute Names,phenotype,{SUPERVISED}\n"
+    for condition, action in rules:
+        given = {name: f"{s}.0" for name, s in zip(names, condition, strict=True) if s != "#"}
+        text += f'"{", ".join(given.values())}","{", ".join(given)}",{action}.0,1,1,4,9.5,30,30\n'
+    return text
+
+
 def scored(problem, content, **options):
     return through_file(lambda path: score(problem, path, **options), content)
 
@@ -139,6 +153,8 @@ def test_scores_agree_with_brute_force(function, population):
     table, result = pays(problem), score(problem, population)
     held = {(seen, a) for c, a in population if (seen := minimiser.matched(table, c))}
     assert result.rules == len(held)
+    covered = {(x, action) for seen, action in held for x in seen}
+    assert result.to_dict()["completeness"] == len(covered) / (2 * len(table))
     assert result.unmatched == sum(not minimiser.matched(table, c) for c, _ in population)
 
     def partitions(left, sets):
@@ -166,6 +182,59 @@ def test_scores_agree_with_brute_force(function, population):
                 inside = any(seen < other for other in sets)
                 assert rule.verdict == ("overspecific" if inside else "maximally general")
     assert (result.size, result.held) == (size, found)
+
+
+RIGHT = [("00#", 0), ("01#", 1), ("1#0", 0), ("1#1", 1)]
+
+
+@pytest.mark.parametrize(
+    ("program", "text"),
+    [
+        ("scikit-elcs", listed([*RIGHT, ("###", 0)], ["N0", "N1", "N2"])),
+        ("scikit-elcs", listed(RIGHT, ["A_0", "R_0", "R_1"])),
+        ("scikit-elcs", listed([*RIGHT, ("#11", 1)], ["x2", "x1", "x0"])),
+        ("scikit-elcs", listed([*RIGHT, ("#11", 1)], ["select", "low", "high"])),
+        (
+            "exstracs",
+            f"a,b,c,sick,{SUPERVISED},Epoch Complete\n"
+            + "".join(f"{','.join(c)},{a}.0,1,1,4,9.5,30,30,True\n" for c, a in RIGHT),
+        ),
+    ],
+)
+def test_supervised_learners_hold_the_half_of_the_map_that_is_right(program, text):
+    result = scored("mux:3", text)
+    assert (result.format, result.percent_optimal, result.percent_established) == (program, 50, 50)
+
+
+@pytest.mark.parametrize(
+    ("template", "words"),
+    [
+        ("{c},{a},{p},0.0,0.9,{n},{exp}", "from column 0, the action from column 1"),
+        ("{c} {a} {p} 0 1 2 3 4 5", "from column 0, the action from column 1"),
+        ("101;{c};{a};{p};0", "from column 1, the action from column 2"),
+        ("{bits},{a},{p}", "from columns 0 to 2, the action from column 3"),
+    ],
+)
+def test_a_population_with_no_header_is_read_by_place(template, words, caplog):
+    result = scored("mux:3", _each(template, POPULATION))
+    assert (result.rules, result.held, result.percent_established) == (6, 3, None)
+    assert {rule.condition: rule.prediction for rule in result.classifiers}["##1"] == 700.5
+    assert words in caplog.text
+
+
+@given(st.lists(st.tuples(st.text("01##", min_size=5, max_size=5), st.integers(0, 1)), max_size=9))
+def test_completeness_agrees_with_brute_force(rules):
+    problem = load_problem("parity:5")
+    pairs = {(x, a) for c, a in rules for x in minimiser.matched(pays(problem), c)}
+    assert completeness(problem, rules) == len(pairs) / 64
+    padded = [(condition + "#" * 32, action) for condition, action in rules]
+    assert completeness(load_problem("mux:37"), padded) == len(pairs) / 64
+
+
+def test_completeness_past_its_limit_is_unknown(monkeypatch):
+    monkeypatch.setattr("xcs_theory.scoring.completeness._MAX_STEPS", 0)
+    result = score("mux:37", [("1" * 37, 0)], time_limit=0.1)
+    assert result.completeness is None and "limit" in result.reasons["completeness"]
 
 
 def test_a_mazes_bit_string_actions():
@@ -239,6 +308,18 @@ def test_trials_are_given_or_named():
             snapshots_of(paths, trials)
 
 
+def test_xcslibs_snapshots_count_two_problems_a_trial(caplog):
+    early, late = (Path(f"population.mp11-0003-{n:015d}.gz") for n in (1000, 40_000))
+    final = Path("population.mp11-0003.gz")
+    assert snapshots_of([early, late, final], "names") == {500: early, 20_000: late}
+    assert f"{final} is left out" in caplog.text
+    assert snapshots_of([early, final], "500,900") == {500: early, 900: final}
+    with pytest.raises(InputError, match="experiment number"):
+        snapshots_of([final], "names")
+    with pytest.raises(InputError, match="different experiments"):
+        snapshots_of([early, Path("population.mp11-0004.gz")], "names")
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -247,11 +328,15 @@ def test_trials_are_given_or_named():
         ("0#1,2\n", "line 1: '2' is not one of the problem's actions"),
         ("condition,action,numerosity\n0#1,1,0.5\n", "line 2: '0.5' is no numerosity"),
         ("N0,N2,N1,Action,Fitness,Prediction,Prediction Error\n0,#,1,1,1,1,0", "out of order"),
-        ("Specified Values,Specified Attribute Names,Action\n1,N0,1\n", "DCAL"),
+        (listed([("1##", 1), ("#1#", 1), ("##1", 1)], "abc"), "whether 'a' comes before 'b'"),
+        (listed([("#11", 1)], "abc"), "name 2 attributes"),
+        (listed([("1##", 1)], ["b2", "b3", "b4"]), "name 1 attributes"),
+        (listed([("2##", 1)], "abc"), "line 2: '2.0' is not one bit"),
+        ("condition,action,numerosity\n0#1,1,x\n0?1,1,1\n", "line 2: 'x'"),
         ('{"classifiers": [{"condition": {"type": "hyperrectangle"}}]}', "only ternary"),
         ('{"rules": [{"condition": "0#", "action": 1}]}', "rule 1: '0#'"),
         ("0#1 => 1\n Numerosity: 1\n0#0 = 1\n Numerosity: 2\n", "line 4"),
-        ("1 0#1 1 5\n", "no population that xcslab knows"),
+        ("0#1\n", "no population that xcslab knows"),
     ],
 )
 def test_a_bad_population_is_refused(text, words):

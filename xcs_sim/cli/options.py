@@ -46,7 +46,7 @@ def takes_problem(command: Callable[..., None]) -> Callable[..., None]:
     def load_and_run(problem: str, **arguments: Any) -> None:
         from xcs_theory.loading import load_problem
 
-        chosen = {}
+        chosen: dict[str, Any] = {}
         for keyword, (_, option) in OPTIONS.items():
             if (value := arguments.pop(keyword)) is not None:
                 chosen[keyword] = option.parse(value) if option.parse else value

@@ -1,21 +1,23 @@
 """A grid's columns as conditions, actions and numbers."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 
 from xcs_theory.errors import InputError
-from xcs_theory.formats.files import notify, quoted
+from xcs_theory.formats.files import notify, quoted, read_each
 from xcs_theory.formats.grid import Grid
 from xcs_theory.problems.table import MAX_PAYOFF, Bits, Floats, require_shape
 
 WILD = 2
 ZEROS_CURE = "a spreadsheet drops leading zeros unless the column is formatted as text"
 _TRUTH = {"false": 0, "f": 0, "no": 0, "n": 0, "true": 1, "t": 1, "yes": 1, "y": 1}
-_WHOLE = re.compile(r"\+?[0-9]{1,18}(?:[.,](?!000$)0+)?|[0-9](?:[.,][0-9]+)?[eE]\+0[0-9]")
+_WHOLE = re.compile(r"\+?[0-9]{1,18}(?:[.,](?!000$)0+)?|[0-9](?:[.,][0-9]+)?[eE][-+]0[0-9]")
 # The marks by which spreadsheets keep 001 as text, and the spaces that group bits, are dropped.
-_SPELLING = str.maketrans("-*", "##", "'=\" \t\N{NO-BREAK SPACE}")
+_SPELLING = str.maketrans("-*xX", "####", "'=\" \t\N{NO-BREAK SPACE}")
 _CODES = bytes.maketrans(b"01#", bytes((0, 1, WILD)))
 _LEAD = r"[-+]?[1-9]\d{0,2}"
 _NUMERALS = str.maketrans("\N{MINUS SIGN}", "-", " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
@@ -29,12 +31,30 @@ def whole(text: str) -> int | None:
     return int(value) if value.is_integer() else None
 
 
+def ternary(text: str) -> str:
+    """A cell with # for each wildcard."""
+    return text.translate(_SPELLING)
+
+
 def bit(text: str) -> str | None:
     """0, 1 or # for a cell that holds one position of a condition."""
-    symbol = text.translate(_SPELLING)
+    symbol = ternary(text)
     if not symbol.strip("01#"):
         return symbol if len(symbol) == 1 else None
     return {0: "0", 1: "1", None: None}.get(whole(text))
+
+
+def holds_bits(grid: Grid, column: int) -> bool:
+    return all(map(bit, set(grid.columns[column])))
+
+
+def pick_output(output: int | None, outputs: int) -> int:
+    """Which of a file's outputs to read."""
+    if output is None and outputs > 1:
+        notify("Reading output 0 of %d; --output picks another.", outputs)
+    if not 0 <= (output or 0) < outputs:
+        raise InputError(f"--output is 0 to {outputs - 1} for this file, not {output}")
+    return output or 0
 
 
 def spelled(grid: Grid, column: int) -> list[str]:
@@ -45,35 +65,41 @@ def spelled(grid: Grid, column: int) -> list[str]:
         text = next(c for c, s in zip(cells, conditions, strict=True) if not s or s.strip("01#"))
         rounded = re.fullmatch(r"[\d.,]+e\+?\d+", text, re.IGNORECASE)
         hint = "; a spreadsheet has made it a number, so format it as text" if rounded else ""
-        raise grid.fault(column, text, f"is not a string of 0, 1 and the wildcard #, - or *{hint}")
+        raise grid.fault(
+            column, text, f"is not a string of 0, 1 and the wildcard #, -, * or X{hint}"
+        )
     return conditions
 
 
 def joined(grid: Grid, columns: Sequence[int]) -> list[str]:
     """The conditions of a grid with one column a bit, left to right."""
     require_shape(len(columns), 1)
-    if grid.header:
+    if grid.names:
         _check_bit_order([grid.header[column] for column in columns])
-    symbols = np.empty((len(grid.lines), len(columns)), dtype=np.uint8)
-    for place, column in enumerate(columns):
-        meaning = {text: bit(text) or "" for text in dict.fromkeys(grid.columns[column])}
-        for text, symbol in meaning.items():
-            if not symbol:
-                cause = f"in column {column + 1} is not a bit; write 0, 1, TRUE, FALSE or #"
-                raise grid.fault(column, text, cause)
-        letters = "".join(map(meaning.__getitem__, grid.columns[column]))
-        symbols[:, place] = np.frombuffer(letters.encode(), dtype=np.uint8)
+    symbols = np.stack(read_each(partial(_letters, grid, column) for column in columns), axis=1)
     return list(map(bytes.decode, symbols.view(f"S{len(columns)}").ravel().tolist()))
 
 
+def _letters(grid: Grid, column: int) -> Bits:
+    meaning = {text: bit(text) or "" for text in dict.fromkeys(grid.columns[column])}
+    for text, symbol in meaning.items():
+        if not symbol:
+            cause = f"in {grid.called([column])} is not a bit; write 0, 1, TRUE, FALSE or #"
+            raise grid.fault(column, text, cause)
+    letters = "".join(map(meaning.__getitem__, grid.columns[column]))
+    return np.frombuffer(letters.encode(), dtype=np.uint8)
+
+
 def _check_bit_order(names: Sequence[str]) -> None:
-    parts = [found for name in names if (found := re.fullmatch(r"(\D*)([0-9]{1,9})", name))]
-    if len(parts) < len(names) or len({part[1] for part in parts}) > 1:
+    """Columns are read left to right, whatever their names. Say so if their numbers disagree."""
+    by_stem: dict[str, list[int]] = defaultdict(list)
+    for name in names:
+        if found := re.fullmatch(r"(\D*)([0-9]{1,9})", name):
+            by_stem[found[1]].append(int(found[2]))
+    if all(numbers == sorted(numbers) for numbers in by_stem.values()):
         return
-    numbers = [int(part[2]) for part in parts]
-    if numbers == sorted(numbers):
-        return
-    if numbers != sorted(numbers, reverse=True):
+    numbers = max(by_stem.values(), key=len)
+    if len(numbers) == len(names) and numbers != sorted(numbers, reverse=True):
         raise InputError(
             f"the bit columns {quoted(' '.join(names))} are out of order; sort them by number, "
             "or rename them if this order is meant"
@@ -145,5 +171,5 @@ def _grouping_mark(grid: Grid, column: int, numerals: str) -> str:
     if unsure := first(_LEAD + (r"(?:\.\d{3}|,000)" if semicolons else r"[.,]\d{3}")):
         text = grid.columns[column][numerals.count("\n", 0, unsure.start())]
         cause = "may hold a decimal mark or a thousands mark"
-        raise grid.fault(column, text, f"{cause}; write 1000, or add a fourth decimal")
+        raise grid.doubt(column, text, f"{cause}; write 1000, or add a fourth decimal")
     return "."

@@ -4,9 +4,11 @@ import gzip
 import logging
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 from xcs_theory.errors import InputError, LimitError
 
@@ -14,8 +16,40 @@ MAX_BYTES = 128 * 2**20
 # A format is told from this many of a file's first characters.
 HEAD = 2**16
 
-# For a reading that the user may not expect. Unconfigured, logging prints it on standard error.
-notify = logging.getLogger("xcslab").warning
+_held_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+
+
+def notify(message: str, *values: object) -> None:
+    """Tell of a reading that the user may not expect. Unconfigured, logging uses standard error."""
+    text = message % values if values else message
+    if (held := _held_notes.get()) is None:
+        logging.getLogger("xcslab").warning("%s", text)
+    else:
+        held.append(text)
+
+
+class LineError(InputError):
+    """A line that is bad in itself, whatever the other lines hold."""
+
+    def __init__(self, message: str, line: int = 0) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+def read_each(steps: Iterable[Callable[[], Any]]) -> list[Any]:
+    """Each step's result. If several meet a bad line, the error is that of the earliest."""
+    results, faults = [], []
+    for step in steps:
+        try:
+            results.append(step())
+        except LineError as fault:
+            faults.append(fault)
+        except InputError:
+            if not faults:
+                raise
+    if faults:
+        raise min(faults, key=lambda fault: fault.line)
+    return results
 
 
 def read_text(path: Path) -> str:
@@ -50,11 +84,23 @@ def _require_size(size: int, what: str) -> None:
 
 @contextmanager
 def naming(source: str | os.PathLike[str]) -> Iterator[None]:
-    """Start each error's message with what was being read."""
+    """Start each error's message with what was being read.
+
+    Notes wait until the end. After a bad line they are dropped, since it may have caused them.
+    """
+    notes: list[str] = []
+    token = _held_notes.set(notes)
     try:
         yield
+    except LineError as error:
+        notes.clear()
+        raise InputError(f"{os.fspath(source)}: {error}") from None
     except InputError as error:
         raise type(error)(f"{os.fspath(source)}: {error}") from None
+    finally:
+        _held_notes.reset(token)
+        for note in notes:
+            notify(note)
 
 
 def quoted(text: str) -> str:

@@ -3,6 +3,8 @@
 The type's letters say which output symbols speak: f for 1 (the ON-set), r for 0 (the OFF-set) and
 d for - (the don't-cares, which win over both). Where a type has only one of f and r, the inputs
 that no row names belong to the other set; where it has both, they are don't-cares.
+
+Where Espresso has minimised an output's complement, it says so with a 0 in a `#.phase` line.
 """
 
 import re
@@ -25,9 +27,11 @@ from xcs_theory.problems.table import Table, require_shape
 
 MAX_OUTPUTS = 10_000
 _TYPES = ("f", "fd", "fr", "fdr", "r", "dr")
-_MULTI_VALUED = (".mv", ".kiss", ".label", ".symbolic", ".symbolic-output")
+_MULTI_VALUED = (".kiss", ".symbolic", ".symbolic-output")
 # These steer Espresso's search, or name things, and leave the function as it is.
-_IGNORED = (".phase", ".pair", ".model", ".name")
+_IGNORED = (".phase", ".pair", ".model", ".name", ".label")
+# A variable of two values has a symbol for each, which says whether the row holds it.
+_PAIRS = {"10": "0", "01": "1", "11": "-"}
 _MEANINGS = (("f", "1", 1), ("r", "0", 0), ("d", "-", DONT_CARE))
 _SYNONYMS = str.maketrans("24*", "-1-", " \t|\N{NO-BREAK SPACE}")
 _REWARDS_COMMENT = "# xcslab rewards "
@@ -39,20 +43,29 @@ def is_pla(text: str) -> bool:
 
 @dataclass
 class Pla:
-    """Each of `rows` is `inputs` symbols over 0 1 -, then `outputs` symbols over 0 1 - ~."""
+    """Each of `rows` is `inputs` symbols over 0 1 -, then `outputs` symbols over 0 1 - ~.
+
+    The file spells the last `paired` inputs with two symbols. The rows give the complement of each
+    output in `inverted`.
+    """
 
     inputs: int = 0
     outputs: int = 0
+    paired: int = 0
     type: str = "fd"
+    inverted: set[int] = field(default_factory=set)
     rewards: Rewards | None = None
     products: int | None = None
     rows: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
 
+    @property
+    def width(self) -> int:
+        """How many symbols a row has in the file."""
+        return self.inputs + self.paired + self.outputs
+
     def terms(self, output: int) -> list[tuple[str, int, int]]:
         """The condition, value and line of each row that speaks of one output."""
-        if not 0 <= output < self.outputs:
-            raise InputError(f"--output is 0 to {self.outputs - 1} for this file, not {output}")
         value = {symbol: said for letter, symbol, said in _MEANINGS if letter in self.type}
         return [
             (row[: self.inputs].replace("-", "#"), value[symbol], line)
@@ -69,6 +82,9 @@ class Pla:
             raise InputError(f"no row gives output {output} a 0 or a 1; check the .type line")
         symbols = as_symbols([term[0] for term in terms])
         values, lines = (np.array([term[part] for term in terms]) for part in (1, 2))
+        if output in self.inverted:
+            notify("#.phase says that the rows give the complement of output %d.", output)
+            values = np.where(values == DONT_CARE, DONT_CARE, 1 - values)
         ranks = (values != DONT_CARE).astype(np.int64)
         ranks[-1] += not complete
         return of_classes(
@@ -98,7 +114,7 @@ def read_pla(text: str) -> Pla:
             raise InputError(f"line {number}: a row stands before .i and .o; move them above it")
         else:
             row, start, labels = row + symbols, start if row else number, 0
-            if len(row) >= pla.inputs + pla.outputs:
+            if len(row) >= pla.width:
                 pla.rows.append(_checked(pla, row, start))
                 pla.lines.append(start)
                 row = ""
@@ -115,24 +131,48 @@ def read_pla(text: str) -> Pla:
 
 
 def _read_comment(pla: Pla, line: str, begun: str, number: int) -> None:
+    words = line.split()
     if line.startswith(_REWARDS_COMMENT):
         pla.rewards = parse_rewards(line.removeprefix(_REWARDS_COMMENT)[:99])
+    elif words[0].lower() == "#.phase":
+        phases = "".join(words[1:])
+        if len(phases) != pla.outputs or phases.strip("01"):
+            raise InputError(f"line {number}: #.phase follows .o, with a 0 or 1 for each output")
+        # Espresso copies comments through, so a second pass adds its line to the first one's.
+        pla.inverted ^= {output for output, phase in enumerate(phases) if phase == "0"}
     symbols = begun + line.translate(_SYNONYMS)
-    as_row = len(symbols) == pla.inputs + pla.outputs and not symbols.strip("01-~#")
-    if as_row and symbols.strip("#-") and "#" not in symbols[pla.inputs :]:
+    as_row = len(symbols) == pla.width and not symbols.strip("01-~#")
+    if not (as_row and symbols.strip("#-") and "#" not in symbols[pla.inputs :]):
+        return
+    if symbols[0] != "#" or list(map(len, words)) == [pla.inputs, pla.outputs]:
         raise InputError(f"line {number}: # starts a comment in a PLA; write the wildcard as -")
+    notify("Line %d is a comment, as in Espresso; a PLA's wildcard is -.", number)
+
+
+def _read_variables(pla: Pla, words: list[str], number: int) -> None:
+    """.mv counts the variables and the binary ones, then sizes the others. The output is last."""
+    sizes = [int(word) for word in words if re.fullmatch("-?[0-9]{1,18}", word)]
+    if not 2 < len(words) == len(sizes) == sizes[0] - sizes[1] + 2 or sizes[1] < 0:
+        raise InputError(f"line {number}: .mv takes two counts and the sizes, as in .mv 4 3 1")
+    if any(size != 2 for size in sizes[2:-1]) or sizes[-1] < 0:
+        raise _multi_valued(".mv", number)
+    pla.inputs, pla.paired, pla.outputs = sizes[0] - 1, len(sizes) - 3, sizes[-1]
+
+
+def _multi_valued(keyword: str, number: int) -> InputError:
+    return InputError(
+        f"line {number}: {keyword} makes this a multi-valued PLA, and only binary inputs are "
+        "read; encode its variables as bits"
+    )
 
 
 def _read_keyword(pla: Pla, keyword: str, words: list[str], number: int) -> int:
     """Returns how many labels are still to come."""
     if keyword in _MULTI_VALUED:
-        raise InputError(
-            f"line {number}: {keyword} makes this a multi-valued PLA, and only binary inputs are "
-            "read; encode its variables as bits"
-        )
-    if keyword in (".ilb", ".ob"):
+        raise _multi_valued(keyword, number)
+    if keyword in (".ilb", ".ob", ".olb"):
         return (pla.inputs if keyword == ".ilb" else pla.outputs) - len(words)
-    if keyword in (".i", ".o", ".type") and pla.rows:
+    if keyword in (".i", ".o", ".mv", ".type") and pla.rows:
         raise InputError(f"line {number}: {keyword} stands after the first row; move it above")
     if keyword == ".type":
         if len(words) != 1 or words[0] not in _TYPES:
@@ -142,16 +182,26 @@ def _read_keyword(pla: Pla, keyword: str, words: list[str], number: int) -> int:
         if len(words) != 1 or not re.fullmatch("[0-9]{1,18}", words[0]):
             raise InputError(f"line {number}: {keyword} takes one whole number, as in {keyword} 4")
         setattr(pla, {".i": "inputs", ".o": "outputs", ".p": "products"}[keyword], int(words[0]))
-        if keyword == ".i":
-            require_shape(pla.inputs, 2)
-        if pla.outputs > MAX_OUTPUTS:
-            raise LimitError(f"a PLA has at most {MAX_OUTPUTS:,} outputs, not {pla.outputs}")
+    elif keyword == ".mv":
+        _read_variables(pla, words, number)
     elif keyword not in _IGNORED:
-        raise InputError(f"line {number}: {quoted(keyword)} is no PLA keyword; remove the line")
+        notify("Line %d is left out: %s is no keyword of Espresso's.", number, quoted(keyword))
+    if keyword in (".i", ".mv"):
+        require_shape(pla.inputs, 2)
+    if pla.outputs > MAX_OUTPUTS:
+        raise LimitError(f"a PLA has at most {MAX_OUTPUTS:,} outputs, not {pla.outputs}")
     return 0
 
 
 def _checked(pla: Pla, row: str, line: int) -> str:
+    if pla.paired:
+        start, end = pla.inputs - pla.paired, pla.inputs + pla.paired
+        pairs = [_PAIRS.get(row[at : at + 2]) for at in range(start, end, 2)]
+        if None in pairs:
+            raise InputError(f"line {line}: a variable of two values is written 10, 01 or 11")
+        row = row[:start] + "".join(filter(None, pairs)) + row[end:]
+    if "x" in row or "X" in row:
+        row = row[: pla.inputs].lower().replace("x", "-") + row[pla.inputs :]
     # Espresso's manual takes 3 for ~ and its code takes it for 0. Without r, both say nothing.
     outputs = row[pla.inputs :] if "r" in pla.type else row[pla.inputs :].replace("3", "~")
     if stray := row[: pla.inputs].strip("01-") or outputs.strip("01-~"):

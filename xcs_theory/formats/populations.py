@@ -3,15 +3,18 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from xcs_theory.conditions import Rule
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.formats import cells
-from xcs_theory.formats.files import HEAD, quoted
-from xcs_theory.formats.grid import INPUT_NAMES, PAYOFF_NAMES, Grid, read_grid
+from xcs_theory.formats.files import HEAD, quoted, read_each
+from xcs_theory.formats.grid import Grid, read_grid
+from xcs_theory.formats.lines import INPUT_NAMES
 from xcs_theory.formats.pla import is_pla, read_pla
+from xcs_theory.formats.population_columns import FIELDS, named_columns
 from xcs_theory.problems.problem import Problem
 
 MAX_RULES = 1_000_000
@@ -30,28 +33,13 @@ class Classifier(NamedTuple):
 
 @dataclass(frozen=True)
 class Population:
+    """`notes` says what was guessed or left out in reading it."""
+
     format: str
     classifiers: tuple[Classifier, ...]
+    notes: tuple[str, ...] = ()
 
 
-_ALIASES = {
-    "prediction": ("prediction", "pred", "average reward", *PAYOFF_NAMES),
-    "error": ("error", "epsilon", "prediction error"),
-    "experience": ("experience", "exp"),
-    "numerosity": ("numerosity", "num", "n"),
-}
-_XCSLIB = ("id", "condition", "action", "prediction", "error", "fitness", "set size")
-_HEADERLESS = {
-    2: ("rule list", ("condition", "action")),
-    3: ("rule list", ("condition", "action", "payoff")),
-    9: ("xcslib", (*_XCSLIB, "experience", "numerosity")),
-}
-_HEADERS = {
-    "xcspp": ("condition", "action", "prediction", "epsilon", "f", "exp"),
-    "xcslab": ("condition", "action", "prediction", "error", "fitness", "set size"),
-    "xcslib": ("condition", "action", "prediction", "error", "fitness", "action set size"),
-}
-_SCIKIT_STATISTICS = ("fitness", "prediction", "prediction error")
 _XCS_RULE = re.compile(r"\s*(?P<condition>[^\s=]+)\s+=>\s+(?P<action>\S+)\s*")
 _PYALCS_RULE = re.compile(r"(?i)\W*Cond:\s*(?P<condition>\S+)\s+-\s+Act:\s*(?P<action>[^\s,]+)(.*)")
 _FIELD = re.compile(r"\b([A-Za-z]+(?: [A-Za-z]+){0,3}):\s*([^\s,;\"\]]+)")
@@ -67,12 +55,7 @@ def read_population(text: str, problem: Problem) -> Population:
     for name, pattern in (("xcs", _XCS_RULE), ("pyalcs", _PYALCS_RULE)):
         if any(map(pattern.fullmatch, head.split("\n"))):
             return _population(name, _printed(text, pattern), problem)
-    if "specified attribute names" in head.lower():
-        raise InputError(
-            "scikit-xcs's DCAL export does not say in which order the bits stand; "
-            "use export_final_rule_population"
-        )
-    return _from_grid(read_grid(text), problem)
+    return read_grid(text, lambda grid: _from_grid(grid, problem))
 
 
 def given_population(rules: Any, problem: Problem) -> Population:
@@ -97,7 +80,7 @@ def _grid(records: Iterable[tuple[int, Mapping[str, Any]]], unit: str) -> Grid:
     Programs write decimal points, as a file with commas between its cells has.
     """
     numbered = list(records)
-    known = {alias for aliases in _ALIASES.values() for alias in aliases}
+    known = {alias for aliases in FIELDS.values() for alias in aliases}
     keys = ["condition", "action", *sorted({k for _, r in numbered for k in r if k in known})]
     columns = tuple(
         [
@@ -181,39 +164,21 @@ def _from_pla(text: str, problem: Problem) -> Population:
 
 
 def _from_grid(grid: Grid, problem: Problem) -> Population:
-    header = grid.header
-    if header is None:
-        if len(grid.columns) not in _HEADERLESS or not grid.lines:
-            raise InputError(
-                "this is no population that xcslab knows (xcslib, xcspp, xcsf, scikit-xcs, xcs, "
-                "pyalcs); a table of your own needs a header with condition and action"
-            )
-        name, names = _HEADERLESS[len(grid.columns)]
-        return _population(name, Grid(names, grid.columns, grid.lines, grid.delimiter), problem)
-
-    # scikit-xcs's users name the bits and the action themselves, so only their place tells.
-    places = [at for at in range(2, len(header)) if header[at : at + 3] == _SCIKIT_STATISTICS]
-    if places:
-        name, action = "scikit-xcs", places[-1] - 1
-    elif (found := grid.find("action")) is None:
-        raise InputError("the header has no action column; name the columns condition and action")
-    else:
-        name, action = "table", found
-    if (places and action > 1) or grid.find(*INPUT_NAMES) is None:
-        columns = (cells.joined(grid, range(action)), *grid.columns[action:])
-        names = ("condition", "action", *header[action + 1 :])
-        grid = Grid(names, columns, grid.lines, grid.delimiter)
-    named = (key for key, start in _HEADERS.items() if header[: len(start)] == start)
-    return _population(next(named, name), grid, problem)
+    name, grid, notes = named_columns(grid, problem.length)
+    return replace(_population(name, grid, problem), notes=notes)
 
 
 def _population(name: str, grid: Grid, problem: Problem) -> Population:
     if len(grid.lines) > MAX_RULES:
         raise LimitError(f"a population has at most {MAX_RULES:,} rows, not {len(grid.lines):,}")
-    conditions = _conditions(grid, grid.find(*INPUT_NAMES) or 0, problem.length)
-    actions = _actions(grid, grid.find("action") or 0, problem.actions)
-    fields = (_field(grid, field) for field in _ALIASES)
-    return Population(name, tuple(map(Classifier, conditions, actions, *fields)))
+    fields = read_each(
+        [
+            partial(_conditions, grid, grid.find(*INPUT_NAMES) or 0, problem.length),
+            partial(_actions, grid, grid.find("action") or 0, problem.actions),
+            *(partial(_field, grid, field) for field in FIELDS),
+        ]
+    )
+    return Population(name, tuple(map(Classifier, *fields)))
 
 
 def _conditions(grid: Grid, column: int, length: int) -> list[str]:
@@ -241,7 +206,7 @@ def _actions(grid: Grid, column: int, count: int) -> list[int]:
 
 
 def _field(grid: Grid, field: str) -> Sequence[Any]:
-    column = grid.find(*_ALIASES[field])
+    column = grid.find(*FIELDS[field])
     if column is None:
         return [None] * len(grid.lines)
     counted = field in ("experience", "numerosity")

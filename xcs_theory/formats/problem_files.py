@@ -1,37 +1,48 @@
-"""A problem file of any format, told from its content."""
+"""A problem file of any format, told from its content or, failing that, its ending."""
 
 from pathlib import Path
 
-from xcs_theory.formats.files import naming, notify, read_text
-from xcs_theory.formats.maps import is_map, read_map
+from xcs_theory.formats.cells import pick_output
+from xcs_theory.formats.files import naming, read_text
+from xcs_theory.formats.maps import is_map, read_map, with_sensor_bits
 from xcs_theory.formats.pla import is_pla, read_pla
 from xcs_theory.formats.tables import read_table
-from xcs_theory.problem_options import ProblemOptions
-from xcs_theory.problems.names import refuse_option
+from xcs_theory.formats.truth import read_truth, truth_table
+from xcs_theory.problem_options import ProblemOptions, allow_only
+from xcs_theory.problems.names import refuse_option, rewards_or_default
 from xcs_theory.problems.problem import Problem
 
 
 def read_problem(path: Path, options: ProblemOptions) -> Problem:
-    rewards, gamma, output = options.get("rewards"), options.get("gamma"), options.get("output")
-    name = str(path)
+    rewards, gamma, bits = options.get("rewards"), options.get("gamma"), options.get("sensor_bits")
+    ending = Path(path.name.lower().removesuffix(".gz")).suffix
+    has_columns = options.get("inputs") is not None or options.get("class_") is not None
+
+    def name(output: int | None = None) -> str:
+        return str(path) if output is None else f"{path} (output {output})"
+
     with naming(path):
         text = read_text(path)
         if is_pla(text):
-            refuse_option("gamma", gamma, "mazes")
+            allow_only(options, "rewards", "output")
             pla = read_pla(text)
-            if pla.outputs > 1:
-                name += f" (output {output or 0})"
-                if output is None:
-                    notify("Reading output 0 of %d; --output picks another.", pla.outputs)
-            return Problem(name, pla.source(output or 0, rewards))
-        refuse_option("output", output, "PLA files")
-        if path.suffix.lower() == ".json" or text.lstrip().startswith("{"):
+            output = pick_output(options.get("output"), pla.outputs)
+            return Problem(name(output if pla.outputs > 1 else None), pla.source(output, rewards))
+        if ending == ".truth":
+            allow_only(options, "rewards", "output")
+            outputs = read_truth(text)
+            output = pick_output(options.get("output"), len(outputs))
+            table = truth_table(outputs[output], rewards_or_default(rewards))
+            return Problem(name(output if len(outputs) > 1 else None), table)
+        if ending == ".json" or text.lstrip().startswith("{"):
             from xcs_theory.formats.documents import read_document
 
             refuse_option("rewards", rewards, "files that hold no payoffs")
-            return Problem(name, read_document(text, gamma))
-        if path.suffix.lower() == ".map" or is_map(text):
-            refuse_option("rewards", rewards, "two-level problems")
-            return Problem(name, read_map(text, gamma))
-        refuse_option("gamma", gamma, "mazes")
-        return Problem(name, read_table(text, rewards))
+            allow_only(options, "gamma", "sensor_bits")
+            return with_sensor_bits(Problem(name(), read_document(text, gamma)), bits)
+        if ending == ".map" or (is_map(text) and not has_columns):
+            allow_only(options, "gamma", "sensor_bits")
+            return Problem(name(), read_map(text, gamma, bits))
+        allow_only(options, "rewards", "output", "inputs", "class_")
+        source, column = read_table(text, options)
+        return Problem(name(column), source)

@@ -1,6 +1,5 @@
 """Truth tables, payoff tables, one-column-a-bit data sets and rule lists, as CSV or plain text."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
@@ -10,96 +9,66 @@ import numpy as np
 from xcs_theory.conditions import Rule
 from xcs_theory.errors import InputError
 from xcs_theory.formats import cells
-from xcs_theory.formats.files import notify, quoted
-from xcs_theory.formats.grid import CLASS_NAMES, INPUT_NAMES, PAYOFF_NAMES, Grid, read_grid
+from xcs_theory.formats.files import notify, quoted, read_each
+from xcs_theory.formats.grid import Grid, read_grid
+from xcs_theory.formats.roles import LAYOUTS, Roles, check_one_output, note_unused, roles_of
 from xcs_theory.formats.rows import DONT_CARE, Integers, of_classes, of_payoffs
 from xcs_theory.formats.writing import classes_of, numeral, require_readable, table_of
+from xcs_theory.problem_options import ProblemOptions
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.names import refuse_option, rewards_or_default
-from xcs_theory.problems.problem import REWARDS, Problem, Rewards
-from xcs_theory.problems.table import MAX_ACTIONS, Table, require_shape
+from xcs_theory.problems.problem import REWARDS, Problem
+from xcs_theory.problems.table import MAX_ACTIONS, Bits, Floats, Table, require_shape
 
-_LAYOUTS = "input,output or input,action,reward, or one column a bit with the class last"
 _NO_OUTPUT = ("-", "#", "*", "?", "x")
+_MIXED = "is no output or action; use 0, 1, 2, ... or only names"
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null")
 
 
-class _Layout(NamedTuple):
-    """Which columns hold what. Without `reward`, `action` holds the right action."""
+class _Rows(NamedTuple):
+    """A table's cells, read. Without `payoffs`, `actions` holds the right action."""
 
-    inputs: Sequence[int]
-    action: int
-    reward: int | None = None
+    roles: Roles
+    symbols: Bits
+    actions: Integers
+    payoffs: Floats | None
+    lines: Integers
 
 
-def read_table(text: str, rewards: Rewards | None = None) -> Table | Diagram:
-    grid = read_grid(text)
+def read_table(text: str, options: ProblemOptions) -> tuple[Table | Diagram, int | None]:
+    """The table's payoffs and, if it has several outputs, which one they are for."""
+    rows = read_grid(text, lambda grid: _read_rows(grid, options))
+    return _source(rows, options), rows.roles.output
+
+
+def _read_rows(grid: Grid, options: ProblemOptions) -> _Rows:
     if not grid.lines:
-        raise InputError(f"no row such as 010,1 was found; a table has the columns {_LAYOUTS}")
-    layout = _layout(grid)
-    symbols, lines = cells.as_symbols(_conditions(grid, layout.inputs)), np.array(grid.lines)
-    actions = _actions(grid, layout.action, are_classes=layout.reward is None)
-    if layout.reward is None:
-        del grid
-        return of_classes(symbols, actions, lines, rewards_or_default(rewards))
+        raise InputError(f"no row such as 010,1 was found; a table has the columns {LAYOUTS}")
+    roles = roles_of(grid, options)
+    conditions, actions, payoffs = read_each(
+        [
+            lambda: _conditions(grid, roles.inputs),
+            lambda: _actions(grid, roles.action, are_classes=roles.reward is None),
+            lambda: None if roles.reward is None else cells.numbers(grid, roles.reward, "reward"),
+        ]
+    )
+    if options.get("inputs") is None and options.get("class_") is None:
+        check_one_output(grid, roles, conditions)
+    note_unused(grid, roles)
+    return _Rows(roles, cells.as_symbols(conditions), actions, payoffs, np.array(grid.lines))
+
+
+def _source(rows: _Rows, options: ProblemOptions) -> Table | Diagram:
+    rewards = options.get("rewards")
+    if rows.payoffs is None:
+        return of_classes(rows.symbols, rows.actions, rows.lines, rewards_or_default(rewards))
     refuse_option("rewards", rewards, "tables without a reward column")
-    payoffs = cells.numbers(grid, layout.reward, "reward")
-    del grid
-    return of_payoffs(symbols, actions, payoffs, lines)
-
-
-def _holds_bits(grid: Grid, column: int) -> bool:
-    return all(map(cells.bit, set(grid.columns[column])))
-
-
-def _layout(grid: Grid) -> _Layout:
-    width = len(grid.columns)
-    if width < 2:
-        raise InputError(f"line {grid.lines[0]} has one cell; a table has the columns {_LAYOUTS}")
-    action, reward = grid.find("action"), grid.find(*PAYOFF_NAMES)
-    output = grid.find(*CLASS_NAMES)
-    if reward is None and width == 3 and action == 1 and not _holds_bits(grid, 2):
-        reward = 2
-    if reward is None:
-        action = action if output is None else output
-    elif action is None and (action := output) is None:
-        raise InputError("the table has a reward column but no action column; add one")
-    if action is None:
-        return _unnamed_layout(grid)
-
-    others = [column for column in range(width) if column not in (action, reward)]
-    named = [c for c in others if grid.header and grid.header[c] in INPUT_NAMES]
-    whole_inputs = len(named) == 1 and not _holds_bits(grid, named[0])
-    if whole_inputs and reward is None and output is None and len(others) > 1:
-        raise InputError("beside input and action, name the column that holds the reward 'reward'")
-    if whole_inputs:
-        return _Layout(named, action, reward)
-    if others and others[0] < action:
-        for column in [c for c in others if c > action]:
-            if not grid.header or any(map(cells.bit, set(grid.columns[column]))):
-                raise InputError(f"column {column + 1} stands after the class; move the class last")
-            notify("The column %s holds no bits, and is left out.", quoted(grid.header[column]))
-            others.remove(column)
-    if not others:
-        raise InputError(f"the table has no input column; a table has the columns {_LAYOUTS}")
-    return _Layout(others, action, reward)
-
-
-def _unnamed_layout(grid: Grid) -> _Layout:
-    width = len(grid.columns)
-    if width == 3 and any(re.fullmatch("[01#*'=\" -]{2,}", text) for text in grid.columns[0]):
-        return _Layout([0], 1, 2)
-    if width == 3:
-        for text in dict.fromkeys(grid.columns[2]):
-            if re.fullmatch(r"[-+]?[\d.,]+", text) and cells.whole(text) not in range(4):
-                cause = "may be a class or a reward; add the header x0,x1,class or"
-                raise grid.fault(2, text, f"{cause} input,action,reward")
-    return _Layout(range(width - 1), width - 1)
+    return of_payoffs(rows.symbols, rows.actions, rows.payoffs, rows.lines)
 
 
 def _conditions(grid: Grid, columns: Sequence[int]) -> list[str]:
     column = columns[0]
-    if len(columns) > 1 or _holds_bits(grid, column):
+    if len(columns) > 1 or cells.holds_bits(grid, column):
         return cells.joined(grid, columns)
     conditions = cells.spelled(grid, column)
     length = max(map(len, conditions))
@@ -123,9 +92,12 @@ def _conditions(grid: Grid, columns: Sequence[int]) -> list[str]:
 
 def _actions(grid: Grid, column: int, are_classes: bool) -> Integers:
     texts = list(dict.fromkeys(grid.columns[column]))
+    numbered = any(text[:1].isdigit() for text in texts)
     for text in texts:
         if text.lower() in _MISSING:
             raise grid.fault(column, text, "is no output or action; give one, or remove the row")
+        if numbered and text[0].isalpha() and text.lower() != "x" and cells.whole(text) is None:
+            raise grid.fault(column, text, _MIXED)
     unsaid = [text for text in texts if are_classes and text.lower() in _NO_OUTPUT]
     said = [text for text in texts if text not in unsaid]
     number = _numbered(grid, column, said)
@@ -164,12 +136,15 @@ def _named(grid: Grid, column: int, texts: list[str]) -> dict[str, int]:
         return {text: int(text != "-1") for text in texts}
     if not all(text[0].isalpha() for text in texts):
         text = next(text for text in texts if cells.whole(text) is None)
-        raise grid.fault(column, text, "is no output or action; use 0, 1, 2, ... or only names")
+        raise grid.fault(column, text, _MIXED)
     plain = {text: " ".join(normalize("NFKC", text).casefold().split()) for text in texts}
+    # C4.5's files may end a row with a full stop.
+    names = set(plain.values())
+    plain = {t: n[:-1] if n[-1] == "." and n[:-1] in names else n for t, n in plain.items()}
     labels = {name: number for number, name in enumerate(sorted(set(plain.values())))}
     if len(labels) == 1:
         cause = "is the only class, so this may be a column of notes"
-        raise grid.fault(column, texts[0], f"{cause}; remove it, or number the class")
+        raise grid.doubt(column, texts[0], f"{cause}; remove it, or number the class")
     listed = ", ".join(f"{quoted(name)} is {n}" for name, n in list(labels.items())[:8])
     notify("Actions are numbered alphabetically: %s.", listed + ", ..." * (len(labels) > 8))
     return {text: labels[plain[text]] for text in texts}

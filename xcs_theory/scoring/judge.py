@@ -12,6 +12,7 @@ from xcs_theory.rulesets.effort import Deadline
 from xcs_theory.rulesets.presence import established_numerosity, presence, rule_identity
 from xcs_theory.rulesets.solve import KINDS, solve
 from xcs_theory.rulesets.ties import Ties
+from xcs_theory.scoring.completeness import completeness
 from xcs_theory.scoring.results import Score, ScoredRule, Verdict
 
 # Fewer rules than this are no evidence that a population belongs to another problem.
@@ -95,6 +96,12 @@ class Judge:
                 reasons["percent_established"] = "the rules have no experience or no numerosity"
             else:
                 established = self._established(rows, size, theta_sub, population_size)
+        try:
+            covered = completeness(
+                self._problem, ((rule.condition, rule.action) for rule in scored)
+            )
+        except LimitError as error:
+            covered, reasons["completeness"] = None, str(error)
         percent = {kind: share.percent for kind, share in found.items()}
         return Score(
             problem=self._problem,
@@ -107,6 +114,7 @@ class Judge:
             percent_established=established,
             percent_cover=percent.get("cover"),
             percent_general=percent.get("general"),
+            completeness=covered,
             missing=None if optimal is None else optimal.missing,
             classifiers=tuple(scored),
             warnings=self._doubts(rows, theta_sub),

@@ -53,6 +53,7 @@ class Score:
     classifiers: tuple[ScoredRule, ...]
     warnings: tuple[str, ...]
     _reasons: tuple[tuple[str, str], ...]
+    completeness: float | None = None
 
     @property
     def reasons(self) -> Mapping[str, str]:
@@ -79,6 +80,7 @@ class Score:
             "problem": self.problem.name,
             "dont_cares": self.problem.dont_cares,
             **{key: getattr(self, key) for key in plain},
+            "completeness": self.completeness,
             "verdicts": dict(self.verdicts),
             "reasons": dict(self.reasons),
             "warnings": list(self.warnings),
@@ -91,7 +93,7 @@ class Score:
         dont_cares, reasons = self.problem.dont_cares, self.reasons
         percents = {
             label: f"unknown: {reasons[key]}" if key in reasons else cell(getattr(self, key))
-            for key, label in _PERCENTS.items()
+            for key, label in (_PERCENTS | {"completeness": "completeness"}).items()
         }
         percents["%[O]"] += f" ({self.held} of {self.size})" if self.size else ""
         rows = [

@@ -1,15 +1,14 @@
 """`score` and `score_series`."""
 
 import os
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from xcs_theory.errors import InputError
-from xcs_theory.formats.files import naming, quoted, read_text
+from xcs_theory.formats.files import naming, notify, read_text
 from xcs_theory.formats.populations import Population, given_population, read_population
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
@@ -70,6 +69,8 @@ def score_series(
     problem, trials = load_problem(problem), sorted(snapshots)
     # Reading comes first, so that a bad file is reported before any long solve.
     populations = [_read(snapshots[trial], problem, reverse_bits) for trial in trials]
+    for note in dict.fromkeys(note for population in populations for note in population.notes):
+        notify(note)
     judge, scores = Judge(problem, tolerance, time_limit), []
     for population in populations:
         scores.append(judge.score(population, theta_sub, population_size))
@@ -88,34 +89,3 @@ def _read(given: Given, problem: Problem, reverse_bits: bool) -> Population:
         return population
     turned = (rule._replace(condition=rule.condition[::-1]) for rule in population.classifiers)
     return replace(population, classifiers=tuple(turned))
-
-
-def snapshots_of(paths: Sequence[Path], trials: str | None) -> dict[int, Path]:
-    """Pair files with `trials`: numbers with commas between them, or "names"."""
-    numbers = [re.findall("[0-9]{1,18}", path.name) for path in paths]
-    named = [int(found[-1]) for found in numbers if found]
-    if trials is None:
-        raise InputError(
-            "several files are snapshots of one run; give their trials as --trials 500,1000,... "
-            "or, if each file's name ends in its trial, as --trials names"
-        )
-    if trials.strip().lower() == "names":
-        if len(named) < len(paths):
-            raise InputError(f"{paths[numbers.index([])]} has no trial number in its name")
-        given = named
-    elif re.fullmatch(r"[0-9]{1,18}(?:,[0-9]{1,18})*", listed := "".join(trials.split())):
-        given = list(map(int, listed.split(",")))
-    else:
-        raise InputError(f"--trials takes names, or numbers such as 500,1000, not {quoted(trials)}")
-    if len(given) != len(paths):
-        raise InputError(f"{len(paths)} files have {len(given)} trials; give one for each file")
-    if len(set(given)) < len(given):
-        raise InputError("two snapshots have the same trial; score one run at a time")
-    # A shell lists pop-1000 before pop-500.
-    by_trial = [number for _, number in sorted(zip(given, named, strict=False))]
-    if len(named) == len(paths) and by_trial != sorted(named):
-        raise InputError(
-            "the numbers in the files' names run in another order than --trials; "
-            "list the files in the order of their trials, or use --trials names"
-        )
-    return dict(zip(given, paths, strict=True))

@@ -28,7 +28,7 @@ def command(
         str | None,
         typer.Option(
             metavar="N,N,...|names",
-            help="Each snapshot's trial; 'names' takes the last number in each file's name.",
+            help="Each snapshot's trial; 'names' takes it from each file's name.",
         ),
     ] = None,
     theta_sub: Annotated[
@@ -46,7 +46,8 @@ def command(
 ) -> None:
     """Judge any program's population against a problem's rule sets."""
     from xcs_theory.scoring.results import SERIES_HEADER
-    from xcs_theory.scoring.score import score_series, snapshots_of
+    from xcs_theory.scoring.score import score_series
+    from xcs_theory.scoring.snapshots import snapshots_of
 
     single = len(files) == 1 and trials is None
     snapshots = {1: files[0]} if single else snapshots_of(files, trials)

@@ -1,0 +1,62 @@
+"""The share of (input, action) pairs that a population's rules cover."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from fractions import Fraction
+
+import numpy as np
+
+from xcs_theory.errors import LimitError
+from xcs_theory.problems.problem import Problem
+
+_MAX_MARKED_LENGTH = 22
+_MAX_STEPS = 5_000_000
+
+
+def completeness(problem: Problem, rules: Iterable[tuple[str, int]]) -> float:
+    """Only inputs that occur count. Raises LimitError if long conditions are too tangled."""
+    conditions: list[set[str]] = [set() for _ in range(problem.actions)]
+    for condition, action in rules:
+        conditions[action].add(condition)
+    return float(sum(_matched_share(problem, some) for some in conditions) / problem.actions)
+
+
+def _matched_share(problem: Problem, conditions: Collection[str]) -> Fraction:
+    if problem.dont_cares:
+        matched = np.zeros(len(problem.table.inputs), dtype=bool)
+        for condition in conditions:
+            matched[problem.table.matched(condition)] = True
+    elif problem.length <= _MAX_MARKED_LENGTH:
+        matched = np.zeros((2,) * problem.length, dtype=bool)
+        for condition in conditions:
+            matched[tuple(slice(None) if s == "#" else int(s) for s in condition)] = True
+    else:
+        return _by_splitting(conditions)
+    return Fraction(int(matched.sum()), matched.size)
+
+
+def _by_splitting(conditions: Collection[str]) -> Fraction:
+    """Split the inputs on the bit that most conditions read, until each part's share is plain."""
+    cubes = [{at: symbol for at, symbol in enumerate(c) if symbol != "#"} for c in conditions]
+    share, steps, parts = Fraction(0), _MAX_STEPS, [(cubes, Fraction(1))]
+    while parts:
+        cubes, size = parts.pop()
+        if not all(cubes):
+            share += size
+            continue
+        readers = Counter(at for cube in cubes for at in cube)
+        if (steps := steps - readers.total() - 20) < 0:
+            raise LimitError("counting the inputs that these long rules match is past the limit")
+        if max(readers.values(), default=1) == 1:
+            # Conditions that share no bit match independently.
+            unmatched = size
+            for cube in cubes:
+                unmatched *= 1 - Fraction(1, 1 << len(cube))
+            share += size - unmatched
+            continue
+        ((position, _),) = readers.most_common(1)
+        for bit in "01":
+            agreeing = (cube for cube in cubes if cube.get(position, bit) == bit)
+            rest = [{at: s for at, s in cube.items() if at != position} for cube in agreeing]
+            parts.append((rest, size / 2))
+    return share
