@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from graphlib import CycleError
 from typing import Annotated, Any, TypeVar
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from xcs_theory.errors import InputError
@@ -109,12 +110,12 @@ def _diagram(part: _Diagram, length: int) -> Diagram:
         if not (0 <= position < length and 0 <= low < len(nodes) and 0 <= high < len(nodes)):
             raise InputError(f"the diagram's node {len(nodes)} names no position or earlier node")
         nodes.append(builder.branch(position, nodes[low], nodes[high]))
-    diagram = builder.diagram(nodes[-1])
+    given = [(-1, 0, 0)] * len(part.payoffs) + part.branches
     try:
-        diagram.reading_order()
+        Diagram(length, np.array(given), np.array(part.payoffs)).reading_order()
     except CycleError:
         raise InputError("the diagram's paths must read the positions in one order") from None
-    return diagram
+    return builder.diagram(nodes[-1])
 
 
 def write_document(problem: Problem, rule_set: Mapping[str, object] | None = None) -> str:
