@@ -6,7 +6,7 @@ the tallies of independent stretches of the graph add.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress, pairwise
@@ -48,22 +48,25 @@ def spread(ties: Ties, effort: float = 1) -> Spread:
     if ties.edges[-1, 1] == len(ties.edges):
         only = in_order(ties.rules[index] for index in ties.edges[:, 2].tolist())
         return Spread(only, True, only)
-    marks = _marks(ties, ties.rules)
+    marks = _marks(ties)
+    width = marks.shape[1]
     budget = Budget(_STEPS * effort, "the tied optima are too many to compare")
     least = None
     with suppress(ExhaustedError):
         packed = [int.from_bytes(row.tobytes(), "little") for row in marks.astype("<u4")]
         stretches = [_tallies(edges, packed, budget) for edges in _stretches(ties)]
-        least = _extreme(ties, _in_step(stretches), 1, budget)
-        return Spread(least, True, _extreme(ties, stretches, -1, budget))
+        least = _extreme(ties, _in_step(stretches), width, 1, budget)
+        return Spread(least, True, _extreme(ties, stretches, width, -1, budget))
     found = least or _climb(ties, marks)
     return Spread(found, least is not None, None, budget.closed)
 
 
-def _marks(ties: Ties, rules: Sequence[Rule]) -> Flags:
-    """One row a rule: its symbols, and then which of the ties' actions it has."""
-    actions = np.unique([rule.action for rule in ties.rules])
-    return np.hstack([symbols(rules), np.equal.outer([rule.action for rule in rules], actions)])
+def _marks(ties: Ties) -> Flags:
+    """One row a rule: its symbols and, only if ties can differ there, which action it has."""
+    actions = np.array([rule.action for rule in ties.rules])
+    varied = any(len({actions[rule] for *_, rule in edges}) > 1 for edges in _stretches(ties))
+    columns = np.unique(actions) if varied else actions[:0]
+    return np.hstack([symbols(ties.rules), np.equal.outer(actions, columns)])
 
 
 def _pay_for(tallies: int, budget: Budget) -> None:
@@ -98,9 +101,10 @@ def _in_step(stretches: list[Tallies]) -> list[Tallies]:
     ]
 
 
-def _extreme(ties: Ties, stretches: list[Tallies], sign: int, budget: Budget) -> tuple[Rule, ...]:
+def _extreme(
+    ties: Ties, stretches: list[Tallies], width: int, sign: int, budget: Budget
+) -> tuple[Rule, ...]:
     """The optimum with the longest tally (`sign` 1) or the shortest (-1), meeting in the middle."""
-    width = _marks(ties, ties.rules[:1]).shape[1]
     fixed = [tallies for tallies in stretches if len(tallies) == 1]
     base = {sum(tally for (tally,) in fixed): tuple(way for t in fixed for way in t.values())}
     groups: list[Tallies] = [{0: ()}, dict(base), *(t for t in stretches if len(t) > 1)]
@@ -189,9 +193,11 @@ def _unpacked(tallies: Tallies, width: int) -> Floats:
 
 def _climb(ties: Ties, marks: Flags) -> tuple[Rule, ...]:
     """Move to the optimum that agrees most with the present one, for as long as that helps."""
+    rows = {rule: row for row, rule in enumerate(ties.rules)}
     best = ties.closest((marks * marks.sum(axis=0)).sum(axis=1).tolist())
     for _ in range(_CLIMBS):
-        moved = ties.closest((marks * _marks(ties, best).sum(axis=0)).sum(axis=1).tolist())
+        tally = marks[[rows[rule] for rule in best]].sum(axis=0)
+        moved = ties.closest((marks * tally).sum(axis=1).tolist())
         if mean_hamming_distance(moved) >= mean_hamming_distance(best):
             break
         best = moved
