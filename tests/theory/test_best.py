@@ -2,6 +2,7 @@
 
 from itertools import product
 from math import prod
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -80,14 +81,12 @@ def test_known_sizes(name, size):
     assert (found.size, found.proved) == (size, True)
 
 
-def test_with_too_many_rules_to_list_the_bound_holds(monkeypatch):
-    problem = load_problem("layered-count-ones:4,4")
-    table = table_of(problem)
+@given(GRADED.map(with_actions))
+def test_with_too_many_rules_to_list_the_bound_holds(table):
     fewest = len(oracle.partitions(frozenset(table), list(best_actions(table)))[0])
-    monkeypatch.setattr(listed, "_MAX_ENTRIES", 0)
-    found = solve(problem, "best")
+    with patch.object(listed, "_MAX_ENTRIES", 0):
+        found = solve(problem_of(table), "best")
     assert found.lower_bound <= fewest <= found.size
-    assert not found.proved
 
 
 def test_a_tolerance_is_refused():

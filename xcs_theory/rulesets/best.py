@@ -15,6 +15,7 @@ from xcs_theory.conditions import Rule
 from xcs_theory.problems.problem import Problem, mean_and_error
 from xcs_theory.problems.table import Floats
 from xcs_theory.rulesets.candidates.sets import Flags, Sets
+from xcs_theory.rulesets.candidates.trees import count_witnesses
 from xcs_theory.rulesets.effort import Deadline
 from xcs_theory.rulesets.exact import ExactModel
 from xcs_theory.rulesets.listed import ListedModel
@@ -88,8 +89,13 @@ class _TiedModel(ListedModel):
         return flags
 
     def _bound(self, action: int, tree: Sets, deadline: Deadline) -> int:
-        """No action is best everywhere, and one that is alone at some input needs a rule."""
-        return max(int(self._best[self._best.sum(axis=1) == 1].any(axis=0).sum()), 2)
+        """An input with one best action needs a rule of that action. None is best everywhere."""
+        firsts, bound = tree.members[tree.starts], 0
+        alone = self._best[firsts].sum(axis=1) == 1
+        for best in self._best.T:
+            leaves = tree.take(np.flatnonzero(alone & best[firsts]))
+            bound += count_witnesses(self._inputs, best.astype(float), leaves, deadline)
+        return max(bound, 2)
 
 
 def _first(best: Flags) -> Floats:
