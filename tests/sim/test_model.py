@@ -10,7 +10,6 @@ from xcs_sim import run
 from xcs_sim.parameters import parameters_for
 from xcs_sim.prediction import corpus, refit
 from xcs_sim.prediction.fitting import Sample, fit, score
-from xcs_sim.prediction.measuring import Probe, medians
 from xcs_sim.prediction.model import FORMAT_VERSION, FORMS, shipped
 from xcs_sim.prediction.sufficiency import advised, excesses
 from xcs_sim.running import ENGINE
@@ -42,17 +41,16 @@ def test_a_symmetric_or_padded_function_is_in_the_same_class():
     assert len({corpus.Function("", twin.ravel()).symmetry_class for twin in twins}) == 1
 
 
-def test_stopping_runs_early_leaves_the_median_as_it_is(tmp_path):
-    problem = load_problem("mux:6")
+def test_stopping_runs_early_leaves_the_median_as_it_is(tmp_path, monkeypatch):
+    monkeypatch.setattr(refit, "HORIZON", 6000)
+    function = corpus.Function("", load_problem("mux:6").table.payoffs.argmax(axis=1) == 1)
+    problem, options = function.problem, {"runs": 7, "trials": 6000, "seed": function.seed}
     sizes = {"population_size": 400}, {"population_size": 8}
-    probes = [Probe(problem, parameters_for(problem, settings=s), 3, 7, 6000) for s in sizes]
-    whole = [
-        np.median(run(problem, settings=s, runs=7, trials=6000, seed=3).values("mastered_at"))
-        for s in sizes
-    ]
+    whole = [np.median(run(problem, settings=s, **options).values("mastered_at")) for s in sizes]
     assert math.isfinite(whole[0]) and math.isinf(whole[1])
+    cases = [(function, parameters_for(problem, settings=s)) for s in sizes]
     for _ in ("simulated", "stored"):
-        assert list(medians(probes, tmp_path, 2)) == whole
+        assert refit.Bench(tmp_path, 2).medians(cases, 7) == whole
 
 
 def drawn(count, horizon):

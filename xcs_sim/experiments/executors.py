@@ -4,10 +4,12 @@ import os
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
+from xcs_sim.experiments.experiment import spoiled_by
 from xcs_sim.results import RunResult
 from xcs_sim.running import Run, Setup
 
@@ -23,6 +25,7 @@ class PlannedRun(NamedTuple):
     number: int
     trials: int
     keep_population: bool
+    until: str | None = None
 
 
 # Yields what has finished since last asked, at least every _WAKE_SECONDS, even if that is nothing.
@@ -32,9 +35,10 @@ Tick = Callable[[int], None]
 
 def simulate(plan: PlannedRun, tick: Tick = lambda _: None) -> RunResult:
     run = Run(plan.setup, plan.seed, plan.number)
-    run.advance(plan.trials, False, tick)
+    run.advance(plan.trials, False, tick, until=plan.until)
     run.advance(plan.setup.parameters.condensation_trials, True, tick)
-    return run.result(plan.keep_population)
+    blanks: dict[str, Any] = dict.fromkeys(spoiled_by(plan.until))
+    return replace(run.result(plan.keep_population), **blanks)
 
 
 def all_cores() -> int:

@@ -30,6 +30,7 @@ RUNS = 20
 TRIALS, MAZE_TRIALS = 20_000, 4_000
 TIME_LIMIT = 20.0
 MAX_RUNS, MAX_TRIALS, MAX_POINTS = 10**6, 10**10, 10**6
+GOALS = ("solved", "mastered")
 _POINTS, _MAX_FIRST_RUN = 200, 10**9
 
 
@@ -56,10 +57,27 @@ def optima_of(
     return found.ties, found.ties_reason
 
 
+def _mastery_is_measured(problem: Problem) -> bool:
+    return bool(2**problem.length - problem.dont_cares <= MASTERY_INPUTS)
+
+
+def spoiled_by(until: str | None) -> dict[str, str]:
+    """The measures that would mislead if runs end at this goal, each with the reason."""
+    if until is None:
+        return {}
+    ended = f"each run ends once {until}"
+    others = [time for time in TIMES if time != f"{until}_at"]
+    return dict.fromkeys(others, f"{ended}, which would hide the later times") | {
+        "regret": f"{ended}, and regret compares only runs of one length"
+    }
+
+
 @dataclass(frozen=True)
 class Experiment:
     """%[O] and regret are taken `against` the optimal, cover or general rule set (None: not at
-    all), found under `tolerance` within `time_limit`. Condensation comes on top of `trials`."""
+    all), found under `tolerance` within `time_limit`. Runs are numbered from `first_run`. Learning
+    lasts for `trials`, or `until` the problem is "solved" or "mastered" if that comes sooner.
+    Condensation comes on top."""
 
     problem: Problem
     parameters: Parameters
@@ -72,6 +90,7 @@ class Experiment:
     time_limit: float = TIME_LIMIT
     keep_population: bool = False
     first_run: int = 0
+    until: str | None = None
 
     def __post_init__(self) -> None:
         require_fit(self.parameters, self.problem)
@@ -80,6 +99,12 @@ class Experiment:
         require_whole("trials", self.trials, 1, MAX_TRIALS)
         require_whole("seed", self.seed, 0, 2**63 - 1)
         require_whole("record_every", self.record_every, -(-self.horizon // MAX_POINTS), MAX_TRIALS)
+        if self.until not in (None, *GOALS):
+            raise unknown("goal for until", str(self.until), GOALS)
+        if self.until == "mastered" and not _mastery_is_measured(self.problem):
+            raise LimitError(
+                f"mastery is not measured above {MASTERY_INPUTS:,} inputs; use --until solved"
+            )
 
     @classmethod
     def of(
@@ -124,7 +149,9 @@ class Experiment:
                 "record_every": int(self.record_every),
                 "targets": targets.hexdigest() if targets else None,
                 "keep_population": self.keep_population,
-            },
+            }
+            # Left out while unused, so that runs stored without it keep their keys.
+            | ({"until": self.until} if self.until else {}),
             sort_keys=True,
         )
 
@@ -160,8 +187,8 @@ class Results:
 
     @property
     def reasons(self) -> dict[str, str]:
-        problem, reasons = self.experiment.problem, {}
-        if 2**problem.length - problem.dont_cares > MASTERY_INPUTS:
+        reasons = spoiled_by(self.experiment.until)
+        if not _mastery_is_measured(self.experiment.problem):
             reasons["mastered_at"] = f"it is not measured above {MASTERY_INPUTS:,} inputs"
         if self.ties is None:
             names = ("percent_optimal", "percent_established", "regret")
@@ -177,14 +204,23 @@ class Results:
         return np.array([absent if value is None else value for value in values], dtype=float)
 
     def curves(self, name: str) -> NDArray[np.float64]:
-        """Shape (runs, points)."""
+        """The curve called `name`: a row a run, and a column for each of `recorded_trials`.
+
+        A run that `until` ended has NaN from then on. Its own last point is in `run.curve(name)`.
+        """
         if name not in CURVES:
             raise unknown("curve", name, CURVES)
-        return np.array([run.curve(name) for run in self.runs])
+        trials = self.recorded_trials
+        table = np.full((len(self.runs), len(trials)), np.nan)
+        for row, run in zip(table, self.runs, strict=True):
+            own = run.curve("trial")
+            row[: len(own)] = np.where(own == trials[: len(own)], run.curve(name), np.nan)
+        return table
 
     @property
     def recorded_trials(self) -> NDArray[np.float64]:
-        return self.runs[0].curve("trial")
+        """The trials at which the longest run's curves have a point."""
+        return max(self.runs, key=lambda run: run.trials).curve("trial")
 
     @property
     def trials_per_cpu_second(self) -> float | None:
@@ -207,6 +243,7 @@ class Results:
             "trials": experiment.trials,
             "seed": experiment.seed,
             "against": experiment.against,
+            "until": experiment.until,
             "engine": ENGINE,
             "runs": [run.to_dict() for run in self.runs],
             "reasons": self.reasons,

@@ -46,7 +46,7 @@ def run_experiments(
             finished.append({result.run: result for result in stored})
             setup = Setup(e.problem, e.parameters, optima[arm][0], e.record_every)
             missing += [
-                PlannedRun(arm, setup, e.seed, number, e.trials, e.keep_population)
+                PlannedRun(arm, setup, e.seed, number, e.trials, e.keep_population, e.until)
                 for number in e.numbers
                 if number not in finished[arm]
             ]
@@ -63,6 +63,7 @@ def run_experiments(
                 store.add((identities[p.arm], p.setup.problem.name, result) for p, result in batch)
             for plan, result in batch:
                 finished[plan.arm][plan.number] = result
+                done += experiments[plan.arm].horizon - result.trials  # spared by `until`
             done += sum(ticks.pop() for _ in range(len(ticks)))
             if progress and done:
                 progress(done / total)
@@ -82,6 +83,7 @@ def run(
     trials: int | None = None,
     seed: int = 0,
     first_run: int = 0,
+    until: str | None = None,
     jobs: int | None = None,
     out: Path | str | None = None,
     progress: Progress | None = None,
@@ -89,10 +91,10 @@ def run(
 ) -> Results:
     """Run XCS on a problem, under a `preset` with `settings` on top.
 
-    It makes `runs` runs of `trials` trials on `jobs` threads. They are numbered from `first_run`,
-    and a run's number and the `seed` decide its result. With `out`, runs are stored in that folder
-    and reused. `progress` gets the share done. `measuring` takes `record_every` and the like; see
-    `Experiment`.
+    It makes `runs` runs on `jobs` threads. Each lasts for `trials`, or `until` the problem is
+    "solved" or "mastered" if that comes sooner. They are numbered from `first_run`, and a run's
+    number and the `seed` decide its result. With `out`, runs are stored in that folder and reused.
+    `progress` gets the share done. `measuring` takes `record_every` and the like; see `Experiment`.
     """
     experiment = Experiment.of(
         problem,
@@ -102,6 +104,7 @@ def run(
         trials=trials,
         seed=seed,
         first_run=first_run,
+        until=until,
         **measuring,
     )
     return run_experiments([experiment], jobs=jobs, out=out, progress=progress)[0]

@@ -70,6 +70,7 @@ class _Plan(BaseModel):
     trials: _Whole | None = None
     seed: _Whole = 0
     first_run: _Whole = 0
+    until: str | None = None
     record_every: _Whole | None = None
     against: str = "optimal"
     time_limit: float = TIME_LIMIT
@@ -146,11 +147,12 @@ def sweep(
     scheduler: str | None = None,
     progress: Progress | None = None,
     first_run: int | None = None,
+    until: str | None = None,
 ) -> Sweep:
     """Run the sweep file at `path`. The whole file is checked before the first run.
 
     Runs go to `jobs` threads or a Dask `scheduler`, and are stored in the folder `out`. `progress`
-    gets the share done. `first_run` takes the place of the file's.
+    gets the share done. `first_run` and `until` take the place of the file's.
     """
     path = Path(path)
     plan = _read(path)
@@ -183,6 +185,7 @@ def sweep(
                     against=None if plan.against == "none" else plan.against,
                     time_limit=plan.time_limit,
                     first_run=plan.first_run if first_run is None else first_run,
+                    until=plan.until if until is None else until,
                 )
             )
             require_one_gamma(options.get("gamma"), experiments[-1].parameters)

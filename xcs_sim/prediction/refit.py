@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 from rich.progress import track
 
+from xcs_sim.experiments.experiment import MAX_TRIALS, Experiment
+from xcs_sim.experiments.runner import run_experiments
 from xcs_sim.parameters import Parameters, parameters_for
 from xcs_sim.prediction import corpus
 from xcs_sim.prediction.corpus import Function
 from xcs_sim.prediction.fitting import Sample, fit, score
-from xcs_sim.prediction.measuring import Probe, medians
 from xcs_sim.prediction.model import FORMAT_VERSION, FORMS, MODEL_FILE, Form, Model, terms_of
 from xcs_sim.prediction.sufficiency import advised, excesses
 from xcs_sim.running import ENGINE
@@ -27,6 +28,8 @@ from xcs_theory.rulesets.solve import solve
 
 RUNS, HORIZON = 15, 100_000
 _LADDER_RUNS = 5
+# When this many runs, the first, all fail, the median counts as censored without the rest.
+_GIVE_UP_AFTER = 3
 # Of the corpus's size: the functions that fit the advised model, that are run a second time, and
 # whose smallest sufficient N is searched for.
 _ADVISED, _REPEATED, _SEARCHED = 1 / 3, 1 / 10, 1 / 25
@@ -49,9 +52,39 @@ class Bench:
     def medians(
         self, cases: Sequence[tuple[Function, Parameters]], runs: int = RUNS, seed: int = 0
     ) -> list[float]:
-        probes = [Probe(f.problem, p, f.seed + seed, runs, HORIZON) for f, p in cases]
-        found = medians(probes, self.folder, self.jobs)
-        return list(track(found, "Simulating", len(probes), transient=True))
+        """Each case's median mastered_at over an odd number of runs, infinite if censored."""
+        times: list[list[float]] = [[] for _ in cases]
+
+        def middle(found: list[float]) -> float:
+            return sorted(found + [math.inf] * runs)[runs // 2]
+
+        def is_open(found: list[float]) -> bool:
+            failed = found.count(math.inf)
+            return failed <= runs // 2 and not failed == len(found) == _GIVE_UP_AFTER
+
+        for number in track(range(runs), "Simulating", transient=True):
+            going = [
+                (*case, found) for case, found in zip(cases, times, strict=True) if is_open(found)
+            ]
+            experiments = [
+                Experiment(
+                    function.problem,
+                    parameters,
+                    runs=1,
+                    # Once a majority has arrived, a run that is slower than they changes nothing.
+                    trials=int(min(HORIZON, middle(found))),
+                    seed=function.seed + seed,
+                    record_every=MAX_TRIALS,
+                    against=None,
+                    first_run=number,
+                    until="mastered",
+                )
+                for function, parameters, found in going
+            ]
+            done = run_experiments(experiments, jobs=self.jobs, out=self.folder)
+            for (_, _, found), results in zip(going, done, strict=True):
+                found.append(float(results.values("mastered_at")[0]))
+        return list(map(middle, times))
 
     def sample(
         self, functions: Sequence[Function], settings: Callable[[Function], Parameters]

@@ -61,7 +61,9 @@ def band(curves: Sample) -> Sample:
 
 
 def curve_rows(results: Results) -> Iterator[tuple[object, ...]]:
-    """The rows under CURVE_HEADER."""
+    """The rows under CURVE_HEADER. They end with the shortest run, as only the slow are left."""
+    trials = results.recorded_trials
+    shared = trials <= min(run.trials for run in results.runs)
     for name in CURVES[1:]:
-        for trial, point in zip(results.recorded_trials, band(results.curves(name)).T, strict=True):
+        for trial, point in zip(trials[shared], band(results.curves(name)).T[shared], strict=True):
             yield int(trial), name, *map(finite, point)

@@ -13,6 +13,9 @@ def command(
     settings: o.Settings = None,
     runs: o.Runs = 20,
     trials: o.Trials = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="GOAL", help="End each run once solved, or mastered.")
+    ] = None,
     seed: o.Seed = 0,
     first_run: Annotated[
         int, typer.Option(metavar="K", help="Number the runs from K, to share them among jobs.")
@@ -39,6 +42,7 @@ def command(
             o.settings_from(settings),
             runs=runs,
             trials=trials,
+            until=until,
             seed=seed,
             first_run=first_run,
             jobs=jobs,
@@ -55,9 +59,10 @@ def command(
         return print_json(results.to_dict())
 
     experiment = results.experiment
+    at_most = "up to " if until else ""
     numbered = f", from run {first_run}" if first_run else ""
     print(
-        f"{problem.name}: {runs} runs of {experiment.horizon:,} trials, preset {preset}, "
+        f"{problem.name}: {runs} runs of {at_most}{experiment.horizon:,} trials, preset {preset}, "
         f"N = {experiment.parameters.population_size}, seed {seed}{numbered}\n"
     )
     print_table(
@@ -65,6 +70,8 @@ def command(
         [(summary.measure, *summary_cells(summary)) for summary in summarise(results)],
     )
     print()
+    if until:
+        print(f"Each run ends once {until}, and is measured there.")
     if problem.dont_cares:
         print(f"{problem.dont_cares:,} inputs never occur, and are don't-cares.")
     for measure, reason in results.reasons.items():

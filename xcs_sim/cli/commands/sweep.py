@@ -14,6 +14,9 @@ def command(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="GOAL", help="End each run once solved, or mastered.")
+    ] = None,
     first_run: Annotated[
         int | None,
         typer.Option(metavar="K", help="Number the runs from K, to share them among jobs."),
@@ -28,7 +31,13 @@ def command(
     folder = out or o.default_folder(file.stem)
     with progress_bar("Sweeping") as progress:
         swept = sweep(
-            file, jobs=jobs, out=folder, scheduler=scheduler, progress=progress, first_run=first_run
+            file,
+            jobs=jobs,
+            out=folder,
+            scheduler=scheduler,
+            progress=progress,
+            first_run=first_run,
+            until=until,
         )
         rows = comparisons(swept)
         page = write_sweep_report(swept, rows, folder)

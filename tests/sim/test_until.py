@@ -1,0 +1,56 @@
+"""Runs that end early, against the same runs taken to their full length."""
+
+import csv
+
+import numpy as np
+import pytest
+
+from tests.cli.harness import document
+from xcs_sim import read_store, run
+from xcs_theory.errors import InputError
+
+OPTIONS = {"settings": {"population_size": 400}, "runs": 6, "trials": 2500, "record_every": 100}
+
+
+@pytest.mark.parametrize(("goal", "other"), [("solved", "mastered"), ("mastered", "solved")])
+def test_a_run_ends_at_its_goal_and_is_the_same_up_to_there(goal, other, tmp_path):
+    shares = []
+    whole = run("mux:6", out=tmp_path, **OPTIONS)
+    early = run("mux:6", until=goal, out=tmp_path, progress=shares.append, **OPTIONS)
+    times = whole.values(f"{goal}_at")
+    assert early.values(f"{goal}_at").tolist() == times.tolist() and len(set(times)) > 2
+    assert [r.trials for r in early.runs] == np.minimum(times, 2500).tolist()
+    assert set(early.reasons) == {"regret", f"{other}_at"}
+    assert all(np.isnan(early.values(measure)).all() for measure in early.reasons)
+    assert shares[-1] == 1
+
+    trials = early.recorded_trials[:-1]
+    going = trials <= times[:, None]
+    expected = np.where(going, whole.curves("macroclassifiers")[:, : len(trials)], np.nan)
+    assert np.array_equal(early.curves("macroclassifiers")[:, :-1], expected, equal_nan=True)
+    assert [arm.identity.get("until", "absent") for arm in read_store(tmp_path)] == ["absent", goal]
+
+
+def test_condensation_follows_the_early_end():
+    (result,) = run("mux:6", settings={"condensation_trials": 70}, runs=1, until="solved").runs
+    assert result.trials == result.solved_at + 70
+
+
+def test_a_sweep_s_curves_end_with_its_shortest_run(tmp_path):
+    (tmp_path / "plan.toml").write_text('problems = "mux:6"\nruns = 4\n[grid]\nmu = [0.04, 0.02]')
+    found = document("sweep", tmp_path / "plan.toml", "--until", "solved", "--out", tmp_path)
+    assert "regret" not in {row["measure"] for row in found["comparisons"]}
+    with (tmp_path / "curves.csv").open() as file:
+        rows = [r for r in csv.DictReader(file) if (r["mu"], r["curve"]) == ("0.04", "performance")]
+    shortest = min(result["solved_at"] for result in found["arms"][0]["runs"])
+    assert [int(row["trial"]) for row in rows] == list(range(100, shortest + 1, 100))
+    assert all(row["mean"] for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("problem", "goal", "message"),
+    [("mux:6", "solve", "did you mean 'solved'"), ("mux:37", "mastered", "use --until solved")],
+)
+def test_a_goal_that_cannot_be_seen_is_refused(problem, goal, message):
+    with pytest.raises(InputError, match=message):
+        run(problem, until=goal)
