@@ -9,7 +9,7 @@ from tests.cli.harness import document
 from xcs_sim import read_store, run
 from xcs_theory.errors import InputError
 
-OPTIONS = {"settings": {"population_size": 400}, "runs": 6, "trials": 2500, "record_every": 100}
+OPTIONS = {"runs": 6, "trials": 3000, "record_every": 100}
 
 
 @pytest.mark.parametrize(("goal", "other"), [("solved", "mastered"), ("mastered", "solved")])
@@ -19,7 +19,7 @@ def test_a_run_ends_at_its_goal_and_is_the_same_up_to_there(goal, other, tmp_pat
     early = run("mux:6", until=goal, out=tmp_path, progress=shares.append, **OPTIONS)
     times = whole.values(f"{goal}_at")
     assert early.values(f"{goal}_at").tolist() == times.tolist() and len(set(times)) > 2
-    assert [r.trials for r in early.runs] == np.minimum(times, 2500).tolist()
+    assert [r.trials for r in early.runs] == np.minimum(times, 3000).tolist()
     assert set(early.reasons) == {"regret", f"{other}_at"}
     assert all(np.isnan(early.values(measure)).all() for measure in early.reasons)
     assert shares[-1] == 1
