@@ -1,11 +1,10 @@
 from .experiments.experiment import Results as Results
 from .experiments.runner import run as run
 from .experiments.store import read_store as read_store
-from .experiments.sweep import Sweep as Sweep
-from .experiments.sweep import sweep as sweep
 from .parameters import Parameters as Parameters
 from .prediction.predict import predict as predict
 from .report.check_page import write_check_report as write_check_report
+from .report.sweep_page import write_sweep_report as write_sweep_report
 from .results import RunResult as RunResult
 from .simulation import Simulation as Simulation
 from .studies.reproduction import Reproduction as Reproduction
@@ -13,3 +12,5 @@ from .studies.reproduction import reproduce as reproduce
 from .validation.check import Check as Check
 from .validation.check import check as check
 from .validation.claims import Claim as Claim
+from .validation.sweep import Sweep as Sweep
+from .validation.sweep import sweep as sweep

@@ -31,8 +31,8 @@ CURVE_LABELS = {
 
 
 def literal(text: str) -> str:
-    """Text that Matplotlib will not read as mathematics."""
-    return text.replace("$", r"\$")
+    """Text that Matplotlib will not read as mathematics, nor hide from a legend for its first _."""
+    return " " * text.startswith("_") + text.replace("$", r"\$")
 
 
 def panels(count: int, columns: int = 2, height: float = 2.7) -> tuple[Figure, list[Axes]]:

@@ -121,6 +121,7 @@ def test_the_report_stands_alone_and_keeps_a_name_as_text(tmp_path):
     page = write_check_report(checked, tmp_path).read_text(encoding="utf-8")
     assert name not in page and "987654" in page.replace(",", "")
     assert all(source.startswith("data:") for source in re.findall(r'src="([^"]*)"', page))
+    assert "Methods" in page and (tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")
     assert page.index("holds if within") < page.index("<img")
     with (tmp_path / "curves.csv").open() as file:
         assert max(int(row["trial"]) for row in csv.DictReader(file)) == 1000

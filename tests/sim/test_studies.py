@@ -101,6 +101,8 @@ def test_markdown_goes_apart_from_the_store_and_the_html(graded, tmp_path):
     assert "xcslab reproduce kk-graded --quick" in page and "(figure-5.png)" in page
     assert 'href="kk-graded/index.html"' in index.read_text()
     assert "data:image/png;base64," in (out / "kk-graded/index.html").read_text()
+    assert {path.suffix for path in out.glob("kk-graded/figure-5.*")} == {".pdf", ".svg"}
+    assert "had 10 to 20 runs of 20,000 trials" in page
     with (tmp_path / "kk-graded/verdicts.csv").open() as file:
         saved = {row["id"]: row["verdict"] for row in csv.DictReader(file)}
     assert saved == {j.claim.id: j.claim.verdict for j in done.studies[0].judgements}

@@ -11,7 +11,7 @@ from tests.cli.harness import document, refusal
 from xcs_sim.experiments import executors, experiment
 from xcs_sim.experiments.runner import run
 from xcs_sim.experiments.store import read_store
-from xcs_sim.experiments.sweep import sweep
+from xcs_sim.validation.sweep import sweep
 from xcs_theory import load_problem
 from xcs_theory.errors import InputError, unknown
 

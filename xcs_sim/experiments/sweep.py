@@ -1,13 +1,12 @@
-"""A sweep: problems x a grid of parameters x runs, read from a TOML file."""
+"""A sweep file: problems x named arms x a grid of parameters x runs, in TOML."""
 
 import math
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, groupby, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import (
     AfterValidator,
@@ -19,18 +18,26 @@ from pydantic import (
     create_model,
 )
 
-from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results, require_one_gamma
-from xcs_sim.experiments.runner import Progress, run_experiments
+from xcs_sim.experiments.experiment import (
+    RUNS,
+    TIME_LIMIT,
+    Experiment,
+    Results,
+    require_one_gamma,
+    spoiled_by,
+)
 from xcs_sim.parameters import spelled
-from xcs_sim.results import MEASURES, TIMES
+from xcs_sim.results import MEASURES
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_problem
 from xcs_theory.problem_options import OPTIONS, key_of
-
-if TYPE_CHECKING:
-    import pandas as pd
+from xcs_theory.problems.names import is_name
+from xcs_theory.suites.manifest import suite_at
+from xcs_theory.suites.saving import MANIFEST
 
 MAX_SWEEP_BYTES, MAX_ARMS, MAX_SWEEP_RUNS = 10**7, 10**5, 10**7
+OF_A_RULE_SET = ("percent_optimal", "percent_established", "regret")
+_SHORT = 32
 _AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 _AS_TABLE = BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)
 _Whole = Annotated[int, BeforeValidator(str)]  # through text, so that `true` is no number
@@ -72,14 +79,17 @@ class _Plan(BaseModel):
     first_run: _Whole = 0
     until: str | None = None
     record_every: _Whole | None = None
-    against: str = "optimal"
+    against: str | None = None
+    measure: str | None = None
     time_limit: float = TIME_LIMIT
     settings: Annotated[dict[str, Any], _BY_NAME] = {}
+    arms: dict[str, Annotated[dict[str, Any], _BY_NAME]] = {}
     grid: Annotated[dict[str, _Values], _BY_NAME] = {}
 
 
 class Arm(NamedTuple):
-    """`group` numbers the problem, and `choice` holds this arm's values from the grid."""
+    """`group` numbers the problem. `choice` holds this arm's values from the grid and, under `arm`,
+    its name if it has one."""
 
     group: int
     problem: str
@@ -88,37 +98,23 @@ class Arm(NamedTuple):
 
     @property
     def label(self) -> str:
-        return ", ".join(f"{k}={str(v).lower()}" for k, v in self.choice.items()) or "all runs"
-
-
-@dataclass(frozen=True, repr=False)
-class Sweep:
-    arms: tuple[Arm, ...]
-
-    def __repr__(self) -> str:
-        return f"Sweep({len(self.arms)} arms)"
+        parts = (str(v) if k == "arm" else f"{k}={as_typed(v)}" for k, v in self.choice.items())
+        return ", ".join(parts) or "all runs"
 
     @property
-    def header(self) -> tuple[str, ...]:
-        censored = (f"{time}_censored" for time in TIMES)
-        return "problem", *self.arms[0].choice, "run", "trials", *MEASURES, *censored
+    def short_problem(self) -> str:
+        """A long name loses its middle, and is told apart by its place in the sweep."""
+        name = self.problem
+        return name if len(name) <= _SHORT else f"{name[:12]}...{name[-10:]} ({self.group + 1})"
 
-    def rows(self) -> Iterator[tuple[object, ...]]:
-        """A row a run, under `header`. A censored time is empty, and is past the run's `trials`."""
-        for arm in self.arms:
-            unmeasured = arm.results.reasons
-            for run in arm.results.runs:
-                values = run.to_dict()
-                censored = (None if t in unmeasured else values[t] is None for t in TIMES)
-                yield arm.problem, *arm.choice.values(), *values.values(), *censored
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
+def as_typed(value: object) -> str:
+    """A setting's value as a sweep file or `--set` spells it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
-        return pd.DataFrame(self.rows(), columns=self.header).astype(dict.fromkeys(TIMES, "Int64"))
 
-    def _repr_html_(self) -> str:
-        return self.to_frame().to_html(max_rows=40)
+def by_problem(arms: Iterable[Arm]) -> list[list[Arm]]:
+    return [list(own) for _, own in groupby(arms, key=lambda arm: arm.group)]
 
 
 def _read(path: Path) -> _Plan:
@@ -135,59 +131,96 @@ def _read(path: Path) -> _Plan:
         if first["type"] == "extra_forbidden":
             keys = (_Entry if len(first["loc"]) > 1 else _Plan).model_fields
             wrong = unknown("key", str(first["loc"][-1]), keys)
-            raise InputError(f"{path}: {wrong} Parameters go under [settings] or [grid].") from None
+            raise InputError(
+                f"{path}: {wrong} Parameters go under [settings], [grid] or [arms.NAME]."
+            ) from None
         raise InputError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
 
 
-def sweep(
-    path: Path | str,
-    *,
-    jobs: int | None = None,
-    out: Path | str | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-    first_run: int | None = None,
-    until: str | None = None,
-) -> Sweep:
-    """Run the sweep file at `path`. The whole file is checked before the first run.
+def _sources(entry: _Entry, folder: Path) -> Mapping[str, Path | str]:
+    """By name, what to load for each of the entry's problems. Files lie beside the sweep file."""
+    beside = folder / entry.name
+    if not os.path.exists(beside) or (beside.is_dir() and is_name(entry.name)):
+        return {entry.name: entry.name}
+    if listed := suite_at(beside):
+        return listed
+    if beside.is_dir():
+        raise InputError(
+            f"the folder {beside} has no {MANIFEST}; name the files in it, or a folder that "
+            "`xcslab suite --out` wrote"
+        )
+    return {entry.name: beside}
 
-    Runs go to `jobs` threads or a Dask `scheduler`, and are stored in the folder `out`. `progress`
-    gets the share done. `first_run` and `until` take the place of the file's.
-    """
-    path = Path(path)
-    plan = _read(path)
-    arms = len(plan.problems) * math.prod(map(len, plan.grid.values()))
+
+def _choices(plan: _Plan) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """For each arm of a problem, its `choice` and its own settings."""
+    named = [({"arm": name}, own) for name, own in plan.arms.items()] or [({}, {})]
+    for (name, own), *values in product(named, *plan.grid.values()):
+        choice = dict(zip(plan.grid, values, strict=True))
+        yield name | choice, own | choice
+
+
+def _measure(plan: _Plan) -> str:
+    if plan.measure is None:
+        if plan.until:
+            return f"{plan.until}_at"
+        return "solved_at" if plan.against == "none" else "regret"
+    if (measure := spelled(plan.measure)) not in MEASURES:
+        raise unknown("measure", plan.measure, MEASURES)
+    if plan.against == "none" and measure in OF_A_RULE_SET:
+        raise InputError(f'{measure} needs a rule set; remove against = "none", or rank on another')
+    if reason := spoiled_by(plan.until).get(measure):
+        raise InputError(f"{measure} cannot be ranked on: {reason}; choose another measure")
+    return measure
+
+
+class Planned(NamedTuple):
+    """A sweep before its runs. `arms` has the first three fields of each experiment's Arm."""
+
+    arms: list[tuple[int, str, Mapping[str, object]]]
+    experiments: list[Experiment]
+    measure: str
+
+
+def read_sweep(path: Path, **overrides: Any) -> Planned:
+    """Check the whole file. `overrides` that are not None take the place of its keys."""
+    plan = _read(path).model_copy(update={k: v for k, v in overrides.items() if v is not None})
+    problems = [(e, *each) for e in plan.problems for each in _sources(e, path.parent).items()]
+    arms = len(problems) * max(len(plan.arms), 1) * math.prod(map(len, plan.grid.values()))
     if arms > MAX_ARMS or arms * plan.runs > MAX_SWEEP_RUNS:
         raise LimitError(
             f"a sweep has at most {MAX_ARMS:,} arms and {MAX_SWEEP_RUNS:,} runs; split {path}"
         )
-    planned, experiments = [], []
-    for group, entry in enumerate(plan.problems):
-        for name in plan.grid.keys() & (plan.settings.keys() | entry.settings.keys()):
-            raise InputError(f"{path}: {name} is both a setting and in the grid; keep one")
+    fixed = chain(plan.settings, *plan.arms.values(), *(e.settings for e in plan.problems))
+    for name in plan.grid.keys() & fixed:
+        raise InputError(f"{path}: {name} is both a setting and in the grid; keep one")
+    # Left unset, `against` is the experiment's to choose.
+    against: dict[str, Any] = {}
+    if plan.against is not None:
+        against["against"] = None if plan.against == "none" else plan.against
+
+    planned = Planned([], [], _measure(plan))
+    for group, (entry, name, source) in enumerate(problems):
         options = entry.model_dump(include=set(_OPTION_FIELDS), exclude_none=True)
-        beside = path.parent / entry.name
-        problem = load_problem(str(beside) if os.path.isfile(beside) else entry.name, **options)
-        label = " ".join([entry.name, *(f"{k}={v}" for k, v in (options | entry.settings).items())])
-        for values in product(*plan.grid.values()):
-            choice = dict(zip(plan.grid, values, strict=True))
-            settings = plan.settings | entry.settings | choice
-            planned.append((group, label, choice))
-            experiments.append(
-                Experiment.of(
-                    problem,
-                    str(settings.pop("preset", plan.preset)),
-                    settings,
-                    runs=plan.runs,
-                    trials=plan.trials if entry.trials is None else entry.trials,
-                    seed=plan.seed,
-                    record_every=plan.record_every,
-                    against=None if plan.against == "none" else plan.against,
-                    time_limit=plan.time_limit,
-                    first_run=plan.first_run if first_run is None else first_run,
-                    until=plan.until if until is None else until,
-                )
+        problem = load_problem(source, **options)
+        label = " ".join([name, *(f"{k}={v}" for k, v in (options | entry.settings).items())])
+        for choice, own in _choices(plan):
+            settings = plan.settings | entry.settings | own
+            preset, seed = settings.pop("preset", plan.preset), settings.pop("seed", plan.seed)
+            experiment = Experiment.of(
+                problem,
+                str(preset),
+                settings,
+                runs=plan.runs,
+                trials=plan.trials if entry.trials is None else entry.trials,
+                seed=seed,
+                record_every=plan.record_every,
+                time_limit=plan.time_limit,
+                first_run=plan.first_run,
+                until=plan.until,
+                **against,
             )
-            require_one_gamma(options.get("gamma"), experiments[-1].parameters)
-    done = run_experiments(experiments, jobs=jobs, out=out, scheduler=scheduler, progress=progress)
-    return Sweep(tuple(Arm(*arm, results) for arm, results in zip(planned, done, strict=True)))
+            require_one_gamma(options.get("gamma"), experiment.parameters)
+            planned.arms.append((group, label, choice))
+            planned.experiments.append(experiment)
+    return planned

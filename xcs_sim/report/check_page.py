@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 
-from xcs_sim.report.figures import BAND_CAPTION, data_uri, learning_curves
+from xcs_sim.report.figures import BAND_CAPTION, learning_curves, publish
+from xcs_sim.report.methods import methods
 from xcs_sim.report.pages import write_page
 from xcs_sim.report.tables import write_tables
 from xcs_sim.validation.check import CONFIDENCE, Check
@@ -14,6 +15,13 @@ from xcs_theory.problems.problem import mean_and_error
 from xcs_theory.rulesets.presence import rule_identity
 
 _MOST_RULES, _MOST_OTHERS = 600, 30
+_TESTS = (
+    "Each claim had an accepted range, fixed before the runs. It was taken to hold if its "
+    f"{CONFIDENCE:.0%} interval over runs lay within that range, and to fail if it lay wholly "
+    "outside. Intervals were Student's for means and Clopper and Pearson's for shares. A median "
+    "time had its interval from order statistics or, with enough runs, was itself held to the "
+    "model's interval; runs that never got there were censored."
+)
 _CURVE_OF_CLAIM = {
     "performance": "performance",
     "established": "percent_established",
@@ -79,7 +87,7 @@ def _rounded(values: Sequence[float]) -> list[object]:
 
 
 def write_check_report(check: Check, folder: Path | str) -> Path:
-    """Write a `check`'s index.html and CSV files in `folder`, and return the page's path."""
+    """Write a `check`'s index.html, figure and tables in `folder`, and return the page's path."""
     folder, results = Path(folder), check.results
     write_tables(results, folder)
     experiment = results.experiment
@@ -93,7 +101,8 @@ def write_check_report(check: Check, folder: Path | str) -> Path:
         system=system,
         experiment=experiment,
         confidence=CONFIDENCE,
-        figure=data_uri(figure),
+        curves=publish(figure, folder / "curves"),
+        methods=methods([experiment], _TESTS),
         caption=BAND_CAPTION,
         summaries=[(s.measure, *summary_cells(s)) for s in summarise(results)],
         beside=beside[:_MOST_RULES],

@@ -3,13 +3,17 @@
 import base64
 import io
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from xcs_sim.drawing import BAND_CAPTION as BAND_CAPTION
 from xcs_sim.drawing import CURVE_LABELS, draw_curve, draw_level, legend_above, panels
 from xcs_sim.experiments.experiment import Results
+from xcs_theory.atomic import replacing
 
 
 def learning_curves(
@@ -35,5 +39,28 @@ def png(figure: Figure, dpi: int = 130) -> bytes:
     return buffer.getvalue()
 
 
-def data_uri(figure: Figure) -> str:
-    return "data:image/png;base64," + base64.b64encode(png(figure)).decode()
+def save_vectors(figure: Figure, stem: Path) -> list[Path]:
+    """Write `stem`.pdf and `stem`.svg, the same bytes each time, and return their paths. They keep
+    the layout that `png` gave the figure, as finding it again doubles the time."""
+    paths, engine = [], figure.get_layout_engine()
+    figure.set_layout_engine(None)
+    # Publishers refuse Matplotlib's usual Type 3 fonts.
+    with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "xcslab"}):
+        for kind, date in (("pdf", "CreationDate"), ("svg", "Date")):
+            paths.append(stem.with_name(f"{stem.name}.{kind}"))
+            with replacing(paths[-1]) as draft, draft.open("wb") as file:
+                figure.savefig(file, format=kind, metadata={date: None})
+    figure.set_layout_engine(engine)
+    return paths
+
+
+class Published(NamedTuple):
+    """A figure for a page: a PNG as a data `uri`, and the names of its `files` beside the page."""
+
+    uri: str
+    files: list[str]
+
+
+def publish(figure: Figure, stem: Path) -> Published:
+    uri = "data:image/png;base64," + base64.b64encode(png(figure)).decode()
+    return Published(uri, [path.name for path in save_vectors(figure, stem)])

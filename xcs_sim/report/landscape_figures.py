@@ -18,7 +18,7 @@ from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
 from xcs_sim.drawing import COLOURS, literal, panels
-from xcs_sim.report.figures import png
+from xcs_sim.report.figures import png, save_vectors
 from xcs_theory.atomic import write_file
 from xcs_theory.conditions import order
 from xcs_theory.difficulty.landscape import Landscape
@@ -44,14 +44,12 @@ def require_drawable(problem: Problem) -> None:
 
 
 def save_landscape(found: Landscape, folder: Path | str) -> list[Path]:
-    """Write landscape.png and karnaugh.png in `folder`, and return their paths."""
-    pictures = {
-        Path(folder, "landscape.png"): png(graph_figure(found)),
-        Path(folder, "karnaugh.png"): png(karnaugh_figure(found)),
-    }
-    for path, picture in pictures.items():
-        write_file(path, picture)
-    return list(pictures)
+    """Write `landscape` and `karnaugh` in `folder` as PNG, PDF and SVG, and return the paths."""
+    paths = []
+    for name, figure in (("landscape", graph_figure(found)), ("karnaugh", karnaugh_figure(found))):
+        write_file(picture := Path(folder, f"{name}.png"), png(figure))
+        paths += [picture, *save_vectors(figure, Path(folder, name))]
+    return paths
 
 
 class _Palette:

@@ -7,6 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from xcs_sim.experiments.sweep import as_typed
 from xcs_sim.running import ENGINE
 from xcs_theory.atomic import write_file
 from xcs_theory.display import cell
@@ -19,6 +20,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters["cell"] = cell
+_TEMPLATES.filters["as_typed"] = as_typed
 
 
 def versions() -> dict[str, str]:

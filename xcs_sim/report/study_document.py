@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from xcs_sim.experiments.experiment import Experiment
+from xcs_sim.report.methods import methods
 from xcs_sim.studies.criteria import FAMILY_ERROR, Judgement
-from xcs_sim.studies.study import Findings, Plot, Sheet, tally
+from xcs_sim.studies.study import Findings, Plot, tally
 from xcs_sim.validation.claims import span
 
 QUICK_NOTE = (
@@ -93,17 +93,15 @@ def _verdicts(judgements: Sequence[Judgement]) -> Iterator[Block]:
         )
 
 
-def experiments_table(experiments: Sequence[Experiment]) -> tuple[Sheet, list[str]]:
-    """A row for each experiment with the settings that vary, and the settings that all share."""
-    rows = [
-        {"problem": e.problem.name, "runs": e.runs, "trials": e.trials, "seed": e.seed}
-        | e.parameters.model_dump()
-        for e in experiments
-    ]
-    varying = [n for n in rows[0] if n == "problem" or len({row[n] for row in rows}) > 1]
-    shared = [f"`{n}={str(value).lower()}`" for n, value in rows[0].items() if n not in varying]
-    cells = [[row[name] for name in varying] for row in rows]
-    return Sheet("experiments", "Experiments", varying, cells, shown=False), shared
+def _tests(findings: Findings) -> str:
+    if not any(judged.confidence for judged in findings.judgements):
+        return "Every claim was computed exactly."
+    return (
+        f"The study's seed was {findings.seed}. Each claim was taken to hold if its statistic's "
+        "interval lay within the accepted range in the table of verdicts, and to fail if it lay "
+        f"wholly outside. The intervals have {1 - FAMILY_ERROR:.0%} confidence together, by "
+        "Bonferroni's correction, and those of any follow-ups are corrected apart."
+    )
 
 
 def study_blocks(findings: Findings, files: Sequence[str]) -> Iterator[Block]:
@@ -140,14 +138,8 @@ def study_blocks(findings: Findings, files: Sequence[str]) -> Iterator[Block]:
             yield Grid(exhibit.header, exhibit.rows)
             yield from paragraphs(exhibit.caption)
 
-    yield Text("heading", "How this page was made")
+    yield Text("heading", "Methods")
+    yield Text("paragraph", methods(findings.experiments, _tests(findings)))
     yield Text("command", command_of(findings.name, findings.quick, findings.seed))
-    if findings.experiments:
-        shared = ", ".join(experiments_table(findings.experiments)[1])
-        yield Text(
-            "paragraph",
-            f"{sum(e.runs for e in findings.experiments):,} runs in all. The settings that vary "
-            f"are in experiments.csv, and these are common to all: {shared}.",
-        )
     yield Links("Data", [Link(file, file) for file in files])
     yield Links("See also", [Link("the index of findings", "../")])

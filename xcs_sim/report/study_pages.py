@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from xcs_sim.report.figures import png
+from xcs_sim.report.figures import png, save_vectors
+from xcs_sim.report.methods import settings_table
 from xcs_sim.report.pages import versions, write_page
 from xcs_sim.report.study_document import (
     Block,
@@ -13,7 +14,6 @@ from xcs_sim.report.study_document import (
     Image,
     Link,
     Links,
-    experiments_table,
     study_blocks,
 )
 from xcs_sim.report.study_index import index_blocks, saved_tables
@@ -68,14 +68,14 @@ def write_study_report(
 ) -> Path:
     """Write a study's `findings` under `folder`, bring the index up to date, and return its path.
 
-    With `markdown`, the Markdown pages and their figures go under that folder instead.
+    With `markdown`, the Markdown pages and their PNG figures go under that folder instead.
     """
     html_root, markdown_root = Path(folder), Path(markdown or folder)
-    plots = (e for e in findings.exhibits if isinstance(e, Plot))
+    plots = [e for e in findings.exhibits if isinstance(e, Plot)]
     images = {f"{plot.name}.png": png(plot.figure, _DPI) for plot in plots}
     tables = [e for e in findings.exhibits if isinstance(e, Sheet)]
     if findings.experiments:
-        tables.append(experiments_table(findings.experiments)[0])
+        tables.append(Sheet("experiments", "Experiments", *settings_table(findings.experiments)))
     tables += saved_tables(findings)
     for root in {html_root, markdown_root}:
         for table in tables:
@@ -84,6 +84,8 @@ def write_study_report(
     blocks = list(study_blocks(findings, [f"{table.name}.csv" for table in tables[:-1]]))
     for file, image in images.items():
         write_file(markdown_root / findings.name / file, image)
+    for plot in plots:
+        save_vectors(plot.figure, html_root / findings.name / plot.name)
     _write_markdown(markdown_root / findings.name, blocks)
     _write_html(html_root / findings.name, blocks, images)
     _write_markdown(markdown_root, index_blocks(markdown_root))

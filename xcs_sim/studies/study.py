@@ -22,7 +22,7 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 
 class Plot(NamedTuple):
-    """It is saved as `name`.png."""
+    """It is saved as `name`.png, .pdf and .svg."""
 
     name: str
     title: str

@@ -1,8 +1,9 @@
 """A sweep's arms, each set against the first arm on the same problem."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from xcs_sim.experiments.sweep import Arm, Sweep
+from xcs_sim.experiments.sweep import Arm
 from xcs_sim.results import TIMES
 from xcs_sim.validation.claims import finite, span
 from xcs_sim.validation.statistics import Interval
@@ -42,10 +43,10 @@ def summary_cells(summary: Summary) -> tuple[object, ...]:
     return "not reached" if finite(estimate) is None else estimate, span(low, high), censored
 
 
-def comparisons(sweep: Sweep) -> list[Comparison]:
+def comparisons(arms: Iterable[Arm]) -> list[Comparison]:
     baselines: dict[int, Arm] = {}
     rows = []
-    for arm in sweep.arms:
+    for arm in arms:
         baseline = baselines.setdefault(arm.group, arm).results
         for summary in summarise(arm.results):
             if arm.results is baseline or summary.measure in baseline.reasons:

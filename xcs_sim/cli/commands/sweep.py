@@ -1,3 +1,4 @@
+import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -23,10 +24,11 @@ def command(
     ] = None,
     json: o.Json = False,
 ) -> None:
-    """Run problems x parameters x runs, and compare the arms."""
-    from xcs_sim.experiments.sweep import sweep
+    """Run problems x parameters x runs, and rank the arms."""
     from xcs_sim.report.sweep_page import write_sweep_report
-    from xcs_sim.validation.comparison import READABLE_HEADER, comparisons
+    from xcs_sim.validation.comparison import READABLE_HEADER
+    from xcs_sim.validation.ranking import PAIR_HEADER, RANK_HEADER
+    from xcs_sim.validation.sweep import sweep
 
     folder = out or o.default_folder(file.stem)
     with progress_bar("Sweeping") as progress:
@@ -39,18 +41,26 @@ def command(
             first_run=first_run,
             until=until,
         )
-        rows = comparisons(swept)
-        page = write_sweep_report(swept, rows, folder)
+        page = write_sweep_report(swept, folder)
     if json:
-        arms = [{"label": a.problem, "grid": a.choice, **a.results.to_dict()} for a in swept.arms]
-        compared = [row.to_dict() for row in rows]
-        return print_json({"arms": arms, "comparisons": compared, "report": str(page)})
+        return print_json({**swept.to_dict(), "report": str(page)})
+    ranking = swept.ranking
     print_table(
         ("problem", "arm", "measure", *READABLE_HEADER),
         [
-            (row.arm.problem, row.arm.label, row.summary.measure, *row.readable())
-            for row in rows
-            if row.summary.measure in ("solved_at", "mastered_at", "regret")
+            (row.arm.short_problem, row.arm.label, row.summary.measure, *row.readable())
+            for row in swept.comparisons
+            if row.summary.measure in ("solved_at", "mastered_at", "regret", ranking.measure)
         ],
     )
-    print(f"\nDifferences are from each problem's first arm. Report: {page}")
+    print("\nDifferences are from each problem's first arm.\n")
+    texts = list(ranking.notes)
+    if ranking.pairs:
+        print_table(RANK_HEADER, ranking.rows())
+        print()
+        print_table(PAIR_HEADER, [pair.row() for pair in ranking.pairs])
+        print()
+        texts = [ranking.answer, ranking.scope, *texts]
+    for text in texts:
+        print(f"{textwrap.fill(text, 100)}\n")
+    print(f"Report: {page}")

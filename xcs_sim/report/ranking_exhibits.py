@@ -1,0 +1,161 @@
+"""What a ranking puts in a paper: the critical-difference diagram, the measure against |[O]|, and
+the main table."""
+
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import accumulate, starmap
+
+import networkx as nx
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+from xcs_sim.drawing import (
+    COLOURS,
+    CURVE_LABELS,
+    DASHES,
+    MARKERS,
+    legend_above,
+    literal,
+    log_ticks,
+    panels,
+)
+from xcs_sim.experiments.sweep import Arm
+from xcs_sim.results import TIMES
+from xcs_sim.validation.ranking import Ranking, centres, lower_is_better, samples
+from xcs_sim.validation.statistics import bootstrap
+from xcs_theory.formats.latex import escaped
+
+MOST_IN_A_DIAGRAM = 12
+_MEASURE_LABELS = CURVE_LABELS | {
+    "solved_at": "Trials to solve (median)",
+    "mastered_at": "Trials to master (median)",
+    "performance": "Performance",
+}
+# Each problem's arms, by its number in the sweep.
+Problems = Mapping[int, Sequence[Arm]]
+
+
+def _wrapped(label: str) -> str:
+    return literal(textwrap.fill(label, 26))
+
+
+def difference_diagram(ranking: Ranking) -> Figure:
+    """Demšar's diagram of the best arms. The tests are not on the mean ranks, so a bar may pass an
+    arm that it does not hold; dots mark those that it does."""
+    ranks = dict(ranking.ranks[:MOST_IN_A_DIAGRAM])
+    alike: nx.Graph[str] = nx.Graph()
+    alike.add_edges_from(p.arms for p in ranking.pairs if not p.better and {*p.arms} <= {*ranks})
+    worst = min(len(ranking.ranks), max(len(ranks), math.ceil(max(ranks.values()))))
+    # Arms of nearly one rank fan out below the axis, so that each dot is on one arm's line.
+    margin = 0.035 * (worst - 1)
+    lines = accumulate(ranks.values(), lambda before, rank: max(rank, before + margin))
+    across = dict(zip(ranks, lines, strict=True))
+    bars = sorted(sorted(across[arm] for arm in clique) for clique in nx.find_cliques(alike))
+    left, top = -(-len(ranks) // 2), 0.9 + 0.4 * len(bars)
+
+    texts = [_wrapped(arm).split("\n") for arm in ranks]
+    width = 4.8 + 0.16 * max(len(line) for text in texts for line in text)
+    height = 0.8 + 0.18 * (1 + max(map(len, texts))) * (top + left)
+    figure = Figure(figsize=(width, height), layout=ConstrainedLayoutEngine(w_pad=0.2))
+    axes = figure.add_subplot()
+    for place, (arm, rank) in enumerate(ranks.items()):
+        on_left = place < left
+        depth = top + (place if on_left else len(ranks) - 1 - place)
+        edge = 1 - margin if on_left else max(worst, *across.values()) + margin
+        path = [rank, across[arm], across[arm], edge], [0, 0.35, depth, depth]
+        axes.plot(*path, color="black", lw=0.9, clip_on=False)
+        axes.annotate(
+            f"{_wrapped(arm)} ({rank:.2f})",
+            (edge, depth),
+            (-4 if on_left else 4, 0),
+            textcoords="offset points",
+            ha="right" if on_left else "left",
+            va="center",
+            annotation_clip=False,
+        )
+    for row, bar in enumerate(bars, 1):
+        axes.plot(bar, [0.2 + 0.4 * row] * len(bar), "o-", c=COLOURS[0], lw=3, clip_on=False)
+    axes.set(xlim=(1, worst), ylim=(top + left - 0.6, 0), yticks=[])
+    axes.set_xticks(range(1, worst + 1, -(-worst // MOST_IN_A_DIAGRAM)))
+    axes.spines[["left", "right", "bottom"]].set_visible(False)
+    axes.xaxis.tick_top()
+    axes.set_title(f"Mean rank on {ranking.measure} (1 is best)", size=10)
+    return figure
+
+
+def size_figure(problems: Problems, sizes: Mapping[int, int], measure: str) -> Figure:
+    """A point for each problem and arm. Lines join problems of one length and distinct |[O]|."""
+    groups = sorted(sizes, key=sizes.__getitem__)
+    places = np.array([sizes[group] for group in groups])
+    values = np.array([samples(problems[group], measure) for group in groups])
+    horizons = np.array([min(a.results.experiment.horizon for a in problems[g]) for g in groups])
+    lengths = {problems[group][0].results.experiment.problem.length for group in groups}
+    joined = len(lengths) == 1 and len(set(places)) == len(places)
+    arms = problems[groups[0]][: len(COLOURS)]
+    figure, (axes,) = panels(1, height=4 + 0.1 * sum(_wrapped(a.label).count("\n") for a in arms))
+    for series, arm in enumerate(arms):
+        intervals = [bootstrap(partial(centres, measure=measure), v) for v in values[:, series]]
+        centre, low, high = np.array(intervals).T
+        colour, reached = COLOURS[series], np.isfinite(centre)
+        x = places * 1.025 ** (series - (len(arms) - 1) / 2)
+        if measure in TIMES:
+            low, high = np.clip([low, high], 1, horizons)
+        axes.vlines(x, low, high, color=colour, lw=1)
+        look = {"ls": DASHES[series % len(DASHES)] if joined else "", "marker": MARKERS[series]}
+        shown = np.where(reached, centre, np.nan)
+        axes.plot(x, shown, color=colour, ms=4, label=_wrapped(arm.label))[0].set(**look)
+        axes.plot(x[~reached], horizons[~reached], ls="", marker=r"$\uparrow$", ms=9, color=colour)
+    doublings = 2 ** np.arange(int(np.log2(places[0])), math.ceil(np.log2(places[-1])) + 1)
+    log_ticks(axes, doublings[:: -(-len(doublings) // 9)].tolist(), "|[O]|")
+    label = _MEASURE_LABELS.get(measure, measure.replace("_", " ").capitalize())
+    axes.set(ylabel=label, yscale="log" if measure in TIMES else "linear")
+    return legend_above(figure, 4 if max(len(arm.label) for arm in arms) <= 12 else 2)
+
+
+# A cell's text, and whether it is the best of its row.
+Cell = tuple[str, bool]
+
+
+def main_table(problems: Problems, sizes: Mapping[int, int], ranking: Ranking) -> list[list[Cell]]:
+    """The header, a row a problem and the mean ranks, with a column an arm from best to worst."""
+    measure, labels = ranking.measure, [rank.arm for rank in ranking.ranks]
+    table = [[(name, False) for name in ("problem", "|[O]|", *labels)]]
+    for group, arms in problems.items():
+        values = samples(arms, measure)
+        middles, horizon = centres(values, measure), min(a.results.experiment.horizon for a in arms)
+        best = middles.min() if lower_is_better(arms[0].results, measure) else middles.max()
+        cells = {}
+        for arm, middle, censored in zip(arms, middles, np.isinf(values).sum(axis=1), strict=True):
+            text = f"{middle:,.0f}" if measure in TIMES or middle >= 999.5 else f"{middle:#.3g}"
+            text = f"> {horizon:,}" if math.isinf(middle) else text.rstrip(".")
+            text += f" ({censored})" * bool(censored)
+            cells[arm.label] = text, len(arms) > 1 and bool(middle == best < math.inf)
+        about = (arms[0].short_problem, False), (str(sizes.get(group, "-")), False)
+        table.append([*about, *map(cells.__getitem__, labels)])
+    means = (f"{rank.mean_rank:.2f}" for rank in ranking.ranks)
+    return [*table, [(text, False) for text in ("mean rank", "", *means)]]
+
+
+def _latex_cell(text: str, best: bool) -> str:
+    """A grid's label gets a line a setting. The braces guard a row that starts with [ or *."""
+    lines = [f"{{{escaped(line)}}}" for line in text.split(", ")]
+    stacked = r"\shortstack[r]{" + r"\\".join(lines) + "}"
+    return r"\textbf" * best + (stacked if lines[1:] else lines[0])
+
+
+def latex_table(table: Sequence[Sequence[Cell]], caption: str) -> str:
+    """It needs no package."""
+    header, *body, last = (" & ".join(starmap(_latex_cell, row)) + r" \\" for row in table)
+    lines = (
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{escaped(caption)}}}",
+        rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}",
+        *(r"\hline", header, r"\hline", *body, r"\hline", last, r"\hline"),
+        r"\end{tabular}",
+        "\\end{table}\n",
+    )
+    return "\n".join(lines)

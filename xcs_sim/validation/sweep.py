@@ -1,0 +1,97 @@
+"""`sweep`: run a sweep file, and compare its arms."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from xcs_sim.experiments.runner import Progress, run_experiments
+from xcs_sim.experiments.sweep import Arm, read_sweep
+from xcs_sim.results import MEASURES, TIMES
+from xcs_sim.validation.comparison import Comparison, comparisons
+from xcs_sim.validation.ranking import RANK_HEADER, Ranking, rank
+from xcs_theory.display import html_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep:
+    """`arms` has each arm on each problem, and `measure` is what `ranking` ranks them on."""
+
+    arms: tuple[Arm, ...]
+    measure: str = "regret"
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return rank(self.arms, self.measure)
+
+    @cached_property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        """On every measure, each arm against the first arm on the same problem."""
+        return tuple(comparisons(self.arms))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that `xcslab sweep --json` prints."""
+        arms = [
+            {"label": a.problem, "arm": a.label, "grid": dict(a.choice), **a.results.to_dict()}
+            for a in self.arms
+        ]
+        compared = [row.to_dict() for row in self.comparisons]
+        return {**self.ranking.to_dict(), "arms": arms, "comparisons": compared}
+
+    def __repr__(self) -> str:
+        return f"Sweep({len(self.arms)} arms)"
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        censored = (f"{time}_censored" for time in TIMES)
+        return "problem", *self.arms[0].choice, "run", "trials", *MEASURES, *censored
+
+    def rows(self) -> Iterator[tuple[object, ...]]:
+        """A row a run, under `header`. A censored time is empty, and is past the run's `trials`."""
+        for arm in self.arms:
+            unmeasured = arm.results.reasons
+            for run in arm.results.runs:
+                values = run.to_dict()
+                censored = (None if t in unmeasured else values[t] is None for t in TIMES)
+                yield arm.problem, *arm.choice.values(), *values.values(), *censored
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows(), columns=self.header).astype(dict.fromkeys(TIMES, "Int64"))
+
+    def _repr_html_(self) -> str:
+        ranks = html_table(RANK_HEADER, self.ranking.rows()) if self.ranking.pairs else ""
+        return ranks + self.to_frame().to_html(max_rows=40)
+
+
+def sweep(
+    path: Path | str,
+    *,
+    jobs: int | None = None,
+    out: Path | str | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    first_run: int | None = None,
+    until: str | None = None,
+) -> Sweep:
+    """Run a sweep file. The whole file is checked before the first run.
+
+    Args:
+        path: The TOML file.
+        jobs: Threads; by default, one a core.
+        out: A folder that stores the runs, so that a later call picks up where this one stopped.
+        scheduler: The address of a Dask scheduler, whose workers then make the runs.
+        progress: Gets the share of the runs that is done.
+        first_run: The first run's number, in place of the file's.
+        until: "solved" or "mastered" ends each run there, in place of the file's.
+    """
+    arms, experiments, measure = read_sweep(Path(path), first_run=first_run, until=until)
+    done = run_experiments(experiments, jobs=jobs, out=out, scheduler=scheduler, progress=progress)
+    return Sweep(
+        tuple(Arm(*arm, results) for arm, results in zip(arms, done, strict=True)), measure
+    )
