@@ -1,17 +1,21 @@
-"""Ternary algebra.
+"""Conditions: strings with one symbol an attribute, either # or the symbol of a value.
 
-A condition is a string over 0, 1 and #. As a cube it is two integers: `care` has a 1 where the
-condition is specific, and `value` holds the bits there. The leftmost position is the most
-significant bit, as in an input's number.
+Over bits, a condition is also a cube of two integers: `care` has a 1 where the condition is
+specific, and `value` holds the bits there. The leftmost position is the most significant bit, as in
+an input's number.
 """
 
+import string
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import NamedTuple
 
+SYMBOLS = string.digits + string.ascii_lowercase + string.ascii_uppercase
+VALUES = {symbol: value for value, symbol in enumerate(SYMBOLS)}
+
 _CARE = str.maketrans("01#", "110")
-_SLICES = {"0": slice(0, 1), "1": slice(1, 2), "#": slice(None)}
+_SLICES = {"#": slice(None)} | {symbol: slice(v, v + 1) for symbol, v in VALUES.items()}
 
 
 class Cube(NamedTuple):
