@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Any
@@ -14,9 +15,11 @@ from xcs_theory.problems.inputs import Inputs
 from xcs_theory.problems.table import (
     Bits,
     Floats,
+    Outcomes,
     Table,
     all_inputs,
     checked_payoffs,
+    checked_weights,
     require_tabulable,
 )
 
@@ -26,12 +29,14 @@ class Diagram(Inputs):
     """Each row of `nodes` is (position, next if 0, next if 1).
 
     The first len(payoffs) nodes are the leaves: position -1, paying their row of `payoffs`. A node
-    comes after those it leads to, so the root is last. No path reads a position twice.
+    comes after those it leads to, so the root is last. No path reads a position twice. `weights`
+    is the relative weight of each input that ends at each leaf, or None if all weigh the same.
     """
 
     length: int
     nodes: NDArray[np.int32]
     payoffs: Floats
+    weights: Floats | None = None
 
     def reading_order(self) -> list[int]:
         """The positions that are read, from the root down. Raises CycleError if there is none."""
@@ -52,23 +57,63 @@ class Diagram(Inputs):
 
     def payoffs_of(self, inputs: Bits) -> Floats:
         """Inputs (n, length) to payoffs (n, actions)."""
+        return self.payoffs.take(self._leaves_of(inputs), axis=0)
+
+    def _leaves_of(self, inputs: Bits) -> NDArray[np.intp]:
         at = np.full(len(inputs), len(self.nodes) - 1)
         rows = np.arange(len(inputs))
         while len(rows := rows[at[rows] >= len(self.payoffs)]):
             at[rows] = self.nodes[at[rows], 1 + inputs[rows, self.nodes[at[rows], 0]]]
-        return self.payoffs.take(at, axis=0)
+        return at
+
+    @cached_property
+    def masses(self) -> Floats:
+        """Each node's mean weight over the inputs below it. To draw an input, walk from the root,
+        pick each child in proportion to its mass, and toss a coin for each position not read."""
+        masses = [1.0] * len(self.payoffs) if self.weights is None else self.weights.tolist()
+        for _, low, high in self._node_list[len(masses) :]:
+            masses.append((masses[low] + masses[high]) / 2)
+        return np.array(masses)
+
+    @property
+    def chances(self) -> Floats:
+        """The chance of each row of `payoffs`."""
+        chances = np.zeros(len(self.payoffs))
+        for leaf, share in self._leaf_weights("#" * self.length):
+            chances[leaf] = share
+        return chances / self.masses[-1]
+
+    @property
+    def observed(self) -> Outcomes:
+        """What a draw may pay, leaf by leaf."""
+        return Outcomes(np.arange(len(self.payoffs)), self.payoffs, self.chances)
+
+    def frequency(self, condition: str) -> Fraction:
+        even = super().frequency(condition)
+        if self.weights is None:
+            return even
+        mass = sum(weight for _, weight in self._leaf_weights(condition))
+        return even * Fraction(mass / self.masses[-1])
 
     def draw(self, generator: np.random.Generator) -> tuple[Bits, Floats]:
         bits = generator.integers(2, size=self.length, dtype=np.uint8)
+        node = len(self.nodes) - 1
+        while self.weights is not None and node >= len(self.payoffs):
+            position, *children = self._node_list[node]
+            bits[position] = generator.random() * 2 * self.masses[node] < self.masses[children[1]]
+            node = children[bits[position]]
         return bits, self.payoffs_of(bits[None])[0]
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {"length": np.array(self.length), "nodes": self.nodes, "payoffs": self.payoffs}
+        arrays = {"length": np.array(self.length), "nodes": self.nodes, "payoffs": self.payoffs}
+        return arrays if self.weights is None else arrays | {"weights": self.weights}
 
     def tabulate(self) -> Table:
         require_tabulable(self.length, self.payoffs.shape[1])
         inputs = all_inputs(self.length)
-        return Table(inputs, checked_payoffs(self.payoffs_of(inputs)))
+        leaves = self._leaves_of(inputs)
+        weights = None if self.weights is None else checked_weights(self.weights[leaves])
+        return Table(inputs, checked_payoffs(self.payoffs.take(leaves, axis=0)), weights=weights)
 
     @cached_property
     def _node_list(self) -> list[list[int]]:
@@ -81,9 +126,16 @@ class Diagram(Inputs):
 
     def payoff_shares(self, condition: str, action: int) -> dict[float, float]:
         shares: dict[float, float] = defaultdict(float)
-        for leaf, share in self._leaf_shares(condition):
+        for leaf, share in self._leaf_weights(condition):
             shares[float(self.payoffs[leaf, action])] += share
-        return dict(sorted(shares.items()))
+        total = 1.0 if self.weights is None else sum(shares.values())
+        return {payoff: share / total for payoff, share in sorted(shares.items())}
+
+    observed_shares = payoff_shares
+
+    def _leaf_weights(self, condition: str) -> Iterator[tuple[int, float]]:
+        for leaf, share in self._leaf_shares(condition):
+            yield leaf, share if self.weights is None else share * float(self.weights[leaf])
 
     def _leaf_shares(self, condition: str) -> Iterator[tuple[int, float]]:
         reaching = {len(self.nodes) - 1: 1.0}

@@ -2,9 +2,9 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,11 +13,15 @@ from xcs_theory.errors import InputError
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.inputs import Inputs, ListedInputs
 from xcs_theory.problems.maze import Maze
-from xcs_theory.problems.table import Floats, Table, require_shape
+from xcs_theory.problems.noise import Noise, moments
+from xcs_theory.problems.sampling import imbalanced, reweighted
+from xcs_theory.problems.table import NAMES, Floats, Table, checked_payoffs, require_shape
 from xcs_theory.problems.transitions import Transitions
 
 Rewards = tuple[float, float]
 REWARDS: Rewards = (1000.0, 0.0)
+
+Payoffs = TypeVar("Payoffs", Table, Diagram)
 
 
 class Family(NamedTuple):
@@ -32,12 +36,20 @@ class Problem:
     """A problem with a `name`, made from its `source`: a table, a decision diagram or transitions.
 
     Its parts are `inputs` (the space and the distribution over it), `payoffs` and, if it is
-    sequential, `transitions`. `family` says which member of a family it is, if any.
+    sequential, `transitions`. `family` says which member of a family it is, if any. The
+    `source` holds the payoffs before any `noise`; everything else gives expected payoffs.
     """
 
     name: str
     source: Table | Diagram | Transitions
     family: Family | None = None
+    noise: Noise | None = None
+
+    def __post_init__(self) -> None:
+        if self.noise and self.noise.kind == "flip" and not self.two_level:
+            raise InputError(
+                "flip noise needs a single-step problem with two payoff levels; use gaussian:SD"
+            )
 
     def __repr__(self) -> str:
         return f"Problem({self.name!r}, length={self.length}, actions={self.actions})"
@@ -52,15 +64,21 @@ class Problem:
         """The transitions, if they are those of a map."""
         return self.source if isinstance(self.source, Maze) else None
 
-    @property
+    @cached_property
     def diagram(self) -> Diagram | None:
         """None unless the payoffs are held as a decision diagram."""
-        return self.source if isinstance(self.source, Diagram) else None
+        return self._expected(self.source) if isinstance(self.source, Diagram) else None
 
     @cached_property
     def table(self) -> Table:
         """Raises LimitError if it is too large to hold, and AliasedMazeError if there is none."""
-        return self.source.tabulate()
+        return self._expected(self.source.tabulate())
+
+    def _expected(self, source: Payoffs) -> Payoffs:
+        if self.noise is None or self.noise.kind == "gaussian":
+            return source
+        expected = self.noise.expected(source.payoffs, self.paid_bounds)
+        return replace(source, payoffs=checked_payoffs(expected))
 
     @property
     def payoffs(self) -> Table | Diagram:
@@ -101,41 +119,118 @@ class Problem:
         """The highest reward less the lowest; in a maze, the food's."""
         if self.transitions:
             return self.transitions.reward
-        return self.payoff_levels[-1] - self.payoff_levels[0]
+        return self.paid_bounds[1] - self.paid_bounds[0]
+
+    @cached_property
+    def _paid_levels(self) -> list[float]:
+        if isinstance(self.source, Transitions):
+            return list(self.payoff_levels)
+        outcomes = self.source.outcomes if isinstance(self.source, Table) else None
+        levels: list[float] = np.unique((outcomes or self.source).payoffs).tolist()
+        return levels
+
+    @property
+    def paid_bounds(self) -> tuple[float, float]:
+        """The lowest and the highest payoff, before noise and before conflicts are averaged."""
+        return self._paid_levels[0], self._paid_levels[-1]
+
+    @property
+    def two_level(self) -> bool:
+        """Whether it is single-step and pays just two amounts, before noise."""
+        return not self.transitions and len(self._paid_levels) == 2
+
+    @property
+    def weighted(self) -> bool:
+        """Whether a single-step problem draws some inputs more often than others."""
+        return not isinstance(self.source, Transitions) and self.source.weights is not None
+
+    @property
+    def noisy(self) -> bool:
+        """Whether one input and action may pay differently, through noise or conflicting data."""
+        return bool(self.noise or (isinstance(self.source, Table) and self.source.outcomes))
+
+    @property
+    def classes(self) -> tuple[str, ...] | None:
+        """The user's name for each action, if there are any."""
+        return self.source.classes if isinstance(self.source, Table) else None
+
+    def with_noise(self, noise: Noise | str) -> "Problem":
+        """The problem under `noise`, such as "gaussian:100" or "flip:0.1"."""
+        if self.noise:
+            raise InputError(f"this problem has the noise {self.noise} already; leave --noise out")
+        noise = Noise.parse(noise)
+        noisy = replace(self, name=f"{self.name} (noise {noise})", noise=noise)
+        if noise == Noise("flip", 0.5):  # Every payoff is then alike, whatever the family.
+            return replace(noisy, family=None)
+        return noisy if noise.amount else self
+
+    def with_imbalance(self, ratio: float) -> "Problem":
+        """The problem in which class 0 occurs `ratio` times as often as each other class."""
+        if isinstance(self.source, Transitions):
+            raise InputError("--imbalance applies only to single-step problems; leave it out")
+        name = f"{self.name} (imbalance {ratio:.12g})"
+        return replace(self, name=name, source=imbalanced(self.source, ratio))
+
+    def with_weights(self, weights: ArrayLike | Mapping[str, float]) -> "Problem":
+        """The problem in which inputs occur in proportion to `weights`: one for each row of
+        `table.inputs`, or a mapping such as {"011": 5}, in which an input left out weighs 1."""
+        if isinstance(self.source, Transitions):
+            raise InputError("weights apply only to single-step problems")
+        source = reweighted(self.source.tabulate(), weights)
+        return Problem(f"{self.name} (weighted)", source, noise=self.noise)
 
     def payoff_shares(self, condition: str, action: int) -> dict[float, float]:
-        """Each payoff that the rule (`condition`, `action`) meets, with its share of the occurring
-        inputs matched. An accurate rule has one entry, and a rule that matches nothing has none."""
+        """Each payoff that the rule (`condition`, `action`) meets, on average, with its share
+        of the matches. An accurate rule has one entry, and a rule that matches nothing has none."""
+        self._require_rule(condition, action)
+        return self.payoffs.payoff_shares(condition, action)
+
+    def prediction_and_error(self, condition: str, action: int) -> tuple[float, float]:
+        """The mean payoff that the rule (`condition`, `action`) receives, and its mean absolute
+        error about that, with the weights and the noise."""
+        if not self.noisy:
+            return mean_and_error(self.payoff_shares(condition, action))
+        self._require_rule(condition, action)
+        before = self.table if isinstance(self.source, Transitions) else self.source
+        return moments(before.observed_shares(condition, action), self.noise, self.paid_bounds)
+
+    def _require_rule(self, condition: str, action: int) -> None:
         self.inputs.require_condition(condition)
         if not 0 <= action < self.actions:
             raise InputError(f"an action here is 0 to {self.actions - 1}, not {action}")
-        return self.payoffs.payoff_shares(condition, action)
 
     def discounted(self, gamma: float) -> "Problem":
         """The problem under the discount factor `gamma`. A single-step one does not change."""
         if self.transitions is None or self.transitions.gamma == gamma:
             return self
-        return Problem(self.name, self.transitions.discounted(gamma))
+        return Problem(self.name, self.transitions.discounted(gamma), noise=self.noise)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """The content as plain arrays, for storing."""
-        return self.source.to_arrays()
+        noise = {"noise": np.array(str(self.noise))} if self.noise else {}
+        return self.source.to_arrays() | noise
 
     @classmethod
     def from_arrays(cls, name: str, arrays: Mapping[str, NDArray[Any]]) -> "Problem":
         """The problem called `name` whose `to_arrays()` gave `arrays`."""
+        source: Table | Diagram | Transitions
         if "rows" in arrays:
-            return cls(name, Maze(tuple(arrays["rows"].tolist()), float(arrays["gamma"])))
-        if "inputs" in arrays:
-            return cls(name, Table.of(arrays["inputs"], arrays["payoffs"]))
-        return cls(name, Diagram(int(arrays["length"]), arrays["nodes"], arrays["payoffs"]))
+            source = Maze(tuple(arrays["rows"].tolist()), float(arrays["gamma"]))
+        elif "inputs" in arrays:
+            source = Table.from_arrays(arrays)
+        else:
+            nodes, payoffs = arrays["nodes"], arrays["payoffs"]
+            source = Diagram(int(arrays["length"]), nodes, payoffs, arrays.get("weights"))
+        noise = Noise.parse(str(arrays["noise"])) if "noise" in arrays else None
+        return cls(name, source, noise=noise)
 
     @cached_property
     def digest(self) -> str:
-        """A hash of the content; the name has no part in it."""
+        """A hash of the content; names have no part in it."""
         digest = hashlib.sha256()
         for key, array in self.to_arrays().items():
-            digest.update(f"{key}{array.shape}".encode() + array.tobytes())
+            if key != NAMES:
+                digest.update(f"{key}{array.shape}".encode() + array.tobytes())
         return digest.hexdigest()
 
 

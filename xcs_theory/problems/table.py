@@ -1,21 +1,25 @@
 """A problem's payoffs, listed input by input."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from xcs_theory.conditions import region
 from xcs_theory.errors import InputError, LimitError
-from xcs_theory.problems.inputs import ListedInputs
+from xcs_theory.problems.inputs import Attribute, ListedInputs, checked_attributes
 
 MAX_LENGTH = 1100
 MAX_ACTIONS = 1024
 MAX_TABLE_LENGTH = 22
 MAX_CELLS = 2**24
 MAX_PAYOFF = 1e15
+# The one entry of `to_arrays` that is no part of a digest.
+NAMES = "names"
 
 Bits = NDArray[np.uint8]
 Floats = NDArray[np.float64]
@@ -47,6 +51,57 @@ def checked_payoffs(payoffs: ArrayLike) -> Floats:
     return values
 
 
+def checked_inputs(
+    inputs: ArrayLike, payoffs: Floats, attributes: Sequence[Attribute] | None
+) -> Bits:
+    given = np.asarray(inputs)
+    what = "0s and 1s" if attributes is None else f"{len(attributes)} value numbers, from 0,"
+    wrong = InputError(f"inputs need one row of {what} for each row of payoffs")
+    if given.ndim != 2 or len(given) != len(payoffs) or given.dtype.kind not in "biufO":
+        raise wrong
+    require_shape(given.shape[1], payoffs.shape[1])
+    levels = [2] * given.shape[1] if attributes is None else [len(a.values) for a in attributes]
+    if len(levels) != given.shape[1] or not ((given >= 0) & (given < np.array(levels))).all():
+        raise wrong
+    values = given.astype(np.uint8, order="C")
+    if (values != given).any():
+        raise wrong
+    return values
+
+
+def given_weights(weights: ArrayLike, count: int) -> Floats:
+    try:
+        values = np.array(weights, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError("weights must be numbers") from None
+    if values.shape != (count,):
+        raise InputError(f"weights need one number for each of {count:,} rows, not {values.shape}")
+    if not ((values >= 0) & (values <= 1e300)).all() or not values.any():
+        raise InputError("a weight is a finite number, 0 or more, and some weight must be above 0")
+    return values
+
+
+def checked_weights(weights: Floats) -> Floats | None:
+    """Positive weights as chances, or None if they are all alike."""
+    total, least = float(weights.sum()), float(weights.min())
+    if weights.max() <= least * (1 + 1e-12):
+        return None
+    if least / total < 1e-300:
+        raise LimitError("a weight is under 1e-300 of the total; give it 0, or more")
+    # Chances stay as they are, so that a stored problem keeps its digest.
+    chances = weights.copy() if abs(total - 1) < 1e-12 else weights / total
+    chances.flags.writeable = False
+    return chances
+
+
+def distinct_rows(values: Bits) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The first of each distinct row, in counting order, and each row's place among those."""
+    packed = np.packbits(values, axis=1) if values.max() < 2 else np.ascontiguousarray(values)
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    return firsts, places
+
+
 def all_inputs(length: int) -> Bits:
     """Every input in counting order: shape (2^length, length)."""
     numbers = np.arange(1 << length, dtype=">u4").view(np.uint8).reshape(-1, 4)
@@ -61,54 +116,149 @@ def painted(conditions: Sequence[str], outputs: Iterable[int]) -> Bits:
     return grid
 
 
+class Outcomes(NamedTuple):
+    """Each distinct observation: its row of the table, what each action paid, and its chance."""
+
+    rows: NDArray[np.intp]
+    payoffs: Floats
+    chances: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Table(ListedInputs):
     """`inputs` (n, length) holds the distinct inputs that occur, in counting order, and `payoffs`
-    (n, actions) what they pay. Any other input is a don't-care. Build one with `of` or `full`."""
+    (n, actions) what they pay on average. Any other input is a don't-care. Build one with `of` or
+    `full`.
+
+    `weights` gives each row's chance, if they differ, `outcomes` what was observed, if rows of data
+    conflict, and `classes` the actions' names, if they have any.
+    """
 
     payoffs: Floats
+    outcomes: Outcomes | None = field(default=None, kw_only=True)
+    classes: tuple[str, ...] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         require_shape(self.inputs.shape[1], self.payoffs.shape[1])
         self.inputs.flags.writeable = False
 
     @classmethod
-    def full(cls, payoffs: ArrayLike) -> "Table":
-        """The table in which every input occurs: `payoffs` (2^length, actions), input 0 first."""
+    def full(cls, payoffs: ArrayLike, weights: ArrayLike | None = None) -> "Table":
+        """The table in which every input occurs: `payoffs` (2^length, actions), input 0 first,
+        and `weights` as for `of`."""
         values = checked_payoffs(payoffs)
         length = len(values).bit_length() - 1
         if len(values) != 1 << length:
             raise InputError(f"a full table has a power of two of rows, not {len(values)}")
         require_tabulable(length, values.shape[1])
-        return cls(all_inputs(length), values)
+        inputs = all_inputs(length)
+        return cls(inputs, values) if weights is None else cls.of(inputs, values, weights)
 
     @classmethod
-    def of(cls, inputs: ArrayLike, payoffs: ArrayLike) -> "Table":
-        """The table of some distinct `inputs` (n, length), in any order, and their `payoffs`."""
-        given, values = np.asarray(inputs), checked_payoffs(payoffs)
-        if given.ndim != 2 or len(given) != len(values) or ((given != 0) & (given != 1)).any():
-            raise InputError("inputs need one row of 0s and 1s for each row of payoffs")
-        require_shape(given.shape[1], values.shape[1])
-        bits = given.astype(np.uint8)
-        packed = np.packbits(bits, axis=1)
-        rows = np.lexsort(packed.T[::-1])
-        if (packed[rows[1:]] == packed[rows[:-1]]).all(axis=1).any():
+    def of(
+        cls,
+        inputs: ArrayLike,
+        payoffs: ArrayLike,
+        weights: ArrayLike | None = None,
+        attributes: Iterable[tuple[str, Iterable[str]]] | None = None,
+        classes: Sequence[str] | None = None,
+    ) -> "Table":
+        """The table of some distinct inputs, in any order.
+
+        Args:
+            inputs: Shape (n, length): bits or, with `attributes`, the numbers of their values.
+            payoffs: Shape (n, actions).
+            weights: How often each input occurs, on any scale. One of weight 0 never does.
+            attributes: Each attribute's name, and the names of its values.
+            classes: Each action's name.
+        """
+        paid = checked_payoffs(payoffs)
+        named = None if attributes is None else checked_attributes(attributes)
+        values = checked_inputs(inputs, paid, named)
+        rows, _ = distinct_rows(values)
+        if len(rows) < len(values):
             raise InputError("an input stands twice in the table; list each once")
-        return cls(bits[rows], checked_payoffs(values[rows]))
+        if weights is not None:
+            given = given_weights(weights, len(rows))
+            rows = rows[given[rows] > 0]
+            weights = checked_weights(given[rows])
+        if classes is not None and not len(set(classes)) == len(classes) == paid.shape[1]:
+            raise InputError(f"classes need {paid.shape[1]} distinct names, one an action")
+        names = None if classes is None else tuple(map(str, classes))
+        paid = checked_payoffs(paid[rows])
+        return cls(values[rows], paid, attributes=named, weights=weights, classes=names)
 
     def tabulate(self) -> "Table":
         return self
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {"inputs": self.inputs, "payoffs": self.payoffs}
+        arrays: dict[str, NDArray[Any]] = {"inputs": self.inputs, "payoffs": self.payoffs}
+        if not self.binary:
+            arrays["levels"] = np.array(self.levels, dtype=np.uint8)
+        if self.weights is not None:
+            arrays["weights"] = self.weights
+        if self.outcomes:
+            arrays |= {f"outcome_{key}": part for key, part in self.outcomes._asdict().items()}
+        if self.attributes or self.classes:
+            arrays[NAMES] = np.array(json.dumps([self.attributes, self.classes]))
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Table":
+        names = json.loads(str(arrays[NAMES])) if NAMES in arrays else ()
+        table = cls.of(arrays["inputs"], arrays["payoffs"], arrays.get("weights"), *names)
+        if "outcome_rows" not in arrays:
+            return table
+        return replace(
+            table, outcomes=Outcomes(*(arrays[f"outcome_{k}"] for k in Outcomes._fields))
+        )
+
+    @property
+    def chances(self) -> Floats:
+        """The chance of each row."""
+        return np.full(self.count, 1 / self.count) if self.weights is None else self.weights
+
+    @property
+    def observed(self) -> Outcomes:
+        """What a draw may pay: the `outcomes` or, if there are none, the rows themselves."""
+        return self.outcomes or Outcomes(np.arange(self.count), self.payoffs, self.chances)
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        return np.cumsum(self.observed.chances)[:-1]
 
     def draw(self, generator: np.random.Generator) -> tuple[Bits, Floats]:
-        row = generator.integers(self.count)
-        return self.inputs[row], self.payoffs[row]
+        """An input, and what each action pays this time."""
+        if self.weights is None and self.outcomes is None:
+            drawn = generator.integers(self.count)
+        else:
+            drawn = np.searchsorted(self._cumulative, generator.random(), side="right")
+        if self.outcomes:
+            return self.inputs[self.outcomes.rows[drawn]], self.outcomes.payoffs[drawn]
+        return self.inputs[drawn], self.payoffs[drawn]
 
     def payoff_shares(self, condition: str, action: int) -> dict[float, float]:
-        paid = self.payoffs[self.matched(condition), action]
-        if len(paid) and not np.count_nonzero(paid != paid[0]):
-            return {float(paid[0]): 1.0}
+        rows = self.matched(condition)
+        return _shares(
+            self.payoffs[rows, action], None if self.weights is None else self.weights[rows]
+        )
+
+    def observed_shares(self, condition: str, action: int) -> dict[float, float]:
+        """As `payoff_shares`, but of the payoffs that are seen and not of each input's mean."""
+        if self.outcomes is None:
+            return self.payoff_shares(condition, action)
+        matched = np.zeros(self.count, dtype=bool)
+        matched[self.matched(condition)] = True
+        seen = matched[self.outcomes.rows]
+        return _shares(self.outcomes.payoffs[seen, action], self.outcomes.chances[seen])
+
+
+def _shares(paid: Floats, weights: Floats | None) -> dict[float, float]:
+    if len(paid) and not np.count_nonzero(paid != paid[0]):
+        return {float(paid[0]): 1.0}
+    if weights is None:
         levels, counts = np.unique(paid, return_counts=True)
         return dict(zip(levels.tolist(), (counts / len(paid)).tolist(), strict=True))
+    levels, level_of = np.unique(paid, return_inverse=True)
+    shares = np.bincount(level_of, weights) / (weights.sum() or 1.0)
+    return dict(zip(levels.tolist(), shares.tolist(), strict=True))
