@@ -87,7 +87,8 @@ def states_of(problem: Problem) -> dict[str, Any]:
     """The members of `Environment` that all runs share."""
     from xcs_sim.kernel.jit import WORDS
 
-    kind, moves, nodes = "listed", np.zeros((0, 3)), np.zeros((0, 3))
+    moves: state.Integers = np.zeros((0, 3), np.int32)
+    kind, nodes = "listed", moves
     if transitions := problem.transitions:
         inputs, values, moves = transitions.inputs, transitions.q_values, transitions.moves
     elif problem.diagram and problem.inputs.count > MASTERY_INPUTS:

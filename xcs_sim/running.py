@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -54,11 +54,11 @@ def _or_none(value: float) -> float | None:
 
 class Run:
     def __init__(self, setup: Setup, seed: int, number: int) -> None:
-        from xcs_sim.kernel import build, xcs
+        from xcs_sim.kernel import actions, build, xcs
 
         sequential = setup.problem.transitions is not None
         episode = xcs.multi_step if sequential else xcs.single_step
-        self._kernel, self._advance = build, build.build(episode, xcs.generate_prediction_array)
+        self._kernel, self._advance = build, build.build(episode, actions.generate_prediction_array)
         self.setup, self.number = setup, number
         settings, states, targets = setup.arrays
         generator = layout.new_generator(
@@ -104,16 +104,17 @@ class Run:
                 return
             tick(self.trial - start)
 
-    def adopt(self, classifiers: Iterable[Mapping[str, Any]], slots: Iterable[int]) -> None:
-        """Fill slots of the empty population with rules, already checked, as `classifiers` has."""
-        pop = self.pop
-        for classifier, slot in zip(classifiers, slots, strict=True):
-            care, value = layout.pack_conditions([classifier["condition"]], pop.settings.length)
-            pop.care[-2], pop.value[-2] = care[0], value[0]
+    def adopt(self, rules: Any, slots: Iterable[int]) -> None:
+        """Fill slots of the empty population. `rules`, already checked, has a column for
+        `condition`, `time_stamp` and each of CLASSIFIER_FIELDS."""
+        pop, conditions = self.pop, np.array(rules["condition"], str).tolist()
+        care, value = layout.pack_conditions(conditions, pop.settings.length)
+        for row, slot in enumerate(slots):
+            pop.care[-2], pop.value[-2] = care[row], value[row]
             for name in CLASSIFIER_FIELDS:
-                pop.rules[name][-2] = classifier[name]
-            self._kernel.adopt(pop, int(slot), int(classifier["numerosity"]))
-            pop.rules["time_stamp"][slot] = classifier["time_stamp"]
+                pop.rules[name][-2] = rules[name][row]
+            self._kernel.adopt(pop, int(slot), int(rules["numerosity"][row]))
+            pop.rules["time_stamp"][slot] = rules["time_stamp"][row]
         self.measures.tally.missing = 1 - self._look()["percent_optimal"] / 100
 
     def _look(self) -> dict[str, float]:

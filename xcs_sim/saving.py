@@ -17,7 +17,7 @@ import numpy as np
 from xcs_sim.kernel.state import NONE, Record
 from xcs_sim.layout import unpack_conditions
 from xcs_sim.parameters import Parameters
-from xcs_sim.results import CLASSIFIER_FIELDS, classifier_frame
+from xcs_sim.results import CLASSIFIER_FIELDS
 from xcs_sim.running import ENGINE, Run, Setup
 from xcs_theory.atomic import replacing
 from xcs_theory.conditions import Rule
@@ -105,12 +105,10 @@ def _upgrade(header: dict[str, Any], saved: dict[str, Any], length: int) -> None
     header["generator"]["mutation_gap"] = status["mutation_gap"]
     header["tally"] = _fields(saved["tally"][0])
     order = _micro_order(rules["first_micro"][slots], status["free_micro"], saved["micros"]["next"])
-    names = [*CLASSIFIER_FIELDS, "time_stamp"]
+    columns = {name: rules[name][slots] for name in (*CLASSIFIER_FIELDS, "time_stamp")}
     conditions = unpack_conditions(saved["care"][slots], saved["value"][slots], length)
     saved |= {
-        "rules": np.rec.fromarrays(
-            [conditions, *(rules[name][slots] for name in names)], names=["condition", *names]
-        ),
+        "rules": {"condition": conditions, **columns},
         "slots": slots,
         "micros": np.fromiter(order, int, status["micro_top"]),
         "suspects": saved["suspects"][: status["suspect_count"]],
@@ -138,7 +136,7 @@ def _restored(header: dict[str, Any], saved: dict[str, Any]) -> Run:
         and live <= min(len(micros), setup.parameters.population_size)
     ):
         raise ValueError("its parts disagree")
-    run.adopt(classifier_frame(rules).to_dict("records"), slots)
+    run.adopt(rules, slots)
     run.curves, run.measures.recent[:] = [saved["curves"]], saved["recent"]
     for part, record in (
         ("status", pop.status),

@@ -40,7 +40,7 @@ class _Classifier(BaseModel):
     time_stamp: Annotated[int, Field(ge=-(2**40), le=2**40)] = 0
 
 
-def _checked(population: Any, problem: Problem, parameters: Parameters) -> list[dict[str, Any]]:
+def _checked(population: Any, problem: Problem, parameters: Parameters) -> dict[str, list[Any]]:
     rows = population.to_dict("records") if hasattr(population, "to_dict") else list(population)
     share = max(1, parameters.population_size // max(len(rows), 1))
     settled = {"numerosity": share, "set_size": share, "experience": parameters.theta_sub + 1}
@@ -62,9 +62,10 @@ def _checked(population: Any, problem: Problem, parameters: Parameters) -> list[
     micros = sum(rule["numerosity"] for rule in checked.values())
     if micros > parameters.population_size:
         raise InputError(f"these rules need population_size={micros} or more")
+    columns = {name: [rule[name] for rule in checked.values()] for name in _Classifier.model_fields}
     # Another program's time stamps count from its start; the latest stands for the present.
-    now = max([0, *(rule["time_stamp"] for rule in checked.values())])
-    return [rule | {"time_stamp": rule["time_stamp"] - now} for rule in checked.values()]
+    now = max([0, *columns["time_stamp"]])
+    return columns | {"time_stamp": [stamp - now for stamp in columns["time_stamp"]]}
 
 
 class Simulation:
@@ -90,10 +91,10 @@ class Simulation:
         require_whole("run", run, 0, 2**63 - 1)
         require_whole("record_every", record_every, 1, MAX_TRIALS)
         problem, parameters = configured(problem, preset, settings)
-        rules = [] if population is None else _checked(population, problem, parameters)
+        rules = _checked(() if population is None else population, problem, parameters)
         ties, _ = optima_of(problem, against, None, TIME_LIMIT)
         self._run = Run(Setup(problem, parameters, ties, int(record_every)), seed, int(run))
-        self._run.adopt(rules, range(len(rules)))
+        self._run.adopt(rules, range(len(rules["action"])))
 
     @property
     def problem(self) -> Problem:

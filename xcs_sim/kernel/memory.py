@@ -8,6 +8,7 @@ iteration, `first(span, count)` and `span[i]` for i >= 0, which is a row if the 
 import hashlib
 import operator
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
@@ -52,13 +53,18 @@ register_model(StructType)(models.OpaqueModel)
 register_model(_Iterator)(models.OpaqueModel)
 
 
+@cache
+def _array_type(dtype: np.dtype[Any], axes: int) -> Any:
+    return SpanType(numba.from_dtype(dtype), axes) if axes else numba.from_dtype(dtype)
+
+
 @extending.typeof_impl.register(Struct)
 def type_of(value: Any, _context: Any = None) -> Any:
     """The type of a struct, or of one of its members."""
-    if isinstance(value, np.ndarray):
-        return SpanType(numba.from_dtype(value.dtype), value.ndim)
+    if isinstance(value, np.ndarray | np.record):
+        return _array_type(value.dtype, value.ndim)
     if not isinstance(value, Struct):
-        return types.int64 if isinstance(value, int) else numba.typeof(value)
+        return types.float64 if isinstance(value, float) else types.int64
     value.type = value.type or StructType({k: type_of(v) for k, v in value.members.items()})
     return value.type
 

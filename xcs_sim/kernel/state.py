@@ -77,7 +77,8 @@ class Struct:
 
     def __init__(self, **members: Any) -> None:
         vars(self).update(members)
-        self.members, self.type = members, None
+        self.members = members
+        self.type: Any = None
         self._words = np.zeros((len(members), 3), np.int64)
         self.address = self._words.ctypes.data
         for row, member in zip(self._words, members.values(), strict=True):
@@ -85,11 +86,11 @@ class Struct:
                 assert member.flags.c_contiguous
                 row[: 1 + member.ndim] = member.ctypes.data, *member.shape
             elif isinstance(member, np.record):
-                row[0] = member.base.ctypes.data
+                row[0] = np.asarray(member.base).ctypes.data
+            elif isinstance(member, Struct):
+                row[0] = member.address
             else:
-                row.view(float if isinstance(member, float) else np.int64)[0] = getattr(
-                    member, "address", member
-                )
+                row.view(float if isinstance(member, float) else np.int64)[0] = member
 
 
 class Condition(NamedTuple):
