@@ -12,7 +12,7 @@ import pytest
 from typer.testing import CliRunner
 
 from xcs_sim.cli.app import app
-from xcs_sim.parameters import Parameters
+from xcs_sim.parameters import descriptions
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -64,4 +64,5 @@ def test_links_lead_somewhere(page):
 def test_every_command_and_parameter_is_in_the_manual():
     commands, parameters = (text_of(ROOT / f"docs/{n}.md") for n in ("commands", "parameters"))
     assert [c.name for c in app.registered_commands if f"`{c.name}" not in commands] == []
-    assert [name for name in Parameters.model_fields if f"`{name}`" not in parameters] == []
+    table = "\n".join(f"| `{name}` | {values} | {text} |" for name, values, text in descriptions())
+    assert table in parameters, f"docs/parameters.md should hold:\n{table}"

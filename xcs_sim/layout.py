@@ -14,16 +14,19 @@ from xcs_sim.kernel.state import (
     Measures,
     Population,
     Record,
-    Struct,
     Words,
+    new_record,
 )
 from xcs_sim.parameters import Parameters
+from xcs_sim.plugins.plugin import PlugIn
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Bits
 from xcs_theory.rulesets.presence import established_numerosity
 from xcs_theory.rulesets.ties import Ties
 
 _CURVE_ROWS = 256
+# The kernel gets these in another form.
+_DERIVED = ("learner", "mu", "theta_del", "error_scale", "condensation_trials")
 MASTERY_INPUTS = 4096
 WINDOW, SOLVED_RIGHT = 1000, 990
 MAZE_WINDOW, SOLVED_SLACK = 100, (16, 15)
@@ -50,37 +53,36 @@ def unpack_conditions(care: Words, value: Words, length: int) -> list[str]:
     return conditions
 
 
-def _record(dtype: np.dtype[Any], **values: float) -> Record:
-    record = np.zeros(1, dtype)[0]
-    for name, value in values.items():
-        record[name] = value
-    return record
+def values_of(problem: Problem, parameters: Parameters) -> dict[str, Any]:
+    """The numeric parameters, as operators see them."""
+    values = {name: value for name, value in parameters if isinstance(value, int | float)}
+    tolerance = float(parameters.tolerance(problem))
+    return values | {"epsilon_0": tolerance, "length": problem.length, "actions": problem.actions}
 
 
-def settings_of(problem: Problem, parameters: Parameters) -> Struct:
-    """Every parameter, and what is derived from them. The kernel must be imported by now."""
+def settings_of(problem: Problem, parameters: Parameters) -> dict[str, Any]:
+    """The members of the kernel's settings. A plug-in's place is left for its link."""
     from xcs_sim.kernel.caching import SOURCES
     from xcs_sim.kernel.jit import WORDS
 
-    # The kernel gets these in another form, or has no use for them.
-    values = parameters.model_dump(
-        exclude={"mu", "theta_del", "error_scale", "condensation_trials"}
-    )
-    for name, value in values.items():
-        if value in WORDS.get(name, ()):
+    values = values_of(problem, parameters)
+    for name, value in parameters:
+        if isinstance(value, PlugIn):
+            values[name] = NONE
+        elif value in WORDS.get(name, ()):
             values[name] = WORDS[name].index(value)
-        elif isinstance(value, str) or f"settings.{name}" not in SOURCES:
+        elif name not in _DERIVED and (isinstance(value, str) or f"settings.{name}" not in SOURCES):
             raise NotImplementedError(f"the kernel does not take {name}={value}")
     action_sites = {"other": min(problem.actions - 1, 1), "bits": problem.actions.bit_length() - 1}
-    return Struct(
-        **values | {"epsilon_0": float(parameters.tolerance(problem))},
-        deletion_delay={"t1": NEVER, "t2": -1}.get(parameters.deletion, parameters.theta_del),
-        length=problem.length,
-        actions=problem.actions,
-        action_sites=action_sites.get(parameters.action_mutation, 0),
-        log_alpha=math.log(parameters.alpha),
-        log_unmutated=math.log1p(-parameters.mu) if parameters.mu < 1 else -math.inf,
-    )
+    derived = {
+        "deletion_delay": {"t2": -1, "t3": parameters.theta_del}.get(
+            str(parameters.deletion), NEVER
+        ),
+        "action_sites": action_sites.get(parameters.action_mutation, 0),
+        "log_alpha": math.log(parameters.alpha),
+        "log_unmutated": math.log1p(-parameters.mu) if parameters.mu < 1 else -math.inf,
+    }
+    return values | derived
 
 
 def states_of(problem: Problem) -> dict[str, Any]:
@@ -147,7 +149,7 @@ def new_measures(targets: dict[str, Any], record_every: int, sequential: bool) -
     return Measures(
         **targets,
         record_every=int(record_every),
-        tally=_record(state.TALLY, solved_at=NONE, mastered_at=NONE, next_grid=10, missing=1),
+        tally=new_record(state.TALLY, solved_at=NONE, mastered_at=NONE, next_grid=10, missing=1),
         recent=np.zeros(MAZE_WINDOW if sequential else WINDOW, np.int32),
         curves=np.zeros((_CURVE_ROWS, len(state.CURVES))),
         held=np.zeros((len(targets["actions"]), 2), np.int32),
@@ -160,10 +162,10 @@ def new_generator(seed: np.random.SeedSequence, log_unmutated: float) -> Record:
     chance = ((source.random_raw() >> 11) + 1) / 2**53
     gap = min(math.log(chance) / log_unmutated, NEVER) if log_unmutated else NEVER
     a, b, c, count = source.state["state"]["state"]
-    return _record(state.GENERATOR, a=a, b=b, c=c, count=count, mutation_gap=int(gap))
+    return new_record(state.GENERATOR, a=a, b=b, c=c, count=count, mutation_gap=int(gap))
 
 
-def new_population(settings: state.Settings, generator: Record) -> Population:
+def new_population(settings: state.Settings, generator: Record, status: Record) -> Population:
     # Room for the GA's two offspring, in whole blocks of the four words matched at once.
     slots = -(-(settings.population_size + 2) // 256) * 256
     rows, words = slots + 2, -(-settings.length // 64)
@@ -172,7 +174,7 @@ def new_population(settings: state.Settings, generator: Record) -> Population:
     return Population(
         settings=settings,
         generator=generator,
-        status=_record(state.STATUS, free_micro=NONE),
+        status=status,
         rules=rules,
         care=np.zeros((rows, words), np.uint64),
         value=np.zeros((rows, words), np.uint64),

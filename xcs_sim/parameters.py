@@ -1,10 +1,21 @@
 """XCS's settings, validated, and the presets."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    ValidationError,
+    model_serializer,
+    model_validator,
+)
 
+from xcs_sim.learners import LEARNERS
+from xcs_sim.plugins.importing import import_function
+from xcs_sim.plugins.plugin import SLOTS, PlugIn
 from xcs_theory.errors import InputError, unknown
 from xcs_theory.problems.problem import Problem
 
@@ -13,6 +24,7 @@ TOLERANCE_SHARE = 0.01
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(gt=0, le=1)]
+Own = InstanceOf[PlugIn]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 
 
@@ -23,6 +35,8 @@ class _Shared(BaseModel):
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
     )
 
+    learner: Literal["xcs", "ucs"] = "xcs"
+    "XCS learns from rewards. UCS is told the right action, and learns the best action map."
     population_size: Annotated[int, Field(ge=2, le=MAX_POPULATION)] = 1000
     "N, the most micro-classifiers. At least twice the number of actions."
     p_wildcard: Probability = 0.33
@@ -35,17 +49,17 @@ class _Shared(BaseModel):
     "The exponent of accuracy."
     theta_ga: Annotated[float, Field(ge=0)] = 25.0
     "The mean wait between runs of the GA in an action set."
-    selection: Literal["roulette", "tournament"] = "roulette"
+    selection: Literal["roulette", "tournament"] | Own = "roulette"
     "Parents are drawn by fitness, or win a tournament on fitness per micro-classifier."
     tau: Rate = 0.4
     "The chance that a micro-classifier enters a tournament. An empty one is drawn again."
     chi: Probability = 0.8
     "The chance of crossover."
-    crossover: Literal["one-point", "two-point", "uniform"] = "uniform"
+    crossover: Literal["one-point", "two-point", "uniform"] | Own = "uniform"
     "Which positions two offspring swap."
     mu: Probability = 0.04
     "The chance of mutation at each position."
-    mutation: Literal["niche", "free"] = "niche"
+    mutation: Literal["niche", "free"] | Own = "niche"
     "Between `#` and the input's value, or freely to any other symbol."
     action_mutation: Literal["other", "bits", "off"] = "other"
     "With chance mu, take any other action; or flip each of its bits, if they are a power of two."
@@ -55,9 +69,11 @@ class _Shared(BaseModel):
     "Who may subsume an offspring. `niche` tries the parents, and then the action set."
     as_subsumption: bool = False
     "Action-set subsumption."
+    subsumer: Literal["accurate"] | Own = "accurate"
+    "Which rules may subsume: those that are accurate and experienced."
     theta_sub: Count = 20
     "A subsumer's experience must exceed this."
-    deletion: Literal["t1", "t2", "t3"] = "t3"
+    deletion: Literal["t1", "t2", "t3"] | Own = "t3"
     """`t1` votes set size x numerosity. `t2` multiplies that by mean fitness / f, where the fitness
     per micro-classifier f is below delta x the mean. `t3` does so for experienced rules alone."""
     theta_del: Count = 20
@@ -71,6 +87,8 @@ class _Shared(BaseModel):
 class XcsParameters(_Shared):
     beta_p: Rate = 0.2
     "The learning rate of prediction alone. It follows `beta` unless it is set."
+    prediction_rate: Literal["beta"] | Own = "beta"
+    "The rate of a rule's prediction update: `beta_p`, as `gradient` and `averaging` change it."
     gradient: bool = False
     "XCSG: scale a rule's prediction update by its share of the set's fitness."
     averaging: bool = True
@@ -81,12 +99,14 @@ class XcsParameters(_Shared):
     "The error below which a rule is accurate."
     error_scale: Literal["absolute", "range"] = "absolute"
     "Whether epsilon_0 is a payoff, or a share of the reward range. Errors are always payoffs."
-    accuracy: Literal["power", "exponential"] = "power"
+    accuracy: Literal["power", "exponential"] | Own = "power"
     "At an error of r x epsilon_0, for r above 1: alpha r^-nu, or 0.1 alpha^(r - 1)."
     gamma: Annotated[float, Field(gt=0, lt=1)] = 0.71
     "The discount factor. It also sets a maze's Q-values, as `--gamma` does."
     max_steps: Annotated[int, Field(ge=1, le=100_000)] = 50
     "The longest episode."
+    exploration: Literal["random"] | Own = "random"
+    "How an explore problem's action is chosen."
     exploit_updates: bool = False
     "Whether exploit problems update rules. They never run the GA."
     ga_set: Literal["previous", "current"] = "previous"
@@ -96,7 +116,17 @@ class XcsParameters(_Shared):
     20, copy a rule drawn by error, and set each `#` to the input's value with chance 0.5."""
 
 
-class Parameters(XcsParameters):
+class UcsParameters(_Shared):
+    acc_0: Annotated[float, Field(gt=0, lt=1)] = 0.99
+    "The accuracy above which a rule may subsume and, with sharing, counts as accurate."
+    fitness_sharing: bool = False
+    "Share fitness in the correct set, as XCS does. Otherwise fitness is accuracy^nu."
+
+
+_TAKEN = {"xcs": XcsParameters.model_fields, "ucs": UcsParameters.model_fields}
+
+
+class Parameters(UcsParameters, XcsParameters):
     """Every setting of a run. `parameters_for` makes one from a preset."""
 
     @model_validator(mode="after")
@@ -108,14 +138,30 @@ class Parameters(XcsParameters):
             )
         return self
 
+    @model_serializer(mode="wrap")
+    def _in_use(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        """The learner's parameters, with each plug-in by its name and its own parameters."""
+        names = {slot: plug_in.name for slot, plug_in in self.plug_ins.items()}
+        plain = dump(self.model_copy(update={slot: choices(slot)[0] for slot in names}))
+        values = {name: value for name, value in plain.items() if name in _TAKEN[self.learner]}
+        return values | names | {k: v for own in self.plug_ins.values() for k, v in own.values}
+
+    @property
+    def plug_ins(self) -> dict[str, PlugIn]:
+        return {slot: value for slot, value in self if isinstance(value, PlugIn)}
+
     def tolerance(self, problem: Problem) -> float:
-        """epsilon_0 in the units of the payoffs."""
+        """The error below which a rule is accurate: for XCS, epsilon_0 as a payoff."""
+        if self.learner == "ucs":
+            return 1 - self.acc_0
         return self.epsilon_0 * (_range(problem) if self.error_scale == "range" else 1)
 
     def key(self) -> dict[str, Any]:
         """The values that name stored runs. A parameter added since the first release is left out
         while it has its default, so that older runs keep their names."""
-        return self.model_dump(include=_FIRST_RELEASE) | self.model_dump(exclude_defaults=True)
+        fields = type(self).model_fields
+        values = {k: v for k, v in self if k in _FIRST_RELEASE or v != fields[k].default}
+        return values | {slot: plug_in.record() for slot, plug_in in self.plug_ins.items()}
 
 
 _FIRST_RELEASE = set(
@@ -146,6 +192,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
     "lanzi2007": {**_AS_XCSLIB, "theta_ga": 0, "crossover": "one-point"},
     "xcslib": {**_AS_XCSLIB, "crossover": "two-point"},
 }
+_DEFAULTS = {"ucs": {"nu": 10}}
 _LANZI_BY_PROBLEM: dict[str, dict[str, Any]] = {
     "mux:20": {"population_size": 2000, "epsilon_0": 1},
     "woods2": {"population_size": 1600, "theta_ga": 25},
@@ -163,7 +210,8 @@ def spelled(name: str) -> str:
 
 def choices(name: str) -> tuple[str, ...]:
     """The words that a parameter takes; none if it takes a number or a truth value."""
-    return get_args(Parameters.model_fields[name].annotation)
+    kind = Parameters.model_fields[name].annotation
+    return get_args(get_args(kind)[0] if name in SLOTS else kind)
 
 
 def descriptions() -> list[tuple[str, str, str]]:
@@ -181,8 +229,7 @@ def parameters_for(
     """A preset's values for this problem, with `settings` (values, or their text) on top."""
     if preset not in _PRESETS:
         raise unknown("preset", preset, _PRESETS)
-    # Through text, so that `true` is no number. Python prints a float exactly.
-    given = {spelled(name): str(value).lower() for name, value in (settings or {}).items()}
+    given = _typed({spelled(name): value for name, value in (settings or {}).items()})
     values = {"exploit_updates": problem.transitions is not None, **_PRESETS[preset]}
     if preset == "lanzi2007":
         values |= _LANZI_BY_PROBLEM.get(problem.name, {})
@@ -194,9 +241,14 @@ def parameters_for(
         values["epsilon_0"] = TOLERANCE_SHARE * (1 if scaled else _range(problem))
     elif scaled:
         values["epsilon_0"] = min(1, values["epsilon_0"] / _range(problem))
-    values |= given
-    if "beta" in values:
-        values.setdefault("beta_p", values["beta"])
+    if "beta" in given:
+        values["beta_p"] = given["beta"]
+    learner = given.get("learner", "xcs")
+    taken = _TAKEN.get(learner, Parameters.model_fields)
+    for name in given.keys() & Parameters.model_fields.keys() - taken.keys():
+        owner = next(other for other, fields in _TAKEN.items() if name in fields)
+        raise InputError(f"learner={learner} does not take {name}, which is for learner={owner}")
+    values = {k: v for k, v in values.items() if k in taken} | _DEFAULTS.get(learner, {}) | given
 
     try:
         parameters = Parameters(**values)
@@ -206,8 +258,30 @@ def parameters_for(
     return parameters
 
 
+def _typed(settings: dict[str, Any]) -> dict[str, Any]:
+    """Each operator as a plug-in that holds its own parameters, and the other values as text."""
+    own = {name: value for name, value in settings.items() if name not in Parameters.model_fields}
+    # Through text, so that `true` is no number. Python prints a float exactly.
+    typed: dict[str, Any] = {name: str(value).lower() for name, value in settings.items()}
+    for slot in SLOTS.keys() & settings.keys():
+        value = settings[slot]
+        if isinstance(value, str) and ":" in value:
+            value = import_function(value)
+        if callable(value):
+            value = PlugIn.of(slot, value)
+        if isinstance(value, PlugIn):
+            typed[slot] = value.with_values(own)
+            for name, _ in typed[slot].values:
+                if name.lower() in (*Parameters.model_fields, "length", "actions", "trial"):
+                    raise InputError(f"{value.name}: {name} is taken; read settings.{name.lower()}")
+                typed.pop(name.lower(), None)
+    return typed
+
+
 def require_fit(parameters: Parameters, problem: Problem) -> None:
-    actions = problem.actions
+    actions, learner = problem.actions, LEARNERS[parameters.learner]
+    if problem.transitions and not learner.sequential:
+        raise InputError(f"{learner.name} learns single-step problems only; use learner=xcs")
     if parameters.population_size < 2 * actions:
         raise InputError(f"covering {actions} actions needs population_size={2 * actions} or more")
     if parameters.action_mutation == "bits" and actions.bit_count() != 1:
@@ -225,7 +299,8 @@ def _explained(error: ValidationError) -> InputError:
     if name not in Parameters.model_fields:
         return unknown("parameter", name, Parameters.model_fields)
     if choices(name):
-        return unknown(name, value, choices(name))
+        hint = f" Name an operator of your own as {name}=FILE.py:NAME." if name in SLOTS else ""
+        return InputError(f"{unknown(name, value, choices(name))}{hint}")
     default = Parameters.model_fields[name].default
     bounds = first.get("ctx", {})
     nearest = bounds.get("le", bounds.get("ge"))

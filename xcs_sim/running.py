@@ -12,8 +12,11 @@ from numpy.typing import NDArray
 
 from xcs_sim import layout
 from xcs_sim.kernel import state
+from xcs_sim.learners import LEARNERS
 from xcs_sim.parameters import Parameters
+from xcs_sim.plugins.plugin import place
 from xcs_sim.results import CLASSIFIER_FIELDS, RunResult
+from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.ties import Ties
 
@@ -37,7 +40,7 @@ class Setup:
     record_every: int
 
     @cached_property
-    def arrays(self) -> tuple[state.Settings, dict[str, Any], dict[str, Any]]:
+    def arrays(self) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         return (
             layout.settings_of(self.problem, self.parameters),
             layout.states_of(self.problem),
@@ -54,23 +57,40 @@ def _or_none(value: float) -> float | None:
 
 class Run:
     def __init__(self, setup: Setup, seed: int, number: int) -> None:
-        from xcs_sim.kernel import actions, build, xcs
+        from xcs_sim.kernel import build
+        from xcs_sim.kernel.linking import Link
 
-        sequential = setup.problem.transitions is not None
-        episode = xcs.multi_step if sequential else xcs.single_step
-        self._kernel, self._advance = build, build.build(episode, actions.generate_prediction_array)
-        self.setup, self.number = setup, number
-        settings, states, targets = setup.arrays
-        generator = layout.new_generator(
-            np.random.SeedSequence((seed, number)), settings.log_unmutated
+        problem, parameters = setup.problem, setup.parameters
+        sequential = problem.transitions is not None
+        self._kernel, self._advance = build, build.build(parameters.learner, sequential)
+        self.setup, self.number, self._failure = setup, number, ""
+        values, states, targets = setup.arrays
+        seeds = np.random.SeedSequence((seed, number))
+        generator = layout.new_generator(seeds, values["log_unmutated"])
+        status = state.new_record(state.STATUS, free_micro=state.NONE)
+        self._links = {
+            slot: Link(slot, plug_in, layout.values_of(problem, parameters), status, generator)
+            for slot, plug_in in parameters.plug_ins.items()
+        }
+        settings: state.Settings = state.Struct(
+            **values | {slot: link.call.address for slot, link in self._links.items()}
         )
-        self.pop = layout.new_population(settings, generator)
+        for link in self._links.values():
+            if link.plug_in.function:
+                link.compile(settings)
+            else:
+                self._failure = (
+                    f"this run uses {link.plug_in} for {link.slot}, and a file never brings code; "
+                    f"give it again: Simulation.restore(path, settings={{{link.slot!r}: ...}})"
+                )
+        self.pop = layout.new_population(settings, generator, status)
         self.env = layout.new_environment(states, generator)
         self.measures = layout.new_measures(targets, setup.record_every, sequential)
         self.curves = [np.zeros((0, len(state.CURVES)))]
         self.cpu_seconds = 0.0
         step_work = settings.population_size + 20 * settings.length + len(targets["edges"]) // 10
-        self.chunk_steps = max(1, _CHUNK_WORK // (step_work * (8 if sequential else 1)))
+        slowness = 30 if "deletion" in self._links else 1
+        self.chunk_steps = max(1, _CHUNK_WORK // (step_work * (8 if sequential else 1) * slowness))
 
     @property
     def trial(self) -> int:
@@ -92,17 +112,36 @@ class Run:
             self.trial + trials,
             _GOALS.index(until),
         )
+        self.require_working()
         self._advance(*parts, 0, 0, 0)  # compile outside the timing
         self.pop.status.condensing = condensing
         while (start := self.trial) < end:
             began = time.thread_time()
-            written = self._advance(*parts, int(end), self.chunk_steps, goal)
+            try:
+                written = self._advance(*parts, int(end), self.chunk_steps, goal)
+            except Exception as error:
+                # The trial stopped halfway, so the run cannot go on.
+                self._failure = self._blame(error)
+                raise InputError(self._failure) from None
             self.cpu_seconds += time.thread_time() - began
             if written:
                 self.curves.append(self.measures.curves[:written].copy())
             if self.trial == start:
                 return
             tick(self.trial - start)
+
+    def require_working(self) -> None:
+        if self._failure:
+            raise InputError(self._failure)
+
+    def _blame(self, error: Exception) -> str:
+        for link in self._links.values():
+            if link.call.last.failed:
+                return str(link.explained(error))
+        if isinstance(error, OverflowError):
+            vote = self._links["deletion"].plug_in.function
+            return f"{place(vote.__code__)}: {error}; let {vote.__name__} give other rules a vote"
+        raise error
 
     def adopt(self, rules: Any, slots: Iterable[int]) -> None:
         """Fill slots of the empty population. `rules`, already checked, has a column for
@@ -139,6 +178,9 @@ class Run:
         """The rules as users see them, most numerous first."""
         table = self.rules(*extra)
         table["error"][table["error"] <= state.NEGLIGIBLE] = 0
+        fields = LEARNERS[self.setup.parameters.learner].fields
+        shown = {"condition": "condition", **fields, **{name: name for name in extra}}
+        table = table[list(shown.values())].astype([(k, table.dtype[v]) for k, v in shown.items()])
         return table[np.lexsort((table["action"], table["condition"], -table["numerosity"]))]
 
     def result(self, keep_population: bool) -> RunResult:

@@ -7,7 +7,8 @@ The kernel's indexes are not; they are made again.
 import io
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -17,6 +18,8 @@ import numpy as np
 from xcs_sim.kernel.state import NONE, Record
 from xcs_sim.layout import unpack_conditions
 from xcs_sim.parameters import Parameters
+from xcs_sim.plugins.importing import import_function
+from xcs_sim.plugins.plugin import SLOTS, PlugIn
 from xcs_sim.results import CLASSIFIER_FIELDS
 from xcs_sim.running import ENGINE, Run, Setup
 from xcs_theory.atomic import replacing
@@ -44,6 +47,7 @@ def _micro_order(first_micros: Any, first_vacant: int, following: Any) -> Iterat
 
 
 def save(run: Run, path: Path) -> None:
+    run.require_working()
     setup, pop, status = run.setup, run.pop, _fields(run.pop.status)
     header = {
         "version": SAVE_VERSION,
@@ -76,7 +80,7 @@ def save(run: Run, path: Path) -> None:
         np.savez_compressed(file, **arrays)
 
 
-def restore(path: Path) -> Run:
+def restore(path: Path, operators: Mapping[str, object]) -> Run:
     content = path.read_bytes()
     try:
         # Reading each member whole has its checksum tested before it is believed.
@@ -85,7 +89,7 @@ def restore(path: Path) -> Run:
         saved = {name: np.load(io.BytesIO(data)) for name, data in members.items()}
         header = json.loads(str(saved["header"]))
         if header["version"] <= SAVE_VERSION:
-            return _restored(header, saved)
+            return _restored(header, saved, operators)
     except InputError as error:
         raise InputError(f"{path} cannot be restored: {error}") from error
     except Exception as error:  # damaged bytes raise errors of many kinds
@@ -115,7 +119,22 @@ def _upgrade(header: dict[str, Any], saved: dict[str, Any], length: int) -> None
     }
 
 
-def _restored(header: dict[str, Any], saved: dict[str, Any]) -> Run:
+def _parameters(stored: dict[str, Any], operators: Mapping[str, Any]) -> Parameters:
+    """A plug-in is only a record, unless the caller gives its function among `operators`."""
+    for slot in SLOTS.keys() & stored.keys():
+        if isinstance(record := stored[slot], dict):
+            stored[slot] = PlugIn(record["name"], record["source"], tuple(record["values"].items()))
+    for slot, given in operators.items():
+        if not isinstance(kept := stored.get(slot), PlugIn):
+            raise InputError(f"it has no plug-in for {slot}, and its other settings are fixed")
+        plug_in = PlugIn.of(slot, import_function(given) if isinstance(given, str) else given)
+        if plug_in.source != kept.source:
+            raise InputError(f"its {slot} operator was another:\n{kept.source}")
+        stored[slot] = replace(kept, function=plug_in.function)
+    return Parameters(**stored)
+
+
+def _restored(header: dict[str, Any], saved: dict[str, Any], operators: Mapping[str, Any]) -> Run:
     content = {k.removeprefix("problem."): v for k, v in saved.items() if "." in k}
     problem, targets = Problem.from_arrays(header["problem"], content), header["targets"]
     if header["version"] == 1:
@@ -123,7 +142,9 @@ def _restored(header: dict[str, Any], saved: dict[str, Any]) -> Run:
     if header["engine"] != ENGINE:
         warnings.warn("another engine saved this run, so it may go on differently", stacklevel=4)
     ties = Ties(tuple(Rule(*rule) for rule in targets), saved["edges"]) if targets else None
-    setup = Setup(problem, Parameters(**header["parameters"]), ties, header["record_every"])
+    setup = Setup(
+        problem, _parameters(header["parameters"], operators), ties, header["record_every"]
+    )
     run = Run(setup, 0, header["run"])
     pop, rules, slots, micros = run.pop, saved["rules"], saved["slots"], saved["micros"]
     live = int(rules["numerosity"].sum())

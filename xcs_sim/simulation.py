@@ -12,9 +12,10 @@ from xcs_sim.experiments.experiment import (
     configured,
     optima_of,
     require_whole,
+    rule_set_for,
 )
 from xcs_sim.kernel.state import CURVES, NEGLIGIBLE
-from xcs_sim.parameters import Parameters
+from xcs_sim.parameters import MAX_POPULATION, Parameters
 from xcs_sim.results import RunResult, classifier_frame
 from xcs_sim.running import Run, Setup
 from xcs_sim.saving import restore, save
@@ -33,7 +34,7 @@ class _Classifier(BaseModel):
     action: Annotated[int, Field(ge=0)]
     prediction: float
     error: Annotated[float, Field(ge=0)] = 0.0
-    fitness: Annotated[float, Field(ge=NEGLIGIBLE, le=1)] = 1.0
+    fitness: Annotated[float, Field(ge=NEGLIGIBLE, le=MAX_POPULATION)] = 1.0
     set_size: Annotated[float, Field(ge=1, le=1e7)] = 1.0
     experience: Annotated[int, Field(ge=0, le=2**40)] = 0
     numerosity: Annotated[int, Field(ge=1)] = 1
@@ -47,6 +48,11 @@ def _checked(population: Any, problem: Problem, parameters: Parameters) -> dict[
     checked: dict[tuple[str, int], dict[str, Any]] = {}
     for number, row in enumerate(rows):
         given = {**vars(row), "prediction": row.payoff, **settled} if isinstance(row, Rule) else row
+        if parameters.learner == "ucs":
+            accuracy = given.get("accuracy", 1.0)
+            if not (isinstance(accuracy, int | float) and 0 <= accuracy <= 1):
+                raise InputError(f"rule {number}: an accuracy is from 0 to 1, not {accuracy!r}")
+            given = {**given, "prediction": accuracy, "error": 1 - accuracy}
         try:
             rule = _Classifier.model_validate(given)
         except ValidationError as error:
@@ -85,14 +91,14 @@ class Simulation:
         run: int = 0,
         population: "pd.DataFrame | Iterable[Rule | Mapping[str, Any]] | None" = None,
         record_every: int = 100,
-        against: str | None = "optimal",
+        against: str | None = "auto",
     ) -> None:
         require_whole("seed", seed, 0, 2**63 - 1)
         require_whole("run", run, 0, 2**63 - 1)
         require_whole("record_every", record_every, 1, MAX_TRIALS)
         problem, parameters = configured(problem, preset, settings)
         rules = _checked(() if population is None else population, problem, parameters)
-        ties, _ = optima_of(problem, against, None, TIME_LIMIT)
+        ties, _ = optima_of(problem, rule_set_for(against, parameters), None, TIME_LIMIT)
         self._run = Run(Setup(problem, parameters, ties, int(record_every)), seed, int(run))
         self._run.adopt(rules, range(len(rules["action"])))
 
@@ -138,8 +144,14 @@ class Simulation:
         save(self._run, Path(path))
 
     @classmethod
-    def restore(cls, path: Path | str) -> "Simulation":
-        """The run saved at `path`, which goes on exactly as it would have."""
+    def restore(
+        cls, path: Path | str, settings: Mapping[str, object] | None = None
+    ) -> "Simulation":
+        """The run saved at `path`, which goes on exactly as it would have.
+
+        A file brings no code, so a run with your own operators goes on only if `settings` gives
+        them again.
+        """
         simulation = cls.__new__(cls)
-        simulation._run = restore(Path(path))
+        simulation._run = restore(Path(path), settings or {})
         return simulation

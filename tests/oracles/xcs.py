@@ -43,6 +43,12 @@ class Lookup:
     def act(self, state, action):
         return self.payoffs[state][action], None
 
+    def start(self, below):
+        return below(self.starts)
+
+    def feedback(self, state):
+        return self.payoffs[state]
+
     def outcome(self, state, action, steps):
         return self.payoffs[state][action] == max(self.payoffs[state])
 
@@ -57,6 +63,9 @@ class Grid:
         self.rows = rows
         self.cells = [(y, x) for y, row in enumerate(rows) for x, s in enumerate(row) if s == "."]
         self.starts = len(self.cells)
+
+    def start(self, below):
+        return below(self.starts)
 
     def neighbour(self, state, action):
         (y, x), (down, right) = self.cells[state], self.CLOCKWISE[action]
@@ -113,7 +122,7 @@ class XCS:
         self.outcomes.append(self.episode(explore=False))
 
     def episode(self, explore):
-        p, state, previous = self.p, self.below(self.world.starts), None
+        p, state, previous = self.p, self.world.start(self.below), None
         for step in range(1, p.max_steps + 1):
             self.time += explore
             string = self.world.sense(state)

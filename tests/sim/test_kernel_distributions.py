@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from tests.oracles.xcs import XCS, Classifier, micros
-from tests.sim.twins import MUX6, WOODS1, twins, worlds
+from tests.sim.twins import MUX6, WOODS1, twin_of, twins, worlds
 from xcs_sim.experiments.runner import run
 
 LIMIT = 5.3
@@ -127,6 +127,8 @@ OTHERWISE = {
     "update_order": "prediction-first",
     "condensation_trials": 100,
 }
+UCS = {"learner": "ucs", "population_size": 80}
+SHARING = {"fitness_sharing": True, "as_subsumption": True, "theta_sub": 5}
 MAZE = {"population_size": 200, "max_steps": 10, "p_wildcard": 0.6, "theta_ga": 5}
 # world, preset, settings, trials, and a change that must show
 WHOLE_RUNS = {
@@ -134,13 +136,15 @@ WHOLE_RUNS = {
     "kovacs2001": (MUX6, "kovacs2001", SMALL, 700, {"p_wildcard": 0.1}),
     "xcsg": (MUX6, "lanzi2007", SMALL | {"gradient": True}, 300, {"gradient": False}),
     "otherwise": (MUX6, "standard", SMALL | OTHERWISE, 600, {"condensation_trials": 700}),
+    "ucs": (MUX6, "standard", UCS, 300, {"nu": 1}),
+    "ucs, sharing": (MUX6, "xcslib", UCS | SHARING, 300, {"fitness_sharing": False}),
     "maze": (WOODS1, "standard", MAZE | {"specify": True}, 30, {"theta_ga": 25}),
     "maze, as xcslib": (WOODS1, "xcslib", MAZE | {"gradient": True}, 30, {"mu": 0.02}),
 }
 
 
 def plain_run(world, parameters, trials, seed):
-    plain = XCS(world, parameters, random.Random(seed).random)
+    plain = twin_of(parameters)(world, parameters, random.Random(seed).random)
     for trial in range(trials + parameters.condensation_trials):
         plain.condensing = trial >= trials
         plain.trial()

@@ -12,13 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from xcs_sim.layout import unpack_conditions
-from xcs_sim.parameters import Parameters, choices
+from xcs_sim.parameters import UcsParameters, XcsParameters, choices
 from xcs_sim.simulation import Simulation
 
 SWITCHES = {
     name: st.booleans() if field.annotation is bool else st.sampled_from(choices(name))
-    for name, field in Parameters.model_fields.items()
-    if field.annotation is bool or choices(name)
+    for name, field in XcsParameters.model_fields.items()
+    if name != "learner" and (field.annotation is bool or choices(name))
 }
 SETTINGS = st.fixed_dictionaries(
     {
@@ -84,8 +84,11 @@ def assert_sound(pop):
 
 
 @settings(max_examples=120)
-@given(problem=st.sampled_from(PROBLEMS), chosen=SETTINGS, seed=st.integers(0, 9))
+@given(st.sampled_from(PROBLEMS), SETTINGS, st.integers(0, 9))
 def test_the_population_stays_sound(problem, chosen, seed):
+    if seed < 3 and "woods" not in problem:
+        chosen = {name: chosen[name] for name in chosen.keys() & UcsParameters.model_fields}
+        chosen |= {"learner": "ucs", "fitness_sharing": seed == 0}
     against = "optimal" if problem in ("mux:6", "woods1") else None
     simulation = Simulation(problem, settings=chosen, seed=seed, against=against)
     for trials, condense in ((1, False), (400, False), (300, True)):

@@ -52,6 +52,9 @@ def test_changing_the_error_scale_keeps_the_tolerance(preset, scale):
         ({"population_size": 3}, "population_size=4"),
         ({"population_size": "1.5"}, "integer"),
         ({"gradient": "maybe"}, "try false"),
+        ({"learner": "ucs", "gradient": True}, "ucs does not take gradient"),
+        ({"acc_0": 0.9}, "is for learner=ucs"),
+        ({"accuracy": "mine.py"}, "accuracy=FILE.py:NAME"),
         ({"error_scale": "range", "epsilon_0": 10}, "share of the reward range"),
     ],
 )

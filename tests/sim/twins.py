@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from tests.oracles.ucs import UCS
 from tests.oracles.xcs import XCS, Grid, Lookup
 from xcs_sim.simulation import Simulation
 from xcs_theory.problems.maze import Maze
@@ -31,12 +32,16 @@ def worlds(description):
     return Problem("table", Table.of(inputs, list(ordered.values()))), Lookup(ordered)
 
 
+def twin_of(parameters):
+    return {"xcs": XCS, "ucs": UCS}[parameters.learner]
+
+
 def twins(description, settings, population=(), preset="standard", seed=0, **measuring):
     """Both draw the same stream, so they keep in step while they draw for the same ends."""
     problem, world = worlds(description)
-    rules = [asdict(cl) for cl in population]
+    rules = [asdict(cl) | {"accuracy": cl.prediction} for cl in population]
     measuring.setdefault("against", None)
     kernel = Simulation(problem, preset, settings, seed=seed, population=rules, **measuring)
     random = np.random.Generator(np.random.SFC64(np.random.SeedSequence((seed, 0)))).random
     random()  # the kernel's first gap between mutations
-    return kernel, XCS(world, kernel.parameters, random, population)
+    return kernel, twin_of(kernel.parameters)(world, kernel.parameters, random, population)

@@ -4,8 +4,10 @@ import importlib
 import os
 import pkgutil
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from xcs_sim.cli import commands
 from xcs_theory.errors import InputError
@@ -17,8 +19,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     no_args_is_help=True,
 )
+
+
+class _Command(TyperCommand):
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        """The parameters are listed only when help is shown, as loading them takes time."""
+        if any("--set" in option.opts for option in self.params):
+            from xcs_sim.parameters import descriptions
+
+            with formatter.section("Parameters for --set, before any preset"):
+                formatter.write_dl([(f"{name}={v}", text) for name, v, text in descriptions()])
+
+
 for _module in pkgutil.iter_modules(commands.__path__):
-    app.command(_module.name)(
+    app.command(_module.name, cls=_Command)(
         importlib.import_module(f"{commands.__name__}.{_module.name}").command
     )
 

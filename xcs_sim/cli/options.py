@@ -50,7 +50,14 @@ def takes_problem(command: Callable[..., None]) -> Callable[..., None]:
         for keyword, (_, option) in OPTIONS.items():
             if (value := arguments.pop(keyword)) is not None:
                 chosen[keyword] = option.parse(value) if option.parse else value
-        command(problem=load_problem(problem, **chosen), **arguments)
+        loaded = load_problem(problem, **chosen)
+        if "gamma" in chosen and arguments.get("settings"):
+            from xcs_sim.experiments.experiment import require_one_gamma
+            from xcs_sim.parameters import parameters_for
+
+            given = parameters_for(loaded, settings=settings_from(arguments["settings"]))
+            require_one_gamma(chosen["gamma"], given)
+        command(problem=loaded, **arguments)
 
     parameters = dict(inspect.signature(command).parameters)
     parameters["problem"] = parameters["problem"].replace(annotation=_ProblemName)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.layout import MASTERY_INPUTS
+from xcs_sim.learners import LEARNERS
 from xcs_sim.parameters import Parameters, parameters_for, require_fit
 from xcs_sim.results import MEASURES, TIMES, RunResult
 from xcs_sim.running import ENGINE
@@ -44,6 +45,11 @@ def require_whole(name: str, value: object, least: int, most: int) -> None:
         )
 
 
+def rule_set_for(against: str | None, parameters: Parameters) -> str | None:
+    """`auto` stands for the rule set that the learner aims at."""
+    return LEARNERS[parameters.learner].rule_set if against == "auto" else against
+
+
 def optima_of(
     problem: Problem, against: str | None, tolerance: float | None, time_limit: float
 ) -> tuple[Ties | None, str | None]:
@@ -74,10 +80,10 @@ def spoiled_by(until: str | None) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Experiment:
-    """%[O] and regret are taken `against` the optimal, cover or general rule set (None: not at
-    all), found under `tolerance` within `time_limit`. Runs are numbered from `first_run`. Learning
-    lasts for `trials`, or `until` the problem is "solved" or "mastered" if that comes sooner.
-    Condensation comes on top."""
+    """%[O] and regret are taken `against` a kind of rule set (None: not at all), found under
+    `tolerance` within `time_limit`. Runs are numbered from `first_run`. Learning lasts for
+    `trials`, or `until` the problem is "solved" or "mastered" if that comes sooner. Condensation
+    comes on top."""
 
     problem: Problem
     parameters: Parameters
@@ -122,10 +128,11 @@ class Experiment:
         """`measuring` sets the fields from `against` on. Curves get about 200 points by default."""
         problem, parameters = configured(problem, preset, settings)
         if trials is None:
-            trials = MAZE_TRIALS if problem.maze else TRIALS
+            trials = MAZE_TRIALS if problem.transitions else TRIALS
         if record_every is None:
             require_whole("trials", trials, 1, MAX_TRIALS)
             record_every = max(1, (trials + parameters.condensation_trials) // _POINTS)
+        measuring["against"] = rule_set_for(measuring.get("against", "auto"), parameters)
         return cls(problem, parameters, runs, trials, seed, record_every, **measuring)
 
     @property
@@ -143,7 +150,7 @@ class Experiment:
             {
                 "engine": ENGINE,
                 "problem": self.problem.digest,
-                "parameters": self.parameters.model_dump(),
+                "parameters": self.parameters.key(),
                 "trials": int(self.trials),
                 "seed": int(self.seed),
                 "record_every": int(self.record_every),

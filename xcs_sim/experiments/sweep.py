@@ -27,6 +27,7 @@ from xcs_sim.experiments.experiment import (
     spoiled_by,
 )
 from xcs_sim.parameters import spelled
+from xcs_sim.plugins.importing import beside
 from xcs_sim.results import MEASURES
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_problem
@@ -206,6 +207,7 @@ def read_sweep(path: Path, **overrides: Any) -> Planned:
         label = " ".join([name, *(f"{k}={v}" for k, v in (options | entry.settings).items())])
         for choice, own in _choices(plan):
             settings = plan.settings | entry.settings | own
+            settings = {name: beside(path.parent, value) for name, value in settings.items()}
             preset, seed = settings.pop("preset", plan.preset), settings.pop("seed", plan.seed)
             experiment = Experiment.of(
                 problem,

@@ -1,9 +1,9 @@
 """The prediction array, and choosing an action from it."""
 
 from xcs_sim.kernel.draws import below
-from xcs_sim.kernel.jit import inlined
+from xcs_sim.kernel.jit import inlined, operator
 from xcs_sim.kernel.matching import advocates
-from xcs_sim.kernel.state import INITIAL_PREDICTION, Floats, Population, Record, Words
+from xcs_sim.kernel.state import INITIAL_PREDICTION, Floats, Population, Record, Settings, Words
 
 
 @inlined
@@ -46,7 +46,15 @@ def best_action(predictions: Floats, generator: Record) -> int:
 
 
 @inlined
+def _at_random(predictions: Floats, generator: Record, settings: Settings) -> int:
+    return below(generator, len(predictions))
+
+
+_explore = operator("exploration", {"random": _at_random})
+
+
+@inlined
 def select_action(pop: Population, predictions: Floats, explore: bool) -> int:
     if explore:
-        return below(pop.generator, len(predictions))
+        return _explore(predictions, pop.generator, pop.settings)
     return best_action(predictions, pop.generator)

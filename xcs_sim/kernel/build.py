@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from xcs_sim.kernel import ucs, xcs
 from xcs_sim.kernel.actions import highest
 from xcs_sim.kernel.caching import Entry
 from xcs_sim.kernel.environments import is_best
@@ -11,14 +12,17 @@ from xcs_sim.kernel.jit import compiled
 from xcs_sim.kernel.matching import match
 from xcs_sim.kernel.measures import note_outcome, note_regret, observe, start_interval
 from xcs_sim.kernel.population import add_micro, new_slot, occupy, tidy
-from xcs_sim.kernel.state import NONE, Environment, Floats, Measures, Population, Words
+from xcs_sim.kernel.state import NONE, Environment, Measures, Population
 
-Episode = Callable[[Population, Environment, Measures, bool], tuple[int, int]]
+LEARNERS = {"xcs": xcs, "ucs": ucs}
 
 
 @cache
-def build(episode: Episode, predict: Callable[[Population, Words], Floats]) -> Entry:
-    """`predict` scores each action from a match set, as the learner does when it exploits."""
+def build(learner: str, sequential: bool) -> Entry:
+    """A learner's module has `single_step`, perhaps `multi_step`, and `predict`, which scores each
+    action from a match set as the learner does when it exploits."""
+    kind = "multi_step" if sequential else "single_step"
+    episode, predict = getattr(LEARNERS[learner], kind), LEARNERS[learner].predict
 
     @compiled
     def is_mastered(measures: Measures, pop: Population, env: Environment) -> bool:
@@ -60,7 +64,7 @@ def build(episode: Episode, predict: Callable[[Population, Words], Floats]) -> E
                 rows += 1
         return rows
 
-    return Entry(advance, f"{episode.__module__.rpartition('.')[2]}_{episode.__name__}", slow=True)
+    return Entry(advance, f"{learner}_{kind}", slow=True)
 
 
 def _look(pop: Population, env: Environment, measures: Measures) -> None:

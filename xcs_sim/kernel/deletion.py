@@ -7,14 +7,36 @@ drawn by rejection: a uniform micro-classifier, accepted with chance set size / 
 draw chooses between the two parts and a rejection starts over, so the distribution is exact.
 """
 
-from xcs_sim.kernel.draws import uniform
-from xcs_sim.kernel.jit import compiled, inlined, signed, words
+from xcs_sim.kernel.draws import spin, uniform
+from xcs_sim.kernel.jit import compiled, inlined, is_plug_in, operator, signed
 from xcs_sim.kernel.memory import first
 from xcs_sim.kernel.population import looks_unfit, refresh, remove_micro
-from xcs_sim.kernel.state import NONE, Population
+from xcs_sim.kernel.state import NONE, Population, Record, Settings
 
-# These differ only in `settings.deletion_delay`.
-words("deletion", "t1", "t2", "t3")
+
+@inlined
+def _plain_vote(rule: Record, mean_fitness: float, settings: Settings) -> float:
+    return float(rule.set_size * rule.numerosity)
+
+
+# The built-in votes differ only in `settings.deletion_delay`, and are drawn as described above.
+_vote = operator("deletion", dict.fromkeys(("t1", "t2", "t3"), _plain_vote))
+
+
+@compiled
+def _spin_votes(pop: Population) -> int:
+    """The plain roulette, for a user's vote. If every vote is 0, each micro-classifier has one."""
+    status, total = pop.status, 0.0
+    rules, mean = first(pop.rules, 64 * status.used_words), status.fitness_sum / status.micro_count
+    for slot in range(len(rules)):
+        if rules[slot].numerosity:
+            total += _vote(rules[slot], mean, pop.settings)
+        pop.scores[slot] = total
+    # Below this, rounding could pick a vacant slot.
+    if total < 1e-290:
+        for slot in range(len(rules)):
+            pop.scores[slot] = total = rules[slot].numerosity + (total if slot else 0.0)
+    return spin(pop.generator, first(pop.scores, len(rules)))
 
 
 @inlined
@@ -60,4 +82,5 @@ def _choose_victim(pop: Population) -> int:
 @compiled
 def delete_from_population(pop: Population) -> None:
     while pop.status.micro_count > pop.settings.population_size:
-        remove_micro(pop, _choose_victim(pop))
+        own = is_plug_in(pop.settings.deletion)
+        remove_micro(pop, _spin_votes(pop) if own else _choose_victim(pop))

@@ -2,7 +2,7 @@
 
 from xcs_sim.kernel.draws import below, random_word
 from xcs_sim.kernel.jit import ONE, inlined, operator, signed, word
-from xcs_sim.kernel.state import Environment, Words
+from xcs_sim.kernel.state import Environment, Floats, Words
 
 
 @inlined
@@ -32,6 +32,13 @@ start = operator("kind", {"listed": _listed_start, "diagram": _diagram_start})
 @inlined
 def reward_for(env: Environment, state: int, action: int) -> float:
     return float(env.rewards[state][action])
+
+
+@inlined
+def feedback(env: Environment, state: int) -> Floats:
+    """What each action would have paid, which a supervised learner is told."""
+    payoffs: Floats = env.rewards[state]
+    return payoffs
 
 
 @inlined

@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,6 +39,11 @@ def words(parameter: str, *known: str) -> range:
 
 def operator(parameter: str, variants: dict[str, Function]) -> Function:
     """Calls the variant that the parameter names. The settings are each one's last argument."""
+    model = next(iter(variants.values()))
+
+    @inlined
+    def plug_in(*arguments: Any) -> Any:
+        return _call(model, getattr(arguments[-1], parameter), arguments)
 
     def either(number: int, first: Any, *others: Any) -> Any:
         if not others:
@@ -53,7 +59,34 @@ def operator(parameter: str, variants: dict[str, Function]) -> Function:
         return chosen
 
     words(parameter, *variants)
-    return cast(Function, either(0, *variants.values()))
+    return cast(Function, either(0, *variants.values(), plug_in))
+
+
+@inlined
+def is_plug_in(choice: int) -> bool:
+    """A user's operator stands in the settings as the address of its `adapters.Call`."""
+    return choice > 4095
+
+
+@intrinsic
+def _call(typing: Any, model: Any, address: Any, arguments: Any) -> Any:
+    """Call the function whose address is the first word at `address`, as `model` is called."""
+    result = typing.resolve_function_type(model, tuple(arguments), {}).return_type
+
+    def emit(context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        types = numba.types.voidptr, *arguments
+        kind = context.call_conv.get_function_type(result, types).as_pointer()
+        function = builder.load(builder.inttoptr(given[1], kind.as_pointer()))
+        values = (
+            builder.inttoptr(given[1], cgutils.voidptr_t),
+            *cgutils.unpack_tuple(builder, given[2]),
+        )
+        status, value = context.call_conv.call_function(builder, function, result, types, values)
+        with cgutils.if_unlikely(builder, status.is_error):
+            context.call_conv.return_status_propagate(builder, status)
+        return value
+
+    return result(model, address, arguments), emit
 
 
 def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[Word], int]:
@@ -65,4 +98,4 @@ def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[Word], int]:
 
 count_ones = _instruction(lambda builder, bits: builder.ctpop(bits))
 # The position of the lowest set bit; 64 if there is none.
-lowest_one = _instruction(lambda b, bits: b.cttz(bits, numba.core.cgutils.false_bit))
+lowest_one = _instruction(lambda b, bits: b.cttz(bits, cgutils.false_bit))

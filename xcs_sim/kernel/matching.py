@@ -10,6 +10,7 @@ from xcs_sim.kernel.jit import (
     compiled,
     count_ones,
     inlined,
+    is_plug_in,
     lowest_one,
     word,
 )
@@ -24,6 +25,8 @@ from xcs_sim.kernel.state import (
     Slots,
     Words,
 )
+
+_MOST_TRIES = 10_000
 
 
 @inlined
@@ -86,13 +89,17 @@ def specialise(pop: Population, slot: int, situation: Words, p_wildcard: float) 
 
 
 @compiled
-def cover(pop: Population, situation: Words, action: int) -> None:
+def cover(
+    pop: Population, situation: Words, action: int, prediction: float, fitness: float, tries: int
+) -> None:
+    if tries > _MOST_TRIES * pop.settings.actions and is_plug_in(pop.settings.deletion):
+        raise OverflowError("covering never ends, as each rule that it adds is deleted")
     slot = new_slot(pop)
     for w in range(len(situation)):
         pop.care[slot][w] = pop.value[slot][w] = ZERO
     specialise(pop, slot, situation, pop.settings.p_wildcard)
     rule = pop.rules[slot]
-    rule.prediction, rule.error, rule.fitness = INITIAL_PREDICTION, 0.0, INITIAL_FITNESS
+    rule.prediction, rule.error, rule.fitness = prediction, 0.0, fitness
     rule.set_size, rule.experience, rule.action = 1.0, 0, action
     insert_in_population(pop, slot)
     delete_from_population(pop)
@@ -101,12 +108,14 @@ def cover(pop: Population, situation: Words, action: int) -> None:
 @inlined
 def generate_match_set(pop: Population, situation: Words) -> Words:
     """[M], after covering has supplied every missing action."""
+    tries = 0
     while True:
         match_set = match(pop, situation)
         action = _missing_action(pop, match_set)
         if action == NONE:
             return match_set
-        cover(pop, situation, action)
+        tries += 1
+        cover(pop, situation, action, INITIAL_PREDICTION, INITIAL_FITNESS, tries)
 
 
 @inlined

@@ -167,4 +167,15 @@ def _first(_context: Any, span: Any, count: Any) -> Any:
     return span(span, types.intp), lambda _c, builder, _s, given: builder.insert_value(*given, 1)
 
 
+@extending.intrinsic
+def _data(_context: Any, span: Any) -> Any:
+    return types.CPointer(span.scalar)(span), lambda _c, b, _s, given: b.extract_value(given[0], 0)
+
+
+@extending.register_jitable(forceinline=True)
+def as_array(span: Any) -> Any:
+    """For users' code, which expects NumPy."""
+    return numba.carray(_data(span), len(span))
+
+
 first = cast(Callable[[Span, int], Span], extending.intrinsic(_first))

@@ -28,29 +28,36 @@ INITIAL_FITNESS = 0.01
 NEGLIGIBLE = 1e-100
 
 
-def _record(**names_by_type: str) -> np.dtype[Any]:
+def record_type(**names_by_type: str) -> np.dtype[Any]:
     fields = [(name, kind) for kind, names in names_by_type.items() for name in names.split()]
     return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
-RULE = _record(
+def new_record(kind: np.dtype[Any], **values: float) -> Record:
+    record = np.zeros(1, kind)[0]
+    for name, value in values.items():
+        record[name] = value
+    return record
+
+
+RULE = record_type(
     f8="prediction error fitness set_size",
     # born: the count of rules made so far, which tells a slot's new tenant from its last.
     i8="experience time_stamp born",
     # order: specific positions. target: which rule of [O] it is. suspect: it is in `suspects`.
     i4="numerosity action order first_micro next_in_bucket bucket target suspect",
 )
-MICRO = _record(i4="slot next")
+MICRO = record_type(i4="slot next")
 # mutation_gap: how many more positions pass before the next one mutates.
-GENERATOR = _record(u8="a b c count", i8="mutation_gap")
+GENERATOR = record_type(u8="a b c count", i8="mutation_gap")
 
-STATUS = _record(
+STATUS = record_type(
     f8="fitness_sum error_sum set_size_bound suspect_below",
     i8="trial clock condensing births micro_count macro_count order_sum used_words open_word "
     "free_micro micro_top suspect_count next_refresh",
 )
 
-TALLY = _record(
+TALLY = record_type(
     f8="regret_area missing outcome_sum error_sum specificity_sum gradient_sum",
     i8="recent_total recent_at solved_at mastered_at failing_input last_grid next_grid last_record "
     "exploit_steps explore_sets",
@@ -79,9 +86,9 @@ class Struct:
         vars(self).update(members)
         self.members = members
         self.type: Any = None
-        self._words = np.zeros((len(members), 3), np.int64)
-        self.address = self._words.ctypes.data
-        for row, member in zip(self._words, members.values(), strict=True):
+        self.words = np.zeros((len(members), 3), np.int64)
+        self.address = self.words.ctypes.data
+        for row, member in zip(self.words, members.values(), strict=True):
             if isinstance(member, np.ndarray):
                 assert member.flags.c_contiguous
                 row[: 1 + member.ndim] = member.ctypes.data, *member.shape

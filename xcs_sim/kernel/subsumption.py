@@ -1,7 +1,7 @@
 """An experienced, accurate rule takes over the rules whose inputs it all matches."""
 
 from xcs_sim.kernel.draws import below
-from xcs_sim.kernel.jit import ZERO, compiled, inlined, signed, words
+from xcs_sim.kernel.jit import ZERO, compiled, inlined, operator, signed, words
 from xcs_sim.kernel.population import add_micro, remove_micro, survivors
 from xcs_sim.kernel.state import NONE, ActionSet, Population, Record, Settings, Slots
 
@@ -9,8 +9,11 @@ _OFF, _PARENTS, _NICHE = words("ga_subsumption", "off", "parents", "niche")
 
 
 @inlined
-def could_subsume(rule: Record, settings: Settings) -> bool:
+def _accurate(rule: Record, settings: Settings) -> bool:
     return bool((rule.experience > settings.theta_sub) & (rule.error < settings.epsilon_0))
+
+
+could_subsume = operator("subsumer", {"accurate": _accurate})
 
 
 @inlined

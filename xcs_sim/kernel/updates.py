@@ -9,7 +9,7 @@ The rate is beta, or 1 / experience while that is more, which averages a young r
 """
 
 from xcs_sim.kernel.accuracy import accuracy, rescale_accuracies
-from xcs_sim.kernel.jit import compiled, inlined, words
+from xcs_sim.kernel.jit import compiled, inlined, operator, words
 from xcs_sim.kernel.population import suspect_if_unfit
 from xcs_sim.kernel.state import NEGLIGIBLE, ActionSet, Population, Record, Settings
 from xcs_sim.kernel.subsumption import do_action_set_subsumption
@@ -18,10 +18,13 @@ ERROR_FIRST, _ = words("update_order", "error-first", "prediction-first")
 
 
 @inlined
-def prediction_rate(rule: Record, set_fitness: float, settings: Settings) -> float:
+def _usual_rate(rule: Record, set_fitness: float, settings: Settings) -> float:
     if settings.gradient:
         return float(settings.beta_p * rule.fitness / set_fitness)
     return float(max(settings.beta_p, settings.averaging / rule.experience))
+
+
+prediction_rate = operator("prediction_rate", {"beta": _usual_rate})
 
 
 @compiled

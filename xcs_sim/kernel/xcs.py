@@ -7,7 +7,7 @@ steps that it took. The `note_` functions only measure.
 from xcs_sim.kernel.actions import generate_prediction_array, highest, select_action
 from xcs_sim.kernel.environments import is_best, move, reward_for, start
 from xcs_sim.kernel.genetics import run_ga
-from xcs_sim.kernel.jit import inlined, signed, words
+from xcs_sim.kernel.jit import inlined, is_plug_in, signed, words
 from xcs_sim.kernel.matching import generate_action_set, generate_match_set
 from xcs_sim.kernel.measures import note_explore_set, note_prediction
 from xcs_sim.kernel.memory import first
@@ -16,6 +16,7 @@ from xcs_sim.kernel.state import NONE, ActionSet, Environment, Measures, Populat
 from xcs_sim.kernel.updates import update_set
 
 PREVIOUS_SET, CURRENT_SET = words("ga_set", "previous", "current")
+predict = generate_prediction_array
 
 
 @inlined
@@ -27,7 +28,8 @@ def single_step(
     state, situation = start(env)
     match_set = generate_match_set(pop, situation)
     # Random exploration does not look at the predictions, so it saves working them out.
-    predictions = pop.predictions if explore else generate_prediction_array(pop, match_set)
+    blind = explore and not is_plug_in(pop.settings.exploration)
+    predictions = pop.predictions if blind else generate_prediction_array(pop, match_set)
     action = select_action(pop, predictions, explore)
     reward = reward_for(env, state, action)
     if not explore:

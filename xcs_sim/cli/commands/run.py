@@ -24,8 +24,12 @@ def command(
     out: o.Out = None,
     record_every: Annotated[int | None, typer.Option(help="Trials between curve points.")] = None,
     against: Annotated[
-        str, typer.Option(help="The rule set for %[O]: optimal, cover, general or none.")
-    ] = "optimal",
+        str,
+        typer.Option(
+            help="The rule set for %[O]: optimal, cover, general, best or none. "
+            "auto is the one that the learner aims at."
+        ),
+    ] = "auto",
     time_limit: o.TimeLimit = 20,
     json: o.Json = False,
 ) -> None:

@@ -1,0 +1,107 @@
+"""Built-in operators written again as a user would, and operators with faults."""
+
+import math
+import random
+
+import numpy as np
+
+WILDCARD = -1
+
+
+def excess(error, settings):
+    return error - settings.epsilon_0
+
+
+def exponential(rule, settings, *, height=0.1):
+    if excess(rule.error, settings) <= 0:
+        return 1
+    power = math.log(settings.alpha) * excess(rule.error, settings) / settings.epsilon_0
+    return height * math.exp(power)
+
+
+def accurate(rule, settings):
+    return rule.experience > settings.theta_sub and rule.error < settings.epsilon_0
+
+
+def roulette(rules, rng, settings):
+    cumulative = np.cumsum(rules.fitness)
+    return np.sum(cumulative[:-1] <= rng.random() * cumulative[-1])
+
+
+def two_point(first, second, rng, settings):
+    a, b = rng.integers(len(first) + 1), rng.integers(0, len(first) + 1)
+    for i in range(min(a, b), max(a, b)):
+        first[i], second[i] = second[i], first[i]
+
+
+def anything(predictions, rng, settings):
+    return rng.integers(settings.actions)
+
+
+def niche(condition, situation, rng, settings):
+    for i in range(len(condition)):
+        if rng.random() < settings.mu:
+            condition[i] = situation[i] if condition[i] == WILDCARD else WILDCARD
+
+
+def t3(rule, mean_fitness, settings):
+    vote, own = rule.set_size * rule.numerosity, rule.fitness / rule.numerosity
+    if rule.experience > settings.theta_del and own < settings.delta * mean_fitness:
+        return vote * mean_fitness / own
+    return vote
+
+
+def bad_vote(rule, mean_fitness, settings):
+    if settings.fault == 1:
+        return -1.0  # returned -1.0
+    if settings.fault == 2:
+        return math.nan  # returned nan
+    if settings.fault == 3:
+        return 1 / (rule.numerosity - rule.numerosity)  # raised FloatingPointError
+    if settings.fault == 4:
+        raise ValueError("no")  # raised ValueError
+    return rule.experience == 0
+
+
+def bad_index(rules, rng, settings, fault=0):
+    if fault == 1:
+        return len(rules)  # an index from 0
+    if fault == 2:
+        return 0.5  # returned 0.5
+    return rules[len(rules) + rng.integers(3)].action  # raised IndexError
+
+
+def bad_symbol(condition, situation, rng, settings):
+    condition[0] = 7  # left a bad symbol
+
+
+def misspelt(rule, settings):
+    return rule.eror  # there is no eror
+
+
+def untyped(rule, settings):
+    return len(open("x").read())  # cannot compile
+
+
+def wordy(rule, settings):  # must return a finite number
+    return [1.0]
+
+
+def unseeded(rule, settings):
+    return random.random()  # the run's seed
+
+
+def unseeded_numpy(rule, settings):
+    return np.random.default_rng().random()  # would not follow
+
+
+def meddling(rule, settings):
+    rule.error = 0  # cannot change error
+
+
+def endless(rule, settings):  # calls itself
+    return endless(rule, settings)
+
+
+def short(rule):  # takes (rule, settings)
+    return 1

@@ -1,0 +1,185 @@
+"""Compiling a user's operator, and saying where it went wrong.
+
+The kernel calls it by its address, so a new operator compiles in seconds and the kernel not at all.
+"""
+
+import hashlib
+import inspect
+import re
+import sys
+import traceback
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+
+from xcs_sim.kernel import adapters
+from xcs_sim.kernel.caching import Entry
+from xcs_sim.kernel.memory import SpanType, type_of
+from xcs_sim.kernel.state import GENERATOR, RULE, Condition, Record, Struct, new_record, record_type
+from xcs_sim.plugins.plugin import (
+    SHOWN_FLOATS,
+    SHOWN_INTEGERS,
+    SLOTS,
+    PlugIn,
+    codes,
+    place,
+    place_of,
+    with_globals,
+)
+from xcs_theory.errors import InputError
+
+_SHOWN = record_type(f8=SHOWN_FLOATS, i8=SHOWN_INTEGERS)
+_LAST = record_type(u8="a b c count", f8="number", i8="failed rules")
+_WORDS = SpanType(numba.uint64)
+# The types of the adapters' arguments, by their names.
+_TYPES = {
+    "rule": numba.from_dtype(RULE),
+    "rules": SpanType(numba.from_dtype(RULE)),
+    "generator": numba.from_dtype(GENERATOR),
+    "slots": SpanType(numba.uint32),
+    "situation": _WORDS,
+    **dict.fromkeys(("set_fitness", "mean_fitness"), numba.float64),
+    **dict.fromkeys(("scores", "predictions"), SpanType(numba.float64)),
+    **dict.fromkeys(("a", "b", "condition"), numba.types.NamedUniTuple(_WORDS, 2, Condition)),
+}
+_COMPILED: dict[str, Entry] = {}
+
+
+class Link:
+    """One operator of one run. `call` stands for it in the kernel's settings."""
+
+    def __init__(
+        self,
+        slot: str,
+        plug_in: PlugIn,
+        values: Mapping[str, Any],
+        status: Record,
+        generator: Record,
+    ) -> None:
+        self.slot, self.plug_in = slot, plug_in
+        shown = {**values, **dict(plug_in.values), "trial": 0}
+        kinds = np.dtype([(name, type(value)) for name, value in shown.items()], align=True)
+        members = {
+            "status": status,
+            "last": new_record(_LAST),
+            "settings": new_record(np.dtype((np.record, kinds)), **shown),
+            "rng": adapters.Rng(generator=generator),
+            "rules": np.zeros(values["population_size"] + 2 if slot == "selection" else 1, _SHOWN),
+            "symbols": np.zeros((4, values["length"]), np.int64),
+            "specific": np.full(-(-values["length"] // 64), 2**64 - 1, np.uint64),
+            "predictions": np.zeros((2, values["actions"])),
+        }
+        self.call = adapters.Call(function=0, **members)
+
+    def compile(self, settings: Struct) -> None:
+        """`settings` are the kernel's. Raises InputError if the function cannot be compiled."""
+        adapter = getattr(adapters, self.slot)
+        known = _TYPES | {"call": type_of(self.call), "settings": type_of(settings)}
+        types = [known[name] for name in inspect.signature(adapter).parameters]
+        text = f"{self.slot}{types}{self.plug_in.source}"
+        name = f"plug_in_{hashlib.sha256(text.encode()).hexdigest()[:24]}"
+        if name not in _COMPILED:
+            user = numba.njit(forceinline=True)(self._bound(_jitted(self.plug_in.function)))
+            entry = Entry(FunctionType(adapter.__code__, vars(adapters) | {"user": user}), name)
+            try:
+                with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
+                    entry.compile(*types)
+            except Exception as error:  # unsupported code raises errors of many kinds
+                raise self._not_compiled(error) from None
+            _COMPILED.setdefault(name, entry)
+        (result,) = _COMPILED[name].dispatcher.overloads.values()
+        address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+        self.call.words[0, 0] = address
+
+    def _bound(self, function: Any) -> Any:
+        """The function of the slot's arguments alone, which takes its own from `settings`."""
+        given = SLOTS[self.slot].arguments
+        own = list(inspect.signature(self.plug_in.function).parameters)[given.count(",") + 1 :]
+        text = f"lambda {given}: function({', '.join([given, *(f'settings.{n}' for n in own)])})"
+        return eval(text, {"function": function, "__name__": __name__})
+
+    def _not_compiled(self, error: Exception) -> InputError:
+        text, function = re.sub(r"\x1b\[[0-9;]*m", "", str(error)), self.plug_in.function
+        lead = f"Numba cannot compile {function.__name__}"
+        if isinstance(error, KeyError) and (where := place_of(function, error.args[0])):
+            return InputError(
+                f"{where}: {lead}: there is no {error.args[0]}. A rule has "
+                f"{', '.join(_SHOWN.names or ())}, and a parameter of your own needs a value"
+            )
+        # Numba's message goes from the innermost place outward, and may shorten paths.
+        files = {Path(code.co_filename).resolve(): code for code in codes(function)}
+        places = re.findall(r'(?:File "| at )([^"\n]+?)(?:", line | \()(\d+)', text)
+        own = [
+            place(files[path], int(n)) for f, n in places if (path := Path(f).resolve()) in files
+        ]
+        lines = [line.strip() for line in text.split("File ")[0].splitlines()]
+        reason = " ".join([line for line in lines if line and "nopython mode" not in line][:2])
+        reason = re.sub(r"Record\(.*?True\)|Struct\w{12}", "object", reason)[:300]
+        if not own:
+            reason = f"it must {SLOTS[self.slot].duty}. {reason}"
+        return InputError(f"{own[0] if own else place(function.__code__)}: {lead}: {reason}")
+
+    def explained(self, error: Exception) -> InputError:
+        """Compiled code knows no lines, so the call that failed is made again in Python."""
+        call, function = self.call, self.plug_in.function
+        own = set(codes(function))
+        where, outcome = place(function.__code__), f"failed ({error})"
+        for name in ("a", "b", "c", "count"):
+            call.rng.generator[name] = call.last[name]
+        rules = call.rules[: call.last.rules].view(np.recarray)
+        first, second = call.symbols[2:].copy()
+        known = {"rule": call.rules[0], "rules": rules, "rng": call.rng}
+        known |= dict.fromkeys(("set_fitness", "mean_fitness"), call.last.number)
+        known |= {"first": first, "condition": first, "second": second, "situation": second}
+        known |= {"predictions": call.predictions[1].copy(), "settings": call.settings}
+
+        def note_return(frame: Any, event: str, _: Any) -> None:
+            nonlocal where
+            if event == "return" and frame.f_code in own:
+                where = place(frame.f_code, frame.f_lineno)
+
+        profiler = sys.getprofile()
+        sys.setprofile(note_return)
+        try:
+            with np.errstate(divide="raise", invalid="raise", over="ignore"):
+                arguments = [known[name] for name in SLOTS[self.slot].arguments.split(", ")]
+                result = self._bound(_positional(function))(*arguments)
+            with suppress(AttributeError):
+                result = result.item()
+            in_place = result is None and self.slot in ("crossover", "mutation")
+            outcome = "left a bad symbol" if in_place else f"returned {str(result)[:60]}"
+        except Exception as raised:
+            for frame, line in traceback.walk_tb(raised.__traceback__):
+                where = place(frame.f_code, line) if frame.f_code in own else where
+            outcome = f"raised {type(raised).__name__} ({raised})"
+        finally:
+            sys.setprofile(profiler)
+        return InputError(
+            f"{where}: {function.__name__} {outcome} in trial {call.settings.trial}; "
+            f"an operator for {self.slot} must {SLOTS[self.slot].duty}"
+        )
+
+
+def _positional(function: Any) -> Any:
+    """Numba has no keyword-only arguments."""
+    code = function.__code__
+    code = code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)
+    defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
+    return FunctionType(
+        code, function.__globals__, function.__name__, defaults, function.__closure__
+    )
+
+
+def _jitted(function: Any) -> Any:
+    def jit_helper(_: str, value: Any) -> Any:
+        is_helper = getattr(value, "__module__", None) == function.__module__
+        return _jitted(value) if is_helper else value
+
+    copy = _positional(with_globals(function, jit_helper))
+    return numba.njit(boundscheck=True, error_model="python", forceinline=True)(copy)

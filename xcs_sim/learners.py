@@ -1,0 +1,28 @@
+"""The learners. Each has its parameters, its rules' fields, the rule set that it aims at, and a
+module of the kernel with its trial. Its claims are in `validation/expectations.py`."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Learner(NamedTuple):
+    """`fields` gives each column of its population the kernel's name for it."""
+
+    name: str
+    fields: Mapping[str, str]
+    rule_set: str
+    sequential: bool
+
+
+_COMMON = {name: name for name in ("fitness", "set_size", "experience", "numerosity")}
+LEARNERS = {
+    "xcs": Learner(
+        "XCS",
+        {"action": "action", "prediction": "prediction", "error": "error", **_COMMON},
+        "optimal",
+        sequential=True,
+    ),
+    "ucs": Learner(
+        "UCS", {"action": "action", "accuracy": "prediction", **_COMMON}, "best", sequential=False
+    ),
+}

@@ -1,0 +1,1 @@
+"""Operators that users write as plain Python functions."""

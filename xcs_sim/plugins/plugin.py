@@ -1,0 +1,234 @@
+"""A user's function, frozen with all that it reads, so that its source says what it does."""
+
+import dis
+import hashlib
+import inspect
+import math
+import textwrap
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xcs_theory.errors import InputError
+
+
+class Slot(NamedTuple):
+    arguments: str
+    duty: str
+
+
+SLOTS = {
+    "accuracy": Slot("rule, settings", "return a finite number above 0"),
+    "prediction_rate": Slot("rule, set_fitness, settings", "return a rate from 0 to 1"),
+    "subsumer": Slot("rule, settings", "return True or False"),
+    "deletion": Slot("rule, mean_fitness, settings", "return a finite vote of 0 or more"),
+    "selection": Slot("rules, rng, settings", "return an index from 0 to len(rules) - 1"),
+    "crossover": Slot(
+        "first, second, rng, settings",
+        "return nothing, and leave a value or -1 (for #) at each position of both conditions",
+    ),
+    "mutation": Slot(
+        "condition, situation, rng, settings",
+        "return nothing, and leave a value or -1 (for #) at each position of the condition",
+    ),
+    "exploration": Slot("predictions, rng, settings", "return an action"),
+}
+# What an operator sees of a rule.
+SHOWN_FLOATS = "prediction error fitness set_size specificity"
+SHOWN_INTEGERS = "experience numerosity action"
+_LIBRARIES = ("math", "numpy", "operator", "_operator", "builtins")
+_UNSEEDED = "would not follow the run's seed; use the `rng` argument, which some operators have"
+
+
+@dataclass(frozen=True)
+class PlugIn:
+    """`values` holds its own parameters. `function` is None if only its record was read."""
+
+    name: str
+    source: str = field(repr=False)
+    values: tuple[tuple[str, float], ...] = ()
+    function: Any = field(default=None, compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def record(self) -> dict[str, Any]:
+        """What a store or a saved simulation keeps. It is text, and is never run."""
+        return {"name": self.name, "source": self.source, "values": dict(self.values)}
+
+    @classmethod
+    def of(cls, slot: str, given: Callable[..., Any]) -> "PlugIn":
+        parts: dict[str, None] = {}
+        function = _frozen(given, parts, ())
+        signature, wanted = inspect.signature(function), SLOTS[slot].arguments.split(", ")
+        declared = list(signature.parameters.values())
+        plain = all(p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in declared)
+        own = {p.name: p.default for p in declared[len(wanted) :]}
+        numbers = all(isinstance(value, int | float) for value in own.values())
+        if not (plain and numbers) or function.__code__.co_argcount < len(wanted):
+            raise InputError(
+                f"{place(function.__code__)}: an operator for {slot} takes ({', '.join(wanted)}), "
+                "and then only parameters with a number as their default"
+            )
+        return cls(function.__name__, "\n".join(parts), tuple(own.items()), function)
+
+    def with_values(self, given: Mapping[str, object]) -> "PlugIn":
+        """Set those of its own parameters that are `given`, by their lower-case names."""
+        values = dict(self.values)
+        for name in sorted(values.keys() | _settings_read(self.function)):
+            if name.lower() in given:
+                values[name] = _number(name, str(given[name.lower()]), values.get(name, 0.0))
+        return replace(self, values=tuple(values.items()))
+
+
+def _number(name: str, text: str, default: float) -> float:
+    """Of the default's type, where the value allows."""
+    if isinstance(default, bool) and text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise InputError(f"{name}={text[:40]} is not valid: it must be a finite number")
+    whole = isinstance(default, int) and value.is_integer() and abs(value) < 2**53
+    return int(value) if whole else value
+
+
+def place(code: CodeType, line: int | None = None) -> str:
+    return f"{code.co_filename}, line {line or code.co_firstlineno}"
+
+
+def place_of(function: Any, name: str) -> str | None:
+    """Where a frozen function, or a helper, first uses a name."""
+    return _first_use(codes(function), name)
+
+
+def _first_use(parts: Iterator[CodeType], name: str) -> str | None:
+    steps = ((code, step) for code in parts for step in dis.get_instructions(code))
+    return next(
+        (place(c, s.positions and s.positions.lineno) for c, s in steps if s.argval == name), None
+    )
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
+
+
+def codes(function: Any) -> Iterator[CodeType]:
+    """The code of a frozen function and of its helpers."""
+    yield from _nested(function.__code__)
+    cells = [cell.cell_contents for cell in function.__closure__ or ()]
+    for value in (*function.__globals__.values(), *cells):
+        if isinstance(value, FunctionType):
+            yield from codes(value)
+
+
+def _settings_read(function: Any) -> set[str]:
+    """The attributes that it reads, but for a rule's and a module's."""
+    names = set()
+    for code in codes(function):
+        for before, step in pairwise(dis.get_instructions(code)):
+            if step.opname == "LOAD_ATTR" and before.opname != "LOAD_GLOBAL":
+                names.add(step.argval)
+    return names - set(SHOWN_FLOATS.split() + SHOWN_INTEGERS.split())
+
+
+def with_globals(function: Any, change: Callable[[str, Any], Any]) -> Any:
+    """A copy in which each name from outside the function has `change(name, its value)`."""
+    code = function.__code__
+    read = [s for part in _nested(code) for s in dis.get_instructions(part)]
+    names = {s.argval for s in read if s.opname == "LOAD_GLOBAL"} & function.__globals__.keys()
+    outside = {name: change(name, function.__globals__[name]) for name in sorted(names)}
+    cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
+    closure = tuple(CellType(change(name, cell.cell_contents)) for name, cell in cells)
+    # No module can supply it, so Dask sends the function itself.
+    outside["__name__"] = "<plug-in>"
+    copy = FunctionType(code, outside, function.__name__, function.__defaults__, closure)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
+
+
+def _frozen(given: Any, parts: dict[str, None], callers: tuple[Any, ...]) -> Any:
+    """Adds to `parts` the text of the function, and of each value and helper that it uses."""
+    function = getattr(given, "py_func", given)
+    if not isinstance(function, FunctionType):
+        raise InputError(f"an operator is a plain function, not {type(given).__name__}")
+    code = function.__code__
+    if function in callers:
+        raise InputError(f"{place(code)}: {function.__name__} calls itself; use a loop")
+
+    def freeze(name: str, value: Any) -> Any:
+        if isinstance(getattr(value, "py_func", value), FunctionType) and not _is_library(value):
+            value = _frozen(value, parts, (*callers, function))
+            if name != value.__name__:
+                parts[f"{name} = {value.__name__}"] = None
+            return value
+        try:
+            parts[f"{name} = {_described(value)}"] = None
+        except TypeError as error:
+            raise InputError(f"{_first_use(_nested(code), name)}: {name} {error}") from None
+        return value.copy() if isinstance(value, np.ndarray) else value
+
+    copy = with_globals(function, freeze)
+    _refuse_hidden_state(copy)
+    try:
+        text = textwrap.dedent(inspect.getsource(function))
+    except (OSError, SyntaxError):
+        text = f"# {function.__name__} has no source file.\n"
+    # The file may have been edited since it was imported, so the code that will run is named too.
+    running = [
+        (c.co_code, c.co_names, [k for k in c.co_consts if not isinstance(k, CodeType)])
+        for c in _nested(code)
+    ]
+    defaults = function.__defaults__, function.__kwdefaults__
+    fingerprint = hashlib.sha256(repr((running, defaults)).encode()).hexdigest()[:16]
+    parts[f"{text}# bytecode {fingerprint}, with {len(parts)} parts before it\n"] = None
+    return copy
+
+
+def _is_library(value: Any) -> bool:
+    home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+    parts = str("numpy" if isinstance(value, np.ufunc) else home).split(".")
+    return parts[0] in _LIBRARIES and "random" not in parts
+
+
+def _described(value: Any) -> str:
+    """Raises TypeError for a value whose behaviour no text could pin down."""
+    if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
+        return f"array({value.tolist()!r}, {str(value.dtype)!r})"
+    if isinstance(value, tuple):
+        return f"{getattr(value, '_fields', '')}({''.join(f'{_described(v)}, ' for v in value)})"
+    if value is None or isinstance(value, int | float | str):
+        return repr(value)
+    if (callable(value) or isinstance(value, ModuleType)) and _is_library(value):
+        return f"{getattr(value, '__module__', '')}.{value.__name__}".lstrip(".")
+    owner = getattr(value, "__self__", value)
+    if "random" in f"{getattr(owner, '__name__', '')} {type(owner).__module__}":
+        raise TypeError(_UNSEEDED)
+    raise TypeError(
+        f"is a {type(value).__name__}, and an operator can use only numbers, tuples, arrays, plain "
+        "functions, math and numpy; import what it needs by name"
+    )
+
+
+def _refuse_hidden_state(function: Any) -> None:
+    cells = (cell.cell_contents for cell in function.__closure__ or ())
+    outside = function.__globals__ | dict(zip(function.__code__.co_freevars, cells, strict=True))
+    modules = {name for name, value in outside.items() if isinstance(value, ModuleType)}
+    for code in _nested(function.__code__):
+        before = None
+        for step in dis.get_instructions(code):
+            where = place(code, step.positions and step.positions.lineno)
+            if step.opname in ("STORE_ATTR", "STORE_GLOBAL"):
+                raise InputError(f"{where}: an operator cannot change {step.argval}; it only reads")
+            if step.argval == "random" and isinstance(before, str) and before in modules:
+                raise InputError(f"{where}: {before}.random {_UNSEEDED}")
+            before = step.argval
