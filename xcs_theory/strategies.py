@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from xcs_theory.conditions import Cube, Rule, region, to_condition
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
-from xcs_theory.problems.maze import MOVES, Cell, Maze
+from xcs_theory.problems.maze import MOVES, Maze
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import MAX_ACTIONS, MAX_LENGTH, Table, all_inputs, painted
+from xcs_theory.problems.transitions import Cell
 
 __all__ = ["conditions", "functions", "mazes", "partitions", "payoff_tables", "rules"]
 

@@ -165,7 +165,7 @@ def test_a_bad_name_gets_its_cure(name, options, cure):
 def test_q_values_that_round_to_one_number_are_refused(gamma, cure):
     # Near 1, a step costs 1000 x 2^-53, which is 0.977 of the gap between floats near 1000.
     with pytest.raises(LimitError, match=cure):
-        Maze(("T" * 102, "T" + "." * 100 + "F"), gamma).tabulate()
+        load_problem("corridor:100", gamma=gamma).transitions.tabulate()
 
 
 def test_the_longest_chain_decides_how_small_gamma_may_be():

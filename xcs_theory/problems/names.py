@@ -8,9 +8,11 @@ from xcs_theory.errors import InputError, unknown
 from xcs_theory.problems import published
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.families import FAMILIES, parity_of
-from xcs_theory.problems.maze import GAMMA, Maze
+from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.problem import REWARDS, Family, Problem, Rewards, two_level
+from xcs_theory.problems.processes import corridor
 from xcs_theory.problems.table import MAX_PAYOFF, Table, require_shape
+from xcs_theory.problems.transitions import GAMMA
 
 _EXAMPLES = {
     **{name: f"{name}:{recipe.example}" for name, recipe in FAMILIES.items()},
@@ -18,6 +20,8 @@ _EXAMPLES = {
     "bits": "bits:00110101",
     "parity-of": "parity-of:001101",
     "kk": "kk:fig5",
+    "corridor": "corridor:20",
+    "gym": "gym:FrozenLake-v1",
 }
 _KK_NAMES = ("fig5", "fig10,800", *(f"h{n}{end}" for end in ("", "-fixed") for n in range(1, 5)))
 
@@ -55,7 +59,10 @@ def named_problem(text: str, rewards: Rewards | None = None, gamma: float | None
         if kind in published.MAZES:
             refuse_option("rewards", rewards, "two-level problems")
             return Problem(kind, Maze(published.MAZES[kind], GAMMA if gamma is None else gamma))
-        refuse_option("gamma", gamma, "mazes")
+        if kind in ("corridor", "gym"):
+            refuse_option("rewards", rewards, "two-level problems")
+            return _process(kind, text.partition(":")[2].strip(), gamma)
+        refuse_option("gamma", gamma, "mazes and other sequential problems")
         if kind in FAMILIES:
             return _member(kind, rest, rewards)
         if kind == "kk":
@@ -63,6 +70,16 @@ def named_problem(text: str, rewards: Rewards | None = None, gamma: float | None
         return Problem(name, _from_digits(kind, rest, rewards_or_default(rewards)))
     except InputError as error:
         raise type(error)(f"{name[:60]}: {error}") from None
+
+
+def _process(kind: str, rest: str, gamma: float | None) -> Problem:
+    if kind == "gym":
+        from xcs_theory.problems.gym import from_gym
+
+        return Problem(f"gym:{rest}", from_gym(rest, gamma))
+    if not re.fullmatch("[0-9]{1,18}", rest):
+        raise InputError(f"write it with a whole number, as in {_EXAMPLES[kind]}")
+    return Problem(f"corridor:{int(rest)}", corridor(int(rest), gamma))
 
 
 def _member(kind: str, rest: str, rewards: Rewards | None) -> Problem:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from xcs_theory.errors import InputError
 from xcs_theory.problems.diagram import Diagram
-from xcs_theory.problems.inputs import Inputs, ListedInputs
+from xcs_theory.problems.inputs import Inputs
 from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.noise import Noise, moments
 from xcs_theory.problems.sampling import imbalanced, reweighted
@@ -89,7 +89,7 @@ class Problem:
     def inputs(self) -> Inputs:
         """The inputs that occur, even where states that look alike leave no payoff model."""
         if self.transitions:
-            return ListedInputs(np.unique(self.transitions.inputs, axis=0))
+            return self.transitions.shown
         return self.payoffs
 
     @property
@@ -215,7 +215,9 @@ class Problem:
         """The problem called `name` whose `to_arrays()` gave `arrays`."""
         source: Table | Diagram | Transitions
         if "rows" in arrays:
-            source = Maze(tuple(arrays["rows"].tolist()), float(arrays["gamma"]))
+            source = Maze.from_arrays(arrays)
+        elif "offsets" in arrays:
+            source = Transitions.from_arrays(arrays)
         elif "inputs" in arrays:
             source = Table.from_arrays(arrays)
         else:

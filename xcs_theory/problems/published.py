@@ -73,6 +73,39 @@ MAZES = {
         "TFTTT.TT.TTTT",
         "TTTTTT..TTTTT",
     ),
+    # These are aliased. Woods101: Cliff and Ross. Maze7 and Maze10: Lanzi. MazeF4: Stolzmann.
+    "woods101": (
+        "TTTTTTT",
+        "T.....T",
+        "T.T.T.T",
+        "T.TFT.T",
+        "TTTTTTT",
+    ),
+    "maze7": (
+        "TTTTT",
+        "T...T",
+        "T.T.T",
+        "T.T.T",
+        "T.T.T",
+        "TFTTT",
+    ),
+    # As XCSF has it. Some programs have its mirror image, which no measure tells from it.
+    "maze10": (
+        "TTTTTTTTT",
+        "T.......T",
+        "T.T.T.T.T",
+        "T.T.T.T.T",
+        "T.T.TFT.T",
+        "TTTTTTTTT",
+    ),
+    "mazef4": (
+        "TTTTTTT",
+        "T....FT",
+        "T.TTTTT",
+        "T....TT",
+        "T.TTTTT",
+        "TTTTTTT",
+    ),
 }
 
 DV1 = (

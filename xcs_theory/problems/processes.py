@@ -1,0 +1,131 @@
+"""Decision processes from a list of outcomes or from arrays, and the corridor."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from xcs_theory.errors import InputError, LimitError
+from xcs_theory.problems.inputs import checked_attributes
+from xcs_theory.problems.maze import FOOD_REWARD, MAX_MAZE_CELLS
+from xcs_theory.problems.table import MAX_PAYOFF, Bits, Floats, checked_inputs, require_shape
+from xcs_theory.problems.transitions import END, GAMMA, Grid, Transitions
+
+MAX_STATES = MAX_MAZE_CELLS
+MAX_OUTCOMES = 2**22
+# Thirds typed as 0.333 sum to within this of 1.
+_SUM_SLACK = 1.5e-3
+
+
+def numbered(states: int) -> Bits:
+    """Inputs that spell each state's number in binary."""
+    positions = np.arange(max(1, (states - 1).bit_length()))[::-1]
+    return (np.arange(states)[:, None] >> positions & 1).astype(np.uint8)
+
+
+def from_outcomes(
+    inputs: ArrayLike,
+    outcomes: ArrayLike,
+    gamma: float | None = None,
+    starts: ArrayLike | None = None,
+    names: Sequence[str] | None = None,
+    attributes: Iterable[tuple[str, Iterable[str]]] | None = None,
+    grid: Grid | None = None,
+) -> Transitions:
+    """The process whose `outcomes` are rows of (state, action, next state or END, chance, reward),
+    in any order. States that no start leads to never occur, and are left out."""
+    shown, rows = np.asarray(inputs), np.array(outcomes, dtype=float)
+    named = None if attributes is None else checked_attributes(attributes)
+    if shown.ndim != 2 or not len(shown):
+        raise InputError("inputs need one row for each state")
+    shown = checked_inputs(shown, np.zeros((len(shown), 1)), named)
+    if len(shown) > MAX_STATES or len(rows) > MAX_OUTCOMES:
+        raise LimitError(f"a process has at most {MAX_STATES:,} states, {MAX_OUTCOMES:,} outcomes")
+    labels = np.array(range(len(shown)) if names is None else names, dtype=str)
+    rows = _checked(rows, labels.tolist(), shown.shape[1])
+    chances = _start_chances(starts, len(shown))
+
+    occurs = _reached(rows, chances > 0)
+    rows = rows[occurs[rows[:, 0].astype(int)]]
+    renumbered = np.append(np.cumsum(occurs) - 1, END)
+    is_first = np.append(True, np.diff(rows[:, :2], axis=0).any(axis=1))
+    return Transitions(
+        inputs=shown[occurs],
+        offsets=np.append(np.flatnonzero(is_first), len(rows)),
+        next_states=renumbered[rows[:, 2].astype(int)].astype(np.int32),
+        chances=rows[:, 3].copy(),
+        rewards=rows[:, 4] + 0.0,
+        gamma=GAMMA if gamma is None else gamma,
+        starts=chances[occurs] if np.ptp(chances[occurs]) else None,
+        names=None if names is None and occurs.all() else tuple(labels[occurs].tolist()),
+        attributes=named,
+        grid=grid and Grid(grid.rows, grid.cells[occurs]),
+    )
+
+
+def _checked(rows: Floats, names: list[str], length: int) -> Floats:
+    """The outcomes that can happen, by state and action, with chances that sum to 1."""
+    if rows.ndim != 2 or rows.shape[1] != 5 or not len(rows):
+        raise InputError("each outcome needs a state, an action, a next state, a chance, a reward")
+    state, action, following, chance, reward = rows.T
+    known = (state >= 0) & (state < len(names)) & (following >= END) & (following < len(names))
+    if not (known & (action >= 0) & (np.floor(rows[:, :3]) == rows[:, :3]).all(axis=1)).all():
+        raise InputError(f"states are numbered 0 to {len(names) - 1}, and actions from 0")
+    require_shape(length, int(min(action.max(), 2**31)) + 1)
+    actions = int(action.max()) + 1
+    if len(names) * actions > MAX_OUTCOMES:
+        raise LimitError(f"a process has at most {MAX_OUTCOMES:,} outcomes")
+    pairs = (state * actions + action).astype(int)
+
+    def refuse(pair: int, fault: str) -> InputError:
+        return InputError(f"state {names[pair // actions][:40]}, action {pair % actions}: {fault}")
+
+    for at in np.flatnonzero(~((chance >= 0) & (chance <= 1 + _SUM_SLACK))):
+        raise refuse(pairs[at], f"a chance is from 0 to 1, not {chance[at]:g}")
+    for at in np.flatnonzero(~(np.abs(reward) <= MAX_PAYOFF)):
+        raise refuse(pairs[at], f"a reward is a number within ±{MAX_PAYOFF:g}, not {reward[at]:g}")
+    sums = np.bincount(pairs, chance, len(names) * actions)
+    for at in np.flatnonzero(np.abs(sums - 1) > _SUM_SLACK):
+        if not sums[at]:
+            raise refuse(at, "it has no outcome; where it does nothing, let it lead to that state")
+        raise refuse(at, f"its chances sum to {sums[at]:g}; make them sum to 1")
+    chance /= _unless_rounding(sums)[pairs]
+    order = np.lexsort((chance, reward, following, pairs))
+    return rows[order[chance[order] > 0]]
+
+
+def _unless_rounding(sums: Floats) -> Floats:
+    """Divisors that leave chances which already sum to 1 as they are, to the last bit."""
+    return np.where(np.abs(sums - 1) < 1e-14, 1.0, sums)
+
+
+def _start_chances(starts: ArrayLike | None, states: int) -> Floats:
+    weights = np.ones(states) if starts is None else np.array(starts, dtype=float)
+    if weights.shape != (states,) or not (weights >= 0).all() or not 0 < weights.sum() < np.inf:
+        raise InputError("each state needs a start weight of 0 or more, and some state above 0")
+    return weights / _unless_rounding(weights.sum())
+
+
+def _reached(rows: Floats, is_start: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    state, _, following = rows[rows[:, 2] != END, :3].astype(np.int32).T
+    graph = csr_array((np.ones(len(state)), (state, following)), shape=(len(is_start),) * 2)
+    return np.asarray(np.isfinite(dijkstra(graph, indices=np.flatnonzero(is_start), min_only=True)))
+
+
+def corridor(cells: int, gamma: float | None = None) -> Transitions:
+    """A row of cells with food past the first, and a wall past the last. A cell shows its number.
+
+    The action that leads toward the food is the parity of that number, and the other leads away.
+    Were it the same everywhere, two fully general rules would find the food at any length.
+    """
+    if not 1 <= cells <= MAX_STATES:
+        raise LimitError(f"a corridor has 1 to {MAX_STATES:,} cells, not {cells}")
+    inputs, here = numbered(cells), np.arange(cells)
+    toward, sure = inputs.sum(axis=1) % 2, np.ones(cells)
+    forth = (here, toward, here - 1, sure, FOOD_REWARD * (here == 0))
+    back = (here, 1 - toward, np.minimum(here + 1, cells - 1), sure, 0 * sure)
+    grid = Grid(("F" + "." * cells + "T",), np.column_stack([0 * here, here + 1]))
+    return from_outcomes(inputs, np.hstack([forth, back]).T, gamma, grid=grid)
