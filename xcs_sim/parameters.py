@@ -272,7 +272,13 @@ def _typed(settings: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, PlugIn):
             typed[slot] = value.with_values(own)
             for name, _ in typed[slot].values:
-                if name.lower() in (*Parameters.model_fields, "length", "actions", "trial"):
+                if name.lower() in (
+                    *Parameters.model_fields,
+                    "length",
+                    "actions",
+                    "levels",
+                    "trial",
+                ):
                     raise InputError(f"{value.name}: {name} is taken; read settings.{name.lower()}")
                 typed.pop(name.lower(), None)
     return typed

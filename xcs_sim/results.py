@@ -65,8 +65,11 @@ class RunResult:
     curves: NDArray[np.float64] = field(compare=False, repr=False)
     classifiers: NDArray[np.void] | None = field(compare=False, repr=False)
     cpu_seconds: float = field(compare=False, repr=False)
+    class_performance: tuple[float | None, ...] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        if self.class_performance is not None:  # a store gives a list
+            object.__setattr__(self, "class_performance", tuple(self.class_performance))
         for array in (self.curves, self.classifiers):
             if array is not None:
                 array.flags.writeable = False
@@ -75,7 +78,9 @@ class RunResult:
         return self.curves[:, CURVES.index(name)]
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("run", "trials", *MEASURES)}
+        measures = {name: getattr(self, name) for name in ("run", "trials", *MEASURES)}
+        shares = self.class_performance
+        return measures | ({"class_performance": list(shares)} if shares else {})
 
     def _repr_html_(self) -> str:
         return html_table(None, self.to_dict().items())

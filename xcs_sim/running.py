@@ -10,8 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_sim import layout
+from xcs_sim.answering import Classes
 from xcs_sim.kernel import state
+from xcs_sim.layout.encoding import Encoding
+from xcs_sim.layout.environment import has_own_stream, new_environment, states_of
+from xcs_sim.layout.measures import new_measures, targets_of
+from xcs_sim.layout.population import new_generator, new_population, settings_of, values_of
 from xcs_sim.learners import LEARNERS
 from xcs_sim.parameters import Parameters
 from xcs_sim.plugins.plugin import place
@@ -42,10 +46,19 @@ class Setup:
     @cached_property
     def arrays(self) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         return (
-            layout.settings_of(self.problem, self.parameters),
-            layout.states_of(self.problem),
-            layout.targets_of(self.problem, self.parameters, self.ties),
+            settings_of(self.problem, self.parameters),
+            states_of(self.problem),
+            targets_of(self.problem, self.parameters, self.ties),
         )
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return Encoding(self.problem.inputs.levels)
+
+    @cached_property
+    def classes(self) -> Classes | None:
+        wanted = has_own_stream(self.problem) and not self.problem.transitions
+        return Classes.of(self.problem) if wanted else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Setup, (self.problem, self.parameters, self.ties, self.record_every)
@@ -66,10 +79,12 @@ class Run:
         self.setup, self.number, self._failure = setup, number, ""
         values, states, targets = setup.arrays
         seeds = np.random.SeedSequence((seed, number))
-        generator = layout.new_generator(seeds, values["log_unmutated"])
+        generator = new_generator(seeds, values["log_unmutated"])
+        own = has_own_stream(problem)
+        streams = [new_generator(child) for child in seeds.spawn(2)] if own else [generator] * 2
         status = state.new_record(state.STATUS, free_micro=state.NONE)
         self._links = {
-            slot: Link(slot, plug_in, layout.values_of(problem, parameters), status, generator)
+            slot: Link(slot, plug_in, values_of(problem, parameters), status, generator)
             for slot, plug_in in parameters.plug_ins.items()
         }
         settings: state.Settings = state.Struct(
@@ -83,9 +98,9 @@ class Run:
                     f"this run uses {link.plug_in} for {link.slot}, and a file never brings code; "
                     f"give it again: Simulation.restore(path, settings={{{link.slot!r}: ...}})"
                 )
-        self.pop = layout.new_population(settings, generator, status)
-        self.env = layout.new_environment(states, generator)
-        self.measures = layout.new_measures(targets, setup.record_every, sequential)
+        self.pop = new_population(settings, generator, status)
+        self.env = new_environment(states, *streams)
+        self.measures = new_measures(targets, setup.record_every, sequential)
         self.curves = [np.zeros((0, len(state.CURVES)))]
         self.cpu_seconds = 0.0
         step_work = settings.population_size + 20 * settings.length + len(targets["edges"]) // 10
@@ -147,7 +162,7 @@ class Run:
         """Fill slots of the empty population. `rules`, already checked, has a column for
         `condition`, `time_stamp` and each of CLASSIFIER_FIELDS."""
         pop, conditions = self.pop, np.array(rules["condition"], str).tolist()
-        care, value = layout.pack_conditions(conditions, pop.settings.length)
+        care, value = self.setup.encoding.pack_conditions(conditions)
         for row, slot in enumerate(slots):
             pop.care[-2], pop.value[-2] = care[row], value[row]
             for name in CLASSIFIER_FIELDS:
@@ -169,7 +184,9 @@ class Run:
         pop, slots, length = self.pop, self.slots, self.setup.problem.length
         fields = [(name, state.RULE[name]) for name in (*CLASSIFIER_FIELDS, *extra)]
         table = np.zeros(len(slots), [("condition", f"S{length}"), *fields])
-        table["condition"] = layout.unpack_conditions(pop.care[slots], pop.value[slots], length)
+        table["condition"] = self.setup.encoding.unpack_conditions(
+            pop.care[slots], pop.value[slots]
+        )
         for name, _ in fields:
             table[name] = pop.rules[name][slots]
         return table
@@ -188,13 +205,14 @@ class Run:
         unrecorded = [np.array([list(now.values())])] if trial > tally.last_record else []
         missing = 1 - now["percent_optimal"] / 100
         area = tally.regret_area + (tally.missing + missing) / 2 * (trial - tally.last_grid)
+        classes = self.setup.classes
         answered = min(trial, len(self.measures.recent))
         return RunResult(
             run=self.number,
             trials=trial,
             solved_at=None if tally.solved_at == state.NONE else int(tally.solved_at),
             mastered_at=None if tally.mastered_at == state.NONE else int(tally.mastered_at),
-            performance=int(tally.recent_total) / answered if trial else None,
+            performance=float(tally.recent_total) / answered if trial else None,
             macroclassifiers=int(self.pop.status.macro_count),
             specificity=_or_none(now["specificity"]),
             percent_optimal=_or_none(now["percent_optimal"]),
@@ -203,4 +221,5 @@ class Run:
             curves=np.concatenate(self.curves + unrecorded),
             classifiers=self.classifiers() if keep_population else None,
             cpu_seconds=self.cpu_seconds,
+            class_performance=classes and classes.performance(self.classifiers()),
         )

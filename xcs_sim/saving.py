@@ -16,7 +16,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from xcs_sim.kernel.state import NONE, Record
-from xcs_sim.layout import unpack_conditions
+from xcs_sim.layout.encoding import Encoding
 from xcs_sim.parameters import Parameters
 from xcs_sim.plugins.importing import import_function
 from xcs_sim.plugins.plugin import SLOTS, PlugIn
@@ -36,6 +36,15 @@ _SUMS = ("fitness_sum", "error_sum", "set_size_bound", "suspect_below")
 
 def _fields(record: Record) -> dict[str, Any]:
     return dict(zip(record.dtype.names, record.item(), strict=True))
+
+
+def _records(run: Run) -> dict[str, Record]:
+    generators = {
+        "generator": run.pop.generator,
+        "inputs": run.env.generator,
+        "noise": run.env.noise,
+    }
+    return generators | {"tally": run.measures.tally}
 
 
 def _micro_order(first_micros: Any, first_vacant: int, following: Any) -> Iterator[int]:
@@ -59,8 +68,7 @@ def save(run: Run, path: Path) -> None:
         "run": run.number,
         "targets": setup.ties and [[r.condition, r.action, r.payoff] for r in setup.ties.rules],
         "status": {name: status[name] for name in _COUNTERS + _SUMS},
-        "generator": _fields(pop.generator),
-        "tally": _fields(run.measures.tally),
+        **{name: _fields(record) for name, record in _records(run).items()},
     }
     first_micros = pop.rules["first_micro"][run.slots]
     arrays: dict[str, Any] = {
@@ -110,7 +118,9 @@ def _upgrade(header: dict[str, Any], saved: dict[str, Any], length: int) -> None
     header["tally"] = _fields(saved["tally"][0])
     order = _micro_order(rules["first_micro"][slots], status["free_micro"], saved["micros"]["next"])
     columns = {name: rules[name][slots] for name in (*CLASSIFIER_FIELDS, "time_stamp")}
-    conditions = unpack_conditions(saved["care"][slots], saved["value"][slots], length)
+    conditions = Encoding([2] * length).unpack_conditions(
+        saved["care"][slots], saved["value"][slots]
+    )
     saved |= {
         "rules": {"condition": conditions, **columns},
         "slots": slots,
@@ -159,12 +169,8 @@ def _restored(header: dict[str, Any], saved: dict[str, Any], operators: Mapping[
         raise ValueError("its parts disagree")
     run.adopt(rules, slots)
     run.curves, run.measures.recent[:] = [saved["curves"]], saved["recent"]
-    for part, record in (
-        ("status", pop.status),
-        ("generator", pop.generator),
-        ("tally", run.measures.tally),
-    ):
-        for name, value in header[part].items():
+    for part, record in ({"status": pop.status} | _records(run)).items():
+        for name, value in header.get(part, {}).items():
             record[name] = value
 
     ends = rules["numerosity"].cumsum()

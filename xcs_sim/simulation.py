@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 class _Classifier(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
-    condition: Annotated[str, Field(pattern="^[01#]+$")]
+    condition: str
     action: Annotated[int, Field(ge=0)]
     prediction: float
     error: Annotated[float, Field(ge=0)] = 0.0
@@ -60,8 +60,12 @@ def _checked(population: Any, problem: Problem, parameters: Parameters) -> dict[
             raise InputError(f"rule {number}: {first['loc'][:1]} {first['msg']}") from None
         if len(rule.condition) != problem.length or rule.action >= problem.actions:
             raise InputError(
-                f"rule {number} does not fit {problem.length} bits and {problem.actions} actions"
+                f"rule {number} does not fit {problem.inputs.extent} and {problem.actions} actions"
             )
+        try:
+            problem.inputs.require_condition(rule.condition)
+        except InputError as error:
+            raise InputError(f"rule {number}: {error}") from None
         if (rule.condition, rule.action) in checked:
             raise InputError(f"rule {number} stands twice; give it once, with a numerosity")
         checked[rule.condition, rule.action] = rule.model_dump()

@@ -11,9 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from xcs_sim.layout import unpack_conditions
+from xcs_sim.layout.encoding import Encoding
 from xcs_sim.parameters import UcsParameters, XcsParameters, choices
 from xcs_sim.simulation import Simulation
+from xcs_theory import Problem, Table, load_problem
 
 SWITCHES = {
     name: st.booleans() if field.annotation is bool else st.sampled_from(choices(name))
@@ -32,7 +33,30 @@ SETTINGS = st.fixed_dictionaries(
         **{name: st.sampled_from([0.01, 0.2, 1]) for name in ("beta", "tau")},
     }
 )
-PROBLEMS = ["bits:01", "mux:6", "decoder:3", "constant:64", "mux:70", "mux:135", "woods1", "woods2"]
+LEVELS = [3, 1, 5, 2, 62] * 6
+NOMINAL = Problem(
+    "nominal",
+    Table.of(
+        np.random.default_rng(0).integers(LEVELS, size=(20, 30)),
+        [[1000 * (row % 2), 1000 - 1000 * (row % 2)] for row in range(20)],
+        weights=range(1, 21),
+        attributes=[(f"a{i}", range(level)) for i, level in enumerate(LEVELS)],
+    ),
+)
+PROBLEMS = [
+    NOMINAL.with_noise("flip:0.1"),
+    load_problem("mux:20").with_imbalance(5).with_noise("gaussian:9"),
+]
+PROBLEMS += [
+    "bits:01",
+    "mux:6",
+    "decoder:3",
+    "constant:64",
+    "mux:70",
+    "mux:135",
+    "woods1",
+    "woods2",
+]
 
 
 def members(bitset):
@@ -48,7 +72,10 @@ def chain(first, following):
 def assert_sound(pop):
     rules, status, limits = pop.rules[:-2], pop.status, pop.settings
     slots = np.flatnonzero(rules["numerosity"])
-    live, conditions = rules[slots], unpack_conditions(pop.care, pop.value, limits.length)
+    live = rules[slots]
+    conditions = Encoding(limits.levels.tolist()).unpack_conditions(pop.care, pop.value & pop.care)
+    # The indexes know only bits.
+    bits = Encoding([2] * int(limits.starts[-1])).unpack_conditions(pop.care, pop.value)
     copies = live["numerosity"]
     assert (copies > 0).all() and not (pop.value & ~pop.care).any()
     assert copies.sum() == status.micro_count <= limits.population_size
@@ -66,7 +93,7 @@ def assert_sound(pop):
         assert members(pop.advocates[action]) == set(slots[live["action"] == action])
     for row, bitset in enumerate(pop.accepts):
         at, low, high = row // 4 * 2, "01"[row & 1], "01"[row >> 1 & 1]
-        pairs = ((slot, conditions[slot][at : at + 2] + "#") for slot in slots)
+        pairs = ((slot, bits[slot][at : at + 2] + "#") for slot in slots)
         accepting = {slot for slot, pair in pairs if pair[0] in low + "#" and pair[1] in high + "#"}
         assert members(bitset) & set(slots) == accepting
     hashed = [s for first in pop.buckets.tolist() for s in chain(first, rules["next_in_bucket"])]
@@ -86,13 +113,13 @@ def assert_sound(pop):
 @settings(max_examples=120)
 @given(st.sampled_from(PROBLEMS), SETTINGS, st.integers(0, 9))
 def test_the_population_stays_sound(problem, chosen, seed):
-    if seed < 3 and "woods" not in problem:
+    if seed < 3 and "woods" not in str(problem):
         chosen = {name: chosen[name] for name in chosen.keys() & UcsParameters.model_fields}
         chosen |= {"learner": "ucs", "fitness_sharing": seed == 0}
     against = "optimal" if problem in ("mux:6", "woods1") else None
     simulation = Simulation(problem, settings=chosen, seed=seed, against=against)
     for trials, condense in ((1, False), (400, False), (300, True)):
-        simulation.step(-(-trials // (10 if "woods" in problem else 1)), condense=condense)
+        simulation.step(-(-trials // (10 if "woods" in str(problem) else 1)), condense=condense)
         assert_sound(simulation._run.pop)
 
 

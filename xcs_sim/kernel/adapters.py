@@ -10,11 +10,11 @@ from typing import Any
 from numba.extending import overload_method
 
 from xcs_sim.kernel.draws import below, uniform
-from xcs_sim.kernel.jit import ONE, ZERO, inlined, signed, word
+from xcs_sim.kernel.jit import inlined, signed
 from xcs_sim.kernel.memory import StructType, as_array, first
 from xcs_sim.kernel.state import Condition, Floats, Record, Records, Settings, Slots, Struct, Words
+from xcs_sim.kernel.symbols import WILDCARD, put_symbol, symbol_at
 
-WILDCARD = -1
 # Sums over a whole population must neither overflow nor vanish.
 _LEAST, _MOST = 1e-199, 1e290
 
@@ -92,27 +92,22 @@ def _shown(call: Call, at: int, rule: Record, settings: Settings) -> Record:
 
 
 @inlined
-def _unpacked(call: Call, row: int, condition: Condition) -> Any:
-    symbols = call.symbols[row]
-    for position in range(len(symbols)):
-        w, bit = position >> 6, word(position & 63)
-        specific = condition.care[w] >> bit & ONE
-        symbols[position] = signed(condition.value[w] >> bit & ONE) if specific else WILDCARD
-        call.symbols[row + 2][position] = symbols[position]
-    return as_array(symbols)
+def _unpacked(call: Call, row: int, condition: Condition, settings: Settings) -> Any:
+    for position in range(settings.length):
+        symbol = symbol_at(condition, position, settings)
+        call.symbols[row][position] = call.symbols[row + 2][position] = symbol
+    return as_array(call.symbols[row])
 
 
 @inlined
-def _pack(call: Call, row: int, condition: Condition) -> bool:
+def _pack(call: Call, row: int, condition: Condition, settings: Settings) -> bool:
     """Returns whether every symbol is one that its position can have."""
-    symbols, valid = call.symbols[row], True
-    for w in range(len(condition.care)):
-        condition.care[w] = condition.value[w] = ZERO
-    for position in range(len(symbols)):
-        w, bit, symbol = position >> 6, word(position & 63), symbols[position]
-        condition.care[w] |= word(symbol != WILDCARD) << bit
-        condition.value[w] |= word(symbol == 1) << bit
-        valid &= WILDCARD <= symbol <= 1
+    valid = True
+    for position in range(settings.length):
+        symbol = call.symbols[row][position]
+        if symbol != call.symbols[row + 2][position]:
+            put_symbol(condition, position, symbol, settings)
+            valid &= WILDCARD <= symbol < settings.levels[position]
     return valid
 
 
@@ -159,16 +154,21 @@ def selection(
 def crossover(
     call: Call, a: Condition, b: Condition, generator: Record, settings: Settings
 ) -> None:
-    result = user(_unpacked(call, 0, a), _unpacked(call, 1, b), call.rng, _begin_drawing(call))
-    _end(call, result is None and _pack(call, 0, a) and _pack(call, 1, b))
+    result = user(
+        _unpacked(call, 0, a, settings),
+        _unpacked(call, 1, b, settings),
+        call.rng,
+        _begin_drawing(call),
+    )
+    _end(call, result is None and _pack(call, 0, a, settings) and _pack(call, 1, b, settings))
 
 
 def mutation(
     call: Call, condition: Condition, situation: Words, generator: Record, settings: Settings
 ) -> None:
-    seen = _unpacked(call, 1, Condition(call.specific, situation))
-    result = user(_unpacked(call, 0, condition), seen, call.rng, _begin_drawing(call))
-    _end(call, result is None and _pack(call, 0, condition))
+    seen = _unpacked(call, 1, Condition(call.specific, situation), settings)
+    result = user(_unpacked(call, 0, condition, settings), seen, call.rng, _begin_drawing(call))
+    _end(call, result is None and _pack(call, 0, condition, settings))
 
 
 def exploration(call: Call, predictions: Floats, generator: Record, settings: Settings) -> int:

@@ -27,15 +27,15 @@ def build(learner: str, sequential: bool) -> Entry:
     @compiled
     def is_mastered(measures: Measures, pop: Population, env: Environment) -> bool:
         """Whether every best-predicted action is right. The last input to fail is tried first."""
-        for step in range(measures.mastery_states):
-            state = (measures.tally.failing_input + step) % measures.mastery_states
+        for step in range(len(env.inputs)):
+            state = (measures.tally.failing_input + step) % len(env.inputs)
             predictions = predict(pop, match(pop, env.inputs[state]))
             most = highest(predictions)
             for action in range(len(predictions)):
                 if predictions[action] == most and not is_best(env, state, action):
                     measures.tally.failing_input = state
                     return False
-        return measures.mastery_states > 0
+        return True
 
     def advance(
         pop: Population, env: Environment, measures: Measures, end: int, steps: int, goal: int
@@ -47,7 +47,7 @@ def build(learner: str, sequential: bool) -> Entry:
             if (goal == 1 and tally.solved_at != NONE) or (goal == 2 and tally.mastered_at != NONE):
                 break
             status.trial += 1
-            outcome = 0
+            outcome = 0.0
             for phase in range(2):
                 outcome, taken = episode(pop, env, measures, phase == 0)
                 steps -= taken
@@ -56,7 +56,11 @@ def build(learner: str, sequential: bool) -> Entry:
                 tidy(pop)
             if status.trial == tally.next_grid:
                 note_regret(measures, pop, env)
-                if tally.mastered_at == NONE and is_mastered(measures, pop, env):
+                if (
+                    measures.mastery
+                    and tally.mastered_at == NONE
+                    and is_mastered(measures, pop, env)
+                ):
                     tally.mastered_at = status.trial
             if status.trial - tally.last_record == measures.record_every:
                 observe(measures, pop, env, measures.curves[rows])

@@ -2,7 +2,7 @@
 
 import math
 
-from xcs_sim.kernel.jit import ONE, Word, inlined, signed, word
+from xcs_sim.kernel.jit import ONE, Word, compiled, inlined, signed, word
 from xcs_sim.kernel.state import NEVER, Floats, Record
 
 
@@ -26,6 +26,16 @@ def uniform(generator: Record) -> float:
 @inlined
 def below(generator: Record, count: int) -> int:
     return signed(uniform(generator) * count)
+
+
+@compiled
+def normal(generator: Record) -> float:
+    """Marsaglia's polar method."""
+    while True:
+        x, y = 2 * uniform(generator) - 1, 2 * uniform(generator) - 1
+        square = x * x + y * y
+        if 0 < square < 1:
+            return x * math.sqrt(-2 * math.log(square) / square)
 
 
 @inlined

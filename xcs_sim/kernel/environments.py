@@ -1,52 +1,104 @@
 """What a learner can do with a problem: start an episode, sense the state, and act."""
 
-from xcs_sim.kernel.draws import below, random_word
-from xcs_sim.kernel.jit import ONE, inlined, operator, signed, word
+from xcs_sim.kernel.draws import below, normal, random_word, uniform
+from xcs_sim.kernel.jit import ONE, compiled, inlined, operator, signed, word
 from xcs_sim.kernel.state import Environment, Floats, Words
 
 
 @inlined
-def _listed_start(env: Environment) -> tuple[int, Words]:
+def _listed(env: Environment) -> tuple[int, Words]:
     state = below(env.generator, len(env.inputs))
     return state, env.inputs[state]
 
 
 @inlined
-def _diagram_start(env: Environment) -> tuple[int, Words]:
-    """Any input may occur. Its state is the leaf that it leads to."""
-    situation, node = env.inputs[0], len(env.nodes) - 1
+def _weighted(env: Environment) -> tuple[int, Words]:
+    state = below(env.generator, len(env.inputs))
+    state = state if uniform(env.generator) < env.keeps[state] else signed(env.aliases[state])
+    return state, env.inputs[state]
+
+
+@inlined
+def _any_input(env: Environment) -> Words:
+    situation: Words = env.inputs[0]
     for w in range(len(situation)):
         situation[w] = random_word(env.generator)
+    return situation
+
+
+@inlined
+def _diagram(env: Environment) -> tuple[int, Words]:
+    """An input's state is the leaf that it leads to."""
+    situation, node = _any_input(env), len(env.nodes) - 1
     while node >= len(env.rewards):
         position = env.nodes[node][0]
-        node = signed(
-            env.nodes[node][ONE + (situation[position >> 6] >> word(position & 63) & ONE)]
-        )
+        bit = situation[position >> 6] >> word(position & 63) & ONE
+        node = signed(env.nodes[node][ONE + bit])
+    return node, situation
+
+
+@compiled
+def _weighted_diagram(env: Environment) -> tuple[int, Words]:
+    """Each bit that is read is drawn by the weight of the inputs below it."""
+    situation, node = _any_input(env), len(env.nodes) - 1
+    while node >= len(env.rewards):
+        w, shift = env.nodes[node][0] >> 6, word(env.nodes[node][0] & 63)
+        bit = word(uniform(env.generator) * 2 * env.masses[node] < env.masses[env.nodes[node][2]])
+        situation[w] = situation[w] & ~(ONE << shift) | bit << shift
+        node = signed(env.nodes[node][ONE + bit])
     return node, situation
 
 
 # Returns the first state and its input.
-start = operator("kind", {"listed": _listed_start, "diagram": _diagram_start})
+start = operator(
+    "kind",
+    {
+        "listed": _listed,
+        "diagram": _diagram,
+        "weighted": _weighted,
+        "weighted diagram": _weighted_diagram,
+    },
+)
+
+
+@inlined
+def _flips(env: Environment) -> bool:
+    return bool(env.flip_chance and uniform(env.noise) < env.flip_chance)
+
+
+@inlined
+def _with_noise(env: Environment, reward: float, flipped: bool) -> float:
+    if flipped:
+        return env.high if reward == env.low else env.low
+    return reward + env.noise_sd * normal(env.noise) if env.noise_sd else reward
 
 
 @inlined
 def reward_for(env: Environment, state: int, action: int) -> float:
-    return float(env.rewards[state][action])
+    return _with_noise(env, env.rewards[state][action], _flips(env))
 
 
 @inlined
 def feedback(env: Environment, state: int) -> Floats:
-    """What each action would have paid, which a supervised learner is told."""
-    payoffs: Floats = env.rewards[state]
-    return payoffs
+    """What each action would have paid, which a supervised learner is told. They flip together."""
+    flipped = _flips(env)
+    for action in range(len(env.feedback)):
+        env.feedback[action] = _with_noise(env, env.rewards[state][action], flipped)
+    return env.feedback
 
 
 @inlined
 def move(env: Environment, state: int, action: int) -> tuple[float, int]:
     """The reward and the next state, which is NONE at the episode's end."""
-    return reward_for(env, state, action), signed(env.moves[state][action])
+    pair = state * len(env.feedback) + action
+    low, high = env.offsets[pair], env.offsets[pair + 1] - 1
+    point = uniform(env.generator) if low < high else 0.0
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (low, middle) if point < env.cumulative[middle] else (middle + 1, high)
+    return _with_noise(env, env.step_rewards[low], False), signed(env.next_states[low])
 
 
 @inlined
 def is_best(env: Environment, state: int, action: int) -> bool:
-    return bool(env.values[state][action] == env.best[state])
+    return bool(env.best[state][action])

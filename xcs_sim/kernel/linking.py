@@ -64,7 +64,11 @@ class Link:
     ) -> None:
         self.slot, self.plug_in = slot, plug_in
         shown = {**values, **dict(plug_in.values), "trial": 0}
-        kinds = np.dtype([(name, type(value)) for name, value in shown.items()], align=True)
+        # Its shape is part of the type, so it would have each length compiled anew.
+        if not (plug_in.function and place_of(plug_in.function, "levels")):
+            del shown["levels"]
+        fields: list[Any] = [(k, np.asarray(v).dtype, np.shape(v)) for k, v in shown.items()]
+        kinds = np.dtype(fields, align=True)
         members = {
             "status": status,
             "last": new_record(_LAST),
@@ -72,7 +76,7 @@ class Link:
             "rng": adapters.Rng(generator=generator),
             "rules": np.zeros(values["population_size"] + 2 if slot == "selection" else 1, _SHOWN),
             "symbols": np.zeros((4, values["length"]), np.int64),
-            "specific": np.full(-(-values["length"] // 64), 2**64 - 1, np.uint64),
+            "specific": np.full(values["length"], 2**64 - 1, np.uint64),
             "predictions": np.zeros((2, values["actions"])),
         }
         self.call = adapters.Call(function=0, **members)

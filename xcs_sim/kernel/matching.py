@@ -80,12 +80,12 @@ def _missing_action(pop: Population, match_set: Words) -> int:
 
 @inlined
 def specialise(pop: Population, slot: int, situation: Words, p_wildcard: float) -> None:
-    """Set each # of a new rule to the input's bit, but leave it with chance `p_wildcard`."""
+    """Set each # of a new rule to the input's value, but leave it with chance `p_wildcard`."""
     for position in range(pop.settings.length):
         if uniform(pop.generator) >= p_wildcard:
-            w, bit = position >> 6, ONE << word(position & 63)
-            pop.care[slot][w] |= bit
-            pop.value[slot][w] |= situation[w] & bit
+            w, field = pop.settings.starts[position] >> 6, pop.settings.masks[position]
+            pop.value[slot][w] |= situation[w] & field & ~pop.care[slot][w]
+            pop.care[slot][w] |= field
 
 
 @compiled

@@ -2,6 +2,7 @@
 
 import math
 
+from xcs_sim.kernel.actions import highest
 from xcs_sim.kernel.jit import ALL, ZERO, compiled, inlined
 from xcs_sim.kernel.population import find, new_slot
 from xcs_sim.kernel.state import (
@@ -58,12 +59,12 @@ def optimal_shares(measures: Measures, pop: Population, env: Environment) -> tup
     held, paths, theta_sub = measures.held, measures.paths, pop.settings.theta_sub
     for target in range(len(held)):
         held[target][0] = held[target][1] = 0
-        if not measures.dont_cares:
+        if not measures.synonyms:
             condition = Condition(measures.care[target], measures.value[target])
             slot = find(pop, condition, measures.actions[target])
             if slot != NONE:
                 _credit(measures, target, pop.rules[slot], theta_sub)
-    if measures.dont_cares:
+    if measures.synonyms:
         for slot in range(64 * pop.status.used_words):
             rule = pop.rules[slot]
             if rule.numerosity and rule.target == UNKNOWN:
@@ -98,6 +99,18 @@ def note_prediction(measures: Measures, prediction: float, value: float) -> None
 
 
 @inlined
+def loss_of(env: Environment, state: int, action: int) -> float:
+    """How much less an action is worth than the best."""
+    return highest(env.values[state]) - float(env.values[state][action])
+
+
+@inlined
+def episode_outcome(measures: Measures, steps: int, loss: float) -> float:
+    """Its steps; or the optimal value less its discounted `loss`, which has no luck in it."""
+    return float(steps) if math.isnan(measures.start_value) else measures.start_value - loss
+
+
+@inlined
 def note_explore_set(measures: Measures, pop: Population, action_set: ActionSet) -> None:
     order = micros = 0
     for slot in action_set.slots:
@@ -110,7 +123,7 @@ def note_explore_set(measures: Measures, pop: Population, action_set: ActionSet)
 
 
 @inlined
-def note_outcome(measures: Measures, trial: int, outcome: int) -> None:
+def note_outcome(measures: Measures, trial: int, outcome: float) -> None:
     tally, window = measures.tally, len(measures.recent)
     tally.outcome_sum += outcome
     tally.recent_total += outcome - measures.recent[tally.recent_at]

@@ -6,25 +6,34 @@ The gap to the next mutation is drawn, and carried over from one offspring to th
 from collections.abc import Callable
 
 from xcs_sim.kernel.draws import below, failures
-from xcs_sim.kernel.jit import ONE, ZERO, Word, inlined, operator, word, words
+from xcs_sim.kernel.jit import inlined, operator, words
 from xcs_sim.kernel.state import Condition, Record, Settings, Words
+from xcs_sim.kernel.symbols import WILDCARD, put_symbol, symbol_at, value_at
 
 _OTHER, _BITS, _OFF = words("action_mutation", "other", "bits", "off")
 
 
 def _at_each_position(
-    change: Callable[[Word, Word, Word, Word, Record], tuple[Word, Word]],
+    change: Callable[[int, int, int, Record], int],
 ) -> Callable[[Condition, Words, Record, Settings], None]:
-    """`change` gets a word of care, of value and of the input, and the bit that mutates."""
+    """`change` gives a symbol for the present one, the input's, and how many values there are."""
 
     @inlined
     def mutate(
         condition: Condition, situation: Words, generator: Record, settings: Settings
     ) -> None:
-        (care, value), position = condition, generator.mutation_gap
+        position = generator.mutation_gap
         while position < settings.length:
-            w, bit = position >> 6, ONE << word(position & 63)
-            care[w], value[w] = change(care[w], value[w], situation[w], bit, generator)
+            symbol, seen = (
+                symbol_at(condition, position, settings),
+                value_at(situation, position, settings),
+            )
+            put_symbol(
+                condition,
+                position,
+                change(symbol, seen, settings.levels[position], generator),
+                settings,
+            )
             position += 1 + failures(generator, settings.log_unmutated)
         generator.mutation_gap = position - settings.length
 
@@ -33,17 +42,17 @@ def _at_each_position(
 
 @_at_each_position
 @inlined
-def niche(care: Word, _: Word, seen: Word, bit: Word, generator: Record) -> tuple[Word, Word]:
-    return care ^ bit, (care ^ bit) & seen
+def niche(symbol: int, seen: int, values: int, generator: Record) -> int:
+    return seen if symbol == WILDCARD else WILDCARD
 
 
 @_at_each_position
 @inlined
-def free(care: Word, value: Word, _: Word, bit: Word, generator: Record) -> tuple[Word, Word]:
-    coin = bit if below(generator, 2) else ZERO
-    if care & bit == ZERO:
-        return care | bit, value | coin
-    return care ^ coin, (value ^ bit) & (care ^ coin)
+def free(symbol: int, seen: int, values: int, generator: Record) -> int:
+    other = below(generator, values)
+    if symbol == WILDCARD:
+        return other
+    return WILDCARD if other == values - 1 else other + (other >= symbol)
 
 
 mutate_condition = operator("mutation", {"niche": niche, "free": free})

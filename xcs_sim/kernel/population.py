@@ -63,7 +63,7 @@ def copy_rule(pop: Population, source: int, target: int) -> None:
     rule.order = 0
     for w in range(len(pop.care[source])):
         pop.care[target][w], pop.value[target][w] = pop.care[source][w], pop.value[source][w]
-        rule.order += count_ones(pop.care[source][w])
+        rule.order += count_ones(pop.care[source][w] & pop.settings.firsts[w])
 
 
 @inlined

@@ -1,8 +1,8 @@
 """The layout of a run in memory.
 
 A macro-classifier lives in a stable slot: a record in `rules` and a row in `care` and `value`, with
-position p at bit p % 64 of word p // 64. The last two slots hold new rules, such as the GA's
-offspring, before they join the population.
+a field of bits for each position (see `Encoding`). The last two slots hold new rules, such as the
+GA's offspring, before they join the population.
 """
 
 from typing import Any, NamedTuple
@@ -58,8 +58,8 @@ STATUS = record_type(
 )
 
 TALLY = record_type(
-    f8="regret_area missing outcome_sum error_sum specificity_sum gradient_sum",
-    i8="recent_total recent_at solved_at mastered_at failing_input last_grid next_grid last_record "
+    f8="regret_area missing outcome_sum error_sum specificity_sum gradient_sum recent_total",
+    i8="recent_at solved_at mastered_at failing_input last_grid next_grid last_record "
     "exploit_steps explore_sets",
 )
 
@@ -101,7 +101,7 @@ class Struct:
 
 
 class Condition(NamedTuple):
-    """`care` has a 1 at each specific position, and `value` holds the bits there."""
+    """`care` has 1s at each specific position, and `value` holds the values there."""
 
     care: Words
     value: Words
@@ -122,7 +122,7 @@ class Population(Struct):
     rules: Records
     care: Words
     value: Words
-    # Row 4g + v: the slots that accept the value v on positions 2g and 2g + 1, as a bitset.
+    # Row 4g + v: the slots that accept the value v on bits 2g and 2g + 1, as a bitset.
     accepts: Words
     # Row a: the slots that advocate action a. The last row: every live slot.
     advocates: Words
@@ -148,32 +148,49 @@ class Environment(Struct):
     kind: int
     generator: Record
     inputs: Words
+    # What each action pays before noise, what it is worth, and whether no other is worth more.
     rewards: Floats
-    # What each action is worth in the long run, and the most that any is.
     values: Floats
-    best: Floats
-    moves: Integers
+    best: NDArray[np.uint8]
+    # Unequal sampling, as an alias table.
+    keeps: Floats
+    aliases: Integers
+    # As in `Diagram`.
     nodes: Integers
+    masses: Floats
+    # As in `Transitions`, with each action's chances summed up.
+    offsets: NDArray[np.int64]
+    next_states: Integers
+    cumulative: Floats
+    step_rewards: Floats
+    # Noise has a generator of its own. A flip goes from `low` to `high` or back.
+    noise: Record
+    noise_sd: float
+    flip_chance: float
+    low: float
+    high: float
+    feedback: Floats
 
 
 class Measures(Struct):
     """What is measured. Learning never reads it."""
 
     record_every: int
-    # The number of states on which mastery is tested.
-    mastery_states: int
+    mastery: bool
+    # NaN unless episodes are scored by their value.
+    start_value: float
     tally: Record
     # The last outcomes. The problem is solved when their total lies within these bounds.
-    recent: Integers
-    solved_least: int
-    solved_most: int
+    recent: Floats
+    solved_least: float
+    solved_most: float
     # The targets are the rules of the tied optima, each `target_size` long; see `Ties`.
     care: Words
     value: Words
     actions: Integers
     edges: Integers
     target_size: int
-    dont_cares: int
+    synonyms: bool
     established_numerosity: float
     # Scratch: new rows of CURVES, for each target its numerosity (all, experienced), and for each
     # node a longest path.

@@ -9,7 +9,7 @@ import math
 from xcs_sim.kernel.actions import best_action, highest
 from xcs_sim.kernel.environments import feedback, is_best, start
 from xcs_sim.kernel.genetics import run_ga
-from xcs_sim.kernel.jit import compiled, inlined, signed
+from xcs_sim.kernel.jit import compiled, inlined
 from xcs_sim.kernel.matching import advocates, cover, generate_action_set, match
 from xcs_sim.kernel.measures import note_explore_set
 from xcs_sim.kernel.population import suspect_if_unfit
@@ -82,14 +82,14 @@ def _update(pop: Population, match_set: Words, correct_set: ActionSet, payoffs: 
 @inlined
 def single_step(
     pop: Population, env: Environment, measures: Measures, explore: bool
-) -> tuple[int, int]:
+) -> tuple[float, int]:
     """An explore problem is learnt from. An exploit problem is only answered."""
     state, situation = start(env)
-    match_set = match(pop, situation)
+    # The noise is drawn on every problem, as it is for XCS.
+    match_set, payoffs = match(pop, situation), feedback(env, state)
     if not explore:
-        return signed(is_best(env, state, best_action(predict(pop, match_set), pop.generator))), 1
+        return 1.0 * is_best(env, state, best_action(predict(pop, match_set), pop.generator)), 1
     pop.status.clock += 1
-    payoffs = feedback(env, state)
     label, covered = best_action(payoffs, pop.generator), 0
     correct_set = generate_action_set(pop, match_set, label, situation, 0)
     while not len(correct_set.slots):
@@ -102,4 +102,4 @@ def single_step(
     if pop.settings.as_subsumption:
         correct_set = do_action_set_subsumption(pop, correct_set)
     run_ga(pop, correct_set)
-    return 0, 1
+    return 0.0, 1

@@ -1,15 +1,15 @@
 """XCS's main loop, in the steps and the names of Butz & Wilson's algorithmic description.
 
 A trial runs one of these twice: to explore, and then to exploit. Each returns its outcome, and the
-steps that it took. The `note_` functions only measure.
+steps that it took. What comes from `measures.py` has no effect on learning.
 """
 
 from xcs_sim.kernel.actions import generate_prediction_array, highest, select_action
 from xcs_sim.kernel.environments import is_best, move, reward_for, start
 from xcs_sim.kernel.genetics import run_ga
-from xcs_sim.kernel.jit import inlined, is_plug_in, signed, words
+from xcs_sim.kernel.jit import inlined, is_plug_in, words
 from xcs_sim.kernel.matching import generate_action_set, generate_match_set
-from xcs_sim.kernel.measures import note_explore_set, note_prediction
+from xcs_sim.kernel.measures import episode_outcome, loss_of, note_explore_set, note_prediction
 from xcs_sim.kernel.memory import first
 from xcs_sim.kernel.population import survivors
 from xcs_sim.kernel.state import NONE, ActionSet, Environment, Measures, Population
@@ -22,7 +22,7 @@ predict = generate_prediction_array
 @inlined
 def single_step(
     pop: Population, env: Environment, measures: Measures, explore: bool
-) -> tuple[int, int]:
+) -> tuple[float, int]:
     """One problem. Its outcome is 1 if the action was a best one."""
     pop.status.clock += explore
     state, situation = start(env)
@@ -41,17 +41,18 @@ def single_step(
         action_set = update_set(pop, action_set, reward)
         if explore:
             run_ga(pop, action_set)
-    return signed(is_best(env, state, action)), 1
+    return 1.0 * is_best(env, state, action), 1
 
 
 @inlined
 def multi_step(
     pop: Population, env: Environment, measures: Measures, explore: bool
-) -> tuple[int, int]:
-    """One episode. Its outcome is its number of steps."""
+) -> tuple[float, int]:
+    """One episode."""
     settings = pop.settings
     state, situation = start(env)
     previous_set, previous_reward = ActionSet(first(pop.listed, 0), situation, 0), 0.0
+    loss, discount = 0.0, 1.0
     for step in range(settings.max_steps):
         pop.status.clock += explore
         match_set = generate_match_set(pop, situation)
@@ -64,6 +65,8 @@ def multi_step(
             note_explore_set(measures, pop, action_set)
         else:
             note_prediction(measures, predictions[action], env.values[state][action])
+            loss += discount * loss_of(env, state, action)
+            discount *= settings.gamma
 
         if explore or settings.exploit_updates:
             if len(previous_set.slots):
@@ -77,7 +80,7 @@ def multi_step(
             if explore and (ended or settings.ga_set == CURRENT_SET):
                 action_set = run_ga(pop, action_set)
         if ended:
-            return step + 1, step + 1
+            return episode_outcome(measures, step + 1, loss), step + 1
         previous_set, previous_reward = action_set, reward
         state, situation = next_state, env.inputs[next_state]
-    return settings.max_steps, settings.max_steps
+    return episode_outcome(measures, settings.max_steps, loss), settings.max_steps

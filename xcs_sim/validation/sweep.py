@@ -57,7 +57,12 @@ class Sweep:
             for run in arm.results.runs:
                 values = run.to_dict()
                 censored = (None if t in unmeasured else values[t] is None for t in TIMES)
-                yield arm.problem, *arm.choice.values(), *values.values(), *censored
+                yield (
+                    arm.problem,
+                    *arm.choice.values(),
+                    *(values[k] for k in ("run", "trials", *MEASURES)),
+                    *censored,
+                )
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd

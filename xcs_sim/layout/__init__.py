@@ -1,0 +1,5 @@
+"""A problem, its settings and its optima, turned into the arrays that the kernel works on."""
+
+MASTERY_INPUTS = 4096
+WINDOW, SOLVED_RIGHT = 1000, 990
+MAZE_WINDOW, SOLVED_SLACK = 100, (16, 15)

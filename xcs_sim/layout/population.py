@@ -1,0 +1,85 @@
+"""The kernel's settings, and an empty population."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from xcs_sim.kernel import state
+from xcs_sim.kernel.state import NEVER, NONE, Population, Record, new_record
+from xcs_sim.layout.encoding import Encoding
+from xcs_sim.parameters import Parameters
+from xcs_sim.plugins.plugin import PlugIn
+from xcs_theory.problems.problem import Problem
+
+# The kernel gets these in another form.
+_DERIVED = ("learner", "mu", "theta_del", "error_scale", "condensation_trials")
+
+
+def values_of(problem: Problem, parameters: Parameters) -> dict[str, Any]:
+    """The numeric parameters, as operators see them."""
+    values = {name: value for name, value in parameters if isinstance(value, int | float)}
+    tolerance = float(parameters.tolerance(problem))
+    shape = {"length": problem.length, "actions": problem.actions, "levels": problem.inputs.levels}
+    return values | shape | {"epsilon_0": tolerance}
+
+
+def settings_of(problem: Problem, parameters: Parameters) -> dict[str, Any]:
+    """The members of the kernel's settings. A plug-in's place is left for its link."""
+    from xcs_sim.kernel.caching import SOURCES
+    from xcs_sim.kernel.jit import WORDS
+
+    values = values_of(problem, parameters)
+    for name, value in parameters:
+        if isinstance(value, PlugIn):
+            values[name] = NONE
+        elif value in WORDS.get(name, ()):
+            values[name] = WORDS[name].index(value)
+        elif name not in _DERIVED and (isinstance(value, str) or f"settings.{name}" not in SOURCES):
+            raise NotImplementedError(f"the kernel does not take {name}={value}")
+    action_sites = {"other": min(problem.actions - 1, 1), "bits": problem.actions.bit_length() - 1}
+    derived = {
+        "deletion_delay": {"t2": -1, "t3": parameters.theta_del}.get(
+            str(parameters.deletion), NEVER
+        ),
+        "action_sites": action_sites.get(parameters.action_mutation, 0),
+        "log_alpha": math.log(parameters.alpha),
+        "log_unmutated": math.log1p(-parameters.mu) if parameters.mu < 1 else -math.inf,
+    }
+    return values | derived | Encoding(problem.inputs.levels).members
+
+
+def new_generator(seed: np.random.SeedSequence, log_unmutated: float = 0) -> Record:
+    source = np.random.SFC64(seed)
+    chance = ((source.random_raw() >> 11) + 1) / 2**53
+    gap = min(math.log(chance) / log_unmutated, NEVER) if log_unmutated else NEVER
+    a, b, c, count = source.state["state"]["state"]
+    return new_record(state.GENERATOR, a=a, b=b, c=c, count=count, mutation_gap=int(gap))
+
+
+def new_population(settings: state.Settings, generator: Record, status: Record) -> Population:
+    # Room for the GA's two offspring, in whole blocks of the four words matched at once.
+    slots = -(-(settings.population_size + 2) // 256) * 256
+    rows, words = slots + 2, len(settings.firsts)
+    rules = np.zeros(rows, state.RULE)
+    rules["fitness"] = state.INITIAL_FITNESS
+    return Population(
+        settings=settings,
+        generator=generator,
+        status=status,
+        rules=rules,
+        care=np.zeros((rows, words), np.uint64),
+        value=np.zeros((rows, words), np.uint64),
+        accepts=np.zeros((4 * -(-settings.starts[-1] // 2), slots // 64), np.uint64),
+        advocates=np.zeros((settings.actions + 1, slots // 64), np.uint64),
+        buckets=np.full(4 << (slots - 1).bit_length(), NONE, np.int32),
+        micros=np.zeros(slots, state.MICRO),
+        suspects=np.zeros(slots, np.uint32),
+        match_set=np.zeros(slots // 64, np.uint64),
+        # Sets are listed four slots at a time.
+        action_sets=np.zeros((2, slots + 4), np.uint32),
+        listed=np.zeros(slots + 4, np.uint32),
+        scores=np.zeros(slots),
+        predictions=np.zeros(settings.actions),
+        weights=np.zeros(settings.actions),
+    )
