@@ -1,7 +1,7 @@
 """The look that all figures share: labelled axes, bands, and colours that the colour-blind can
 tell apart (Okabe and Ito's), each with its own dash."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,6 +10,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import EngFormatter, NullLocator
 
 from xcs_sim.experiments.experiment import Results
+from xcs_sim.learners import RULE_SETS
 from xcs_sim.validation.statistics import Sample, mean_interval
 from xcs_sim.validation.summaries import BAND, band
 
@@ -28,6 +29,16 @@ CURVE_LABELS = {
     "percent_optimal": "%[O] present",
     "percent_established": "%[O] established",
 }
+
+
+def curve_label(name: str, measured: Iterable[Results]) -> str:
+    """The label of a curve or a measure, which names the rule set that the runs were held to."""
+    kinds = {results.experiment.against for results in measured} - {None}
+    label = CURVE_LABELS.get(name, name.replace("_", " ").capitalize())
+    if kinds <= {"optimal"}:
+        return label
+    rule_set = RULE_SETS[str(*kinds)] if len(kinds) == 1 else "each arm's rule set"
+    return label.replace("%[O]", f"% of {rule_set}")
 
 
 def literal(text: str) -> str:
@@ -60,7 +71,7 @@ def draw_curve(axes: Axes, results: Results, name: str, label: str, series: int 
     axes.fill_between(trials, low, high, color=colour, alpha=0.18, linewidth=0)
     axes.plot(trials, mean, color=colour, linestyle=dash, linewidth=1.5, label=literal(label))
     in_maze = name == "performance" and results.experiment.problem.transitions
-    axes.set(xlabel="Trials", ylabel="Steps to food" if in_maze else CURVE_LABELS[name])
+    axes.set(xlabel="Trials", ylabel="Steps to food" if in_maze else curve_label(name, [results]))
     axes.margins(x=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 

@@ -1,5 +1,6 @@
 """The learners. Each has its parameters, its rules' fields, the rule set that it aims at, and a
-module of the kernel with its trial. Its claims are in `validation/expectations.py`."""
+module of the kernel with its trial. Its bounds and advice are listed in `prediction/guides.py`,
+and its claims in `validation/check.py`."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -14,6 +15,7 @@ class Learner(NamedTuple):
     sequential: bool
 
 
+RULE_SETS = {"cover": "a cover", "general": "the general rules", "best": "the best action map"}
 _COMMON = {name: name for name in ("fitness", "set_size", "experience", "numerosity")}
 LEARNERS = {
     "xcs": Learner(

@@ -45,6 +45,13 @@ def require_whole(name: str, value: object, least: int, most: int) -> None:
         )
 
 
+def system_name(parameters: Parameters) -> str:
+    """The learner by name, with any operators of the user's."""
+    name = "XCSG" if parameters.gradient else LEARNERS[parameters.learner].name
+    own = " and ".join(f"{slot}={plug_in.name}" for slot, plug_in in parameters.plug_ins.items())
+    return f"{name} with {own}" if own else name
+
+
 def rule_set_for(against: str | None, parameters: Parameters) -> str | None:
     """`auto` stands for the rule set that the learner aims at."""
     return LEARNERS[parameters.learner].rule_set if against == "auto" else against

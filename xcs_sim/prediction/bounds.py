@@ -44,7 +44,8 @@ def _schema_size(problem: Problem, niches: Niches, p_wildcard: float) -> float:
 
 def reproductive_size(problem: Problem, niches: Niches, parameters: Parameters) -> float:
     """With the irrelevant positions as specific as mutation keeps them."""
-    resting = learning.LAWS[f"{parameters.mutation}_resting_specificity"](mu=parameters.mu)
+    mutation = "free" if parameters.mutation == "free" else "niche"
+    resting = learning.LAWS[f"{mutation}_resting_specificity"](mu=parameters.mu)
     return learning.REPRODUCTIVE_BOUND(
         n=problem.actions, k=niches.order, l=niches.length, s=resting
     )

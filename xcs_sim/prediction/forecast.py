@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from xcs_sim.experiments.experiment import system_name
 from xcs_sim.parameters import Parameters, parameters_for
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.model import CONFIDENCE, Model, half_width, shipped, terms_of
@@ -37,7 +38,19 @@ def _differences(parameters: Parameters, other: Parameters) -> list[str]:
     return [n for n, value in parameters if value != getattr(other, n) and n not in _IDLE]
 
 
+def unfitted_learner(parameters: Parameters) -> Forecast | None:
+    """The lack of a time, for any learner but XCS with its built-in operators."""
+    if parameters.learner == "xcs" and not parameters.plug_ins:
+        return None
+    return Forecast(
+        note="No time is predicted: the model was fitted on XCS with its built-in operators, and "
+        f"this is {system_name(parameters)}."
+    )
+
+
 def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Parameters) -> Forecast:
+    if unfitted := unfitted_learner(parameters):
+        return unfitted
     fitted = shipped()["range"]
     shortest, longest = fitted["length"]
     lattice = Lattice.of(problem) if problem.length >= _SHORTEST else None

@@ -6,11 +6,12 @@ from typing import Any
 
 from xcs_sim.experiments.experiment import TIME_LIMIT, configured
 from xcs_sim.parameters import Parameters, parameters_for
-from xcs_sim.prediction.advice import Advice, advise
-from xcs_sim.prediction.bounds import Bound, binding, bounds
-from xcs_sim.prediction.forecast import Forecast, forecast
+from xcs_sim.prediction.advice import Advice
+from xcs_sim.prediction.bounds import Bound, binding
+from xcs_sim.prediction.forecast import Forecast, forecast, unfitted_learner
+from xcs_sim.prediction.guides import GUIDES, caveats
 from xcs_sim.prediction.model import CONFIDENCE
-from xcs_theory.difficulty.niches import Niches, niches_of
+from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell, html_table
 from xcs_theory.problems.problem import Problem
 
@@ -21,7 +22,7 @@ ADVICE_HEADER = ("parameter", "given", "advised")
 @dataclass(frozen=True, eq=False, repr=False)
 class Outlook:
     """`time` and `bounds` are for `parameters`. `advised_time` is for the `standard` preset with
-    `advice`, which depends on the problem alone."""
+    `advice`, which depends on the problem and the learner alone."""
 
     problem: Problem
     parameters: Parameters
@@ -51,11 +52,11 @@ class Outlook:
         if not self.niches.exact:
             notes.append(
                 "The bounds and the advice rest on the smallest cover found and on the overgeneral "
-                "rules next to it. The advice was validated on short Boolean functions only."
+                "rules next to it. XCS's advice was validated on short Boolean functions only."
             )
         if self.problem.dont_cares:
             notes.append("The bounds assume that all inputs are equally likely, so they are rough.")
-        return tuple(filter(None, notes))
+        return tuple(filter(None, notes + caveats(self.parameters)))
 
     def summary(self) -> list[tuple[str, str]]:
         problem, bound = self.problem, self.binding
@@ -136,14 +137,16 @@ def predict(
         time_limit: Seconds for the solver, which short Boolean functions do not need.
     """
     problem, parameters = configured(problem, preset, settings)
-    niches = niches_of(problem, time_limit)
-    advice = advise(problem, niches)
+    guide = GUIDES[parameters.learner]
+    niches = guide.niches(problem, time_limit)
+    advice = guide.advise(problem, niches)
     return Outlook(
         problem,
         parameters,
         niches,
         forecast(problem, niches, advice, parameters),
-        bounds(problem, niches, parameters),
+        guide.bounds(problem, niches, parameters),
         advice,
-        forecast(problem, niches, advice, parameters_for(problem, settings=advice.settings)),
+        unfitted_learner(parameters)
+        or forecast(problem, niches, advice, parameters_for(problem, settings=advice.settings)),
     )

@@ -1,9 +1,11 @@
 """The report of `check`."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
+from typing import Any
 
+from xcs_sim.experiments.experiment import system_name
 from xcs_sim.report.figures import BAND_CAPTION, learning_curves, publish
 from xcs_sim.report.methods import methods
 from xcs_sim.report.pages import write_page
@@ -11,7 +13,7 @@ from xcs_sim.report.tables import write_tables
 from xcs_sim.validation.check import CONFIDENCE, Check
 from xcs_sim.validation.comparison import summary_cells
 from xcs_sim.validation.summaries import summarise
-from xcs_theory.problems.problem import mean_and_error
+from xcs_sim.validation.supervised import TrueAccuracy
 from xcs_theory.rulesets.presence import rule_identity
 
 _MOST_RULES, _MOST_OTHERS = 600, 30
@@ -43,18 +45,29 @@ def predicted_levels(check: Check) -> dict[str, float]:
     return levels
 
 
-def _rule_tables(check: Check) -> tuple[list[list[object]], list[list[object]], int]:
-    """The first run's rules: those of its closest [O], the leading others, and how many others."""
+def _estimates(check: Check) -> tuple[dict[str, str], Callable[[str, int], Sequence[float]]]:
+    """What the learner's rules estimate, each with a name for the truth; and a rule's truth."""
+    problem = check.expected.problem
+    if check.expected.kind == "best":
+        accuracy = TrueAccuracy(problem)
+        return {"accuracy": "true accuracy"}, lambda *rule: [accuracy(*rule)]
+    return {"prediction": "true payoff", "error": "true error"}, problem.prediction_and_error
+
+
+def _rule_tables(check: Check) -> dict[str, Any]:
+    """The first run's rules: those of its closest optimum, and the leading others."""
     problem, ties = check.expected.problem, check.expected.ties
+    estimates, truth = _estimates(check)
     classifiers = check.results.runs[0].classifiers
     assert classifiers is not None
-    evolved: dict[Hashable, list[tuple[str, int, float, float, int, int]]] = defaultdict(list)
-    shown = ["condition", "action", "prediction", "error", "experience", "numerosity"]
-    for condition, action, *rest in classifiers[shown].tolist():
+    evolved: dict[Hashable, list[tuple[Any, ...]]] = defaultdict(list)
+    shown = [*estimates, "experience", "numerosity"]
+    for condition, action, *rest in classifiers[["condition", "action", *shown]].tolist():
         text = condition.decode()
         evolved[rule_identity(problem, text, action)].append((text, action, *rest))
 
     optimum = check.expected.rules
+    describe, actions = problem.inputs.describe, problem.classes or range(problem.actions)
     if ties:
         keys = [rule_identity(problem, rule.condition, rule.action) for rule in ties.rules]
         copies = [sum(twin[-1] for twin in evolved.get(key, ())) for key in keys]
@@ -63,23 +76,25 @@ def _rule_tables(check: Check) -> tuple[list[list[object]], list[list[object]], 
     beside: list[list[object]] = []
     for rule in optimum:
         twins = evolved.pop(rule_identity(problem, rule.condition, rule.action), [])
-        found = ["missing", None, None, None, None]
-        beside.append(
-            [rule.condition, rule.action, rule.payoff]
-            + (
-                [twins[0][0], *_rounded(twins[0][2:5]), sum(t[-1] for t in twins)]
-                if twins
-                else found
-            )
-        )
+        found: list[object] = ["missing", *(None for _ in shown)]
+        if twins:
+            condition, _, *learned, _ = twins[0]
+            found = [describe(condition), *_rounded(learned), sum(twin[-1] for twin in twins)]
+        beside.append([describe(rule.condition), actions[rule.action], rule.payoff, *found])
 
     rest = sorted((twin for twins in evolved.values() for twin in twins), key=lambda t: -t[-1])
     others: list[list[object]] = []
     for condition, action, *learned in rest[:_MOST_OTHERS]:
-        shares = problem.payoff_shares(condition, action)
-        truth = _rounded(mean_and_error(shares)) if shares else [None, None]
-        others.append([condition, action, *truth, *_rounded(learned)])
-    return beside, others, len(rest)
+        occurs = problem.payoff_shares(condition, action)
+        true = _rounded(truth(condition, action)) if occurs else [None] * len(estimates)
+        others.append([describe(condition), actions[action], *true, *_rounded(learned)])
+    return {
+        "beside_header": ("condition", "action", "payoff", "evolved", *shown),
+        "beside": beside[:_MOST_RULES],
+        "others_header": ("condition", "action", *estimates.values(), *shown),
+        "others": others,
+        "other_count": len(rest),
+    }
 
 
 def _rounded(values: Sequence[float]) -> list[object]:
@@ -91,9 +106,8 @@ def write_check_report(check: Check, folder: Path | str) -> Path:
     folder, results = Path(folder), check.results
     write_tables(results, folder)
     experiment = results.experiment
-    system = "XCSG" if experiment.parameters.gradient else "XCS"
+    system = system_name(experiment.parameters)
     figure = learning_curves([(system, results)], levels=predicted_levels(check))
-    beside, others, other_count = _rule_tables(check)
     return write_page(
         folder / "index.html",
         "check.html.j2",
@@ -105,7 +119,6 @@ def write_check_report(check: Check, folder: Path | str) -> Path:
         methods=methods([experiment], _TESTS),
         caption=BAND_CAPTION,
         summaries=[(s.measure, *summary_cells(s)) for s in summarise(results)],
-        beside=beside[:_MOST_RULES],
-        others=others,
-        other_count=other_count,
+        target="The best action map" if check.expected.kind == "best" else "[O]",
+        **_rule_tables(check),
     )

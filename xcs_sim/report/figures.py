@@ -2,6 +2,7 @@
 
 import base64
 import io
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from xcs_sim.drawing import BAND_CAPTION as BAND_CAPTION
-from xcs_sim.drawing import CURVE_LABELS, draw_curve, draw_level, legend_above, panels
+from xcs_sim.drawing import CURVE_LABELS, curve_label, draw_curve, draw_level, legend_above, panels
 from xcs_sim.experiments.experiment import Results
 from xcs_theory.atomic import replacing
 
@@ -28,6 +29,8 @@ def learning_curves(
     for axes, name in zip(all_axes, shown, strict=True):
         for series, (label, results) in enumerate(arms):
             draw_curve(axes, results, name, label, series)
+        if name.startswith("percent"):
+            axes.set_ylabel(textwrap.fill(curve_label(name, (r for _, r in arms)), 26))
         if levels and name in levels:
             draw_level(axes, levels[name], "predicted")
     return legend_above(figure, 2 if max(len(label) for label, _ in arms) > 24 else 4)

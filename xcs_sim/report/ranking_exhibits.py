@@ -14,9 +14,9 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from xcs_sim.drawing import (
     COLOURS,
-    CURVE_LABELS,
     DASHES,
     MARKERS,
+    curve_label,
     legend_above,
     literal,
     log_ticks,
@@ -29,7 +29,7 @@ from xcs_sim.validation.statistics import bootstrap
 from xcs_theory.formats.latex import escaped
 
 MOST_IN_A_DIAGRAM = 12
-_MEASURE_LABELS = CURVE_LABELS | {
+_MEASURE_LABELS = {
     "solved_at": "Trials to solve (median)",
     "mastered_at": "Trials to master (median)",
     "performance": "Performance",
@@ -110,7 +110,7 @@ def size_figure(problems: Problems, sizes: Mapping[int, int], measure: str) -> F
         axes.plot(x[~reached], horizons[~reached], ls="", marker=r"$\uparrow$", ms=9, color=colour)
     doublings = 2 ** np.arange(int(np.log2(places[0])), math.ceil(np.log2(places[-1])) + 1)
     log_ticks(axes, doublings[:: -(-len(doublings) // 9)].tolist(), "|[O]|")
-    label = _MEASURE_LABELS.get(measure, measure.replace("_", " ").capitalize())
+    label = _MEASURE_LABELS.get(measure) or curve_label(measure, (arm.results for arm in arms))
     axes.set(ylabel=label, yscale="log" if measure in TIMES else "linear")
     return legend_above(figure, 4 if max(len(arm.label) for arm in arms) <= 12 else 2)
 

@@ -10,15 +10,16 @@ import numpy as np
 
 from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results, configured
 from xcs_sim.experiments.runner import Progress, run_experiments
-from xcs_sim.prediction.advice import advise
+from xcs_sim.learners import LEARNERS
+from xcs_sim.prediction.guides import GUIDES, caveats
 from xcs_sim.prediction.model import shipped
 from xcs_sim.validation.claims import Claim, claims_html
 from xcs_sim.validation.expectations import CONFIDENCE as CONFIDENCE
 from xcs_sim.validation.expectations import Expectation, expect
 from xcs_sim.validation.sizing import sized_settings, sized_trials
 from xcs_sim.validation.statistics import Interval, mean_interval, median_interval, share_interval
+from xcs_sim.validation.supervised import expect_supervised, observe_supervised
 from xcs_theory.analysis import Analysis, analyze
-from xcs_theory.difficulty.niches import niches_of
 from xcs_theory.problems.problem import Problem, mean_and_error
 
 
@@ -68,7 +69,7 @@ def check(
     announce: Callable[[Experiment, Expectation], None] | None = None,
     progress: Progress | None = None,
 ) -> Check:
-    """Predict what XCS will do on a problem, run it, and give each prediction a verdict.
+    """Predict what a learner will do on a problem, run it, and give each prediction a verdict.
 
     Args:
         problem: A problem, its name or its file.
@@ -84,14 +85,15 @@ def check(
         progress: Gets the share of the runs that is done.
     """
     problem, parameters = configured(problem, preset, settings)
-    analysis = analyze(problem, time_limit=time_limit)
-    niches = niches_of(problem, time_limit)
-    advice, advised = advise(problem, niches), list[str]()
+    guide, (expected_of, observe) = GUIDES[parameters.learner], _CLAIMS[parameters.learner]
+    analysis = analyze(problem, rules=LEARNERS[parameters.learner].rule_set, time_limit=time_limit)
+    niches = guide.niches(problem, time_limit)
+    advice, advised = guide.advise(problem, niches), list[str]()
     if preset == "standard":
         defaults, advised = sized_settings(problem, niches, advice, parameters, settings or {})
         settings = {**defaults, **(settings or {})}
         problem, parameters = configured(problem, preset, settings)
-    expectation = expect(analysis, niches, advice, parameters, time_limit)
+    expectation = expected_of(analysis, niches, advice, parameters, time_limit)
     ties = expectation.analysis.ties
     experiment = Experiment.of(
         problem,
@@ -100,7 +102,7 @@ def check(
         runs=runs,
         trials=sized_trials(problem, niches, parameters) if trials is None else trials,
         seed=seed,
-        against="optimal" if ties else None,
+        against=analysis.kind if ties else None,
         tolerance=expectation.analysis.tolerance,
         time_limit=time_limit,
         keep_population=True,
@@ -109,17 +111,17 @@ def check(
         announce(experiment, expectation)
     optima = [(ties, None)] if ties else None
     (results,) = run_experiments([experiment], jobs=jobs, out=out, progress=progress, optima=optima)
-    observed = _observations(results)
+    observed = _observations(results) | observe(results)
     claims = tuple(p.judge(observed[p.id]) for p in expectation.predictions)
-    return Check(analysis, expectation.analysis, results, claims, (*expectation.notes, *advised))
+    notes = (*expectation.notes, *advised, *caveats(parameters))
+    return Check(analysis, expectation.analysis, results, claims, notes)
 
 
 def _observations(results: Results) -> dict[str, Interval]:
-    """Each claim's statistic, with its interval over runs."""
+    """The statistics that any learner has, each with its interval over runs."""
     established = mean_interval(results.values("percent_established"), CONFIDENCE)
     whole = int((results.values("percent_established") == 100).sum())
     mastered = int(np.isfinite(results.values("mastered_at")).sum())
-    prediction_gaps, error_gaps = _payoff_gaps(results)
     return {
         "performance": mean_interval(results.values("performance"), CONFIDENCE),
         "mastery": share_interval(mastered, len(results.runs), CONFIDENCE),
@@ -128,8 +130,6 @@ def _observations(results: Results) -> dict[str, Interval]:
         "not-established": share_interval(whole, len(results.runs), CONFIDENCE),
         "ceiling": established,
         "specificity": mean_interval(results.values("specificity"), CONFIDENCE),
-        "prediction": mean_interval(prediction_gaps, CONFIDENCE),
-        "error": mean_interval(error_gaps, CONFIDENCE),
     }
 
 
@@ -143,7 +143,7 @@ def _median_time(results: Results) -> Interval:
     return time._replace(low=min(time.low, results.experiment.horizon))
 
 
-def _payoff_gaps(results: Results) -> tuple[list[float], list[float]]:
+def _payoff_gaps(results: Results) -> dict[str, Interval]:
     """For each run that has such rules, how far the experienced ones are from the payoff table."""
     problem, parameters = results.experiment.problem, results.experiment.parameters
     scale, tolerance = problem.reward_range or 1, parameters.tolerance(problem)
@@ -171,4 +171,11 @@ def _payoff_gaps(results: Results) -> tuple[list[float], list[float]]:
                 gaps.append(
                     float(np.average(gap[chosen], weights=rules["numerosity"][chosen])) / scale
                 )
-    return prediction_gaps, error_gaps
+    return {
+        "prediction": mean_interval(prediction_gaps, CONFIDENCE),
+        "error": mean_interval(error_gaps, CONFIDENCE),
+    }
+
+
+# What is expected of each learner, and the statistics of its own.
+_CLAIMS = {"xcs": (expect, _payoff_gaps), "ucs": (expect_supervised, observe_supervised)}

@@ -10,7 +10,7 @@ from itertools import pairwise
 from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, SOLVED_SLACK, WINDOW
 from xcs_sim.parameters import Parameters
 from xcs_sim.prediction.advice import Advice
-from xcs_sim.prediction.bounds import binding, bounds
+from xcs_sim.prediction.bounds import Bound, binding, bounds
 from xcs_sim.prediction.forecast import forecast
 from xcs_sim.validation.claims import Prediction
 from xcs_theory.analysis import Analysis, analyze
@@ -27,6 +27,10 @@ CONFIDENCE = 0.99
 SPECIFICITY_MARGIN = 0.03
 ESTABLISHED_MARGIN = 5.0
 PAYOFF_MARGIN = 0.01
+NO_SPECIFICITY = (
+    "No specificity is predicted: with don't-care inputs, conditions of very different "
+    "specificity are the same rule."
+)
 _TOLERANT_INPUTS = 1024
 
 
@@ -45,7 +49,7 @@ def expect(
     notes: list[str] = []
     analysis = _as_xcs_sees_it(exact, parameters.tolerance(exact.problem), time_limit, notes)
     predictions = [
-        *_behaviour(analysis),
+        *behaviour(analysis),
         *_learning_time(exact.problem, niches, advice, parameters, notes),
         *_population(analysis, parameters, time_limit, notes),
         *_estimates(),
@@ -85,7 +89,7 @@ def _as_xcs_sees_it(
     return tolerant
 
 
-def _behaviour(analysis: Analysis) -> list[Prediction]:
+def behaviour(analysis: Analysis, chosen: str = "best-predicted") -> list[Prediction]:
     steps = analysis.optimal_steps
     if steps:
         most = steps * SOLVED_SLACK[0] / SOLVED_SLACK[1]
@@ -95,9 +99,14 @@ def _behaviour(analysis: Analysis) -> list[Prediction]:
         text = "The share of right answers, over the last 1,000 exploit problems, reaches 1."
         predictions = [Prediction("performance", text, 1.0, low=SOLVED_RIGHT / WINDOW)]
     if 2**analysis.length - analysis.dont_cares <= MASTERY_INPUTS:
-        text = "Most runs come to a point where the best-predicted action is right on every input."
+        text = f"Most runs come to a point where the {chosen} action is right on every input."
         predictions.append(Prediction("mastery", text, 1.0, low=0.5))
     return predictions
+
+
+def missed(bound: Bound) -> str:
+    size = f" It asks for N = {bound.population_size:,}." if bound.population_size else ""
+    return f"These settings miss the {bound.name} bound.{size} {bound.explanation}"
 
 
 def _learning_time(
@@ -105,8 +114,7 @@ def _learning_time(
 ) -> list[Prediction]:
     bound = binding(bounds(problem, niches, parameters))
     if bound:
-        size = f" It asks for N = {bound.population_size:,}." if bound.population_size else ""
-        notes.append(f"These settings miss the {bound.name} bound.{size} {bound.explanation}")
+        notes.append(missed(bound))
     time = forecast(problem, niches, advice, parameters)
     usual, accepted = time.interval(), time.interval(CONFIDENCE)
     if usual is None or accepted is None:
@@ -167,14 +175,17 @@ def _population(
         established = [Prediction("established", text, 100.0, low=100 - ESTABLISHED_MARGIN)]
 
     if analysis.dont_cares:
-        notes.append(
-            "No specificity is predicted: with don't-care inputs, conditions of very different "
-            "specificity are the same rule."
-        )
+        notes.append(NO_SPECIFICITY)
         return established
     if doomed:
         return [*established, *_specificity_of_covers(analysis, time_limit, notes)]
-    # Among the attainable optima, the least and the most specific.
+    return [*established, settled_specificity(analysis, "[O]")]
+
+
+def settled_specificity(analysis: Analysis, name: str) -> Prediction:
+    """Between the least and the most specific of the attainable optima."""
+    ties, general = analysis.ties, analysis.maximally_general
+    assert ties is not None and general is not None
     bonus = analysis.length * analysis.size + 1
     ends = [
         specificity(
@@ -182,8 +193,7 @@ def _population(
         )
         for sign in (-1, 1)
     ]
-    text = "The population's specificity settles at [O]'s."
-    return [*established, _specificity(text, sum(ends) / 2, ends)]
+    return _specificity(f"The population's specificity settles at {name}'s.", sum(ends) / 2, ends)
 
 
 def _specificity_of_covers(

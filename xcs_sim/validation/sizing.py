@@ -4,7 +4,8 @@ import math
 from collections.abc import Collection
 
 from xcs_sim.parameters import Parameters, spelled
-from xcs_sim.prediction.advice import Advice, advise
+from xcs_sim.prediction.advice import Advice
+from xcs_sim.prediction.guides import GUIDES
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell
 from xcs_theory.problems.problem import Problem
@@ -22,7 +23,7 @@ def sized_settings(
     a note on each. They suit the user's population size, if there is one."""
     named = set(map(spelled, named))
     if "population_size" in named:
-        advice = advise(problem, niches, given.population_size)
+        advice = GUIDES[given.learner].advise(problem, niches, given.population_size)
     settings = {name: advice.settings[name] for name in advice.reasons if name not in named}
     if "epsilon_0" in settings and given.error_scale == "range":
         settings["epsilon_0"] /= problem.reward_range

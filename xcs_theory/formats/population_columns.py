@@ -20,9 +20,10 @@ _XCSLIB = (
     *("fitness", "set size", "experience", "numerosity"),
 )
 _HEADERS = {
-    "xcspp": ("condition", "action", "prediction", "epsilon", "f", "exp"),
-    "xcslab": ("condition", "action", "prediction", "error", "fitness", "set size"),
-    "xcslib": ("condition", "action", "prediction", "error", "fitness", "action set size"),
+    ("condition", "action", "prediction", "epsilon", "f", "exp"): "xcspp",
+    ("condition", "action", "prediction", "error", "fitness", "set size"): "xcslab",
+    ("condition", "action", "accuracy", "fitness", "set size"): "xcslab",
+    ("condition", "action", "prediction", "error", "fitness", "action set size"): "xcslib",
 }
 # These programs' users name the bits and the action, so only the columns that follow them tell.
 _AFTER_THE_ACTION = {
@@ -60,7 +61,7 @@ def named_columns(grid: Grid, length: int) -> Columns:
     else:
         names = grid.names or ()
         grid = replace(grid, names=(*names[:action], "action", *names[action + 1 :]))
-    for name, start in _HEADERS.items():
+    for start, name in _HEADERS.items():
         if header[: len(start)] == start:
             return Columns(name, grid)
     known = {"action", *INPUT_NAMES, *(name for names in FIELDS.values() for name in names)}

@@ -33,8 +33,10 @@ def command(
     time_limit: o.TimeLimit = 20,
     json: o.Json = False,
 ) -> None:
-    """Run XCS on a problem."""
+    """Run XCS or UCS on a problem."""
+    from xcs_sim.experiments.experiment import system_name
     from xcs_sim.experiments.runner import run
+    from xcs_sim.learners import RULE_SETS
     from xcs_sim.report.tables import write_tables
     from xcs_sim.validation.comparison import summary_cells
     from xcs_sim.validation.summaries import summarise
@@ -67,13 +69,16 @@ def command(
     numbered = f", from run {first_run}" if first_run else ""
     print(
         f"{problem.name}: {runs} runs of {at_most}{experiment.horizon:,} trials, preset {preset}, "
-        f"N = {experiment.parameters.population_size}, seed {seed}{numbered}\n"
+        f"{system_name(experiment.parameters)}, N = {experiment.parameters.population_size}, "
+        f"seed {seed}{numbered}\n"
     )
     print_table(
         ("measure", "median time or mean", "95% interval", "never got there"),
         [(summary.measure, *summary_cells(summary)) for summary in summarise(results)],
     )
     print()
+    if results.ties and experiment.against != "optimal":
+        print(f"The percentages and regret are against {RULE_SETS[str(experiment.against)]}.")
     if until:
         print(f"Each run ends once {until}, and is measured there.")
     if problem.dont_cares:

@@ -1,0 +1,36 @@
+"""Each learner's niches, advice and bounds."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from xcs_sim.parameters import Parameters
+from xcs_sim.prediction import supervised
+from xcs_sim.prediction.advice import Advice, advise
+from xcs_sim.prediction.bounds import Bound, bounds
+from xcs_theory.difficulty.niches import Niches, niches_of
+from xcs_theory.problems.problem import Problem
+
+
+class Guide(NamedTuple):
+    niches: Callable[[Problem, float], Niches]
+    advise: Callable[..., Advice]
+    bounds: Callable[[Problem, Niches, Parameters], tuple[Bound, ...]]
+
+
+GUIDES = {
+    "xcs": Guide(niches_of, advise, bounds),
+    "ucs": Guide(
+        supervised.supervised_niches, supervised.supervised_advice, supervised.supervised_bounds
+    ),
+}
+
+
+def caveats(parameters: Parameters) -> list[str]:
+    """Where the theory was made for another learner than the one that these parameters give."""
+    notes = [supervised.CAVEAT] * (parameters.learner == "ucs")
+    if own := parameters.plug_ins:
+        notes.append(
+            f"The theory is that of the built-in operators. It knows nothing of your "
+            f"{' or '.join(own)}, which may well change what happens."
+        )
+    return notes

@@ -1,0 +1,96 @@
+"""What is expected of UCS on a problem, stated before any run. The margins are XCS's."""
+
+from functools import cache
+
+import numpy as np
+
+from xcs_sim.experiments.experiment import Results
+from xcs_sim.parameters import Parameters
+from xcs_sim.prediction.advice import Advice
+from xcs_sim.prediction.bounds import binding
+from xcs_sim.prediction.forecast import forecast
+from xcs_sim.prediction.supervised import paying, supervised_bounds
+from xcs_sim.validation import expectations as xcs
+from xcs_sim.validation.claims import Prediction
+from xcs_sim.validation.statistics import Interval, mean_interval
+from xcs_theory.analysis import Analysis
+from xcs_theory.difficulty.niches import Niches
+from xcs_theory.problems.problem import Problem, mean_and_error
+
+
+def expect_supervised(
+    best: Analysis, niches: Niches, advice: Advice, parameters: Parameters, time_limit: float
+) -> xcs.Expectation:
+    """`best` is the analysis of the best action map."""
+    problem, notes = best.problem, []
+    if bound := binding(supervised_bounds(problem, niches, parameters)):
+        notes.append(xcs.missed(bound))
+    notes.append(str(forecast(problem, niches, advice, parameters).note))
+    predictions = [*xcs.behaviour(best, "most-voted"), *_population(best, notes)]
+    if problem.noise:
+        notes.append("Under noise, nothing is claimed about the rules' accuracy.")
+    else:
+        text = (
+            "Experienced rules know their accuracy: its mean difference from the chance that the "
+            "rule's action is right where it matches."
+        )
+        predictions.append(Prediction("accuracy", text, 0.0, -xcs.PAYOFF_MARGIN, xcs.PAYOFF_MARGIN))
+    return xcs.Expectation(best, tuple(predictions), tuple(notes))
+
+
+def _population(best: Analysis, notes: list[str]) -> list[Prediction]:
+    if best.ties is None or best.maximally_general is None:
+        why = best.reasons["ties" if best.ties is None else "maximally_general"]
+        notes.append(f"Nothing is claimed about the rules that UCS ends with: {why}.")
+        return []
+    if best.optima != 1:
+        notes.append(
+            f"The best action map is not unique: several sets of {best.size} rules tie. Each run "
+            "is judged against the one closest to its population."
+        )
+    if not best.attainable:
+        notes.append(
+            "UCS should not be expected to hold the best action map, and no specificity is "
+            "predicted. Every tied map needs rules that are more specific than accuracy demands, "
+            "only to avoid overlap. UCS does not avoid overlap."
+        )
+        text = "Most runs do not establish the whole of the best action map: the share that do."
+        return [Prediction("not-established", text, 0.0, high=0.5)]
+    text = (
+        "The best action map is established: the percentage of its rules that are experienced and "
+        "numerous."
+    )
+    established = Prediction("established", text, 100.0, low=100 - xcs.ESTABLISHED_MARGIN)
+    if best.dont_cares:
+        notes.append(xcs.NO_SPECIFICITY)
+        return [established]
+    return [established, xcs.settled_specificity(best, "the best action map")]
+
+
+class TrueAccuracy:
+    """The chance that a rule's action is told to be right, over the inputs that it matches. It is
+    NaN for a rule that matches none. Added noise is left out."""
+
+    def __init__(self, problem: Problem) -> None:
+        clean = Problem(problem.name, problem.source)
+        payoffs = clean.payoffs.payoffs
+        if clean.noisy:  # Conflicting observations, each of which pays one class.
+            right = (payoffs - clean.paid_bounds[0]) / clean.reward_range
+        else:
+            right = (payoffs == payoffs.max(axis=1, keepdims=True)).astype(float)
+        self._shares = cache(paying(clean, right).payoff_shares)
+
+    def __call__(self, condition: str, action: int) -> float:
+        shares = self._shares(condition, action)
+        return mean_and_error(shares)[0] if shares else np.nan
+
+
+def observe_supervised(results: Results) -> dict[str, Interval]:
+    truth, gaps = TrueAccuracy(results.experiment.problem), []
+    for run in results.runs:
+        assert run.classifiers is not None
+        experienced = run.classifiers["experience"] > results.experiment.parameters.theta_sub
+        if len(rules := run.classifiers[experienced]):
+            true = [truth(c.decode(), a) for c, a in rules[["condition", "action"]].tolist()]
+            gaps.append(np.average(rules["accuracy"] - true, weights=rules["numerosity"]))
+    return {"accuracy": mean_interval(gaps, xcs.CONFIDENCE)}
