@@ -133,7 +133,7 @@ def landscape(
 
     Args:
         problem: A Problem, or a name or path that `load_problem` takes.
-        mutation: `niche` swaps # and the input's bit; `free` takes either other symbol.
+        mutation: `niche` swaps # and the input's value; `free` takes any other symbol.
         mutate_action: Whether the action is as likely to mutate as any one position.
         tolerance: As in `analyze`, which gives the [O] that is used.
         time_limit: Seconds for finding [O].
@@ -218,13 +218,14 @@ def _accurate_rules(
     """The rules, action by action, and each action's conditions."""
     rules: list[Rule] = []
     indices = []
+    weights = problem.table.weights
     for action, payoffs in enumerate(problem.table.payoffs.T):
-        own = np.flatnonzero(accurate(conditions.matches, payoffs, tolerance))
+        own = np.flatnonzero(accurate(conditions.matches, payoffs, tolerance, weights))
         if len(rules) + len(own) > MAX_RULES:
             raise LimitError(
                 f"a landscape holds up to {MAX_RULES:,} accurate rules; use a smaller problem"
             )
-        paid = means(conditions.matches.take(own), payoffs).tolist()
+        paid = means(conditions.matches.take(own), payoffs, weights).tolist()
         rules += (Rule(c, action, p) for c, p in zip(conditions.written(own), paid, strict=True))
         indices.append(own)
     return rules, indices

@@ -6,14 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import Rule, order
+from xcs_theory.conditions import Rule
+from xcs_theory.rulesets.candidates.matching import ANY, as_cubes
 
 
 def symbols(rules: Sequence[Rule]) -> NDArray[np.bool_]:
-    """Shape (rules, 3 x length): whether each position holds 0, then whether 1, then whether #."""
-    text = "".join(rule.condition for rule in rules).encode()
-    codes = np.frombuffer(text, dtype=np.uint8).reshape(len(rules), -1)
-    return np.hstack([codes == code for code in b"01#"])
+    """One row a rule: whether each position holds 0, then whether 1, and so on, then whether #.
+    A symbol that no rule has at a position is left out."""
+    cubes = as_cubes([rule.condition for rule in rules])
+    marks = (cubes == symbol for symbol in np.unique(cubes))
+    return np.hstack([mark[:, mark.any(axis=0)] for mark in marks])
 
 
 def mean_hamming_distance(rules: Sequence[Rule]) -> float:
@@ -21,12 +23,13 @@ def mean_hamming_distance(rules: Sequence[Rule]) -> float:
 
     A symbol that c rules have at one position makes c^2 pairs agree there.
     """
-    counts = [*symbols(rules).sum(axis=0).tolist(), *Counter(r.action for r in rules).values()]
+    cubes = as_cubes([rule.condition for rule in rules])
+    agreements = sum(int((np.bincount(column) ** 2).sum()) for column in cubes.T)
+    agreements += sum(count * count for count in Counter(r.action for r in rules).values())
     pairs = len(rules) ** 2
-    agreements: int = sum(count * count for count in counts)
-    return ((len(rules[0].condition) + 1) * pairs - agreements) / pairs
+    return ((cubes.shape[1] + 1) * pairs - agreements) / pairs
 
 
 def specificity(rules: Sequence[Rule]) -> float:
     """The share of all the rules' positions that are not #."""
-    return sum(order(rule.condition) for rule in rules) / (len(rules) * len(rules[0].condition))
+    return float((as_cubes([rule.condition for rule in rules]) != ANY).mean())

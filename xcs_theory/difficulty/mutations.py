@@ -4,14 +4,17 @@ Mutation works on conditions as they are written. So with don't-care inputs, two
 rule are two conditions here. A condition that matches no occurring input is left out.
 """
 
+import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from xcs_theory.conditions import Cube, to_condition
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Floats
+from xcs_theory.rulesets.candidates.matching import ANY, as_conditions
 from xcs_theory.rulesets.candidates.sets import Indices, Sets
 
 MAX_MATCHES = 2**22
@@ -28,32 +31,45 @@ class Conditions:
                 f"a landscape takes up to {MAX_MATCHES:,} pairs of an input and a condition that "
                 "matches it, which is 11 bits where every input occurs; use a smaller problem"
             )
-        inputs, cares = np.array(problem.table.numbers), np.arange(1 << length)[:, None]
-        pairs = (cares << length | cares & inputs).ravel()
-        order = np.argsort(pairs, kind="stable")
+        table = problem.table
+        # A key is the sum of its position's `care` and `value x place`, for each specific position.
+        self._sites = [
+            (table.possible << length - 1 - at, math.prod(table.levels[at + 1 :]), level)
+            for at, level in enumerate(table.levels)
+        ]
+        pairs = np.zeros(table.count, np.int64 if table.possible << length < 2**63 else object)
+        for (care, place, _), column in zip(self._sites[::-1], table.inputs.T[::-1], strict=True):
+            pairs = np.vstack([pairs, pairs + care + column.astype(pairs.dtype) * place])
+        order = np.argsort(pairs.ravel(), kind="stable")
         self._keys, sizes = np.unique(pairs, return_counts=True)
-        self.matches = Sets(len(inputs), sizes, order % len(inputs))
+        self.matches = Sets(table.count, sizes, order % table.count)
+        weights = table.weights
+        self._mass = sizes if weights is None else self.matches.over_sets(np.add, weights)
+
+    def _symbols(self, keys: NDArray[Any]) -> Iterator[tuple[NDArray[np.bool_], NDArray[Any]]]:
+        """For each position, whether it holds #, and else which value."""
+        for care, place, level in self._sites:
+            yield keys // care % 2 == 0, keys // place % level
 
     def written(self, indices: Indices) -> list[str]:
-        cubes = (Cube(*divmod(key, 1 << self.length)) for key in self._keys[indices].tolist())
-        return [to_condition(cube, self.length) for cube in cubes]
+        columns = [np.where(wild, ANY, value) for wild, value in self._symbols(self._keys[indices])]
+        return as_conditions(np.column_stack(columns).astype(np.uint8))
 
     def mutants(self, indices: Indices, free: bool) -> Iterator[tuple[Indices, Floats]]:
-        """For each position and each of the two other symbols: what the conditions become, and the
-        chance of that once the position mutates. A mutant that matches nothing has chance 0.
+        """For each position and each other symbol: what the conditions become, and the chance of
+        that once the position mutates. A mutant that matches nothing has chance 0.
 
-        Free mutation takes either symbol evenly. Niche mutation turns a bit into #, and a # into
-        the bit of an input that the condition matches.
+        Free mutation takes the other symbols evenly. Niche mutation turns a value into #, and a #
+        into the value of an input that the condition matches.
         """
-        keys, sizes = self._keys[indices], self.matches.sizes
-        for bit in (1 << position for position in range(self.length)):
-            care = bit << self.length
-            wild = keys & care == 0
-            for if_wild, if_specific, niche_chance in (
-                (keys | care, keys & ~(care | bit), 1.0),
-                (keys | care | bit, keys ^ bit, 0.0),
-            ):
-                mutated = np.where(wild, if_wild, if_specific)
+        keys, mass = self._keys[indices], self._mass
+        for (care, place, level), (wild, value) in zip(
+            self._sites, self._symbols(keys), strict=True
+        ):
+            general = np.where(wild, keys, keys - care - value * place)
+            for step in range(level):
+                specific = general + care + (value + step) % level * place
+                mutated = specific if step else np.where(wild, specific, general)
                 found = np.searchsorted(self._keys, mutated).clip(max=len(self._keys) - 1)
-                chance = np.where(wild, sizes[found] / sizes[indices], niche_chance)
-                yield found, (self._keys[found] == mutated) * (0.5 if free else chance)
+                chance = np.where(wild, mass[found] / mass[indices], float(not step))
+                yield found, (self._keys[found] == mutated) * (1 / level if free else chance)

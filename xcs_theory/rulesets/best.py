@@ -14,8 +14,8 @@ import numpy as np
 from xcs_theory.conditions import Rule
 from xcs_theory.problems.problem import Problem, mean_and_error
 from xcs_theory.problems.table import Floats
+from xcs_theory.rulesets.anytime.witnesses import Witnesses
 from xcs_theory.rulesets.candidates.sets import Flags, Sets
-from xcs_theory.rulesets.candidates.trees import count_witnesses
 from xcs_theory.rulesets.effort import Deadline
 from xcs_theory.rulesets.exact import ExactModel
 from xcs_theory.rulesets.listed import ListedModel
@@ -90,11 +90,11 @@ class _TiedModel(ListedModel):
 
     def _bound(self, action: int, tree: Sets, deadline: Deadline) -> int:
         """An input with one best action needs a rule of that action. None is best everywhere."""
-        firsts, bound = tree.members[tree.starts], 0
-        alone = self._best[firsts].sum(axis=1) == 1
+        alone, bound = self._best.sum(axis=1) == 1, 0
         for best in self._best.T:
-            leaves = tree.take(np.flatnonzero(alone & best[firsts]))
-            bound += count_witnesses(self._inputs, best.astype(float), leaves, deadline)
+            own = Witnesses(self._rows.literals, np.flatnonzero(alone & best), ~best)
+            own.search(1e7, len(tree), deadline)
+            bound += own.count
         return max(bound, 2)
 
 

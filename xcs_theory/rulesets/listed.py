@@ -1,24 +1,27 @@
-"""Rule sets with don't-cares or under a tolerance, from a list of every distinct rule.
+"""Rule sets from a list of every distinct rule, for all that a decision diagram cannot serve.
 
-Neither case lets small accurate rules be merged into large ones: a part of an accurate rule may be
-inaccurate, or match nothing. Where the list is too long, a decision tree gives a valid answer.
+That is nominal attributes, don't-cares and a tolerance. The last two do not let small accurate
+rules be merged into large ones: a part of an accurate rule may be inaccurate, or match nothing.
+Where the list is too long, a decision tree gives a valid answer.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from xcs_theory.conditions import speller
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
-from xcs_theory.problems.table import MAX_TABLE_LENGTH, Floats, all_inputs
+from xcs_theory.problems.table import MAX_TABLE_LENGTH, Floats
+from xcs_theory.rulesets.anytime.witnesses import Witnesses
 from xcs_theory.rulesets.candidates import trees
 from xcs_theory.rulesets.candidates.accuracy import accurate, means
 from xcs_theory.rulesets.candidates.distinct import Speller, distinct_rules, maximal_among
+from xcs_theory.rulesets.candidates.matching import hulls
+from xcs_theory.rulesets.candidates.rows import Rows
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
-from xcs_theory.rulesets.classes.split import relevant_payoffs
 from xcs_theory.rulesets.effort import MAX_RULES, Budget, Deadline, ExhaustedError, too_many_rules
 from xcs_theory.rulesets.minimiser.minimise import Goal, minimise
 from xcs_theory.rulesets.minimiser.outcome import Outcome, Part, Parts
@@ -34,37 +37,26 @@ class ListedModel:
     _PAST_A_TABLE = "a tolerance needs a table", "leave the tolerance out"
 
     def __init__(self, problem: Problem, tolerance: float | None, deadline: Deadline):
-        self._tolerance, self._length = tolerance, problem.length
-        self._full = not problem.dont_cares
-        self._spell: Callable[[Indices], str]
-        if problem.dont_cares:
-            self._inputs, self._payoffs = problem.table.inputs, problem.table.payoffs
-            self._spell = Speller(problem.table)
-        elif tabulated := relevant_payoffs(problem):
-            positions, self._payoffs = tabulated
-            self._inputs = all_inputs(len(positions))
-            self._lift = speller(positions, problem.length)
-            self._spell = self._spell_cube
-        else:
+        # Whether a rule is exactly accurate does not depend on how often its inputs occur.
+        if not (rows := Rows.of(problem, weighted=tolerance is not None)):
             cause, cure = self._PAST_A_TABLE
             raise LimitError(
                 f"{cause}, and this problem is past the limit of {MAX_TABLE_LENGTH} relevant "
                 f"bits; {cure}"
             )
+        self._rows, self._payoffs, self._tolerance = rows, rows.payoffs, tolerance
+        self._speller = None if rows.full else Speller(problem.table)
+        unread = np.delete(problem.inputs.levels, rows.positions).tolist()
+        self._spellings = math.prod(level + 1 for level in unread if level > 1)
         reason = f"the problem's distinct rules match more than {_MAX_ENTRIES:,} inputs in all"
         self._budget = Budget(_MAX_ENTRIES, reason, deadline)
         self._accurate: dict[int, Indices] = {}
-        if self._full and len(self._inputs) ** 2 > _MAX_ENTRIES:
+        if rows.full and len(rows) << len(rows.levels) > _MAX_ENTRIES:
             self._budget.close(reason)
         # A closed budget tells each later step that there is no list.
         with suppress(ExhaustedError):
             self._budget.spend(0)
-            self._sets, self._agreed = distinct_rules(self._inputs, self._budget)
-
-    def _spell_cube(self, rows: Indices) -> str:
-        # Rows rise, so the first and the last are opposite corners.
-        corners = zip(*self._inputs[rows[[0, -1]]].tolist(), strict=True)
-        return self._lift("".join(str(low) if low == high else "#" for low, high in corners))
+            self._sets, self._agreed = distinct_rules(rows, self._budget)
 
     def _accurate_for(self, action: int, deadline: Deadline) -> Indices:
         if action not in self._accurate:
@@ -73,19 +65,23 @@ class ListedModel:
         return self._accurate[action]
 
     def _accurate_sets(self, action: int) -> Flags:
-        return accurate(self._sets, self._payoffs[:, action], self._tolerance)
+        return accurate(self._sets, self._payoffs[:, action], self._tolerance, self._rows.weights)
 
     def _bound(self, action: int, tree: Sets, deadline: Deadline) -> int:
         if self._tolerance:
             return min(len(tree), 2)
-        return trees.count_witnesses(self._inputs, self._payoffs[:, action], tree, deadline)
+        payoffs, bound = self._payoffs[:, action], 0
+        for level in np.unique(payoffs):
+            own = Witnesses(self._rows.literals, np.flatnonzero(payoffs == level), payoffs != level)
+            own.search(1e7, len(tree), deadline)
+            bound += own.count
+        return bound
 
     def count_rules(self, deadline: Deadline) -> tuple[int, int]:
         """(accurate rules, all rules). Raises ExhaustedError if that costs too much."""
         actions = self._payoffs.shape[1]
         count = sum(len(self._accurate_for(action, deadline)) for action in range(actions))
-        spellings = 3 ** (self._length - self._inputs.shape[1])
-        return count * spellings, actions * len(self._sets) * spellings
+        return count * self._spellings, actions * len(self._sets) * self._spellings
 
     def _candidates(self, action: int, deadline: Deadline) -> tuple[Sets, Flags]:
         names = self._accurate_for(action, deadline)
@@ -102,7 +98,12 @@ class ListedModel:
                 sets, maximal, outcome = self._solve(action, goal.share(share))
                 solved[key] = sets, self._part(sets, maximal, outcome)
             sets, part = solved[key]
-            yield part.rules(action, means(sets, self._payoffs[:, action]).tolist()), part
+            yield (
+                part.rules(
+                    action, means(sets, self._payoffs[:, action], self._rows.weights).tolist()
+                ),
+                part,
+            )
 
     def _grouping(self, action: int) -> bytes:
         payoffs: Floats = self._payoffs[:, action]
@@ -118,13 +119,13 @@ class ListedModel:
             sets, maximal = self._candidates(action, goal.deadline)
         except ExhaustedError as error:
             goal.ties.close(str(error))
-            sets = trees.leaves(self._inputs, payoffs, self._tolerance, self._full, deadline)
+            _, sets = trees.leaves(self._rows, payoffs, self._tolerance, deadline)
             return sets, None, Outcome(np.arange(len(sets)), self._bound(action, sets, deadline))
         if goal.overlap:
             sets, maximal = sets.take(np.flatnonzero(maximal)), maximal[maximal]
         outcome = minimise(sets, maximal, goal)
         used, _ = outcome.compact()
-        if not self._full and len(used) > _MAX_SPELLED + len(outcome.chosen):
+        if not self._rows.full and len(used) > _MAX_SPELLED + len(outcome.chosen):
             outcome = replace(outcome, edges=None)
         used, outcome = outcome.compact()
         return sets.take(used), maximal[used].tolist(), outcome
@@ -138,7 +139,9 @@ class ListedModel:
                 raise too_many_rules("the set of maximally general rules")
             outcome = Outcome.only(np.arange(len(sets)))
             part = self._part(sets, [True] * len(sets), outcome)
-            yield part.rules(action, means(sets, payoffs).tolist()), part
+            yield part.rules(action, means(sets, payoffs, self._rows.weights).tolist()), part
 
     def _part(self, sets: Sets, maximal: Sequence[bool] | None, outcome: Outcome) -> Part:
-        return Part([self._spell(sets[index]) for index in range(len(sets))], maximal, outcome)
+        if self._speller is None:
+            return Part(self._rows.written(hulls(self._rows.inputs, sets)), maximal, outcome)
+        return Part([self._speller(sets[index]) for index in range(len(sets))], maximal, outcome)

@@ -27,7 +27,9 @@ def established_numerosity(population_size: int, size: int) -> float:
 
 def rule_identity(problem: Problem, condition: str, action: int) -> Hashable:
     """Equal for two rules with one action that match the same occurring inputs."""
-    return action, problem.table.matched(condition).tobytes() if problem.dont_cares else condition
+    if problem.inputs.synonyms:
+        return action, problem.table.matched(condition).tobytes()
+    return action, condition
 
 
 def presence(

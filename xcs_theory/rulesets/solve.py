@@ -105,7 +105,7 @@ class Solver:
             self._model = self._model_of(problem, self._deadline.share(0.5))
 
     def _model_of(self, problem: Problem, deadline: Deadline) -> ExactModel | ListedModel:
-        if self._tolerance is None and not problem.dont_cares:
+        if self._tolerance is None and problem.inputs.binary and not problem.dont_cares:
             return ExactModel(problem)
         return ListedModel(problem, self._tolerance, deadline)
 

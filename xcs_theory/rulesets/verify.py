@@ -6,11 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from xcs_theory.conditions import Cube, Rule, region, to_cube
+from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.problem import Problem, mean_and_error
-from xcs_theory.problems.table import MAX_TABLE_LENGTH
+from xcs_theory.problems.table import MAX_TABLE_LENGTH, Table
+from xcs_theory.rulesets.candidates.matching import as_cubes, matched_rows
+from xcs_theory.rulesets.candidates.sets import Flags, Sets
 
-_CELLS_A_RULE = 64
+_CELLS_A_RULE = 256
 _MAX_CELLS = 2**22
+_ROUNDING = 1e-9
 
 
 class SolverError(RuntimeError):
@@ -21,24 +25,15 @@ def verify(
     problem: Problem, rules: Sequence[Rule], *, disjoint: bool, tolerance: float | None
 ) -> None:
     """Raise SolverError unless the rules are accurate, complete and, if asked, disjoint."""
-    # A table checks each rule faster than a diagram does, which pays for making a small one.
-    cheap = problem.actions << problem.length <= min(_CELLS_A_RULE * len(rules), _MAX_CELLS)
-    payoffs = problem.table if cheap else problem.payoffs
+    judge = _judge(problem, rules)
     by_action = defaultdict(list)
     for rule in rules:
         by_action[rule.action].append(rule)
     for action in range(problem.actions):
         own = by_action[action]
-        for rule in own:
-            shares = payoffs.payoff_shares(rule.condition, action)
-            right = list(shares) == [rule.payoff]
-            if tolerance and shares and not right:
-                offset, error = mean_and_error({p - rule.payoff: s for p, s in shares.items()})
-                close = abs(offset) <= 1e-9 * max(abs(rule.payoff), problem.reward_range)
-                right = close and error < tolerance * (1 + 1e-9)
-            if not right:
-                raise SolverError(f"{problem.name}: {rule} is not accurate")
-        complete, overlapping = _coverage(problem, [rule.condition for rule in own])
+        if own and not (right := judge.accurate(own, tolerance, problem.reward_range)).all():
+            raise SolverError(f"{problem.name}: {own[right.argmin()]} is not accurate")
+        complete, overlapping = judge.coverage(own)
         if not complete or (disjoint and overlapping):
             fault = "overlap" if complete else "miss an input"
             raise SolverError(f"{problem.name}: the rules for action {action} {fault}")
@@ -46,31 +41,88 @@ def verify(
 
 def verify_best(problem: Problem, rules: Sequence[Rule]) -> None:
     """Raise SolverError unless each input has just one rule, whose action is a best one there."""
-    for rule in rules:
-        paid = problem.payoffs.payoffs[problem.payoffs.matched(rule.condition)]
-        if not len(paid) or (paid[:, rule.action] < paid.max(axis=1)).any():
-            raise SolverError(f"{problem.name}: {rule} does not give a best action")
-    if _coverage(problem, [rule.condition for rule in rules]) != (True, False):
+    judge = _judge(problem, rules)
+    if not (right := judge.best(rules)).all():
+        raise SolverError(f"{problem.name}: {rules[right.argmin()]} does not give a best action")
+    if judge.coverage(rules) != (True, False):
         raise SolverError(f"{problem.name}: the rules overlap or miss an input")
 
 
-def _coverage(problem: Problem, conditions: list[str]) -> tuple[bool, bool]:
-    """Whether every input is matched and, if so, whether some input is matched twice."""
-    if problem.dont_cares:
-        depth = np.zeros(problem.inputs.count, dtype=np.int32)
-        for condition in conditions:
-            depth[problem.table.matched(condition)] += 1
+def _judge(problem: Problem, rules: Sequence[Rule]) -> "_OnTable | _OnDiagram":
+    # A table checks each rule faster than a diagram does, which pays for making a small one.
+    cheap = problem.actions << problem.length <= min(_CELLS_A_RULE * len(rules), _MAX_CELLS)
+    if problem.diagram and not cheap:
+        return _OnDiagram(problem.diagram)
+    return _OnTable(problem.table, rules)
+
+
+class _OnTable:
+    def __init__(self, table: Table, rules: Sequence[Rule]) -> None:
+        conditions = list(dict.fromkeys(rule.condition for rule in rules))
+        self._table, self._numbers = table, {c: number for number, c in enumerate(conditions)}
+        self._sets = matched_rows(table.inputs, table.levels, as_cubes(conditions))
+
+    def _matched(self, rules: Sequence[Rule]) -> Sets:
+        return self._sets.take(np.array([self._numbers[r.condition] for r in rules], dtype=np.intp))
+
+    def accurate(self, rules: Sequence[Rule], tolerance: float | None, scale: float) -> Flags:
+        sets, stated = self._matched(rules), np.array([rule.payoff for rule in rules])
+        owners = sets.owners()
+        offsets = self._table.payoffs[sets.members, rules[0].action] - stated[owners]
+        right: Flags = np.bincount(owners, offsets != 0, len(rules)) == 0
+        if tolerance:
+            shares = self._table.chances[sets.members]
+            shares /= np.bincount(owners, shares)[owners]
+            offset = np.bincount(owners, shares * offsets, len(rules))
+            error = np.bincount(owners, shares * np.abs(offsets - offset[owners]), len(rules))
+            close = np.abs(offset) <= _ROUNDING * np.maximum(np.abs(stated), scale)
+            right |= close & (error < tolerance * (1 + _ROUNDING))
+        return right & (sets.sizes > 0)
+
+    def best(self, rules: Sequence[Rule]) -> Flags:
+        sets, payoffs = self._matched(rules), self._table.payoffs
+        actions = np.array([rule.action for rule in rules]).repeat(sets.sizes)
+        worse = payoffs[sets.members, actions] < payoffs.max(axis=1)[sets.members]
+        right: Flags = np.bincount(sets.owners(), worse, len(rules)) == 0
+        return right & (sets.sizes > 0)
+
+    def coverage(self, rules: Sequence[Rule]) -> tuple[bool, bool]:
+        """Whether every input is matched and, if so, whether some input is matched twice."""
+        depth = self._matched(rules).depth()
         return bool(depth.min() > 0), bool(depth.max() > 1)
-    surplus = sum(1 << condition.count("#") for condition in conditions) > 1 << problem.length
-    columns = [column for column in zip(*conditions, strict=True) if set(column) != {"#"}]
-    if not columns:
-        return bool(conditions), surplus
-    if len(columns) > MAX_TABLE_LENGTH:
-        return _fills([to_cube(condition) for condition in conditions]), surplus
-    matched = np.zeros((2,) * len(columns), dtype=bool)
-    for symbols in zip(*columns, strict=True):
-        matched[region("".join(symbols))] = True
-    return bool(matched.all()), surplus
+
+
+class _OnDiagram:
+    def __init__(self, diagram: Diagram) -> None:
+        self._diagram = diagram
+
+    def accurate(self, rules: Sequence[Rule], tolerance: float | None, scale: float) -> Flags:
+        def right(rule: Rule) -> bool:
+            shares = self._diagram.payoff_shares(rule.condition, rule.action)
+            if not tolerance or list(shares) == [rule.payoff]:
+                return list(shares) == [rule.payoff]
+            offset, error = mean_and_error({p - rule.payoff: s for p, s in shares.items()})
+            close = abs(offset) <= _ROUNDING * max(abs(rule.payoff), scale)
+            return close and error < tolerance * (1 + _ROUNDING)
+
+        return np.array(list(map(right, rules)))
+
+    def best(self, rules: Sequence[Rule]) -> Flags:
+        best = self._diagram.payoffs == self._diagram.payoffs.max(axis=1, keepdims=True)
+        return np.array([best[self._diagram.matched(r.condition), r.action].all() for r in rules])
+
+    def coverage(self, rules: Sequence[Rule]) -> tuple[bool, bool]:
+        conditions = [rule.condition for rule in rules]
+        surplus = sum(1 << condition.count("#") for condition in conditions) > self._diagram.count
+        columns = [column for column in zip(*conditions, strict=True) if set(column) != {"#"}]
+        if not columns:
+            return bool(conditions), surplus
+        if len(columns) > MAX_TABLE_LENGTH:
+            return _fills([to_cube(condition) for condition in conditions]), surplus
+        matched = np.zeros((2,) * len(columns), dtype=bool)
+        for symbols in zip(*columns, strict=True):
+            matched[region("".join(symbols))] = True
+        return bool(matched.all()), surplus
 
 
 def _fills(cubes: Sequence[Cube]) -> bool:

@@ -1,4 +1,4 @@
-"""Which sets of inputs make accurate rules."""
+"""Which sets of inputs make accurate rules. `weights`, if any, says how often each input occurs."""
 
 import numpy as np
 
@@ -9,26 +9,36 @@ from xcs_theory.rulesets.candidates.sets import Flags, Sets
 _ROUNDING = 1e-12
 
 
-def _centred(sets: Sets, payoffs: Floats) -> tuple[Floats, Floats, Floats]:
+def _average(sets: Sets, values: Floats, weights: Floats | None) -> Floats:
+    """`values` has one entry for each of `sets.members`."""
+    totals = sets.sizes if weights is None else sets.over_sets(np.add, weights)
+    weighted = values if weights is None else values * weights[sets.members]
+    average: Floats = np.add.reduceat(weighted, sets.starts) / totals
+    return average
+
+
+def _centred(sets: Sets, payoffs: Floats, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
     """Each set's first payoff, every payoff less that, and their mean: 0 exactly if all agree."""
     values = payoffs[sets.members]
     first = values[sets.starts]
     values -= first.repeat(sets.sizes)
-    return first, values, np.add.reduceat(values, sets.starts) / sets.sizes
+    return first, values, _average(sets, values, weights)
 
 
-def means(sets: Sets, payoffs: Floats) -> Floats:
-    first, _, mean = _centred(sets, payoffs)
+def means(sets: Sets, payoffs: Floats, weights: Floats | None = None) -> Floats:
+    first, _, mean = _centred(sets, payoffs, weights)
     return first + mean
 
 
-def accurate(sets: Sets, payoffs: Floats, tolerance: float | None) -> Flags:
+def accurate(
+    sets: Sets, payoffs: Floats, tolerance: float | None, weights: Floats | None = None
+) -> Flags:
     flags: Flags
     if tolerance is None:
-        flags = sets.over_sets(np.minimum, payoffs) == sets.over_sets(np.maximum, payoffs)
+        paid = payoffs[sets.members]
+        flags = np.minimum.reduceat(paid, sets.starts) == np.maximum.reduceat(paid, sets.starts)
     else:
-        _, values, mean = _centred(sets, payoffs)
+        _, values, mean = _centred(sets, payoffs, weights)
         values -= mean.repeat(sets.sizes)
-        errors = np.add.reduceat(np.abs(values, out=values), sets.starts) / sets.sizes
-        flags = errors < tolerance * (1 - _ROUNDING)
+        flags = _average(sets, np.abs(values, out=values), weights) < tolerance * (1 - _ROUNDING)
     return flags

@@ -5,51 +5,43 @@ from functools import reduce
 from operator import or_
 
 import numpy as np
-from numpy.typing import NDArray
 
-from xcs_theory.problems.table import Bits, Table
-from xcs_theory.rulesets.candidates.sets import Flags, Sets
+from xcs_theory.conditions import SYMBOLS
+from xcs_theory.problems.table import Table
+from xcs_theory.rulesets.candidates.matching import Words, as_words
+from xcs_theory.rulesets.candidates.rows import Rows
+from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.effort import OUT_OF_TIME, Budget, Deadline, ExhaustedError
-
-Words = NDArray[np.uint64]
 
 _STEPS_A_SPELLING = 20_000
 _STEPS_FOR_ALL_SPELLINGS = 2_000_000
 
 
-def _words(bits: Bits) -> Words:
-    packed = np.packbits(bits, axis=1)
-    return np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))).view(np.uint64)
-
-
-def distinct_rules(inputs: Bits, budget: Budget) -> tuple[Sets, Words]:
-    """Each matched set once, and the literals (position, bit) that all its inputs agree on.
+def distinct_rules(rows: Rows, budget: Budget) -> tuple[Sets, Words]:
+    """Each matched set once, and the literals that all its inputs agree on.
 
     This is Kuznetsov's Close-by-One, a position at a time: split every set found so far, and keep
-    a half unless it agrees on a new earlier position, in which case it has been found already.
+    a part unless it agrees on a new earlier position, in which case it has been found already.
     """
-    count, length = inputs.shape
-    literals = _words(np.stack([1 - inputs, inputs], axis=2).reshape(count, 2 * length))
+    count, literals = len(rows), rows.literals
     sets = Sets(count, np.array([count]), np.arange(count))
     agreed = sets.over_sets(np.bitwise_and, literals)
-    places = np.arange(2 * length)[None] // 2
-    for position in range(length):
-        here, earlier = (
-            _words(f.astype(np.uint8)) for f in (places == position, places < position)
-        )
+    places = np.arange(len(rows.levels)).repeat(rows.levels)
+    for position, level in enumerate(rows.levels):
+        here, earlier = as_words(places == position), as_words(places < position)
         mixed = np.flatnonzero(~(agreed & here).any(axis=1))
         if not len(mixed):
             continue
         parents = sets.take(mixed)
-        column = inputs[:, position]
-        ones, sides = parents.over_sets(np.add, column.astype(np.intp)), column[parents.members]
+        values = rows.inputs[:, position][parents.members]
         found = [(sets.sizes, sets.members, agreed)]
-        for bit, sizes in enumerate((parents.sizes - ones, ones)):
-            halves = Sets(count, sizes, parents.members[sides == bit])
-            shared = halves.over_sets(np.bitwise_and, literals)
-            new = ~((shared ^ agreed[mixed]) & earlier).any(axis=1)
-            budget.spend(int(sizes[new].sum()) * literals.shape[1] + len(halves.members) / 50)
-            found.append((sizes[new], halves.members[new.repeat(sizes)], shared[new]))
+        for value in range(level):
+            sizes = np.add.reduceat(holds := values == value, parents.starts)
+            parts = Sets(count, sizes[sizes > 0], parents.members[holds])
+            shared = parts.over_sets(np.bitwise_and, literals)
+            new = ~((shared ^ agreed[mixed[sizes > 0]]) & earlier).any(axis=1)
+            budget.spend(int(parts.sizes[new].sum()) * literals.shape[1] + len(parts.members) / 50)
+            found.append((parts.sizes[new], parts.members[new.repeat(parts.sizes)], shared[new]))
         sizes, members, agreed = map(np.concatenate, zip(*found, strict=True))
         sets = Sets(count, sizes, members)
     return sets, agreed
@@ -74,17 +66,18 @@ class Speller:
 
     def __init__(self, table: Table) -> None:
         self._inputs, self._holding = table.inputs, table.rows_holding
+        self._all = (1 << table.count) - 1
         self._steps: float = _STEPS_FOR_ALL_SPELLINGS
 
-    def __call__(self, rows: NDArray[np.intp]) -> str:
+    def __call__(self, rows: Indices) -> str:
         matched = self._inputs[rows]
         first = matched[0].tolist()
         excludes = {
-            position: self._holding[position][1 - first[position]]
+            position: self._all ^ self._holding[position][first[position]]
             for position in np.flatnonzero((matched == matched[0]).all(axis=0)).tolist()
         }
         kept = self._fewest(excludes)
-        return "".join(str(bit) if place in kept else "#" for place, bit in enumerate(first))
+        return "".join(SYMBOLS[value] if at in kept else "#" for at, value in enumerate(first))
 
     def _fewest(self, excludes: dict[int, int]) -> set[int]:
         """The fewest positions that exclude what all do; if that costs too much, no spare one."""

@@ -1,6 +1,6 @@
 """Candidate rules as sets of points. From here on, a minimiser needs to know nothing of cubes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -23,6 +23,11 @@ class Sets:
     sizes: Indices
     members: Indices
 
+    @classmethod
+    def joined(cls, parts: Sequence["Sets"]) -> "Sets":
+        sizes = np.concatenate([part.sizes for part in parts])
+        return cls(parts[0].points, sizes, np.concatenate([part.members for part in parts]))
+
     def __len__(self) -> int:
         return len(self.sizes)
 
@@ -34,6 +39,15 @@ class Sets:
     def __getitem__(self, index: int) -> Indices:
         start = self.starts[index]
         return self.members[start : start + self.sizes[index]]
+
+    def owners(self) -> Indices:
+        """The set that each of `members` is in."""
+        return np.arange(len(self)).repeat(self.sizes)
+
+    def only(self, kept: Flags) -> "Sets":
+        """With only those of `members` that are `kept`, and each set's first."""
+        kept[self.starts] = True
+        return Sets(self.points, np.add.reduceat(kept, self.starts), self.members[kept])
 
     def over_sets(self, operation: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
         """Fold one value a point into one value a set."""

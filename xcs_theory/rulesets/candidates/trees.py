@@ -1,73 +1,71 @@
-"""A valid partition and a proved bound for tables whose distinct rules are too many to list."""
+"""A first valid partition, for tables whose distinct rules are too many to list."""
 
 import numpy as np
 
-from xcs_theory.problems.table import Bits, Floats
+from xcs_theory.problems.table import Floats
 from xcs_theory.rulesets.candidates.accuracy import accurate, means
+from xcs_theory.rulesets.candidates.matching import ANY, Cubes
+from xcs_theory.rulesets.candidates.rows import Rows
 from xcs_theory.rulesets.candidates.sets import Indices, Sets
 from xcs_theory.rulesets.effort import MAX_RULES, Deadline, too_many_rules
 
-_WITNESS_STEPS = 300_000_000
+# A layer's splits are judged on about this many rows, and on at least so many of each set.
+_LAYER_ROWS, _SET_ROWS = 20_000, 100
 
 
 def leaves(
-    inputs: Bits, payoffs: Floats, tolerance: float | None, full: bool, deadline: Deadline
-) -> Sets:
+    rows: Rows, payoffs: Floats, tolerance: float | None, deadline: Deadline
+) -> tuple[Cubes, Sets]:
     """The leaves of a decision tree, grown a layer at a time until each is accurate."""
-    count = len(inputs)
-    layer, done = Sets(count, np.array([count]), np.arange(count)), []
+    count = len(rows)
+    layer = Sets(count, np.array([count]), np.arange(count))
+    cubes = np.full((1, len(rows.levels)), ANY, dtype=np.uint8)
+    done: list[tuple[Cubes, Sets]] = []
     while True:
-        finished = accurate(layer, payoffs, tolerance)
-        done.append(layer.take(np.flatnonzero(finished)))
+        finished = accurate(layer, payoffs, tolerance, rows.weights)
+        done.append((cubes[finished], layer.take(np.flatnonzero(finished))))
         if finished.all():
-            sizes = np.concatenate([sets.sizes for sets in done])
-            return Sets(count, sizes, np.concatenate([sets.members for sets in done]))
-        layer = layer.take(np.flatnonzero(~finished))
-        if sum(map(len, done)) + 2 * len(layer) > MAX_RULES:
+            return np.vstack([own for own, _ in done]), Sets.joined([sets for _, sets in done])
+        cubes, layer = cubes[~finished], layer.take(np.flatnonzero(~finished))
+        if sum(len(own) for own, _ in done) + 2 * len(layer) > MAX_RULES:
             raise too_many_rules("this problem's decision tree")
-        splits = _splits(inputs, payoffs, layer, full, deadline)
-        sides = inputs[layer.members, splits.repeat(layer.sizes)].astype(np.intp)
-        ones = np.add.reduceat(sides, layer.starts)
-        members = layer.members[np.argsort(sides, kind="stable")]
-        layer = Sets(count, np.concatenate([layer.sizes - ones, ones]), members)
+        splits = _splits(rows, payoffs, layer, cubes, deadline)
+        values = rows.inputs[layer.members, splits.repeat(layer.sizes)]
+        children = np.bincount(values * np.intp(len(layer)) + layer.owners())
+        value, parent = np.divmod(np.flatnonzero(children), len(layer))
+        cubes = cubes[parent]
+        cubes[np.arange(len(cubes)), splits[parent]] = value
+        layer = Sets(count, children[children > 0], layer.members[values.argsort(kind="stable")])
 
 
-def _splits(inputs: Bits, payoffs: Floats, layer: Sets, full: bool, deadline: Deadline) -> Indices:
-    """For each set, the position whose flip most often matters, or that explains most variance."""
-    best, splits = np.full(len(layer), -1.0), np.zeros(len(layer), dtype=np.intp)
-    own = payoffs[layer.members]
-    residuals = own - means(layer, payoffs).repeat(layer.sizes)
-    for position, column in enumerate(inputs.T):
-        sides = column[layer.members].astype(np.intp)
-        ones = np.add.reduceat(sides, layer.starts)
-        balance = ones * (layer.sizes - ones)
-        if full:
-            flipped = payoffs[layer.members ^ len(inputs) >> position + 1]
-            gain = np.add.reduceat(np.abs(own - flipped), layer.starts)
+def _splits(rows: Rows, payoffs: Floats, layer: Sets, cubes: Cubes, deadline: Deadline) -> Indices:
+    """For each set, the attribute whose change most often matters or, in a sampled table, that
+    explains most variance for each new branch. Without time, any that parts its first and last."""
+    ends = (rows.inputs[layer.members[at]] for at in (layer.starts, layer.starts + layer.sizes - 1))
+    best, splits = np.zeros(len(layer)), np.not_equal(*ends).argmax(axis=1)
+    if deadline.passed():
+        return splits
+    kept = max(_LAYER_ROWS // len(layer), _SET_ROWS) / layer.sizes
+    layer = layer.only(
+        np.random.default_rng(0).random(len(layer.members)) < kept.repeat(layer.sizes)
+    )
+    owners, own = layer.owners(), payoffs[layer.members]
+    residuals = own - means(layer, payoffs)[owners]
+    columns = np.ascontiguousarray(rows.inputs.take(layer.members, axis=0).T)
+    for position, (level, column) in enumerate(zip(rows.levels, columns, strict=True)):
+        if rows.full:
+            changes = own != payoffs[rows.neighbours(layer.members, position)]
+            gain = np.bincount(owners, changes) * (cubes[:, position] == ANY) / (level - 1)
         else:
-            gain = np.add.reduceat(residuals * sides, layer.starts) ** 2 / balance.clip(min=1)
-        better = (balance > 0) & (gain > best)
+            cells = column * np.intp(len(layer)) + owners
+            sizes, sums = (
+                np.bincount(cells, weights, level * len(layer)).reshape(level, -1)
+                for weights in (None, residuals)
+            )
+            branches = np.count_nonzero(sizes, axis=0) - 1
+            gain = (sums**2 / sizes.clip(min=1)).sum(axis=0) * (branches > 0) / branches.clip(min=1)
+        better = gain > best
         best[better], splits[better] = gain[better], position
-        if best.min() > 0 and deadline.passed():
+        if deadline.passed():
             break
     return splits
-
-
-def count_witnesses(inputs: Bits, payoffs: Floats, partition: Sets, deadline: Deadline) -> int:
-    """How many inputs were found of which no two can share an exactly accurate rule."""
-    packed = np.packbits(inputs, axis=1)
-    chosen: dict[float, list[int]] = {}
-    steps = _WITNESS_STEPS
-    for row in partition.members[partition.starts[np.argsort(partition.sizes)]].tolist():
-        alike = chosen.setdefault(payoffs[row], [])
-        if alike and (steps < 0 or deadline.passed()):
-            continue
-        others = packed[payoffs != payoffs[row]] ^ packed[row] if alike else packed[:0]
-        for witness in alike:
-            steps -= others.size + 1000
-            # The tightest rule around the two matches whatever differs only where they do.
-            if (others & ~(packed[witness] ^ packed[row])).any(axis=1).all():
-                break
-        else:
-            alike.append(row)
-    return sum(map(len, chosen.values()))

@@ -1,10 +1,13 @@
 """From a problem in which every input occurs to its classes: the inputs that pay alike."""
 
+import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from xcs_theory.errors import LimitError
+from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import MAX_CELLS, MAX_TABLE_LENGTH, Floats
 from xcs_theory.rulesets.classes.functions import FALSE, TRUE, Functions
@@ -15,25 +18,30 @@ _MAX_STEPS = 3_000_000
 Classes = list[dict[float, int]]
 
 
-def relevant_payoffs(problem: Problem) -> tuple[list[int], Floats] | None:
+def relevant_payoffs(problem: Problem, weighted: bool = False) -> tuple[list[int], Floats] | None:
     """The positions that matter and the payoffs (inputs, actions) over them, if they fit a table.
+    If `weighted`, the weights are a last column, and matter too.
 
     The most influential position comes first. That keeps a decision diagram small: it puts a
     multiplexer's address on top, wherever the table had it.
     """
-    positions, payoffs = list(range(problem.length)), problem.payoffs.payoffs
-    if diagram := problem.diagram:
-        positions = diagram.reading_order()
-        if len(positions) > MAX_TABLE_LENGTH or payoffs.shape[1] << len(positions) > MAX_CELLS:
+    source, levels = problem.payoffs, problem.inputs.levels
+    positions, payoffs = [at for at, level in enumerate(levels) if level > 1], source.payoffs
+    if weighted and source.weights is not None:
+        payoffs = np.column_stack([payoffs, source.weights])
+    if isinstance(source, Diagram):
+        positions = source.reading_order()
+        if len(positions) > MAX_TABLE_LENGTH or problem.actions << len(positions) > MAX_CELLS:
             return None
-        payoffs = diagram.payoffs_over(positions)
-    halves = (payoffs.reshape(1 << axis, 2, -1) for axis in range(len(positions)))
-    influence = [int(np.count_nonzero(half[:, 0] != half[:, 1])) for half in halves]
+        payoffs = replace(source, payoffs=payoffs).payoffs_over(positions)
+    shape = [levels[position] for position in positions]
+    slices = (payoffs.reshape(math.prod(shape[:axis]), n, -1) for axis, n in enumerate(shape))
+    influence = [int(np.count_nonzero(each[:, 1:] != each[:, :1])) for each in slices]
     axes = sorted(range(len(positions)), key=lambda axis: (-influence[axis], positions[axis]))
     kept = [axis for axis in axes if influence[axis]]
-    grid = payoffs.reshape((2,) * len(axes) + (-1,)).transpose([*axes, len(axes)])
+    grid = payoffs.reshape([*shape, -1]).transpose([*axes, len(axes)])
     grid = grid[(slice(None),) * len(kept) + (0,) * (len(axes) - len(kept))]
-    return [positions[axis] for axis in kept], grid.reshape(1 << len(kept), -1)
+    return [positions[axis] for axis in kept], grid.reshape(-1, payoffs.shape[1])
 
 
 def classes_of(problem: Problem) -> tuple[Functions, Classes]:

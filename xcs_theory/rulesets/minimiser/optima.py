@@ -71,7 +71,7 @@ class Search:
         self._step = 1 + len(names) / 2000
         budget.spend(sets.sizes[names].sum() / 10 + sets.points * len(names) / 200)
         sets = sets.take(names)
-        owners = np.arange(len(sets)).repeat(sets.sizes)
+        owners = sets.owners()
         self._limit, self._overlap, self._budget = limit, overlap, budget
         self._names: list[int] = names.tolist()
         self._losses: list[float] = losses[names].tolist()

@@ -1,0 +1,73 @@
+"""The rows that a listed solver works on: a table, less the attributes that cannot matter."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.table import Bits, Floats
+from xcs_theory.rulesets.candidates.matching import (
+    ANY,
+    Cubes,
+    Index,
+    Words,
+    as_conditions,
+    literal_words,
+)
+from xcs_theory.rulesets.candidates.sets import Indices
+from xcs_theory.rulesets.classes.split import relevant_payoffs
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """`inputs` has a column for each of the problem's `positions`, which have these `levels`.
+    If `full`, it holds every input over them, in counting order."""
+
+    inputs: Bits
+    levels: tuple[int, ...]
+    payoffs: Floats
+    weights: Floats | None
+    full: bool
+    positions: list[int]
+    length: int
+
+    @classmethod
+    def of(cls, problem: Problem, weighted: bool) -> "Rows | None":
+        """None if the rows are too many to hold. Unless `weighted`, they all weigh the same."""
+        length = problem.length
+        if problem.dont_cares:
+            table, every = problem.table, list(range(length))
+            weights = table.weights if weighted else None
+            return cls(table.inputs, table.levels, table.payoffs, weights, False, every, length)
+        weighted &= problem.payoffs.weights is not None
+        if not (tabulated := relevant_payoffs(problem, weighted)):
+            return None
+        positions, columns = tabulated
+        levels = tuple(problem.inputs.levels[position] for position in positions)
+        inputs = np.indices(levels, dtype=np.uint8).reshape(len(levels), len(columns)).T.copy()
+        payoffs, weights = (columns[:, :-1], columns[:, -1]) if weighted else (columns, None)
+        return cls(inputs, levels, payoffs, weights, True, positions, length)
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    @cached_property
+    def literals(self) -> Words:
+        return literal_words(self.inputs, self.levels)
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.inputs, self.levels)
+
+    def neighbours(self, rows: Indices, position: int) -> Indices:
+        """In a full table, the rows that have the next value at `position`, and are else alike."""
+        last = self.inputs[rows, position] == self.levels[position] - 1
+        return rows + math.prod(self.levels[position + 1 :]) * (1 - self.levels[position] * last)
+
+    def written(self, cubes: Cubes) -> list[str]:
+        """As conditions of the whole problem."""
+        whole = np.full((len(cubes), self.length), ANY, dtype=np.uint8)
+        whole[:, self.positions] = cubes
+        return as_conditions(whole)
