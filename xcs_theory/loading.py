@@ -2,29 +2,112 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
+from numpy.typing import ArrayLike
+
+from xcs_theory.errors import InputError
 from xcs_theory.formats.maps import with_sensor_bits
 from xcs_theory.problem_options import OPTIONS, ProblemOptions, allow_only, flag_of, key_of
 from xcs_theory.problems.names import is_name, named_problem, refuse_option, rewards_or_default
 from xcs_theory.problems.problem import Problem, Rewards
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from xcs_theory.formats.observations import Observations
+
+_SUFFIX = re.compile(r"(.+)@(noise|imbalance)=([^@]*)", re.DOTALL)
+
 
 def load_problem(
-    spec: Problem | str | os.PathLike[str], **options: Unpack[ProblemOptions]
+    spec: "Problem | str | os.PathLike[str] | DataFrame | ArrayLike",
+    y: ArrayLike | None = None,
+    *,
+    weights: ArrayLike | Mapping[str, float] | None = None,
+    **options: Unpack[ProblemOptions],
 ) -> Problem:
-    """The problem that `spec` names: a name, an `expr:` expression or a file's path.
+    """The problem that `spec` names: a name, an `expr:` expression, a file's path or data.
 
     A name wins over a file of that name, which `./woods2` or a Path reaches. A Problem is returned
-    as it is. An option that does not apply to the problem is an error.
+    as it is, but for new weights or noise. An option that does not apply to it is an error.
 
     Args:
-        spec: What to load.
+        spec: What to load. A DataFrame is a data set, with its class among the columns.
+        y: Each row's class, if `spec` is the inputs `X` alone.
+        weights: How often each row of the data occurs or, for any other problem, each input: see
+            `Problem.with_weights`.
         **options: The command line's problem options: `rewards=(right, wrong)`, `gamma`,
-            `sensor_bits`, `inputs`, `output` and `class_`. docs/commands.md describes each.
+            `sensor_bits`, `inputs`, `output`, `class_`, `data`, `noise` and `imbalance`.
+            docs/commands.md describes each.
     """
     options = _by_keyword(options)
+    if isinstance(spec, str):
+        spec = _without_suffixes(spec, options)
+    noise, imbalance = options.pop("noise", None), options.pop("imbalance", None)
+    if not options.get("data"):
+        options.pop("data", None)
+    if y is None and isinstance(spec, Problem | str | os.PathLike):
+        problem = _plain(spec, options)
+        problem = problem if weights is None else problem.with_weights(weights)
+    else:
+        problem = _of_data(spec, y, weights, options)
+    problem = problem if imbalance is None else problem.with_imbalance(imbalance)
+    return problem if noise is None else problem.with_noise(noise)
+
+
+def load_observations(
+    source: "str | os.PathLike[str] | DataFrame | ArrayLike",
+    y: ArrayLike | None = None,
+    *,
+    under: Problem | None = None,
+    **options: Unpack[ProblemOptions],
+) -> "Observations":
+    """A data set's rows, in the order given.
+
+    Args:
+        source: A file's path, a DataFrame, or the inputs `X`.
+        y: Each row's class, if `source` is `X`.
+        under: The problem whose attributes and classes are to number the rows, as for a test set.
+        **options: The problem's options. Only `class_`, `inputs` and `output` bear on rows.
+    """
+    from xcs_theory.formats.data_sources import in_file, in_memory
+    from xcs_theory.formats.files import naming
+
+    if isinstance(source, str | os.PathLike):
+        rows, name = in_file(Path(source), _by_keyword(options)), os.fspath(source)
+    else:
+        rows, name = in_memory(source, y, _by_keyword(options)), "data"
+    with naming(name):
+        return rows if under is None else rows.under(under)
+
+
+def _without_suffixes(spec: str, options: ProblemOptions) -> str:
+    """Move the options of a name such as mux:6@noise=flip:0.1 into `options`."""
+    while (found := _SUFFIX.fullmatch(spec)) and not os.path.exists(spec):
+        spec, name, value = found.groups()
+        if options.get(name) is not None:
+            raise InputError(f"the problem's name gives its {name} already; leave out --{name}")
+        try:
+            options.update({"noise": value} if name == "noise" else {"imbalance": float(value)})
+        except ValueError:
+            raise InputError(f"the imbalance is a number, such as 9, not {value[:40]!r}") from None
+    return spec
+
+
+def _of_data(data: Any, y: Any, weights: Any, options: ProblemOptions) -> Problem:
+    from xcs_theory.formats.data_sources import in_memory
+    from xcs_theory.formats.problem_files import TABLE_OPTIONS
+
+    allow_only(options, *TABLE_OPTIONS)
+    rows = in_memory(data, y, options)
+    rows = rows if weights is None else rows.weighted(weights)
+    return Problem("data", rows.table(rewards_or_default(options.get("rewards"))))
+
+
+def _plain(spec: Problem | str | os.PathLike[str], options: ProblemOptions) -> Problem:
     if isinstance(spec, Problem):
         for keyword, value in options.items():
             refuse_option(flag_of(keyword)[2:], value, "a problem given by name")

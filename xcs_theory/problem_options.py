@@ -50,6 +50,16 @@ class ProblemOptions(TypedDict, total=False):
         str | int | None,
         Option("COLUMN", "A table's class column, by name or by number from 0.", "tables", str),
     ]
+    data: Annotated[
+        bool | None,
+        Option("", "Rows are observations: repeats weigh, and conflicts are noise.", "tables"),
+    ]
+    noise: Annotated[
+        str | None, Option("KIND:AMOUNT", "Noise on the payoffs: gaussian:SD or flip:P.", "")
+    ]
+    imbalance: Annotated[
+        float | None, Option("RATIO", "Class 0 occurs RATIO times as often as class 1.", "")
+    ]
 
 
 # Each keyword's type and description.

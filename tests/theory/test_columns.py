@@ -47,8 +47,6 @@ def test_one_output_may_be_confirmed(caplog):
         ("a,b,sum,carry", {"class_": "SUM"}, XOR, "'carry'"),
         ("a,b,sum,carry", {"class": "2"}, XOR, "'carry'"),
         ("a,b,sum,carry", {"class_": 3, "inputs": 2}, AND, "'sum'"),
-        ("a,b,y,weight", {}, XOR, "weights are unused"),
-        ("a,b,Weight,class", {}, AND, "weights are unused"),
         ("", {"class_": 2}, XOR, "column 3"),
     ],
 )

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from xcs_theory.conditions import SYMBOLS
 from xcs_theory.errors import InputError
 from xcs_theory.formats.files import notify, quoted, read_each
 from xcs_theory.formats.grid import Grid
@@ -19,6 +20,8 @@ _WHOLE = re.compile(r"\+?[0-9]{1,18}(?:[.,](?!000$)0+)?|[0-9](?:[.,][0-9]+)?[eE]
 # The marks by which spreadsheets keep 001 as text, and the spaces that group bits, are dropped.
 _SPELLING = str.maketrans("-*xX", "####", "'=\" \t\N{NO-BREAK SPACE}")
 _CODES = bytes.maketrans(b"01#", bytes((0, 1, WILD)))
+_VALUES = bytes.maketrans(SYMBOLS.encode(), bytes(range(len(SYMBOLS))))
+_LETTERS = np.frombuffer(SYMBOLS.encode(), dtype=np.uint8)
 _LEAD = r"[-+]?[1-9]\d{0,2}"
 _NUMERALS = str.maketrans("\N{MINUS SIGN}", "-", " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
 
@@ -71,6 +74,31 @@ def spelled(grid: Grid, column: int) -> list[str]:
     return conditions
 
 
+def conditions(grid: Grid, columns: Sequence[int]) -> list[str]:
+    """Each row's condition, from one column a bit or from one column of whole inputs."""
+    column = columns[0]
+    if len(columns) > 1 or holds_bits(grid, column):
+        return joined(grid, columns)
+    texts = spelled(grid, column)
+    length = max(map(len, texts))
+    require_shape(length, 1)
+    if length == min(map(len, texts)):
+        if all(c[0] == "1" and "#" not in c for c in texts):
+            notify("Every input starts with 1; %s.", ZEROS_CURE)
+        return texts
+    distinct = set(texts)
+    # Only when every input occurs is there no doubt about how many zeros were lost.
+    if len(distinct) == 1 << length and all("#" not in c and c == str(int(c)) for c in distinct):
+        notify("The inputs had lost their leading zeros, and are read as %d bits.", length)
+        return [condition.zfill(length) for condition in texts]
+    sizes = list(map(len, texts))
+    short, long = sizes.index(min(sizes)), sizes.index(length)
+    raise InputError(
+        f"line {grid.lines[short]}: the input {quoted(texts[short])} is shorter than the "
+        f"{length} bits on line {grid.lines[long]}; write every bit ({ZEROS_CURE})"
+    )
+
+
 def joined(grid: Grid, columns: Sequence[int]) -> list[str]:
     """The conditions of a grid with one column a bit, left to right."""
     require_shape(len(columns), 1)
@@ -85,6 +113,7 @@ def _letters(grid: Grid, column: int) -> Bits:
     for text, symbol in meaning.items():
         if not symbol:
             cause = f"in {grid.called([column])} is not a bit; write 0, 1, TRUE, FALSE or #"
+            cause += ", or use --data if it is a value"
             raise grid.fault(column, text, cause)
     letters = "".join(map(meaning.__getitem__, grid.columns[column]))
     return np.frombuffer(letters.encode(), dtype=np.uint8)
@@ -113,8 +142,14 @@ def as_symbols(conditions: Sequence[str]) -> Bits:
     return np.frombuffer(codes, dtype=np.uint8).reshape(len(conditions), -1)
 
 
-def as_strings(bits: Bits) -> list[str]:
-    letters = np.ascontiguousarray(bits + ord("0")).view(f"S{bits.shape[1]}")
+def as_values(inputs: Sequence[str]) -> Bits:
+    """Equally long inputs, one symbol an attribute, as an array (n, length) of value numbers."""
+    codes = "".join(inputs).encode().translate(_VALUES)
+    return np.frombuffer(codes, dtype=np.uint8).reshape(len(inputs), -1)
+
+
+def as_strings(values: Bits) -> list[str]:
+    letters = np.ascontiguousarray(_LETTERS[values]).view(f"S{values.shape[1]}")
     return list(map(bytes.decode, letters.ravel().tolist()))
 
 

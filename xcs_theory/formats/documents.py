@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from graphlib import CycleError
 from typing import Annotated, Any, TypeVar
 
@@ -9,17 +10,21 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from xcs_theory.errors import InputError
-from xcs_theory.formats.cells import as_strings, as_symbols
+from xcs_theory.formats.cells import as_strings, as_values
 from xcs_theory.formats.writing import require_readable
 from xcs_theory.problems.builder import Builder
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.names import refuse_option
+from xcs_theory.problems.noise import Noise
 from xcs_theory.problems.problem import Problem
-from xcs_theory.problems.table import Table, require_shape
+from xcs_theory.problems.sampling import observed_table
+from xcs_theory.problems.table import Bits, Table, checked_weights, given_weights, require_shape
 
 FORMAT = "xcslab"
-VERSION = 1
+# Version 2 adds weights, noise, outcomes and names, and is written only for a problem with some.
+VERSION = 2
+_SINCE_2 = {"weights", "outcomes", "attributes", "classes", "noise"}
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -28,14 +33,28 @@ class _Part(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
 
-class _Table(_Part):
-    inputs: Annotated[list[Annotated[str, Field(pattern="^[01]+$")]], Field(min_length=1)]
+_Chances = list[Annotated[float, Field(gt=0)]]
+
+
+class _Outcomes(_Part):
+    rows: list[Annotated[int, Field(ge=0, lt=2**31)]]
     payoffs: list[list[float]]
+    chances: _Chances
+
+
+class _Table(_Part):
+    inputs: Annotated[list[Annotated[str, Field(pattern="^[0-9a-zA-Z]+$")]], Field(min_length=1)]
+    payoffs: list[list[float]]
+    weights: _Chances | None = None
+    outcomes: _Outcomes | None = None
+    attributes: list[tuple[str, list[str]]] | None = None
+    classes: list[str] | None = None
 
 
 class _Diagram(_Part):
     payoffs: Annotated[list[list[float]], Field(min_length=1)]
     branches: list[tuple[int, int, int]]
+    weights: _Chances | None = None
 
 
 class _Maze(_Part):
@@ -49,6 +68,7 @@ class _Document(_Part):
     table: _Table | None = None
     diagram: _Diagram | None = None
     maze: _Maze | None = None
+    noise: str | None = None
 
 
 def parse_json(text: str) -> Any:
@@ -62,11 +82,11 @@ def parse_json(text: str) -> Any:
     if (
         isinstance(value, dict)
         and value.get("format") == FORMAT
-        and value.get("version") != VERSION
+        and value.get("version") not in range(1, VERSION + 1)
     ):
         raise InputError(
             f"the file has version {repr(value.get('version'))[:20]}, and this xcslab reads "
-            f"version {VERSION}; upgrade xcslab"
+            f"up to version {VERSION}; upgrade xcslab"
         )
     return value
 
@@ -80,11 +100,16 @@ def validated(model: type[Model], value: object) -> Model:
         raise InputError(f"{place}: {first['msg']}; export the file again") from None
 
 
-def read_document(text: str, gamma: float | None = None) -> Table | Diagram | Maze:
+def read_document(text: str, gamma: float | None = None) -> Problem:
     value = parse_json(text)
     if not isinstance(value, dict) or value.get("format") != FORMAT:
         raise InputError("this JSON holds no problem; write one with xcslab export --format json")
     document = validated(_Document, value)
+    noise = None if document.noise is None else Noise.parse(document.noise)
+    return Problem("", _source(document, gamma), noise=noise)
+
+
+def _source(document: _Document, gamma: float | None) -> Table | Diagram | Maze:
     require_shape(document.length, document.actions)
     parts = [part for part in (document.table, document.diagram, document.maze) if part]
     if len(parts) != 1:
@@ -99,13 +124,29 @@ def read_document(text: str, gamma: float | None = None) -> Table | Diagram | Ma
         return _diagram(part, document.length)
     if set(map(len, part.inputs)) != {document.length}:
         raise InputError(f"each of the inputs needs {document.length} bits")
-    return Table.of(as_symbols(part.inputs), part.payoffs)
+    inputs = as_values(part.inputs)
+    table = Table.of(inputs, part.payoffs, part.weights, part.attributes, part.classes)
+    return _with_outcomes(table, inputs, part.outcomes) if part.outcomes else table
+
+
+def _with_outcomes(table: Table, inputs: Bits, part: _Outcomes) -> Table:
+    """The outcomes say all that the table does, so the two must agree."""
+    wrong = InputError("the outcomes do not fit the table; export the file again")
+    if not np.array_equal(np.unique(part.rows), np.arange(len(inputs))):
+        raise wrong
+    if set(map(len, part.payoffs)) != {table.payoffs.shape[1]}:
+        raise wrong
+    made = observed_table(inputs[part.rows], part.payoffs, part.chances, table.attributes)
+    if not (np.allclose(made.payoffs, table.payoffs) and np.allclose(made.chances, table.chances)):
+        raise wrong
+    return replace(table, outcomes=made.outcomes)
 
 
 def _diagram(part: _Diagram, length: int) -> Diagram:
     """Built anew, as the solver relies on a diagram being ordered and reduced."""
     builder: Builder[tuple[float, ...]] = Builder(length, range(length))
-    nodes = [builder.leaf(tuple(payoffs)) for payoffs in part.payoffs]
+    weights = given_weights(part.weights or [1.0] * len(part.payoffs), len(part.payoffs))
+    nodes = [builder.leaf((*paid, w)) for paid, w in zip(part.payoffs, weights, strict=True)]
     for position, low, high in part.branches:
         if not (0 <= position < length and 0 <= low < len(nodes) and 0 <= high < len(nodes)):
             raise InputError(f"the diagram's node {len(nodes)} names no position or earlier node")
@@ -115,29 +156,50 @@ def _diagram(part: _Diagram, length: int) -> Diagram:
         Diagram(length, np.array(given), np.array(part.payoffs)).reading_order()
     except CycleError:
         raise InputError("the diagram's paths must read the positions in one order") from None
-    return builder.diagram(nodes[-1])
+    leaves = np.array(builder.leaves(nodes[-1]))
+    diagram = builder.diagram(nodes[-1], leaves[:, :-1])
+    return replace(diagram, weights=checked_weights(leaves[:, -1]))
+
+
+def _table_part(table: Table) -> dict[str, object]:
+    cells = (
+        table.payoffs.size + table.count + (table.outcomes.payoffs.size if table.outcomes else 0)
+    )
+    require_readable(table.inputs.size + 5 * cells)
+    outcomes = table.outcomes and {k: v.tolist() for k, v in table.outcomes._asdict().items()}
+    return {
+        "inputs": as_strings(table.inputs),
+        "payoffs": table.payoffs.tolist(),
+        "weights": None if table.weights is None else table.weights.tolist(),
+        "outcomes": outcomes,
+        "attributes": table.attributes,
+        "classes": table.classes,
+    }
 
 
 def write_document(problem: Problem, rule_set: Mapping[str, object] | None = None) -> str:
-    content: dict[str, object]
+    content: dict[str, dict[str, object]]
     if maze := problem.maze:
         content = {"maze": {"rows": maze.rows, "gamma": maze.gamma}}
-    elif diagram := problem.diagram:
+    elif isinstance(diagram := problem.source, Diagram):
         branches = diagram.nodes[len(diagram.payoffs) :].tolist()
-        content = {"diagram": {"payoffs": diagram.payoffs.tolist(), "branches": branches}}
+        weights = None if diagram.weights is None else diagram.weights.tolist()
+        part = {"payoffs": diagram.payoffs.tolist(), "branches": branches, "weights": weights}
+        content = {"diagram": part}
     else:
-        source = problem.table
-        require_readable(source.inputs.size + 5 * (source.payoffs.size + len(source.inputs)))
-        table = {"inputs": as_strings(source.inputs), "payoffs": source.payoffs.tolist()}
-        content = {"table": table}
+        content = {"table": _table_part(problem.source.tabulate())}
+    ((kind, given),) = content.items()
+    given = {key: value for key, value in given.items() if value is not None}
+    noise = {"noise": str(problem.noise)} if problem.noise else {}
     document = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 1 if _SINCE_2.isdisjoint([*given, *noise]) else 2,
         "problem": problem.name,
         "length": problem.length,
         "actions": problem.actions,
         **(rule_set or {}),
-        **content,
+        **noise,
+        kind: given,
     }
     entries = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())
     return "{\n" + ",\n".join(entries) + "\n}\n"

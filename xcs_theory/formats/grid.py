@@ -6,9 +6,10 @@ would turn its input into a don't-care.
 """
 
 import csv
+import sys
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple, TypeVar
@@ -34,13 +35,20 @@ def plain(name: str) -> str:
 
 @dataclass(frozen=True)
 class Grid:
-    """`names` is None without a header. `lines` holds each row's number, counted in `unit`s."""
+    """`names` is None without a header. `lines` holds each row's number, counted in `unit`s.
+
+    Where columns have types, `declared` lists the nominal ones' values, and `measured` the columns
+    of real numbers. `short_line` is the first line that left its last cells out.
+    """
 
     names: tuple[str, ...] | None
     columns: tuple[list[str], ...]
     lines: list[int]
     delimiter: str | None = None
     unit: str = "line"
+    declared: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    measured: Sequence[int] = ()
+    short_line: int | None = None
 
     @cached_property
     def header(self) -> tuple[str, ...]:
@@ -127,16 +135,20 @@ def _split_file(lines: list[str]) -> tuple[Grid, LineError | None]:
     width = len(names) if names else _commonest(map(len, rows))
     cells: list[str] = []
     numbers: list[int] = []
-    damage = None
+    damage = short = None
     try:
         for number, row in _rows(lines, first, delimiter, width, names):
-            cells += row
+            if len(row) < width:
+                row += [""] * (width - len(row))
+                short = short or number
+            # A large table repeats a few words, which are then held once.
+            cells += map(sys.intern, row)
             numbers.append(number)
     except LineError as error:
         damage = error
     columns = [list(map(str.strip, cells[place::width])) for place in range(width)]
     used = [at for at in range(width) if (names and names[at]) or any(columns[at])]
-    grid = Grid(None, tuple(columns[at] for at in used), numbers, delimiter)
+    grid = Grid(None, tuple(columns[at] for at in used), numbers, delimiter, short_line=short)
     return replace(grid, names=tuple(names[at] for at in used)) if names else grid, damage
 
 
@@ -304,7 +316,7 @@ def _records(
 def _rows(
     lines: list[str], first: int, delimiter: str | None, width: int, names: list[str] | None
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line number and its `width` cells."""
+    """Each row's line number and its cells, which are at most `width`."""
     caption = 0
     openings = set()
     for number, cells in _records(lines, first, delimiter):
@@ -335,7 +347,7 @@ def _rows(
             )
         if cells[0]:
             openings.add(cells[0])
-        yield number, (cells + [""] * width)[:width]
+        yield number, cells[:width]
 
 
 def _is_prose(text: str, cells: list[str], width: int) -> bool:
@@ -343,5 +355,7 @@ def _is_prose(text: str, cells: list[str], width: int) -> bool:
         return True
     if sum(map(bool, cells)) == width - (len(cells) >= width and text.lstrip()[0] == "|"):
         return False
+    if len(cells) == width and sum(map(bool, cells)) > 1:
+        return False  # A row of words, with a value missing.
     has_word = any(word[:2].isalpha() and word[1:] for word in kind.words(text))
     return has_word and not kind.is_row(text)

@@ -1,28 +1,36 @@
 """A problem file of any format, told from its content or, failing that, its ending."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from xcs_theory.formats.cells import pick_output
+from xcs_theory.formats.datasets import arff_grid, is_arff
 from xcs_theory.formats.files import naming, read_text
 from xcs_theory.formats.maps import is_map, read_map, with_sensor_bits
 from xcs_theory.formats.pla import is_pla, read_pla
-from xcs_theory.formats.tables import read_table
+from xcs_theory.formats.tables import observations_in, read_table
 from xcs_theory.formats.truth import read_truth, truth_table
 from xcs_theory.problem_options import ProblemOptions, allow_only
 from xcs_theory.problems.names import refuse_option, rewards_or_default
 from xcs_theory.problems.problem import Problem
 
+TABLE_OPTIONS = ("rewards", "output", "inputs", "class_", "data")
+
 
 def read_problem(path: Path, options: ProblemOptions) -> Problem:
     rewards, gamma, bits = options.get("rewards"), options.get("gamma"), options.get("sensor_bits")
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
-    has_columns = options.get("inputs") is not None or options.get("class_") is not None
+    has_columns = any(options.get(name) is not None for name in ("inputs", "class_", "data"))
 
     def name(output: int | None = None) -> str:
         return str(path) if output is None else f"{path} (output {output})"
 
     with naming(path):
         text = read_text(path)
+        if ending == ".arff" or is_arff(text):
+            allow_only(options, *TABLE_OPTIONS)
+            rows, column = observations_in(arff_grid(text), options)
+            return Problem(name(column), rows.table(rewards_or_default(rewards)))
         if is_pla(text):
             allow_only(options, "rewards", "output")
             pla = read_pla(text)
@@ -39,10 +47,10 @@ def read_problem(path: Path, options: ProblemOptions) -> Problem:
 
             refuse_option("rewards", rewards, "files that hold no payoffs")
             allow_only(options, "gamma", "sensor_bits")
-            return with_sensor_bits(Problem(name(), read_document(text, gamma)), bits)
+            return with_sensor_bits(replace(read_document(text, gamma), name=name()), bits)
         if ending == ".map" or (is_map(text) and not has_columns):
             allow_only(options, "gamma", "sensor_bits")
             return Problem(name(), read_map(text, gamma, bits))
-        allow_only(options, "rewards", "output", "inputs", "class_")
+        allow_only(options, *TABLE_OPTIONS)
         source, column = read_table(text, options)
         return Problem(name(column), source)

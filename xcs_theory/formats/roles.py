@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from xcs_theory.errors import InputError
-from xcs_theory.formats import cells
+from xcs_theory.formats import cells, nominal
 from xcs_theory.formats.files import notify, quoted
 from xcs_theory.formats.grid import Grid, plain
 from xcs_theory.formats.lines import CLASS_NAMES, INPUT_NAMES, PAYOFF_NAMES
@@ -22,7 +22,7 @@ class Roles(NamedTuple):
     """Columns, by their places. Without `reward`, `action` holds the right action.
 
     `output` is the action column's place among several outputs. `guessed` says that nothing but
-    its place made the last column the class.
+    its place made the last column the class. `whole` says that one column holds a string of bits.
     """
 
     inputs: Sequence[int]
@@ -30,10 +30,66 @@ class Roles(NamedTuple):
     reward: int | None = None
     output: int | None = None
     guessed: bool = False
+    weight: int | None = None
+    whole: bool = False
 
 
 def roles_of(grid: Grid, options: ProblemOptions) -> Roles:
     """What the options say, or else the columns' names, or else their places."""
+    return _weighed(grid, _roles(grid, options, every=False))
+
+
+def data_roles(grid: Grid, options: ProblemOptions) -> Roles:
+    """As `roles_of`, but every column that has no other role is an input, wherever it stands."""
+    roles = _roles(grid, options, every=True)
+    if spelled := [c for c in roles.inputs if _holds_whole_inputs(grid, c, roles)]:
+        roles = roles._replace(inputs=spelled[:1], whole=True)
+    return _weighed(grid, roles)
+
+
+def has_nominal_inputs(grid: Grid, options: ProblemOptions) -> bool:
+    """Whether the inputs are other than bits. Columns after the class may be notes."""
+    roles = data_roles(grid, options)
+    before = [c for c in roles.inputs if c < roles.action] or roles.inputs
+    if roles.whole or (len(before) < 3 and _holds_bit_strings(grid, before[0])):
+        return False
+    return any(nominal.is_nominal(grid, column) for column in before)
+
+
+def _holds_bit_strings(grid: Grid, column: int) -> bool:
+    texts = set(grid.columns[column][:1000]) if column not in grid.declared else set()
+    strings = [text for text in map(cells.ternary, texts) if not text.strip("01#")]
+    return 2 * len(strings) >= len(texts) and any(text[1:] and text.strip("#") for text in strings)
+
+
+def _holds_whole_inputs(grid: Grid, column: int, roles: Roles) -> bool:
+    named = grid.header[column] in INPUT_NAMES
+    if len(roles.inputs) > 1 or (grid.names and not named):
+        return (named or len(roles.inputs) == 1) and _holds_bit_strings(grid, column)
+    # However damaged: a spreadsheet may have made 1.01E+19 of them.
+    texts = set(grid.columns[column][:1000])
+    return any(text[1:] and cells.ternary(text)[:1] in ("0", "1") for text in texts)
+
+
+def _is_weight(grid: Grid, column: int) -> bool:
+    """A column of words is an attribute, whatever it is called."""
+    return (
+        grid.header[column] in _WEIGHT_NAMES
+        and column not in grid.declared
+        and any(nominal.number(text) is not None for text in grid.columns[column])
+    )
+
+
+def _weighed(grid: Grid, roles: Roles) -> Roles:
+    spare = set(range(len(grid.columns))) - {*roles.inputs, roles.action, roles.reward}
+    if not any(_is_weight(grid, column) for column in spare):
+        return roles
+    return roles._replace(weight=grid.find(*_WEIGHT_NAMES))
+
+
+def _roles(grid: Grid, options: ProblemOptions, every: bool) -> Roles:
+    if not grid.lines:
+        raise InputError(f"no row such as 010,1 was found; a table has the columns {LAYOUTS}")
     if len(grid.columns) < 2:
         raise InputError(
             f"line {grid.lines[0]} has one cell; a table has the columns {LAYOUTS}. For a string "
@@ -46,11 +102,14 @@ def roles_of(grid: Grid, options: ProblemOptions) -> Roles:
     free = [c for c in range(len(grid.columns)) if c != action and not grid.numbers_rows(c)]
     if count is not None:
         return _by_count(grid, free, count, output, action)
-    free = [c for c in free if grid.header[c] not in _WEIGHT_NAMES]
+    free = [c for c in free if not _is_weight(grid, c)]
     action, reward = _named_action_and_reward(grid, free, action)
-    if action is None:
+    if action is None and (not every or len(free) < 2):
         return _by_place(grid, free)
+    action = free[-1] if action is None else action
     others = [c for c in free if c not in (action, reward)]
+    if every and others:
+        return Roles(others, action, reward)
     return Roles(_inputs_beside(grid, others, action, reward), action, reward)
 
 
@@ -92,7 +151,7 @@ def _by_count(
     if not 1 <= count <= most:
         raise InputError(f"--inputs is 1 to {most} for this table, not {count}")
     inputs = free[:count]
-    rest = [c for c in free[count:] if grid.header[c] not in _WEIGHT_NAMES] or free[count:]
+    rest = [c for c in free[count:] if not _is_weight(grid, c)] or free[count:]
     if output is None:
         action, reward = _named_action_and_reward(grid, rest, chosen)
         if action is not None:
@@ -172,11 +231,8 @@ def _values(symbol: str) -> str:
 
 
 def note_unused(grid: Grid, roles: Roles) -> None:
-    used = {*roles.inputs, roles.action, roles.reward}
-    unused = [c for c in range(len(grid.columns)) if c not in used]
-    if weights := [c for c in unused if grid.header[c] in _WEIGHT_NAMES]:
-        notify("The weights are unused: %s is left out.", grid.called(weights))
-    if others := [c for c in unused if c not in weights]:
+    used = {*roles.inputs, roles.action, roles.reward, roles.weight}
+    if others := [c for c in range(len(grid.columns)) if c not in used]:
         bits = roles.output is None and any(cells.holds_bits(grid, c) for c in others)
         hint = " --inputs K makes the first K columns beside --class the inputs." * bits
         notify("Unused and left out: %s.%s", grid.called(others), hint)

@@ -25,6 +25,7 @@ from xcs_theory.problems.table import (
 )
 
 DONT_CARE = -1
+DATA_CURE = ", or use --data if the rows are observations"
 _MAX_LISTED = 2**MAX_TABLE_LENGTH
 
 Integers = NDArray[np.int64]
@@ -47,7 +48,7 @@ def of_classes(
     rows = _Rows(symbols, zeros, values, lines, zeros if ranks is None else ranks, "outputs")
 
     def pays(values: Floats) -> Floats:
-        _require_cells(len(values), actions)
+        require_cells(len(values), actions)
         return two_level(values[:, 0], actions, rewards)
 
     return rows.source(pays, lambda values: ~(values[:, 0] >= 0))
@@ -62,7 +63,7 @@ def of_payoffs(
     return rows.source(lambda values: values, lambda values: np.isnan(values[:, 0]))
 
 
-def _require_cells(inputs: int, actions: int) -> None:
+def require_cells(inputs: int, actions: int) -> None:
     if inputs * actions > MAX_CELLS:
         raise LimitError(
             f"{inputs:,} inputs and {actions} actions are past the limit of {MAX_CELLS:,} payoffs"
@@ -108,7 +109,7 @@ class _Rows:
                     f"limited to {MAX_TABLE_LENGTH} bits or {_MAX_LISTED:,} matched inputs; "
                     "give every input a row"
                 )
-            _require_cells(1 << length, self._width)
+            require_cells(1 << length, self._width)
             table = numbered.tabulate()
             inputs, values = table.inputs, values[table.payoffs[:, 0].astype(np.intp)]
         occurs = ~absent(values)
@@ -139,7 +140,7 @@ class _Rows:
             at = np.flatnonzero(clashes)[np.maximum(row, rival)[clashes].argmin()]
             raise self._conflict(rival[at], row[at])
         inputs = np.unpackbits(packed[new_input], axis=1, count=length)
-        _require_cells(len(inputs), self._width)
+        require_cells(len(inputs), self._width)
         values = np.full((len(inputs), self._width), np.nan)
         values[(new_input.cumsum() - 1)[new_slot], slots[deciding]] = self.values[deciding]
         self._require_all_slots(values, lambda at: as_strings(inputs[at : at + 1])[0])
@@ -177,7 +178,7 @@ class _Rows:
         action = f" for action {self.slots[one]}" if self.what == "rewards" else ""
         return InputError(
             f"line {first} and line {second} give the input {as_strings(shared[None])[0]} "
-            f"different {self.what}{action}; remove or mend one"
+            f"different {self.what}{action}; remove or mend one{DATA_CURE * (not action)}"
         )
 
     def _require_all_slots(self, values: Floats, input_at: Callable[[int], str]) -> None:

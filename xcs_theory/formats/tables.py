@@ -1,7 +1,7 @@
-"""Truth tables, payoff tables, one-column-a-bit data sets and rule lists, as CSV or plain text."""
+"""Truth tables, payoff tables, data sets and rule lists, as CSV or plain text."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from unicodedata import normalize
 
 import numpy as np
@@ -11,86 +11,164 @@ from xcs_theory.errors import InputError
 from xcs_theory.formats import cells
 from xcs_theory.formats.files import notify, quoted, read_each
 from xcs_theory.formats.grid import Grid, read_grid
-from xcs_theory.formats.roles import LAYOUTS, Roles, check_one_output, note_unused, roles_of
-from xcs_theory.formats.rows import DONT_CARE, Integers, of_classes, of_payoffs
+from xcs_theory.formats.nominal import real_valued
+from xcs_theory.formats.observations import (
+    Observations,
+    read_observations,
+    read_weights,
+    refuse_wildcards,
+)
+from xcs_theory.formats.roles import (
+    Roles,
+    check_one_output,
+    data_roles,
+    has_nominal_inputs,
+    note_unused,
+    roles_of,
+)
+from xcs_theory.formats.rows import (
+    DATA_CURE,
+    DONT_CARE,
+    Integers,
+    of_classes,
+    of_payoffs,
+    require_cells,
+)
 from xcs_theory.formats.writing import classes_of, numeral, require_readable, table_of
 from xcs_theory.problem_options import ProblemOptions
 from xcs_theory.problems.diagram import Diagram
+from xcs_theory.problems.inputs import MISSING
 from xcs_theory.problems.names import refuse_option, rewards_or_default
 from xcs_theory.problems.problem import REWARDS, Problem
-from xcs_theory.problems.table import MAX_ACTIONS, Bits, Floats, Table, require_shape
+from xcs_theory.problems.table import MAX_ACTIONS, Bits, Floats, Table, distinct_rows
 
 _NO_OUTPUT = ("-", "#", "*", "?", "x")
 _MIXED = "is no output or action; use 0, 1, 2, ... or only names"
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null")
 
 
-class _Rows(NamedTuple):
-    """A table's cells, read. Without `payoffs`, `actions` holds the right action."""
-
-    roles: Roles
-    symbols: Bits
-    actions: Integers
-    payoffs: Floats | None
-    lines: Integers
+Read = tuple[Table | Diagram, int | None]
 
 
-def read_table(text: str, options: ProblemOptions) -> tuple[Table | Diagram, int | None]:
+def read_table(text: str, options: ProblemOptions) -> Read:
     """The table's payoffs and, if it has several outputs, which one they are for."""
-    rows = read_grid(text, lambda grid: _read_rows(grid, options))
-    return _source(rows, options), rows.roles.output
+    # The rows are compared with each other only once every line is known to be sound.
+    source, output = read_grid(text, lambda grid: _read_rows(grid, options))
+    return source(), output
 
 
-def _read_rows(grid: Grid, options: ProblemOptions) -> _Rows:
-    if not grid.lines:
-        raise InputError(f"no row such as 010,1 was found; a table has the columns {LAYOUTS}")
-    roles = roles_of(grid, options)
-    conditions, actions, payoffs = read_each(
+def _read_rows(
+    grid: Grid, options: ProblemOptions
+) -> tuple[Callable[[], Table | Diagram], int | None]:
+    rewards = options.get("rewards")
+    if options.get("data"):
+        rows, output = observations_in(grid, options)
+        return lambda: rows.table(rewards_or_default(rewards)), output
+    named = has_nominal_inputs(grid, options)
+    roles = data_roles(grid, options) if named else roles_of(grid, options)
+    if roles.reward is not None:
+        refuse_option("rewards", rewards, "tables without a reward column")
+    source = (_nominal if named else _binary)(grid, roles, options)
+    note_unused(grid, roles)
+    return source, roles.output
+
+
+def observations_in(grid: Grid, options: ProblemOptions) -> tuple[Observations, int | None]:
+    """The rows of a data set and, if it has several outputs, which one they are for."""
+    roles = data_roles(grid, options)
+    if roles.reward is not None:
+        raise InputError(
+            f"a data set has a class for each row, but {grid.called([roles.reward])} holds "
+            "rewards; rename it, or read it as a table without --data"
+        )
+    for column in set(grid.measured).intersection(roles.inputs):
+        for text in set(grid.columns[column]) - {"0", "1", MISSING}:
+            raise grid.fault(column, text, real_valued(grid.called([column])))
+    rows, _ = read_observations(grid, roles)
+    note_unused(grid, roles)
+    return rows, roles.output
+
+
+def _binary(grid: Grid, roles: Roles, options: ProblemOptions) -> Callable[[], Table | Diagram]:
+    conditions, (actions, classes), payoffs, weights = read_each(
         [
-            lambda: _conditions(grid, roles.inputs),
+            lambda: cells.conditions(grid, roles.inputs),
             lambda: _actions(grid, roles.action, are_classes=roles.reward is None),
             lambda: None if roles.reward is None else cells.numbers(grid, roles.reward, "reward"),
+            lambda: read_weights(grid, roles.weight),
         ]
     )
+    if weights is not None:
+        refuse_wildcards(conditions, grid.lines)
     if options.get("inputs") is None and options.get("class_") is None:
         check_one_output(grid, roles, conditions)
-    note_unused(grid, roles)
-    return _Rows(roles, cells.as_symbols(conditions), actions, payoffs, np.array(grid.lines))
+
+    def source() -> Table | Diagram:
+        symbols, lines = cells.as_symbols(conditions), np.array(grid.lines)
+        if payoffs is None:
+            paid = of_classes(symbols, actions, lines, rewards_or_default(options.get("rewards")))
+        else:
+            paid = of_payoffs(symbols, actions, payoffs, lines)
+        if isinstance(paid, Diagram):
+            return paid
+        if weights is not None:
+            said = actions != DONT_CARE
+            slots = np.zeros_like(actions) if payoffs is None else actions
+            totals = _totals(symbols[said], slots[said], weights[said], lines[said])
+            paid = Table.of(paid.inputs, paid.payoffs, totals)
+        return replace(paid, classes=classes)
+
+    return source
 
 
-def _source(rows: _Rows, options: ProblemOptions) -> Table | Diagram:
-    rewards = options.get("rewards")
-    if rows.payoffs is None:
-        return of_classes(rows.symbols, rows.actions, rows.lines, rewards_or_default(rewards))
-    refuse_option("rewards", rewards, "tables without a reward column")
-    return of_payoffs(rows.symbols, rows.actions, rows.payoffs, rows.lines)
+def _totals(inputs: Bits, slots: Integers, weights: Floats, lines: Integers) -> Floats:
+    """Each distinct input's weight. Repeated rows add up, and each action's rows must agree."""
+    firsts, rows = distinct_rows(inputs)
+    totals = np.zeros((len(firsts), slots.max() + 1))
+    np.add.at(totals, (rows, slots), weights)
+    if (unequal := (totals != totals[:, :1]).any(axis=1)).any():
+        raise InputError(
+            f"line {lines[firsts[unequal.argmax()]]}: this input's actions differ in weight; "
+            "give each the input's weight"
+        )
+    return totals[:, 0]
 
 
-def _conditions(grid: Grid, columns: Sequence[int]) -> list[str]:
-    column = columns[0]
-    if len(columns) > 1 or cells.holds_bits(grid, column):
-        return cells.joined(grid, columns)
-    conditions = cells.spelled(grid, column)
-    length = max(map(len, conditions))
-    require_shape(length, 1)
-    if length == min(map(len, conditions)):
-        if all(c[0] == "1" and "#" not in c for c in conditions):
-            notify("Every input starts with 1; %s.", cells.ZEROS_CURE)
-        return conditions
-    distinct = set(conditions)
-    # Only when every input occurs is there no doubt about how many zeros were lost.
-    if len(distinct) == 1 << length and all("#" not in c and c == str(int(c)) for c in distinct):
-        notify("The inputs had lost their leading zeros, and are read as %d bits.", length)
-        return [condition.zfill(length) for condition in conditions]
-    sizes = list(map(len, conditions))
-    short, long = sizes.index(min(sizes)), sizes.index(length)
-    raise InputError(
-        f"line {grid.lines[short]}: the input {quoted(conditions[short])} is shorter than the "
-        f"{length} bits on line {grid.lines[long]}; write every bit ({cells.ZEROS_CURE})"
-    )
+def _nominal(grid: Grid, roles: Roles, options: ProblemOptions) -> Callable[[], Table]:
+    """A truth table over nominal attributes: repeats count once, and conflicts are refused."""
+    seen, lines = read_observations(grid, roles)
+    payoffs = None if roles.reward is None else cells.numbers(grid, roles.reward, "reward")
+
+    def source() -> Table:
+        firsts, rows = distinct_rows(seen.inputs)
+        if payoffs is None:
+            slots, values, what = np.zeros_like(rows), seen.labels, "classes"
+        else:
+            slots, values, what = seen.labels, payoffs[np.isin(grid.lines, lines)], "rewards"
+        require_cells(len(firsts), seen.actions)
+        _, first, cell = np.unique(rows * seen.actions + slots, True, True)
+        for row in np.flatnonzero(values != values[first[cell]])[:1]:
+            raise InputError(
+                f"line {lines[first[cell[row]]]} and line {lines[row]} give one input different "
+                f"{what}; remove or mend one{DATA_CURE * (payoffs is None)}"
+            )
+        if payoffs is None:
+            paid = seen.take(firsts).payoffs(rewards_or_default(options.get("rewards")))
+        else:
+            paid = np.full((len(firsts), seen.actions), np.nan)
+            paid[rows, slots] = values
+            for row in firsts[np.isnan(paid).any(axis=1)][:1]:
+                raise InputError(f"line {lines[row]}: give this input a reward for each action")
+        weights = None if seen.weights is None else _totals(seen.inputs, slots, seen.weights, lines)
+        if weights is None and (repeats := len(rows) - len(first)):
+            notify("Repeated rows count once (there are %d); with --data they weigh.", repeats)
+        return Table.of(seen.inputs[firsts], paid, weights, seen.attributes, seen.classes)
+
+    return source
 
 
-def _actions(grid: Grid, column: int, are_classes: bool) -> Integers:
+def _actions(grid: Grid, column: int, are_classes: bool) -> tuple[Integers, tuple[str, ...] | None]:
+    """Each row's action, and the actions' names if they are not numbers."""
     texts = list(dict.fromkeys(grid.columns[column]))
     numbered = any(text[:1].isdigit() for text in texts)
     for text in texts:
@@ -108,8 +186,14 @@ def _actions(grid: Grid, column: int, are_classes: bool) -> Integers:
     elif are_classes and (last := max(number.values(), default=0)) > 1:
         for idle in sorted(set(range(last)) - set(number.values()))[:1]:
             notify("No row has the output %d, so that action is always wrong.", idle)
+    spelled = {action: text.removesuffix(".") for text, action in reversed(number.items())}
+    names = tuple(name for _, name in sorted(spelled.items()))
+    worded = len(names) == max(spelled, default=0) + 1 > 1 and any(
+        not name[0].isdigit() for name in names
+    )
     number = dict.fromkeys(unsaid, DONT_CARE) | number
-    return np.fromiter(map(number.__getitem__, grid.columns[column]), dtype=np.int64)
+    actions = np.fromiter(map(number.__getitem__, grid.columns[column]), dtype=np.int64)
+    return actions, names if worded else None
 
 
 def _numbered(grid: Grid, column: int, texts: list[str]) -> dict[str, int] | None:

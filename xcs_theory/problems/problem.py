@@ -159,7 +159,7 @@ class Problem:
         if self.noise:
             raise InputError(f"this problem has the noise {self.noise} already; leave --noise out")
         noise = Noise.parse(noise)
-        noisy = replace(self, name=f"{self.name} (noise {noise})", noise=noise)
+        noisy = replace(self, name=f"{self.name}@noise={noise}", noise=noise)
         if noise == Noise("flip", 0.5):  # Every payoff is then alike, whatever the family.
             return replace(noisy, family=None)
         return noisy if noise.amount else self
@@ -168,7 +168,7 @@ class Problem:
         """The problem in which class 0 occurs `ratio` times as often as each other class."""
         if isinstance(self.source, Transitions):
             raise InputError("--imbalance applies only to single-step problems; leave it out")
-        name = f"{self.name} (imbalance {ratio:.12g})"
+        name = f"{self.name}@imbalance={ratio:.12g}"
         return replace(self, name=name, source=imbalanced(self.source, ratio))
 
     def with_weights(self, weights: ArrayLike | Mapping[str, float]) -> "Problem":
