@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from xcs_theory.errors import InputError
 from xcs_theory.formats.files import HEAD, notify, quoted
 from xcs_theory.problem_options import allow_only
-from xcs_theory.problems.maze import GAMMA, MAX_MAZE_CELLS, Maze
+from xcs_theory.problems.maze import MAX_MAZE_CELLS, Maze
 from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.transitions import GAMMA
 
 _LETTERS, _DIGITS = ".TFOQG", "019"
 _SPELLING = str.maketrans("*", ".", ' \t,;"[]\N{NO-BREAK SPACE}')
@@ -49,7 +51,19 @@ def with_sensor_bits(problem: Problem, bits: int | None) -> Problem:
     rows = _sensed(problem.maze.rows, bits)
     if rows == problem.maze.rows:
         return problem
-    return Problem(f"{problem.name} ({bits}-bit sensors)", Maze(rows, problem.maze.gamma))
+    maze = Maze(rows, problem.maze.gamma, problem.maze.slip)
+    return replace(problem, name=f"{problem.name} ({bits}-bit sensors)", source=maze)
+
+
+def with_slip(problem: Problem, slip: float | None) -> Problem:
+    """A maze in which a move goes astray with this chance."""
+    if slip is None or problem.maze is None:
+        allow_only({"slip": slip})
+        return problem
+    if slip == problem.maze.slip:
+        return problem
+    maze = Maze(problem.maze.rows, problem.maze.gamma, slip)
+    return replace(problem, name=f"{problem.name} (slip {slip:.12g})", source=maze)
 
 
 def _sensed(rows: Sequence[str], bits: int | None) -> tuple[str, ...]:

@@ -6,11 +6,11 @@ import numpy as np
 
 from xcs_theory.errors import InputError, unknown
 from xcs_theory.problems import published
+from xcs_theory.problems.chains import corridor, lanes
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.families import FAMILIES, parity_of
 from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.problem import REWARDS, Family, Problem, Rewards, two_level
-from xcs_theory.problems.processes import corridor
 from xcs_theory.problems.table import MAX_PAYOFF, Table, require_shape
 from xcs_theory.problems.transitions import GAMMA
 
@@ -21,6 +21,7 @@ _EXAMPLES = {
     "parity-of": "parity-of:001101",
     "kk": "kk:fig5",
     "corridor": "corridor:20",
+    "lanes": "lanes:6,4,3",
     "gym": "gym:FrozenLake-v1",
 }
 _KK_NAMES = ("fig5", "fig10,800", *(f"h{n}{end}" for end in ("", "-fixed") for n in range(1, 5)))
@@ -59,7 +60,7 @@ def named_problem(text: str, rewards: Rewards | None = None, gamma: float | None
         if kind in published.MAZES:
             refuse_option("rewards", rewards, "two-level problems")
             return Problem(kind, Maze(published.MAZES[kind], GAMMA if gamma is None else gamma))
-        if kind in ("corridor", "gym"):
+        if kind in ("corridor", "lanes", "gym"):
             refuse_option("rewards", rewards, "two-level problems")
             return _process(kind, text.partition(":")[2].strip(), gamma)
         refuse_option("gamma", gamma, "mazes and other sequential problems")
@@ -77,9 +78,14 @@ def _process(kind: str, rest: str, gamma: float | None) -> Problem:
         from xcs_theory.problems.gym import from_gym
 
         return Problem(f"gym:{rest}", from_gym(rest, gamma))
-    if not re.fullmatch("[0-9]{1,18}", rest):
-        raise InputError(f"write it with a whole number, as in {_EXAMPLES[kind]}")
-    return Problem(f"corridor:{int(rest)}", corridor(int(rest), gamma))
+    rest, whole = "".join(rest.split()), "[0-9]{1,18}"
+    if kind == "corridor" and re.fullmatch(whole, rest):
+        return Problem(f"corridor:{int(rest)}", corridor(int(rest), gamma))
+    if kind == "lanes" and re.fullmatch(rf"{whole}(,{whole}){{2}}(,[0-9]*\.?[0-9]+){{0,2}}", rest):
+        length, chain, parity, ratio, slip = rest.split(",") + ["1", "0"][rest.count(",") - 2 :]
+        sizes = int(length), int(chain), int(parity)
+        return Problem(f"lanes:{rest}", lanes(*sizes, float(ratio), float(slip), gamma))
+    raise InputError(f"write it with whole numbers, as in {_EXAMPLES[kind]}")
 
 
 def _member(kind: str, rest: str, rewards: Rewards | None) -> Problem:

@@ -1,4 +1,4 @@
-"""Decision processes from a list of outcomes or from arrays, and the corridor."""
+"""Decision processes from lists of their outcomes, whatever the source."""
 
 from collections.abc import Iterable, Sequence
 
@@ -113,19 +113,3 @@ def _reached(rows: Floats, is_start: NDArray[np.bool_]) -> NDArray[np.bool_]:
     state, _, following = rows[rows[:, 2] != END, :3].astype(np.int32).T
     graph = csr_array((np.ones(len(state)), (state, following)), shape=(len(is_start),) * 2)
     return np.asarray(np.isfinite(dijkstra(graph, indices=np.flatnonzero(is_start), min_only=True)))
-
-
-def corridor(cells: int, gamma: float | None = None) -> Transitions:
-    """A row of cells with food past the first, and a wall past the last. A cell shows its number.
-
-    The action that leads toward the food is the parity of that number, and the other leads away.
-    Were it the same everywhere, two fully general rules would find the food at any length.
-    """
-    if not 1 <= cells <= MAX_STATES:
-        raise LimitError(f"a corridor has 1 to {MAX_STATES:,} cells, not {cells}")
-    inputs, here = numbered(cells), np.arange(cells)
-    toward, sure = inputs.sum(axis=1) % 2, np.ones(cells)
-    forth = (here, toward, here - 1, sure, FOOD_REWARD * (here == 0))
-    back = (here, 1 - toward, np.minimum(here + 1, cells - 1), sure, 0 * sure)
-    grid = Grid(("F" + "." * cells + "T",), np.column_stack([0 * here, here + 1]))
-    return from_outcomes(inputs, np.hstack([forth, back]).T, gamma, grid=grid)

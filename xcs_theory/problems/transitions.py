@@ -251,6 +251,18 @@ class Transitions:
             )
         return Table.of(self.shown.inputs, self.q_values[self.first_states], None, self.attributes)
 
+    def draw_start(self, generator: np.random.Generator) -> int:
+        if self.starts is None:
+            return int(generator.integers(self.states))
+        return int(generator.choice(self.states, p=self.starts))
+
+    def draw_move(self, state: int, action: int, generator: np.random.Generator) -> tuple[int, float]:
+        """The next state or END, and the reward."""
+        outcome, past = self.offsets[state * self.actions + action :][:2]
+        if past - outcome > 1:
+            outcome += generator.choice(past - outcome, p=self.chances[outcome:past])
+        return int(self.next_states[outcome]), float(self.rewards[outcome])
+
     def place(self, state: int) -> str:
         """A state in the user's words."""
         if self.names is None and self.grid:
