@@ -18,6 +18,8 @@ from .scoring.results import Score as Score
 from .scoring.results import ScoreSeries as ScoreSeries
 from .scoring.score import score as score
 from .scoring.score import score_series as score_series
+from .sequential import decision_process as decision_process
+from .sequential import gym_problem as gym_problem
 from .suites.census import Census as Census
 from .suites.census import census as census
 from .suites.suite import Suite as Suite

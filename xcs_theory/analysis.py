@@ -1,19 +1,24 @@
 """`analyze`: a problem's rule set and the measures of its difficulty."""
 
+import html
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from decimal import Decimal
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
 from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.metrics import mean_hamming_distance, specificity
+from xcs_theory.difficulty.sequential import Difficulty, difficulty_of
 from xcs_theory.difficulty.spread import spread
 from xcs_theory.display import cell, html_table
+from xcs_theory.errors import LimitError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.effort import ExhaustedError
-from xcs_theory.rulesets.solve import TIME_LIMIT, Kind, Solver
+from xcs_theory.rulesets.solve import TIME_LIMIT, Kind, RuleSet, Solver, require_request, solve
 from xcs_theory.rulesets.ties import Ties
 
 _RULES_IN_A_NOTEBOOK = 64
@@ -23,7 +28,9 @@ _SIZE_NAMES = {
     "general": "maximally general rules",
     "best": "best action map",
 }
-_NOT_IN_JSON = ("ties", "maximally_general", "optimal_steps", "rules", "_reasons")
+_NOT_IN_JSON = ("ties", "maximally_general", "optimal_steps", "rules", "difficulty", "_reasons")
+_ALIASED = "no accurate rule set exists, because states look alike but pay differently"
+_TOLERANT_INPUTS = 1024
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +38,9 @@ class Analysis:
     """docs/metrics.md defines each field. `reasons` says, by name, why a field is None.
 
     `rules` is always valid for the problem. It is smallest if `proved`, and of least MHD among the
-    tied optima if `canonical`; `reasons["canonical"]` says why it is not.
+    tied optima if `canonical`; `reasons["canonical"]` says why it is not. A sequential problem
+    has a `difficulty`. If it is `aliased`, `rules` is empty, and `size` and all that is measured on
+    rules is None.
     """
 
     problem: Problem
@@ -57,18 +66,66 @@ class Analysis:
     maximally_general: frozenset[Rule] | None
     optimal_steps: float | None
     _reasons: tuple[tuple[str, str], ...]
+    difficulty: Difficulty | None = None
 
     @property
     def reasons(self) -> Mapping[str, str]:
         return MappingProxyType(dict(self._reasons))
 
+    @property
+    def start_value(self) -> float | None:
+        return self.difficulty.process.start_value if self.difficulty else None
+
+    @property
+    def aliased(self) -> tuple[tuple[int, ...], ...]:
+        """The groups of states that share an input and differ in their optimal payoffs."""
+        return self.difficulty.process.aliased if self.difficulty else ()
+
+    @cached_property
+    def tolerant(self) -> "RuleSet | Analysis | None":
+        """A sequential problem's rule set under epsilon_0, unless it has too many inputs."""
+        count, measures = self.problem.inputs.count, self.difficulty
+        if measures is None or self.aliased or self.kind == "best":
+            return None
+        # The least error is that of a rule with one input in `count` on the nearest other level.
+        least = 2 * (measures.least_gap or math.inf) * (count - 1) / count**2
+        if self.tolerance or not least <= measures.epsilon_0:
+            return self
+        if count > _TOLERANT_INPUTS:
+            return None
+        try:
+            limit, tolerance = measures.time_limit / 2, measures.epsilon_0
+            return solve(self.problem, self.kind, tolerance=tolerance, time_limit=limit, ties=False)
+        except LimitError:
+            return None
+
+    def _sequential_keys(self) -> dict[str, Any]:
+        if self.difficulty is None:
+            return {}
+        return self.difficulty.to_dict() | {
+            "niche_visits": self.difficulty.niche_visits(self.rules),
+            "tolerant_size": self.tolerant and self.tolerant.size,
+            "tolerant_proved": self.tolerant and self.tolerant.proved,
+        }
+
+    def _sequential_rows(self) -> list[tuple[str, str]]:
+        if self.difficulty is None:
+            return []
+        rows = self.difficulty.summary()
+        if visits := self.difficulty.niche_visits(self.rules):
+            rows.append(("niche visits", f"{cell(min(visits))} to {cell(max(visits))} an episode"))
+        if (found := self.tolerant) and not self.tolerance:
+            proof = "proved" if found.proved else f"UNPROVED: {found.lower_bound} or more"
+            rows.append(("rules under epsilon_0", f"{found.size} ({proof})"))
+        return rows
+
     def to_dict(self) -> dict[str, Any]:
         """The document that `xcslab analyze --json` prints."""
         return {
-            **{key: value for key, value in vars(self).items() if key not in _NOT_IN_JSON},
+            **{f.name: getattr(self, f.name) for f in fields(self) if f.name not in _NOT_IN_JSON},
             "problem": self.problem.name,
             "mhd_range": self.mhd_range and list(self.mhd_range),
-            **({"optimal_steps": self.optimal_steps} if self.problem.transitions else {}),
+            **self._sequential_keys(),
             "reasons": dict(self.reasons),
             "rules": [dict(vars(rule)) for rule in self.rules],
         }
@@ -86,7 +143,11 @@ class Analysis:
         rows = [
             ("problem", f"{self.problem.name} ({self.length} bits, {self.actions} actions)"),
             ("don't-care inputs", f"{self.dont_cares:,}" if self.dont_cares else ""),
-            ("optimal steps", cell(self.optimal_steps) if self.problem.transitions else ""),
+            *self._sequential_rows(),
+        ]
+        if self.aliased:
+            return [*(row for row in rows if row[1]), (_SIZE_NAMES[self.kind], f"none: {_ALIASED}")]
+        rows += [
             ("tolerance", cell(self.tolerance) if self.tolerance else ""),
             (_SIZE_NAMES[self.kind], f"{self.size} ({proof})"),
             ("tied optima", known("optima", _count(self.optima or 0) + among)),
@@ -99,10 +160,15 @@ class Analysis:
         return [row for row in rows if row[1]]
 
     def __repr__(self) -> str:
+        if self.aliased:
+            return f"Analysis({self.problem.name!r}, aliased)"
         proof = "proved" if self.proved else f"unproved, at least {self.lower_bound}"
         return f"Analysis({self.problem.name!r}, {self.kind}, {self.size} rules, {proof})"
 
     def _repr_html_(self) -> str:
+        if self.difficulty and self.aliased:
+            groups = html.escape(self.difficulty.aliasing())
+            return f"{html_table(None, self.summary())}<pre>{groups}</pre>"
         shown = self.rules[:_RULES_IN_A_NOTEBOOK]
         rows = [(rule.condition, rule.action, rule.payoff) for rule in shown]
         more = f"<p>and {self.size - len(shown):,} more rules</p>" * (self.size > len(shown))
@@ -120,6 +186,7 @@ def analyze(
     rules: str = "optimal",
     tolerance: float | None = None,
     time_limit: float = TIME_LIMIT,
+    max_steps: int | None = None,
 ) -> Analysis:
     """Find a problem's rule set and measure it.
 
@@ -129,8 +196,13 @@ def analyze(
             general rules) or `best` (the best action map).
         tolerance: If given, a rule is accurate when its mean absolute error is below this.
         time_limit: Seconds. Past it, the best valid rule set found is returned, marked unproved.
+        max_steps: Where a sequential problem's episodes are cut (50).
     """
     problem = load_problem(problem)
+    require_request(rules, tolerance, time_limit)
+    difficulty = difficulty_of(problem, tolerance, max_steps, time_limit)
+    if difficulty and difficulty.process.aliased:
+        return _aliased(problem, rules, tolerance, difficulty)
     solver = Solver(problem, rules, tolerance, time_limit)
     reasons: dict[str, str] = {}
 
@@ -182,6 +254,28 @@ def analyze(
         attainable=found.attainable,
         ties=found.ties,
         maximally_general=found.maximally_general,
-        optimal_steps=float(problem.transitions.optimal_steps) if problem.transitions else None,
+        optimal_steps=difficulty.optimal_steps if difficulty else None,
         _reasons=tuple(reasons.items()),
+        difficulty=difficulty,
     )
+
+
+def _aliased(
+    problem: Problem, kind: str, tolerance: float | None, difficulty: Difficulty
+) -> Analysis:
+    known: dict[str, Any] = {
+        "problem": problem,
+        "kind": kind,
+        "tolerance": tolerance,
+        "length": problem.length,
+        "actions": problem.actions,
+        "dont_cares": problem.dont_cares,
+        "rules": (),
+        "proved": False,
+        "canonical": False,
+        "optimal_steps": difficulty.optimal_steps,
+        "difficulty": difficulty,
+    }
+    missing = [f.name for f in fields(Analysis) if f.name not in (*known, "_reasons")]
+    reasons = tuple((name, _ALIASED) for name in (*missing, "canonical"))
+    return Analysis(**known | dict.fromkeys(missing), _reasons=reasons)

@@ -9,7 +9,7 @@ from xcs_theory.errors import InputError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem, Rewards
 from xcs_theory.problems.table import Bits, Floats
-from xcs_theory.problems.transitions import END, Transitions
+from xcs_theory.problems.transitions import END, MAX_STEPS, Transitions
 
 try:
     import gymnasium
@@ -19,7 +19,6 @@ except ModuleNotFoundError as error:
     ) from error
 
 ENV_ID = "xcslab/Problem-v0"
-MAX_STEPS = 50
 
 Observation = NDArray[np.int8]
 Action = np.int64 | int
@@ -28,8 +27,8 @@ Action = np.int64 | int
 class ProblemEnv(gymnasium.Env[Observation, Action]):
     """An observation is the input's bits, x0 first.
 
-    An episode is one input, drawn evenly from those that occur. In a maze it is a walk from a
-    random empty cell, which ends at food or is truncated after `max_steps` (50). The last
+    An episode is one input, drawn evenly from those that occur. In a sequential problem it is a
+    walk from a random start, which ends or is truncated after `max_steps` (50). The last
     observation repeats the one before. A step's `info["correct"]` marks a best action.
     """
 
@@ -44,6 +43,7 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
         *,
         rewards: Rewards | None = None,
         gamma: float | None = None,
+        slip: float | None = None,
         output: int | None = None,
         max_steps: int | None = None,
         render_mode: str | None = None,
@@ -52,7 +52,7 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
             raise InputError(f"render_mode is 'ansi' or None, not {render_mode!r}")
         if max_steps is not None and max_steps < 1:
             raise InputError(f"max_steps is 1 or more, such as {MAX_STEPS}, not {max_steps}")
-        self.problem = load_problem(problem, rewards=rewards, gamma=gamma, output=output)
+        self.problem = load_problem(problem, rewards=rewards, gamma=gamma, slip=slip, output=output)
         self.observation_space = gymnasium.spaces.MultiBinary(self.problem.length)
         self.action_space = gymnasium.spaces.Discrete(self.problem.actions)
         self.render_mode, self.max_steps = render_mode, max_steps
@@ -65,7 +65,7 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         if transitions := self.problem.transitions:
-            self._go_to(transitions, int(self.np_random.integers(len(transitions.moves))))
+            self._go_to(transitions, transitions.draw_start(self.np_random))
         else:
             self._bits, self._payoffs = self.problem.payoffs.draw(self.np_random)
         self._steps_left = self.max_steps or MAX_STEPS
@@ -83,11 +83,9 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
         reward, ended = float(self._payoffs[int(action)]), True
         correct = reward == self._payoffs.max()
         if transitions := self.problem.transitions:
-            # By steps, since far from the end Q-values can round to one number.
-            steps = transitions.steps_left[self._state]
-            correct = steps[int(action)] == steps.min()
-            state = int(transitions.moves[self._state, int(action)])
-            reward, ended = transitions.reward * (state == END), state == END
+            correct = transitions.best[self._state, int(action)]
+            state, reward = transitions.draw_move(self._state, int(action), self.np_random)
+            ended = state == END
             self._go_to(transitions, self._state if ended else state)
         self._steps_left = 0 if ended else self._steps_left - 1
         info = {"correct": bool(correct)}

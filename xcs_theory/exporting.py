@@ -14,13 +14,14 @@ from xcs_theory.formats.latex import write_latex
 from xcs_theory.formats.maps import write_map
 from xcs_theory.formats.pla import require_pla, write_pla
 from xcs_theory.formats.tables import write_rule_list, write_table
+from xcs_theory.formats.transition_tables import write_transitions
 from xcs_theory.formats.writing import require_readable
 from xcs_theory.loading import load_problem
-from xcs_theory.problems.maze import GAMMA
 from xcs_theory.problems.names import refuse_option
 from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.transitions import GAMMA, AliasedMazeError
 
-FORMATS = ("csv", "pla", "json", "latex", "map")
+FORMATS = ("csv", "pla", "json", "latex", "map", "transitions")
 _RULE_SET_KEYS = ("kind", "tolerance", "size", "lower_bound", "proved", "rules")
 _SHOWN = 10_000
 
@@ -80,6 +81,14 @@ def export(
 
 def _require_fit(problem: Problem, format: str, rules: str | None, tolerance: float | None) -> None:
     """The refusals that need no solving."""
+    if problem.transitions and problem.transitions.aliased:
+        if rules is not None:
+            problem.transitions.tabulate()
+        if format not in ("json", "map", "transitions"):
+            raise AliasedMazeError(
+                "states look alike but pay differently, so there is no table of payoffs; "
+                "use --format transitions or json"
+            )
     if format == "pla":
         require_pla(problem)
         if tolerance is not None:
@@ -87,8 +96,14 @@ def _require_fit(problem: Problem, format: str, rules: str | None, tolerance: fl
     elif format == "map":
         if problem.maze is None or rules is not None:
             raise InputError("a map holds only a maze's cells; use --format csv or json")
-        if problem.maze.gamma != GAMMA:
-            raise InputError("a map cannot hold gamma; give it on reading, or use --format json")
+        if problem.maze.slip:
+            raise InputError("a map cannot hold slip; give it on reading, or use --format json")
+    elif format == "transitions" and (problem.transitions is None or rules is not None):
+        raise InputError("a transition table holds only a sequential problem; use --format csv")
+    if format in ("map", "transitions") and problem.transitions:
+        what = "a map" if format == "map" else "a transition table"
+        if problem.transitions.gamma != GAMMA:
+            raise InputError(f"{what} cannot hold gamma; give it on reading, or use --format json")
 
 
 def _text(problem: Problem, format: str, analysis: Analysis | None) -> str:
@@ -102,6 +117,8 @@ def _text(problem: Problem, format: str, analysis: Analysis | None) -> str:
         return write_document(problem, {key: found[key] for key in _RULE_SET_KEYS if found})
     if format == "map" and problem.maze:
         return write_map(problem.maze)
+    if format == "transitions" and problem.transitions:
+        return write_transitions(problem.transitions)
     write = write_pla if format == "pla" else write_latex
     return write(problem, rules, _caption(problem, analysis))
 

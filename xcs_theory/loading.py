@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 from numpy.typing import ArrayLike
 
 from xcs_theory.errors import InputError
-from xcs_theory.formats.maps import with_sensor_bits
+from xcs_theory.formats.maps import read_map, with_sensor_bits, with_slip
 from xcs_theory.problem_options import OPTIONS, ProblemOptions, allow_only, flag_of, key_of
 from xcs_theory.problems.names import is_name, named_problem, refuse_option, rewards_or_default
 from xcs_theory.problems.problem import Problem, Rewards
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from xcs_theory.formats.observations import Observations
 
 _SUFFIX = re.compile(r"(.+)@(noise|imbalance)=([^@]*)", re.DOTALL)
+# The names that the strategies give hold the whole problem.
+_IN_FULL = re.compile(r"maze [.TFOQG/]+|process .*,.*")
 
 
 def load_problem(
@@ -40,7 +42,7 @@ def load_problem(
         weights: How often each row of the data occurs or, for any other problem, each input: see
             `Problem.with_weights`.
         **options: The command line's problem options: `rewards=(right, wrong)`, `gamma`,
-            `sensor_bits`, `inputs`, `output`, `class_`, `data`, `noise` and `imbalance`.
+            `sensor_bits`, `slip`, `inputs`, `output`, `class_`, `data`, `noise` and `imbalance`.
             docs/commands.md describes each.
     """
     options = _by_keyword(options)
@@ -112,7 +114,14 @@ def _plain(spec: Problem | str | os.PathLike[str], options: ProblemOptions) -> P
         for keyword, value in options.items():
             refuse_option(flag_of(keyword)[2:], value, "a problem given by name")
         return spec
+    slip = options.pop("slip", None)
+    return with_slip(_loaded(spec, options), slip)
+
+
+def _loaded(spec: str | os.PathLike[str], options: ProblemOptions) -> Problem:
     if isinstance(spec, str):
+        if _IN_FULL.fullmatch(spec) and not os.path.exists(spec):
+            return _in_full(spec, options)
         kind, _, expression = spec.partition(":")
         if kind.strip().lower() == "expr":
             allow_only(options, "rewards")
@@ -132,6 +141,19 @@ def _by_keyword(options: ProblemOptions) -> ProblemOptions:
     for name in options.keys() - keywords.keys():
         raise TypeError(f"load_problem() got an unexpected keyword argument {name!r}")
     return cast(ProblemOptions, {keywords[name]: value for name, value in options.items()})
+
+
+def _in_full(name: str, options: ProblemOptions) -> Problem:
+    from xcs_theory.formats.transition_tables import COLUMNS, read_transitions
+
+    kind, _, rows = name.partition(" ")
+    if kind == "maze":
+        allow_only(options, "gamma", "sensor_bits")
+        text = rows.replace("/", "\n")
+        return Problem(name, read_map(text, options.get("gamma"), options.get("sensor_bits")))
+    allow_only(options, "gamma")
+    text = "\n".join([",".join(COLUMNS), *rows.split()])
+    return Problem(name, read_transitions(text, options.get("gamma")))
 
 
 def _expression(text: str, rewards: Rewards | None) -> Problem:

@@ -37,8 +37,14 @@ class ProblemOptions(TypedDict, total=False):
             parse_rewards,
         ),
     ]
-    gamma: Annotated[float | None, Option("G", "A maze's discount factor (0.71).", "mazes")]
+    gamma: Annotated[
+        float | None,
+        Option("G", "The discount factor (0.71).", "mazes and other sequential problems"),
+    ]
     sensor_bits: Annotated[int | None, Option("2|3", "A maze's bits a neighbour.", "mazes")]
+    slip: Annotated[
+        float | None, Option("P", "The chance that a maze's move goes 45 degrees astray.", "mazes")
+    ]
     inputs: Annotated[
         int | None, Option("K", "A table's first K columns are its inputs.", "tables")
     ]

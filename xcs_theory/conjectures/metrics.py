@@ -59,7 +59,10 @@ class Metrics:
 
     @cached_property
     def _analysis(self) -> Analysis:
-        return analyze(self.problem, time_limit=self._time_limit)
+        found = analyze(self.problem, time_limit=self._time_limit)
+        if found.aliased:
+            raise AliasedMazeError(found.reasons["size"])
+        return found
 
     @cached_property
     def length(self) -> int:

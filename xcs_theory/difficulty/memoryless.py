@@ -144,7 +144,9 @@ class _Search:
 
         near = np.eye(self.process.actions)[actions].ravel()
         options: Any = {"maxfun": 150, "gtol": 1e-9}
-        ends = [minimize(cost, x * near, jac=True, method="L-BFGS-B", options=options) for x in (0, 3)]
+        ends = [
+            minimize(cost, x * near, jac=True, method="L-BFGS-B", options=options) for x in (0, 3)
+        ]
         return -scale * float(min(end.fun for end in ends))
 
 

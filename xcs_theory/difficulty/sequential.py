@@ -10,15 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import SYMBOLS, Rule
+from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.memoryless import Memoryless, best_memoryless
 from xcs_theory.display import cell
 from xcs_theory.errors import InputError
 from xcs_theory.problems import planning
+from xcs_theory.problems.names import refuse_option
+from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Floats
 from xcs_theory.problems.transitions import END, MAX_STEPS, Numbers, Transitions
+from xcs_theory.rulesets.solve import TIME_LIMIT
 
-_MOST_STEPS = 100_000
+TOLERANCE_SHARE = 0.01
+_MOST_STEPS, _MOST_EFFORT = 100_000, 1000
 _GROUPS_LISTED, _STATES_LISTED, _WIDEST_PICTURE = 26, 6, 100
 
 
@@ -30,11 +34,16 @@ class Difficulty:
     process: Transitions
     epsilon_0: float
     max_steps: int = MAX_STEPS
-    effort: float = 1.0
+    time_limit: float = TIME_LIMIT
 
     def __post_init__(self) -> None:
         if not 1 <= self.max_steps <= _MOST_STEPS:
             raise InputError(f"max_steps is 1 to {_MOST_STEPS:,}, such as 50, not {self.max_steps}")
+
+    @property
+    def optimal_steps(self) -> float | None:
+        """None if no optimal policy is sure to end."""
+        return _finite(float(self.process.optimal_steps))
 
     @cached_property
     def visits(self) -> Floats:
@@ -84,7 +93,9 @@ class Difficulty:
         process = self.process
         if process.deterministic and process.scored_by == "steps":
             return process.distances
-        return planning.steps_to(process.onward, process.expected(self._is_reward) > 0, process.best)
+        return planning.steps_to(
+            process.onward, process.expected(self._is_reward) > 0, process.best
+        )
 
     @property
     def longest_chain(self) -> int:
@@ -114,7 +125,8 @@ class Difficulty:
     @cached_property
     def memoryless(self) -> Memoryless | None:
         """None unless states are aliased."""
-        return best_memoryless(self.process, self.effort) if self.process.aliased else None
+        effort = min(self.time_limit / TIME_LIMIT, _MOST_EFFORT)
+        return best_memoryless(self.process, effort) if self.process.aliased else None
 
     @cached_property
     def memoryless_episode(self) -> tuple[float, float]:
@@ -125,13 +137,10 @@ class Difficulty:
         visits = process.visits(np.eye(process.actions)[actions], self.max_steps)
         return float(visits.sum()), min(1.0, float((visits * process.ending).sum()))
 
-    def _input_of(self, state: int) -> str:
-        return "".join(SYMBOLS[value] for value in self.process.inputs[state].tolist())
-
     def to_dict(self) -> dict[str, Any]:
         process, memoryless = self.process, None
         if self.memoryless:
-            inputs = map(self._input_of, process.first_states)
+            inputs = [process.spelled[state] for state in process.first_states]
             memoryless = vars(self.memoryless) | {
                 "proved": self.memoryless.proved,
                 "actions": dict(zip(inputs, self.memoryless.actions, strict=True)),
@@ -141,7 +150,7 @@ class Difficulty:
             "states": process.states,
             "gamma": process.gamma,
             "scored_by": process.scored_by,
-            "optimal_steps": _finite(float(process.optimal_steps)),
+            "optimal_steps": self.optimal_steps,
             "start_value": process.start_value,
             "aliased": [list(map(process.place, group)) for group in process.aliased],
             "memoryless": memoryless,
@@ -157,7 +166,7 @@ class Difficulty:
         }
 
     def summary(self) -> list[tuple[str, str]]:
-        process, steps = self.process, _finite(float(self.process.optimal_steps))
+        process, steps = self.process, self.optimal_steps
         imbalance = _finite(self.visit_imbalance)
         rows = [
             ("states", f"{process.states:,}, with {process.shown.count:,} distinct inputs"),
@@ -180,7 +189,10 @@ class Difficulty:
         steps, ends = self.memoryless_episode
         proof = "proved" if best.proved else f"UNPROVED: at most {cell(best.upper_bound)}"
         rows = [
-            ("best without memory", f"start value {cell(best.value)} ({proof}), one action an input"),
+            (
+                "best without memory",
+                f"start value {cell(best.value)} ({proof}), one action an input",
+            ),
             ("its episodes", f"{cell(steps)} steps; {ends:.1%} end before the cut"),
         ]
         if best.mixed_value is not None:
@@ -196,7 +208,7 @@ class Difficulty:
         for letter, group in lettered:
             more = f" and {len(group) - _STATES_LISTED:,} more" * (len(group) > _STATES_LISTED)
             places = ", ".join(map(process.place, group[:_STATES_LISTED]))
-            lines.append(f"{letter}  {self._input_of(group[0])}  {places}{more}")
+            lines.append(f"{letter}  {process.spelled[group[0]]}  {places}{more}")
         if len(groups) > _GROUPS_LISTED:
             lines.append(f"?  {len(groups) - _GROUPS_LISTED:,} more groups; --json lists them all")
         grid = process.grid
@@ -205,6 +217,21 @@ class Difficulty:
             marks |= {state: letter for letter, group in lettered for state in group}
             lines += ["", str(process.marked(marks))]
         return "\n".join(lines)
+
+
+def difficulty_of(
+    problem: Problem,
+    epsilon_0: float | None = None,
+    max_steps: int | None = None,
+    time_limit: float = TIME_LIMIT,
+) -> Difficulty | None:
+    """None for a single-step problem. By default epsilon_0 is 1% of the reward range."""
+    if problem.transitions is None:
+        refuse_option("max-steps", max_steps, "mazes and other sequential problems")
+        return None
+    epsilon_0 = epsilon_0 or TOLERANCE_SHARE * (problem.reward_range or 1)
+    steps = MAX_STEPS if max_steps is None else max_steps
+    return Difficulty(problem.transitions, epsilon_0, steps, time_limit)
 
 
 def _finite(value: float) -> float | None:

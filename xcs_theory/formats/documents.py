@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from xcs_theory.errors import InputError
 from xcs_theory.formats.cells import as_strings, as_values
+from xcs_theory.formats.process_documents import ProcessPart, process_part
 from xcs_theory.formats.writing import require_readable
 from xcs_theory.problems.builder import Builder
 from xcs_theory.problems.diagram import Diagram
@@ -20,11 +21,12 @@ from xcs_theory.problems.noise import Noise
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.sampling import observed_table
 from xcs_theory.problems.table import Bits, Table, checked_weights, given_weights, require_shape
+from xcs_theory.problems.transitions import Transitions
 
 FORMAT = "xcslab"
-# Version 2 adds weights, noise, outcomes and names, and is written only for a problem with some.
+# Version 2 adds these keys, and is written only for a problem that has some of them.
 VERSION = 2
-_SINCE_2 = {"weights", "outcomes", "attributes", "classes", "noise"}
+_SINCE_2 = {"weights", "outcomes", "attributes", "classes", "noise", "slip"}
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -60,6 +62,7 @@ class _Diagram(_Part):
 class _Maze(_Part):
     rows: list[str]
     gamma: float
+    slip: float = 0.0
 
 
 class _Document(_Part):
@@ -68,6 +71,7 @@ class _Document(_Part):
     table: _Table | None = None
     diagram: _Diagram | None = None
     maze: _Maze | None = None
+    process: ProcessPart | None = None
     noise: str | None = None
 
 
@@ -109,14 +113,16 @@ def read_document(text: str, gamma: float | None = None) -> Problem:
     return Problem("", _source(document, gamma), noise=noise)
 
 
-def _source(document: _Document, gamma: float | None) -> Table | Diagram | Maze:
+def _source(document: _Document, gamma: float | None) -> Table | Diagram | Transitions:
     require_shape(document.length, document.actions)
-    parts = [part for part in (document.table, document.diagram, document.maze) if part]
+    parts = [p for p in (document.table, document.diagram, document.maze, document.process) if p]
     if len(parts) != 1:
-        raise InputError("the JSON needs just one of the keys table, diagram and maze")
+        raise InputError("the JSON needs just one of the keys table, diagram, maze and process")
     part = parts[0]
     if isinstance(part, _Maze):
-        return Maze(tuple(part.rows), part.gamma if gamma is None else gamma)
+        return Maze(tuple(part.rows), part.gamma if gamma is None else gamma, part.slip)
+    if isinstance(part, ProcessPart):
+        return part.process(gamma)
     refuse_option("gamma", gamma, "mazes")
     if set(map(len, part.payoffs)) != {document.actions}:
         raise InputError(f"each row of payoffs needs {document.actions} numbers, one an action")
@@ -180,7 +186,9 @@ def _table_part(table: Table) -> dict[str, object]:
 def write_document(problem: Problem, rule_set: Mapping[str, object] | None = None) -> str:
     content: dict[str, dict[str, object]]
     if maze := problem.maze:
-        content = {"maze": {"rows": maze.rows, "gamma": maze.gamma}}
+        content = {"maze": {"rows": maze.rows, "gamma": maze.gamma, "slip": maze.slip or None}}
+    elif problem.transitions:
+        content = {"process": process_part(problem.transitions)}
     elif isinstance(diagram := problem.source, Diagram):
         branches = diagram.nodes[len(diagram.payoffs) :].tolist()
         weights = None if diagram.weights is None else diagram.weights.tolist()

@@ -9,6 +9,7 @@ from xcs_theory.formats.files import naming, read_text
 from xcs_theory.formats.maps import is_map, read_map, with_sensor_bits
 from xcs_theory.formats.pla import is_pla, read_pla
 from xcs_theory.formats.tables import observations_in, read_table
+from xcs_theory.formats.transition_tables import is_transition_table, read_transitions
 from xcs_theory.formats.truth import read_truth, truth_table
 from xcs_theory.problem_options import ProblemOptions, allow_only
 from xcs_theory.problems.names import refuse_option, rewards_or_default
@@ -48,6 +49,9 @@ def read_problem(path: Path, options: ProblemOptions) -> Problem:
             refuse_option("rewards", rewards, "files that hold no payoffs")
             allow_only(options, "gamma", "sensor_bits")
             return with_sensor_bits(replace(read_document(text, gamma), name=name()), bits)
+        if is_transition_table(text) and not has_columns:
+            allow_only(options, "gamma")
+            return Problem(name(), read_transitions(text, gamma))
         if ending == ".map" or (is_map(text) and not has_columns):
             allow_only(options, "gamma", "sensor_bits")
             return Problem(name(), read_map(text, gamma, bits))

@@ -43,7 +43,7 @@ def _header_line(text: str) -> int | None:
 
 
 def is_transition_table(text: str) -> bool:
-    return not text.lstrip().startswith("{") and _header_line(text) is not None
+    return _header_line(text) is not None
 
 
 def _rows(text: str) -> Iterator[tuple[int, Row]]:
@@ -203,7 +203,9 @@ def outcome_rows(process: Transitions) -> list[tuple[int, int, int, float, float
     """Each outcome's state, action, next state or END, chance and reward."""
     pairs = np.repeat(np.arange(len(process.offsets) - 1), np.diff(process.offsets))
     columns = *np.divmod(pairs, process.actions), process.next_states
-    return list(zip(*(c.tolist() for c in (*columns, process.chances, process.rewards)), strict=True))
+    return list(
+        zip(*(c.tolist() for c in (*columns, process.chances, process.rewards)), strict=True)
+    )
 
 
 def write_transitions(process: Transitions) -> str:
@@ -212,12 +214,11 @@ def write_transitions(process: Transitions) -> str:
     if not names or not {*_ENDS}.isdisjoint(map(str.lower, names)):
         names = list(map(str, range(process.states)))
     names.append("end")
-    inputs = ["".join(SYMBOLS[value] for value in row) for row in process.inputs.tolist()]
     starts = [] if process.starts is None else [process.starts.tolist()]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([*COLUMNS, *["start"] * len(starts)])
     for state, action, following, *numbers in outcome_rows(process):
         spelled = map(numeral, [*numbers, *(chances[state] for chances in starts)])
-        writer.writerow([names[state], inputs[state], action, names[following], *spelled])
+        writer.writerow([names[state], process.spelled[state], action, names[following], *spelled])
     return text.getvalue()

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.problems.inputs import checked_attributes
-from xcs_theory.problems.maze import FOOD_REWARD, MAX_MAZE_CELLS
+from xcs_theory.problems.maze import MAX_MAZE_CELLS
 from xcs_theory.problems.table import MAX_PAYOFF, Bits, Floats, checked_inputs, require_shape
 from xcs_theory.problems.transitions import END, GAMMA, Grid, Transitions
 
@@ -42,6 +42,8 @@ def from_outcomes(
     if len(shown) > MAX_STATES or len(rows) > MAX_OUTCOMES:
         raise LimitError(f"a process has at most {MAX_STATES:,} states, {MAX_OUTCOMES:,} outcomes")
     labels = np.array(range(len(shown)) if names is None else names, dtype=str)
+    if len(labels) != len(shown) or (grid and len(grid.cells) != len(shown)):
+        raise InputError(f"each of the {len(shown):,} states needs one name, and one cell")
     rows = _checked(rows, labels.tolist(), shown.shape[1])
     chances = _start_chances(starts, len(shown))
 

@@ -6,7 +6,7 @@ every measure here.
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from xcs_theory.conditions import SYMBOLS
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.problems import planning
 from xcs_theory.problems.inputs import Attribute, ListedInputs, checked_attributes
@@ -42,6 +43,14 @@ class Grid(NamedTuple):
 
     rows: tuple[str, ...]
     cells: Numbers
+
+    @classmethod
+    def of(cls, rows: Sequence[str], cells: Sequence[Sequence[int]]) -> "Grid":
+        places = np.array(cells, dtype=np.int64)
+        is_inside = (places >= 0) & (places < (len(rows), len(rows[0])))
+        if len(set(map(len, rows))) > 1 or not is_inside.all():
+            raise InputError("a picture needs rows of one length, and each state's cell on them")
+        return cls(tuple(rows), places)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -219,6 +228,12 @@ class Transitions:
         return self._alike[1]
 
     @cached_property
+    def spelled(self) -> list[str]:
+        """Each state's input as text."""
+        symbols = np.frombuffer(SYMBOLS.encode(), "S1")[self.inputs]
+        return list(map(bytes.decode, map(bytes, symbols)))
+
+    @cached_property
     def aliased(self) -> tuple[tuple[int, ...], ...]:
         """The groups of states that share an input and do not all have the same Q-values."""
         shown = self.input_numbers
@@ -241,7 +256,7 @@ class Transitions:
             more = f" (and {len(self.aliased) - 5} more)" if len(self.aliased) > 5 else ""
             raise AliasedMazeError(
                 "no accurate rule set exists, because states look alike but pay differently: "
-                f"{named}{more}. Give them different inputs; `analyze` lists them all"
+                f"{named}{more}. `analyze` lists them all, and the best that can be done"
             )
         if self._is_shortest_path and len(merged := np.flatnonzero(np.diff(self._levels) >= 0)):
             raise LimitError(
@@ -256,7 +271,9 @@ class Transitions:
             return int(generator.integers(self.states))
         return int(generator.choice(self.states, p=self.starts))
 
-    def draw_move(self, state: int, action: int, generator: np.random.Generator) -> tuple[int, float]:
+    def draw_move(
+        self, state: int, action: int, generator: np.random.Generator
+    ) -> tuple[int, float]:
         """The next state or END, and the reward."""
         outcome, past = self.offsets[state * self.actions + action :][:2]
         if past - outcome > 1:
@@ -306,5 +323,5 @@ class Transitions:
             starts=arrays.get("starts"),
             names=names and tuple(names),
             attributes=attributes and checked_attributes(attributes),
-            grid=grid and Grid(tuple(grid[0]), np.array(grid[1])),
+            grid=grid and Grid.of(*grid),
         )

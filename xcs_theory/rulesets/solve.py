@@ -77,23 +77,27 @@ def solve(
     return Solver(problem, kind, tolerance, time_limit).rule_set(ties)
 
 
+def require_request(kind: str, tolerance: float | None, time_limit: float) -> None:
+    if kind not in get_args(Kind):
+        raise unknown("rule set", kind, get_args(Kind))
+    if kind == "best":
+        refuse_option("tolerance", tolerance, "rule sets of accurate rules")
+    if tolerance is not None and not 0 < tolerance < math.inf:
+        raise InputError(
+            f"a tolerance is a payoff above 0, such as 10, not {tolerance:g}; "
+            "leave it out for exact accuracy"
+        )
+    if not time_limit > 0:
+        raise InputError(f"a time limit is seconds above 0, such as 60, not {time_limit:g}")
+
+
 class Solver:
     """One problem made ready once, for its rule set and for counting its accurate rules."""
 
     def __init__(
         self, problem: Problem, kind: str, tolerance: float | None, time_limit: float
     ) -> None:
-        if kind not in get_args(Kind):
-            raise unknown("rule set", kind, get_args(Kind))
-        if kind == "best":
-            refuse_option("tolerance", tolerance, "rule sets of accurate rules")
-        if tolerance is not None and not 0 < tolerance < math.inf:
-            raise InputError(
-                f"a tolerance is a payoff above 0, such as 10, not {tolerance:g}; "
-                "leave it out for exact accuracy"
-            )
-        if not time_limit > 0:
-            raise InputError(f"a time limit is seconds above 0, such as 60, not {time_limit:g}")
+        require_request(kind, tolerance, time_limit)
         self._problem, self._kind, self._tolerance = problem, cast(Kind, kind), tolerance
         # Work on ties counts steps, not seconds. A longer limit than usual allows more of them.
         self.effort = min(max(time_limit / TIME_LIMIT, 1), _MAX_EFFORT)

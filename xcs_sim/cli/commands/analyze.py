@@ -30,6 +30,9 @@ def command(
     tolerance: options.Tolerance = None,
     ties: Annotated[int, typer.Option(metavar="N", help="Also list up to N tied optima.")] = 0,
     time_limit: options.TimeLimit = 60.0,
+    max_steps: Annotated[
+        int | None, typer.Option(metavar="N", help="Where an episode is cut (50).")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Find a problem's smallest rule set and measure how hard it is."""
@@ -39,14 +42,17 @@ def command(
     if ties < 0:
         raise InputError(f"--ties takes how many optima to list, such as 10, not {ties}")
     with progress_bar(f"Analysing {problem.name[:40]}"):
-        analysis = analyze(problem, rules=rules, tolerance=tolerance, time_limit=time_limit)
-    if not analysis.proved:
+        analysis = analyze(
+            problem, rules=rules, tolerance=tolerance, time_limit=time_limit, max_steps=max_steps
+        )
+        shown = analysis.to_dict() if json else analysis.summary()
+    if not analysis.proved and not analysis.aliased:
         note(
             f"Not proved minimal: the least size is {analysis.lower_bound} to {analysis.size}. "
             "A longer --time-limit may narrow that."
         )
     count = min(ties, analysis.optima or ties) if analysis.ties else 0
-    if count * analysis.size > _MAX_LISTED_RULES:
+    if count * len(analysis.rules) > _MAX_LISTED_RULES:
         raise LimitError(
             f"--ties lists at most {_MAX_LISTED_RULES:,} rules in all; "
             f"try --ties {_MAX_LISTED_RULES // analysis.size}"
@@ -55,12 +61,15 @@ def command(
         note(f"No ties are listed: {analysis.reasons['ties']}.")
     listed = [(tie, mean_hamming_distance(tie)) for tie in islice(analysis.ties or (), count)]
 
-    if json:
+    if isinstance(shown, dict):
         tied = [{"mhd": mhd, "rules": list(map(vars, tie))} for tie, mhd in listed]
-        print_json(analysis.to_dict() | ({"ties": tied or None} if ties else {}))
+        print_json(shown | ({"ties": tied or None} if ties else {}))
         return
-    print_table(None, analysis.summary())
+    print_table(None, shown)
     print()
+    if analysis.difficulty and analysis.aliased:
+        print(analysis.difficulty.aliasing())
+        return
     _print_rules(analysis.rules, analysis.maximally_general)
     for number, (tie, mhd) in enumerate(listed, start=1):
         print(f"\nTied optimum {number}, MHD {mhd:.5g}")

@@ -17,7 +17,7 @@ def command(
     problem: options.LoadedProblem,
     format: Annotated[
         str | None,
-        typer.Option(help="csv, pla, json, latex or map (by the ending of --out, else csv)."),
+        typer.Option(help="csv, pla, json, latex, map or transitions (by --out, else csv)."),
     ] = None,
     rules: Annotated[
         str | None, typer.Option(help="Write a rule set instead: optimal, cover or general.")
