@@ -54,9 +54,9 @@ def test_past_the_time_limit_the_answer_is_marked_unproved():
 def test_an_aliased_maze_names_its_cells(tmp_path):
     path = tmp_path / "corridor.map"
     path.write_text("TTTTTTT\nTF....T\nTTTTTTT\n")
-    message = refusal("analyze", path)
-    assert "no accurate map exists" in message
-    assert "row 2 column 4 and row 2 column 5" in message
+    found = document("analyze", path)
+    assert (found["size"], found["aliased"]) == (None, [["row 2 column 4", "row 2 column 5"]])
+    assert "no accurate rule set exists" in found["reasons"]["size"]
 
 
 @pytest.mark.parametrize(

@@ -136,7 +136,10 @@ class _Search:
 
         def cost(logits: NDArray[Any]) -> tuple[float, Floats]:
             policy = softmax(logits.reshape(len(actions), -1), axis=1)[self.shown]
-            chain = planning.under(self.onward, policy)
+            if self.is_small:
+                chain = np.einsum("sa,sat->st", policy, self.onward.reshape(*policy.shape, -1))
+            else:
+                chain = planning.under(self.onward, policy)
             values = self.total(chain, (policy * self.paid).sum(axis=1))
             visits = self.total(chain.T, self.process.start_chances)
             slopes = self.by_input(visits[:, None] * policy * (self.q_of(values) - values[:, None]))
