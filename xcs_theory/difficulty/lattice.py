@@ -17,7 +17,7 @@ MAX_LATTICE_LENGTH = 12
 
 
 def over_conditions(grid: NDArray[Any], combine: np.ufunc = np.add) -> NDArray[Any]:
-    """From an axis of 0 and 1 a position, each condition's inputs' values, combined."""
+    """From an axis of values a position, each condition's inputs' values, combined."""
     for axis in range(grid.ndim):
         grid = np.concatenate([grid, combine.reduce(grid, axis, grid.dtype, keepdims=True)], axis)
     return grid
@@ -41,7 +41,9 @@ class Lattice:
     @classmethod
     def of(cls, problem: Problem) -> "Lattice | None":
         """None unless the problem is short, and every input pays one of two actions more, by the
-        same two payoffs."""
+        same two payoffs, with inputs of bits that are drawn evenly and no noise."""
+        if problem.noisy or problem.weighted or not problem.inputs.binary:
+            return None
         if problem.length > MAX_LATTICE_LENGTH or problem.actions != 2 or problem.dont_cares:
             return None
         first, second = problem.table.payoffs.T

@@ -51,15 +51,18 @@ def has_nominal_inputs(grid: Grid, options: ProblemOptions) -> bool:
     """Whether the inputs are other than bits. Columns after the class may be notes."""
     roles = data_roles(grid, options)
     before = [c for c in roles.inputs if c < roles.action] or roles.inputs
-    if roles.whole or (len(before) < 3 and _holds_bit_strings(grid, before[0])):
+    if roles.whole:
         return False
+    if _holds_bit_strings(grid, before[0]):
+        # Whole inputs may be followed by an action, and by outputs of one bit.
+        before = before[2:]
     return any(nominal.is_nominal(grid, column) for column in before)
 
 
 def _holds_bit_strings(grid: Grid, column: int) -> bool:
     texts = set(grid.columns[column][:1000]) if column not in grid.declared else set()
     strings = [text for text in map(cells.ternary, texts) if not text.strip("01#")]
-    return 2 * len(strings) >= len(texts) and any(text[1:] and text.strip("#") for text in strings)
+    return 2 * len(strings) >= len(texts) and any(text[1:] for text in strings)
 
 
 def _holds_whole_inputs(grid: Grid, column: int, roles: Roles) -> bool:

@@ -73,19 +73,20 @@ def moments(
     """The mean of payoffs that have these shares before the noise, and their mean absolute error
     about that mean after it."""
     paid, chances = np.array(list(shares)), np.array(list(shares.values()))
-    if noise and noise.kind == "flip":
-        paid = np.concatenate([paid, sum(levels) - paid])
-        chances = np.concatenate([chances * (1 - noise.amount), chances * noise.amount])
-    mean = float(paid @ chances)
-    gaps = np.abs(paid - mean)
-    if noise and noise.kind == "gaussian":
-        gaps = np.array([folded_mean(gap, noise.amount) for gap in gaps.tolist()])
-    return mean, float(gaps @ chances)
+    mean = float((noise.expected(paid, levels) if noise else paid) @ chances)
+    return mean, float(mean_distance(paid, mean, noise, levels) @ chances)
 
 
-def folded_mean(gap: float, sd: float) -> float:
-    """E|gap + sd Z| for a standard normal Z."""
-    if not sd:
-        return abs(gap)
-    z = gap / sd / math.sqrt(2)
-    return sd * math.sqrt(2 / math.pi) * math.exp(-z * z) + gap * math.erf(z)
+def mean_distance(
+    paid: Floats | float, centre: Floats | float, noise: Noise | None, levels: tuple[float, float]
+) -> Floats:
+    """How far from `centre` the noise leaves a payoff of `paid`, on average."""
+    gap = np.abs(np.subtract(paid, centre))
+    if noise is None or not noise.amount:
+        return np.asarray(gap)
+    if noise.kind == "flip":
+        return np.asarray(gap + noise.amount * (np.abs(sum(levels) - paid - centre) - gap))
+    from scipy.special import erf
+
+    z = np.minimum(gap, 40 * noise.amount) / (noise.amount * math.sqrt(2))
+    return np.asarray(noise.amount * math.sqrt(2 / math.pi) * np.exp(-z * z) + gap * erf(z))

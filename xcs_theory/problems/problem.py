@@ -85,6 +85,11 @@ class Problem:
         """The payoff model, in the form that is at hand. A sequential problem pays its Q-values."""
         return self.diagram or self.table
 
+    @property
+    def before_noise(self) -> Table | Diagram:
+        """The payoff model without the noise."""
+        return self.table if isinstance(self.source, Transitions) else self.source
+
     @cached_property
     def inputs(self) -> Inputs:
         """The inputs that occur, even where states that look alike leave no payoff model."""
@@ -191,8 +196,8 @@ class Problem:
         if not self.noisy:
             return mean_and_error(self.payoff_shares(condition, action))
         self._require_rule(condition, action)
-        before = self.table if isinstance(self.source, Transitions) else self.source
-        return moments(before.observed_shares(condition, action), self.noise, self.paid_bounds)
+        shares = self.before_noise.observed_shares(condition, action)
+        return moments(shares, self.noise, self.paid_bounds)
 
     def _require_rule(self, condition: str, action: int) -> None:
         self.inputs.require_condition(condition)

@@ -1,0 +1,91 @@
+"""A rule's error under noise, and where epsilon_0 then fails, as laws with their derivations."""
+
+import sympy as sp
+
+from xcs_theory.symbolic import learning_derivations as derived
+from xcs_theory.symbolic.learning import Law
+from xcs_theory.symbolic.learning_derivations import Expression, R, beta, c, eps0, p
+
+sd = sp.Symbol("sd", positive=True)
+_NORMAL = "Each payoff gets independent normal noise of standard deviation sd."
+_FLIPS = "Each payoff is the other of two levels, R apart, with chance p, independently."
+
+
+def _distance(gap: Expression, spread: Expression) -> Expression:
+    """E|gap + spread Z| for a standard normal Z."""
+    z = sp.Symbol("z", real=True)
+    weighted = sp.expand((gap + spread * z) * sp.exp(-(z**2) / 2) / sp.sqrt(2 * sp.pi))
+    primitive = sp.integrate(weighted, z)
+    ends = sp.limit(primitive, z, sp.oo) + sp.limit(primitive, z, -sp.oo)
+    return ends - 2 * primitive.subs(z, -gap / spread)
+
+
+def _estimated() -> Expression:
+    """The prediction is a weighted mean of earlier payoffs, so it is normal too, and independent of
+    the next payoff. Its variance is the one that an update leaves as it is."""
+    variance = sp.Dummy()
+    (settled,) = sp.solve((1 - beta) ** 2 * variance + beta**2 * sd**2 - variance, variance)
+    return _distance(0, sd) * sp.sqrt(sp.factor(1 + settled / sd**2))
+
+
+def _flipped(right: Expression) -> Expression:
+    return derived.error().subs(c, right * (1 - p) + (1 - right) * p)
+
+
+def _folded(gap: Expression) -> Expression:
+    z = gap / (sd * sp.sqrt(2))
+    return sd * sp.sqrt(2 / sp.pi) * sp.exp(-(z**2)) + gap * sp.erf(z)
+
+
+GAUSSIAN_FLOOR = Law(
+    "gaussian_floor",
+    "An accurate rule's mean absolute error about its true payoff.",
+    _NORMAL,
+    sd * sp.sqrt(2 / sp.pi),
+    lambda: _distance(0, sd),
+)
+GAUSSIAN_ESTIMATE = Law(
+    "gaussian_estimate",
+    "XCS's mean estimate of that error, which is higher since the prediction wanders.",
+    f"{_NORMAL} Error is updated first, and the prediction at the fixed rate beta.",
+    2 * sd / sp.sqrt(sp.pi * (2 - beta)),
+    _estimated,
+)
+GAUSSIAN_OVERGENERAL = Law(
+    "gaussian_overgeneral",
+    "The mean absolute error of a rule that is right with chance c.",
+    f"{_NORMAL} Before it, the rule is paid R or 0.",
+    c * _folded(R * (1 - c)) + (1 - c) * _folded(R * c),
+    lambda: c * _distance(R * (1 - c), sd) + (1 - c) * _distance(R * c, sd),
+)
+GAUSSIAN_LIMIT = Law(
+    "gaussian_limit",
+    "The sd above which XCS's mean estimate of an accurate rule's error passes epsilon_0.",
+    GAUSSIAN_ESTIMATE.assumptions,
+    eps0 * sp.sqrt(sp.pi * (2 - beta)) / 2,
+    lambda: sp.solve(_estimated() - eps0, sd)[0],
+)
+FLIP_FLOOR = Law(
+    "flip_floor",
+    "An accurate rule's mean absolute error about its expected payoff, and XCS's mean estimate of "
+    "it: a prediction that stays between the two levels gains as much as it loses by wandering.",
+    f"{_FLIPS} Error is updated first.",
+    2 * R * p * (1 - p),
+    lambda: _flipped(1),
+)
+FLIP_OVERGENERAL = Law(
+    "flip_overgeneral",
+    "The same for a rule that is right with chance c.",
+    FLIP_FLOOR.assumptions,
+    2 * R * (p * (1 - p) + c * (1 - c) * (1 - 2 * p) ** 2),
+    lambda: _flipped(c),
+)
+FLIP_LIMIT = Law(
+    "flip_limit",
+    "The least chance p at which an accurate rule's error reaches epsilon_0.",
+    f"{FLIP_FLOOR.assumptions} epsilon_0 is at most R / 2.",
+    (1 - sp.sqrt(1 - 2 * eps0 / R)) / 2,
+    lambda: sp.Min(*sp.solve(_flipped(1) - eps0, p), evaluate=False),
+)
+
+NOISE_LAWS = tuple(law for law in list(globals().values()) if isinstance(law, Law))
