@@ -28,14 +28,15 @@ def html_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -
     return f"<table>{head}{''.join(line('td', row) for row in rows)}</table>"
 
 
+def guarded(value: object) -> object:
+    """A value for a CSV file. Text that a spreadsheet would run gets a leading quote."""
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return "'" + value
+    return None if value != value else value
+
+
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """None and NaN become empty cells. Text that a spreadsheet would run gets a leading quote."""
-
-    def guarded(value: object) -> object:
-        if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-            return "'" + value
-        return None if value != value else value
-
+    """None and NaN become empty cells, and text is `guarded`."""
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(guarded, header))

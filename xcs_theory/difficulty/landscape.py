@@ -6,7 +6,7 @@ inaccurate is wasted (section 3.4).
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict, astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from xcs_theory.difficulty.mutations import Conditions
 from xcs_theory.difficulty.spread import spread
 from xcs_theory.display import cell, html_table
 from xcs_theory.errors import LimitError, unknown
+from xcs_theory.formats.named import records, with_meanings
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Floats
@@ -78,7 +79,7 @@ class Landscape:
     def to_dict(self) -> dict[str, Any]:
         """The document that `xcslab landscape --json` prints."""
         plain = {name: value for name, value in vars(self).items() if name != "graph"}
-        return plain | {"problem": self.problem.name, "basins": list(map(asdict, self.basins))}
+        return plain | {"problem": self.problem.name, "basins": records(self.problem, self.basins)}
 
     def summary(self) -> list[tuple[str, str]]:
         """Each measure's name and value in words."""
@@ -109,7 +110,7 @@ class Landscape:
     def _repr_html_(self) -> str:
         shown = self.basins[:_RULES_IN_A_NOTEBOOK]
         more = len(self.basins) - len(shown)
-        table = html_table(BASIN_COLUMNS, map(astuple, shown))
+        table = html_table(*with_meanings(self.problem, shown, BASIN_COLUMNS, map(astuple, shown)))
         return html_table(None, self.summary()) + table + f"<p>and {more:,} more</p>" * (more > 0)
 
 

@@ -1,12 +1,15 @@
 """Conditions as scikit-eLCS, ExSTraCS and scikit-xcs list them: values, and whose they are."""
 
 import re
+from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from xcs_theory.errors import InputError
 from xcs_theory.formats import cells
 from xcs_theory.formats.grid import Grid
+from xcs_theory.formats.named import condition_where
+from xcs_theory.problems.inputs import Attribute
 
 NAMES = ("specified values", "specified attribute names")
 _CURE = "export the form with one column an attribute (DCAL=False)"
@@ -22,6 +25,17 @@ def listed_conditions(grid: Grid, column: int, length: int) -> tuple[list[str], 
         rules.append(dict(zip(named, bits, strict=True)))
     order = _order([list(rule) for rule in rules], length)
     return ["".join(rule.get(name) or "#" for name in order) for rule in rules], order
+
+
+def named_lists(grid: Grid, column: int, attributes: Sequence[Attribute]) -> list[str]:
+    """The same for a problem whose attributes have names, which the lists must use."""
+    conditions = []
+    for values, names in zip(*grid.columns[column : column + 2], strict=True):
+        if not len(_items(values)) == len(_items(names)) == len(set(_items(names))):
+            raise grid.fault(column, values, "is not one value for each attribute that is named")
+        where = dict(zip(_items(names), _items(values), strict=True))
+        conditions.append(condition_where(where, attributes))
+    return conditions
 
 
 def _items(text: str) -> list[str]:

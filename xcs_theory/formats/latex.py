@@ -6,6 +6,7 @@ from xcs_theory.conditions import Rule
 from xcs_theory.display import cell
 from xcs_theory.errors import LimitError
 from xcs_theory.formats.cells import as_strings
+from xcs_theory.formats.named import class_names, value_names
 from xcs_theory.formats.writing import table_of
 from xcs_theory.problems.problem import Problem
 
@@ -30,30 +31,39 @@ def escaped(text: str) -> str:
 
 def write_latex(problem: Problem, rules: Sequence[Rule] | None, caption: str) -> str:
     """The rules or, without them, a row an input with a column for each action's payoff."""
-    count = (1 << problem.length) - problem.dont_cares if rules is None else len(rules)
+    count = problem.inputs.count if rules is None else len(rules)
     if count > MAX_ROWS:
         cure = "export the rule set (--rules optimal)" if rules is None else "use --format csv"
         raise LimitError(f"a LaTeX table has at most {MAX_ROWS:,} rows, not {count:,}; {cure}")
-    rows: list[tuple[str, Sequence[float]]]
+    attributes, classes = problem.inputs.attributes, class_names(problem)
+
+    def where(condition: str) -> list[str]:
+        if attributes:
+            return list(map(escaped, value_names(attributes, condition)))
+        return [rf"\texttt{{{escaped(condition)}}}"]
+
+    left = [escaped(name) for name, _ in attributes or ()]
+    names = list(map(escaped, classes or ()))
     if rules is None:
         table = table_of(problem)
-        header = ["Input", *(f"Action {action}" for action in range(problem.actions))]
-        rows = list(zip(as_strings(table.inputs), table.payoffs.tolist(), strict=True))
+        left = left or ["Input"]
+        right = names or [f"Action {action}" for action in range(problem.actions)]
+        pairs = zip(as_strings(table.inputs), table.payoffs.tolist(), strict=True)
+        rows = [[*where(text), *map(_number, payoffs)] for text, payoffs in pairs]
     else:
-        header = ["Condition", "Action", "Payoff"]
-        rows = [(rule.condition, (rule.action, rule.payoff)) for rule in rules]
+        left, right = left or ["Condition"], ["Action", "Payoff"]
+        actions = names or list(map(_number, range(problem.actions)))
+        rows = [[*where(r.condition), actions[r.action], _number(r.payoff)] for r in rules]
     lines = [
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{escaped(caption)}}}",
-        rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
+        rf"\begin{{tabular}}{{{'l' * len(left)}{'r' * len(right)}}}",
         r"\hline",
-        " & ".join(header) + r" \\",
+        " & ".join(left + right) + r" \\",
         r"\hline",
-        *(
-            " & ".join([rf"\texttt{{{escaped(bits)}}}", *map(_number, values)]) + r" \\"
-            for bits, values in rows
-        ),
+        # After a line break, [ and * would be read as its options.
+        *("{}" * row[0].startswith(("[", "*")) + " & ".join(row) + r" \\" for row in rows),
         r"\hline",
         r"\end{tabular}",
         "\\end{table}\n",

@@ -224,8 +224,8 @@ def require_pla(problem: Problem) -> Rewards:
             f"a PLA's output picks one of 2 actions, and this problem has {problem.actions}; "
             "use --format csv or json"
         )
-    source = problem.source if isinstance(problem.source, Diagram) else problem.table
-    if not (classes := classes_of(source.payoffs)):
+    problem.inputs.require_binary("a PLA", "use --format csv or json")
+    if not (classes := classes_of(problem.payoffs.payoffs)):
         raise InputError(
             "a PLA says only which action is right, and this problem has graded or tied payoffs; "
             "use --format csv or json"
@@ -234,7 +234,8 @@ def require_pla(problem: Problem) -> Rewards:
 
 
 def write_pla(problem: Problem, rules: Sequence[Rule] | None = None, title: str = "") -> str:
-    """A row an input or, given exact `rules`, a row for each rule of action 1."""
+    """A row an input or, given exact `rules`, a row for each rule of action 1, or for each rule of
+    a best action map. Comments say what the bits stand for, if they have names."""
     right, wrong = require_pla(problem)
     gaps = []
     if rules is None:
@@ -243,11 +244,20 @@ def write_pla(problem: Problem, rules: Sequence[Rule] | None = None, title: str 
         ones = (table.payoffs[:, 1] == right).tolist()
         terms = list(zip(as_strings(table.inputs), ones, strict=True))
     else:
-        terms = [(r.condition.replace("#", "-"), r.payoff == right) for r in rules if r.action == 1]
+        best = all(rule.payoff == right for rule in rules)
+        terms = [
+            (rule.condition.replace("#", "-"), (rule.action == 1) == (rule.payoff == right))
+            for rule in rules
+            if best or rule.action == 1
+        ]
         gaps = list(_gaps(problem.table)) if problem.dont_cares else []
     lines = [
         *([f"# {' '.join(title.split())}"] if title else []),
         *[f"{_REWARDS_COMMENT}{numeral(right)},{numeral(wrong)}"] * ((right, wrong) != REWARDS),
+        *(
+            " ".join(f"# x{at} is {name}: 0 for {zero}, 1 for {one}".split())
+            for at, (name, (zero, one)) in enumerate(problem.inputs.attributes or ())
+        ),
         f".i {problem.length}",
         ".o 1",
         ".type fdr" if gaps else ".type fr",

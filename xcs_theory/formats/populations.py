@@ -13,8 +13,10 @@ from xcs_theory.formats import cells
 from xcs_theory.formats.files import HEAD, quoted, read_each
 from xcs_theory.formats.grid import Grid, read_grid
 from xcs_theory.formats.lines import INPUT_NAMES
+from xcs_theory.formats.named import class_names, condition_where, place_of
 from xcs_theory.formats.pla import is_pla, read_pla
 from xcs_theory.formats.population_columns import FIELDS, named_columns
+from xcs_theory.problems.inputs import Inputs
 from xcs_theory.problems.problem import Problem
 
 MAX_RULES = 1_000_000
@@ -40,6 +42,8 @@ class Population:
     notes: tuple[str, ...] = ()
 
 
+# Among nominal attributes x is a value's symbol, and no wildcard.
+_SPELLING = str.maketrans("-*", "##", "'=\" \t\N{NO-BREAK SPACE}")
 _XCS_RULE = re.compile(r"\s*(?P<condition>[^\s=]+)\s+=>\s+(?P<action>\S+)\s*")
 _PYALCS_RULE = re.compile(r"(?i)\W*Cond:\s*(?P<condition>\S+)\s+-\s+Act:\s*(?P<action>[^\s,]+)(.*)")
 _FIELD = re.compile(r"\b([A-Za-z]+(?: [A-Za-z]+){0,3}):\s*([^\s,;\"\]]+)")
@@ -70,7 +74,7 @@ def given_population(rules: Any, problem: Problem) -> Population:
             raise InputError(
                 f"rule {len(records) + 1} is not a Rule, a mapping or a (condition, action) pair"
             )
-        records.append(rule)
+        records.append(_numbered(rule, problem))
     return _population("python", _grid(enumerate(records, 1), "rule"), problem)
 
 
@@ -127,7 +131,23 @@ def _from_json(text: str, problem: Problem) -> Population:
         )
     if name == "xcsf":
         records = list(map(_from_xcsf, records))
+    records = [_numbered(record, problem) for record in records]
     return _population(name, _grid(enumerate(records, 1), "rule"), problem)
+
+
+def _numbered(rule: Mapping[str, Any], problem: Problem) -> Mapping[str, Any]:
+    """Names outrank symbols, as another file of the same data may number its values otherwise."""
+    where, classes = rule.get("where", rule.get("condition")), class_names(problem)
+    if isinstance(where, Mapping) and problem.inputs.attributes:
+        rule = {**rule, "condition": condition_where(where, problem.inputs.attributes)}
+    if classes and "class" in rule:
+        if (action := place_of(str(rule["class"]), classes)) is None:
+            raise InputError(
+                f"the problem has no class {quoted(str(rule['class']))}; name the problem that "
+                "this population learned"
+            )
+        rule = {**rule, "action": action}
+    return rule
 
 
 def _from_xcsf(rule: dict[str, Any]) -> dict[str, Any]:
@@ -151,6 +171,7 @@ def _from_xcsf(rule: dict[str, Any]) -> dict[str, Any]:
 
 def _from_pla(text: str, problem: Problem) -> Population:
     """A cube that is right for one action is as accurate, and wrong, for the other."""
+    problem.inputs.require_binary("a PLA", "give the rules as CSV or JSON")
     pla = read_pla(text)
     if pla.outputs != 1 or problem.actions != 2:
         raise InputError("a PLA is a population only with one output and a problem of 2 actions")
@@ -164,42 +185,57 @@ def _from_pla(text: str, problem: Problem) -> Population:
 
 
 def _from_grid(grid: Grid, problem: Problem) -> Population:
-    name, grid, notes = named_columns(grid, problem.length)
-    return replace(_population(name, grid, problem), notes=notes)
+    name, grid, notes, in_names = named_columns(grid, problem.inputs)
+    return replace(_population(name, grid, problem, in_names), notes=notes)
 
 
-def _population(name: str, grid: Grid, problem: Problem) -> Population:
+def _population(name: str, grid: Grid, problem: Problem, in_names: bool = False) -> Population:
     if len(grid.lines) > MAX_RULES:
         raise LimitError(f"a population has at most {MAX_RULES:,} rows, not {len(grid.lines):,}")
     fields = read_each(
         [
-            partial(_conditions, grid, grid.find(*INPUT_NAMES) or 0, problem.length),
-            partial(_actions, grid, grid.find("action") or 0, problem.actions),
+            partial(_conditions, grid, grid.find(*INPUT_NAMES) or 0, problem.inputs),
+            partial(_actions, grid, grid.find("action") or 0, problem, in_names),
             *(partial(_field, grid, field) for field in FIELDS),
         ]
     )
     return Population(name, tuple(map(Classifier, *fields)))
 
 
-def _conditions(grid: Grid, column: int, length: int) -> list[str]:
-    conditions = cells.spelled(grid, column)
+def _conditions(grid: Grid, column: int, inputs: Inputs) -> list[str]:
+    length = inputs.length
+    if inputs.binary:
+        conditions = cells.spelled(grid, column)
+    else:
+        conditions = [text.translate(_SPELLING) for text in grid.columns[column]]
     for text, condition in zip(grid.columns[column], conditions, strict=True):
         if len(condition) != length:
             fits = any(len(other) == length for other in conditions)
             cure = cells.ZEROS_CURE if fits else "name the problem that this population learned"
-            cause = f"has {len(condition)} positions, and the problem has {length} bits"
+            cause = f"has {len(condition)} positions, and the problem has {inputs.extent}"
             raise grid.fault(column, text, f"{cause}; {cure}")
+        try:
+            inputs.require_condition(condition)
+        except InputError as error:
+            raise grid.fault(column, text, f"does not fit the problem: {error}") from None
     return conditions
 
 
-def _actions(grid: Grid, column: int, count: int) -> list[int]:
-    texts = dict.fromkeys(grid.columns[column])
+def _actions(grid: Grid, column: int, problem: Problem, in_names: bool) -> list[int]:
+    """Classes may be called by numbers, so those are names only where the conditions are too."""
+    texts, count = dict.fromkeys(grid.columns[column]), problem.actions
+    classes = class_names(problem)
+    if classes and (in_names or all(cells.whole(text) is None for text in texts)):
+        places = {t: place for t in texts if (place := place_of(t, classes)) is not None}
+        if len(places) == len(texts):
+            return [places[text] for text in grid.columns[column]]
     binary = cells.are_bit_strings(texts) and len(next(iter(texts))) == (count - 1).bit_length()
     number = {}
     for text in texts:
         action = int(text, 2) if binary else cells.whole(text)
         if action is None or action >= count:
             cause = f"is not one of the problem's actions; write them as 0 to {count - 1}"
+            cause += ", or all by their classes' names" * bool(classes)
             raise grid.fault(column, text, cause)
         number[text] = action
     return [number[text] for text in grid.columns[column]]
