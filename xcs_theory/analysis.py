@@ -15,6 +15,7 @@ from xcs_theory.difficulty.sequential import Difficulty, difficulty_of
 from xcs_theory.difficulty.spread import spread
 from xcs_theory.display import cell, html_table
 from xcs_theory.errors import LimitError
+from xcs_theory.formats.named import names_of, records, with_meanings
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.effort import ExhaustedError
@@ -126,8 +127,9 @@ class Analysis:
             "problem": self.problem.name,
             "mhd_range": self.mhd_range and list(self.mhd_range),
             **self._sequential_keys(),
+            **names_of(self.problem),
             "reasons": dict(self.reasons),
-            "rules": [dict(vars(rule)) for rule in self.rules],
+            "rules": records(self.problem, self.rules),
         }
 
     def summary(self) -> list[tuple[str, str]]:
@@ -141,7 +143,10 @@ class Analysis:
         among = " (made of maximally general rules)" * (self.kind == "cover")
         fraction = f" ({_count(self.accurate_rules or 0)} of {_count(self.all_rules or 0)})"
         rows = [
-            ("problem", f"{self.problem.name} ({self.length} bits, {self.actions} actions)"),
+            (
+                "problem",
+                f"{self.problem.name} ({self.problem.inputs.extent}, {self.actions} actions)",
+            ),
             ("don't-care inputs", f"{self.dont_cares:,}" if self.dont_cares else ""),
             *self._sequential_rows(),
         ]
@@ -172,7 +177,9 @@ class Analysis:
         shown = self.rules[:_RULES_IN_A_NOTEBOOK]
         rows = [(rule.condition, rule.action, rule.payoff) for rule in shown]
         more = f"<p>and {self.size - len(shown):,} more rules</p>" * (self.size > len(shown))
-        table = html_table(("condition", "action", "payoff"), rows)
+        table = html_table(
+            *with_meanings(self.problem, shown, ("condition", "action", "payoff"), rows)
+        )
         return html_table(None, self.summary()) + table + more
 
 
@@ -187,6 +194,7 @@ def analyze(
     tolerance: float | None = None,
     time_limit: float = TIME_LIMIT,
     max_steps: int | None = None,
+    metrics: bool = True,
 ) -> Analysis:
     """Find a problem's rule set and measure it.
 
@@ -197,6 +205,7 @@ def analyze(
         tolerance: If given, a rule is accurate when its mean absolute error is below this.
         time_limit: Seconds. Past it, the best valid rule set found is returned, marked unproved.
         max_steps: Where a sequential problem's episodes are cut (50).
+        metrics: If false, the ties and the accurate share are not worked out, which is quicker.
     """
     problem = load_problem(problem)
     require_request(rules, tolerance, time_limit)
@@ -208,20 +217,22 @@ def analyze(
 
     accurate = total = share = None
     try:
+        if not metrics:
+            raise ExhaustedError("it was not asked for")
         accurate, total = solver.count_rules()
         share = accurate / total
     except ExhaustedError as error:
         reasons |= dict.fromkeys(("accurate_share", "accurate_rules", "all_rules"), str(error))
 
-    found = solver.rule_set(ties=True)
+    found = solver.rule_set(ties=metrics)
     chosen, canonical, mhd_range, why = found.rules, False, None, found.ties_reason
     if found.ties:
-        extremes = spread(found.ties, solver.effort)
+        extremes = spread(found.ties, solver.effort, solver.overtime)
         chosen, canonical, why = extremes.least, extremes.least_proved, extremes.reason
         if extremes.greatest:
             mhd_range = mean_hamming_distance(chosen), mean_hamming_distance(extremes.greatest)
 
-    unsearched = "the accurate rules are too many to search"
+    unsearched = "the accurate rules are too many to search" if metrics else "it was not asked for"
     for key, missing, reason in (
         ("ties", found.ties is None, found.ties_reason),
         ("optima", found.optima is None, found.ties_reason or "the count is too long to print"),

@@ -2,6 +2,7 @@
 
 import html
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from xcs_theory.errors import InputError, unknown
 from xcs_theory.formats.files import naming
 from xcs_theory.formats.latex import write_latex
 from xcs_theory.formats.maps import write_map
+from xcs_theory.formats.named import write_named_rules, write_observations
 from xcs_theory.formats.pla import require_pla, write_pla
 from xcs_theory.formats.tables import write_rule_list, write_table
 from xcs_theory.formats.transition_tables import write_transitions
@@ -19,6 +21,7 @@ from xcs_theory.formats.writing import require_readable
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.names import refuse_option
 from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.table import Table
 from xcs_theory.problems.transitions import GAMMA, AliasedMazeError
 
 FORMATS = ("csv", "pla", "json", "latex", "map", "transitions")
@@ -63,7 +66,8 @@ def export(
     tolerance: float | None = None,
     time_limit: float = 60.0,
 ) -> Export:
-    """Write a problem or, with `rules`, its `optimal`, `cover` or `general` rule set."""
+    """Write a problem in a `format` or, with `rules`, its `optimal`, `cover`, `general` or `best`
+    rule set. `tolerance` and `time_limit` are as in `analyze`."""
     if (format := format.lower()) not in FORMATS:
         raise unknown("format", format, FORMATS)
     if rules is None:
@@ -76,7 +80,8 @@ def export(
             analysis = analyze(problem, rules=rules, tolerance=tolerance, time_limit=time_limit)
         text = _text(problem, format, analysis)
         require_readable(len(text))
-    return Export(problem, format, rules, text, _warnings(analysis, format) if analysis else ())
+    warnings = _warnings(analysis, format) if analysis else ()
+    return Export(problem, format, rules, text, (*warnings, *_losses(problem, format, rules)))
 
 
 def _require_fit(problem: Problem, format: str, rules: str | None, tolerance: float | None) -> None:
@@ -108,8 +113,12 @@ def _require_fit(problem: Problem, format: str, rules: str | None, tolerance: fl
 
 def _text(problem: Problem, format: str, analysis: Analysis | None) -> str:
     rules = analysis.rules if analysis else None
+    named = bool(problem.inputs.attributes)
+    if format == "csv" and rules:
+        return write_named_rules(problem, rules) if named else write_rule_list(rules)
     if format == "csv":
-        return write_table(problem) if rules is None else write_rule_list(rules)
+        plain = not named and problem.payoffs.weights is None and not _conflicts(problem)
+        return write_table(problem) if plain else write_observations(problem)
     if format == "json":
         from xcs_theory.formats.documents import write_document
 
@@ -132,6 +141,23 @@ def _caption(problem: Problem, analysis: Analysis | None) -> str:
         "" if analysis.proved else f" Unproved: the least size is {analysis.lower_bound} or more."
     )
     return f"The {analysis.kind} rule set of {name}{within}: {analysis.size} rules.{proof}"
+
+
+def _conflicts(problem: Problem) -> bool:
+    return isinstance(problem.source, Table) and problem.source.outcomes is not None
+
+
+def _losses(problem: Problem, format: str, rules: str | None) -> Iterator[str]:
+    """What a file of payoffs leaves out of the problem."""
+    if format not in ("csv", "pla", "latex"):
+        return
+    whole = format == "csv" and rules is None
+    if whole and _conflicts(problem):
+        yield "Some of these rows conflict, so read the file with --data."
+    if problem.noise:
+        yield "The file holds expected payoffs, and not the noise; --format json holds both."
+    if problem.payoffs.weights is not None and not whole:
+        yield "The file does not say how often each input occurs; --format json does."
 
 
 def _warnings(analysis: Analysis, format: str) -> tuple[str, ...]:

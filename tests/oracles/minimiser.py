@@ -1,7 +1,8 @@
 """Rule sets by brute force, straight from the definitions. It shares no code with the product.
 
-A table maps each occurring input, a string of 0s and 1s, to its payoff for each action. A rule is
+A table maps each occurring input, a string of digits, to its payoff for each action. A rule is
 (the set of inputs that it matches, its action), so two spellings of one rule are equal.
+`weights`, if given, maps each input to how often it occurs.
 """
 
 from fractions import Fraction
@@ -19,7 +20,9 @@ def matched(table, condition):
 @cache
 def _spellings(inputs):
     found = {}
-    for symbols in product("01#", repeat=len(inputs[0])):
+    for symbols in product(
+        *([*sorted({"0", "1", *column}), "#"] for column in zip(*inputs, strict=True))
+    ):
         if seen := matched(inputs, symbols):
             found.setdefault(seen, []).append("".join(symbols))
     return found
@@ -30,15 +33,20 @@ def spellings(table):
     return _spellings(tuple(table))
 
 
-def mean_payoff(table, inputs, action):
-    return sum(Fraction(table[x][action]) for x in inputs) / len(inputs)
+def _mean(values, weights):
+    weight = {x: Fraction(weights[x]) if weights else 1 for x in values}
+    return sum(Fraction(values[x]) * weight[x] for x in values) / sum(weight.values())
 
 
-def is_accurate(table, inputs, action, tolerance=None):
+def mean_payoff(table, inputs, action, weights=None):
+    return _mean({x: table[x][action] for x in inputs}, weights)
+
+
+def is_accurate(table, inputs, action, tolerance=None, weights=None):
     if tolerance is None:
         return len({table[x][action] for x in inputs}) == 1
-    mean = mean_payoff(table, inputs, action)
-    return sum(abs(Fraction(table[x][action]) - mean) for x in inputs) / len(inputs) < tolerance
+    mean = mean_payoff(table, inputs, action, weights)
+    return _mean({x: abs(Fraction(table[x][action]) - mean) for x in inputs}, weights) < tolerance
 
 
 def mhd(rules):
@@ -88,12 +96,14 @@ class BruteForce:
     The ties of a cover are those made of maximally general rules.
     """
 
-    def __init__(self, table, kind="optimal", tolerance=None):
+    def __init__(self, table, kind="optimal", tolerance=None, weights=None):
         self.accurate, self.general, self.groups = set(), set(), []
         actions = range(len(next(iter(table.values()))))
         self.all_rules = len(spellings(table)) * len(actions)
         for action in actions:
-            accurate = [s for s in spellings(table) if is_accurate(table, s, action, tolerance)]
+            accurate = [
+                s for s in spellings(table) if is_accurate(table, s, action, tolerance, weights)
+            ]
             general = [s for s in accurate if not any(s < other for other in accurate)]
             self.accurate |= {(s, action) for s in accurate}
             self.general |= {(s, action) for s in general}

@@ -52,9 +52,9 @@ def table_of(problem):
     return {"".join(map(str, x)): tuple(payoffs) for x, payoffs in rows}
 
 
-def hold_to_brute_force(table, kind, tolerance=None):
-    found = analyze(problem_of(table), rules=kind, tolerance=tolerance)
-    truth = oracle.BruteForce(table, kind, tolerance)
+def hold_to_brute_force(table, kind, tolerance=None, weights=None, problem=None):
+    found = analyze(problem or problem_of(table), rules=kind, tolerance=tolerance)
+    truth = oracle.BruteForce(table, kind, tolerance, weights)
     names = {r: (oracle.matched(table, r.condition), r.action) for r in found.ties.rules}
 
     def named(rules):
@@ -71,7 +71,7 @@ def hold_to_brute_force(table, kind, tolerance=None):
     assert named(found.maximally_general) == named(names) & truth.general
     assert (found.ties.using_only(found.maximally_general) is not None) == truth.attainable
     for rule, (inputs, action) in names.items():
-        assert rule.payoff == pytest.approx(oracle.mean_payoff(table, inputs, action))
+        assert rule.payoff == pytest.approx(oracle.mean_payoff(table, inputs, action, weights))
         assert rule.condition.count("#") == max(
             other.count("#") for other in oracle.spellings(table)[inputs]
         )

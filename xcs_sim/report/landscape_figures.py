@@ -36,6 +36,7 @@ _SHAPES = {"o": "accurate rule", "^": "peak outside [O]", "s": "rule of [O]"}
 
 
 def require_drawable(problem: Problem) -> None:
+    problem.inputs.require_binary("a Karnaugh map", "leave out --out for the numbers alone")
     if problem.length > MAX_DRAWN_LENGTH or problem.actions > MAX_DRAWN_ACTIONS:
         raise LimitError(
             f"pictures go up to {MAX_DRAWN_LENGTH} bits and {MAX_DRAWN_ACTIONS} actions; "

@@ -17,7 +17,7 @@ from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.metrics import mean_hamming_distance, symbols
 from xcs_theory.problems.table import Floats
 from xcs_theory.rulesets.candidates.sets import Flags
-from xcs_theory.rulesets.effort import Budget, ExhaustedError
+from xcs_theory.rulesets.effort import Budget, Deadline, ExhaustedError
 from xcs_theory.rulesets.ties import Ties, in_order
 
 _STEPS = 800_000
@@ -43,21 +43,23 @@ class Spread:
     reason: str | None = None
 
 
-def spread(ties: Ties, effort: float = 1) -> Spread:
+def spread(ties: Ties, effort: float = 1, deadline: Deadline | None = None) -> Spread:
     """`effort` multiplies the steps that the search may take."""
     if ties.edges[-1, 1] == len(ties.edges):
         only = in_order(ties.rules[index] for index in ties.edges[:, 2].tolist())
         return Spread(only, True, only)
     marks = _marks(ties)
     width = marks.shape[1]
-    budget = Budget(_STEPS * effort, "the tied optima are too many to compare")
+    budget = Budget(
+        _STEPS * effort, "the tied optima are too many to compare", deadline or Deadline()
+    )
     least = None
     with suppress(ExhaustedError):
         packed = [int.from_bytes(row.tobytes(), "little") for row in marks.astype("<u4")]
         stretches = [_tallies(edges, packed, budget) for edges in _stretches(ties)]
         least = _extreme(ties, _in_step(stretches), width, 1, budget)
         return Spread(least, True, _extreme(ties, stretches, width, -1, budget))
-    found = least or _climb(ties, marks)
+    found = least or _climb(ties, marks, budget.deadline)
     return Spread(found, least is not None, None, budget.closed)
 
 
@@ -191,11 +193,13 @@ def _unpacked(tallies: Tallies, width: int) -> Floats:
     return np.frombuffer(raw, dtype="<u4").reshape(-1, width).astype(float)
 
 
-def _climb(ties: Ties, marks: Flags) -> tuple[Rule, ...]:
+def _climb(ties: Ties, marks: Flags, deadline: Deadline) -> tuple[Rule, ...]:
     """Move to the optimum that agrees most with the present one, for as long as that helps."""
     rows = {rule: row for row, rule in enumerate(ties.rules)}
     best = ties.closest((marks * marks.sum(axis=0)).sum(axis=1).tolist())
     for _ in range(_CLIMBS):
+        if deadline.passed():
+            break
         tally = marks[[rows[rule] for rule in best]].sum(axis=0)
         moved = ties.closest((marks * tally).sum(axis=1).tolist())
         if mean_hamming_distance(moved) >= mean_hamming_distance(best):

@@ -24,6 +24,13 @@ def class_names(problem: Problem) -> tuple[str, ...] | None:
     return problem.source.classes if isinstance(problem.source, Table) else None
 
 
+def names_of(problem: Problem) -> dict[str, Any]:
+    """For JSON: `attributes` and `classes`, where the problem has those names."""
+    attributes = [{"name": n, "values": list(v)} for n, v in problem.inputs.attributes or ()]
+    names = {"attributes": attributes, "classes": list(class_names(problem) or ())}
+    return {kind: listed for kind, listed in names.items() if listed}
+
+
 def meanings(problem: Problem, rules: Iterable[Any]) -> dict[str, list[str]]:
     """The columns that a table of rules gains where the problem has names, by their headings."""
     listed, classes, columns = list(rules), class_names(problem), {}

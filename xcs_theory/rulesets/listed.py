@@ -20,8 +20,8 @@ from xcs_theory.rulesets.candidates import trees
 from xcs_theory.rulesets.candidates.accuracy import accurate, means
 from xcs_theory.rulesets.candidates.distinct import Speller, distinct_rules, maximal_among
 from xcs_theory.rulesets.candidates.matching import hulls
-from xcs_theory.rulesets.candidates.rows import Rows
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
+from xcs_theory.rulesets.classes.split import rows_of
 from xcs_theory.rulesets.effort import MAX_RULES, Budget, Deadline, ExhaustedError, too_many_rules
 from xcs_theory.rulesets.minimiser.minimise import Goal, minimise
 from xcs_theory.rulesets.minimiser.outcome import Outcome, Part, Parts
@@ -38,7 +38,7 @@ class ListedModel:
 
     def __init__(self, problem: Problem, tolerance: float | None, deadline: Deadline):
         # Whether a rule is exactly accurate does not depend on how often its inputs occur.
-        if not (rows := Rows.of(problem, weighted=tolerance is not None)):
+        if not (rows := rows_of(problem, weighted=tolerance is not None)):
             cause, cure = self._PAST_A_TABLE
             raise LimitError(
                 f"{cause}, and this problem is past the limit of {MAX_TABLE_LENGTH} relevant "

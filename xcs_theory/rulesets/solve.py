@@ -25,6 +25,7 @@ KINDS: tuple[Kind, ...] = ("optimal", "cover", "general")
 TIME_LIMIT = 60.0
 _TIE_STEPS = 300_000
 _MAX_EFFORT = 20
+_OVERTIME = 1.05
 # Python refuses to print an integer of more than 4,300 digits.
 _MAX_OPTIMA = 10**4000
 
@@ -102,6 +103,8 @@ class Solver:
         # Work on ties counts steps, not seconds. A longer limit than usual allows more of them.
         self.effort = min(max(time_limit / TIME_LIMIT, 1), _MAX_EFFORT)
         self._deadline = Deadline.after(time_limit)
+        # Ties and metrics leave a proof as it is, so they have a deadline of their own.
+        self.overtime = Deadline.after(time_limit * _OVERTIME)
         self._best = None
         if kind == "best":
             self._best = BestModel(problem, self._model_of, self._deadline.share(0.5))

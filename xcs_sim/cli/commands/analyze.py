@@ -11,6 +11,7 @@ from xcs_sim.cli.output import note, print_json, print_table, progress_bar
 from xcs_theory.errors import InputError, LimitError
 
 if TYPE_CHECKING:
+    from xcs_theory.analysis import Analysis
     from xcs_theory.conditions import Rule
 
 _RULES_IN_A_TABLE = 1024
@@ -33,17 +34,26 @@ def command(
     max_steps: Annotated[
         int | None, typer.Option(metavar="N", help="Where an episode is cut (50).")
     ] = None,
+    metrics: Annotated[
+        bool, typer.Option(help="Work out the ties and the accurate share, beside the rules.")
+    ] = True,
     json: options.Json = False,
 ) -> None:
     """Find a problem's smallest rule set and measure how hard it is."""
     from xcs_theory.analysis import analyze
     from xcs_theory.difficulty.metrics import mean_hamming_distance
+    from xcs_theory.formats.named import records
 
     if ties < 0:
         raise InputError(f"--ties takes how many optima to list, such as 10, not {ties}")
     with progress_bar(f"Analysing {problem.name[:40]}"):
         analysis = analyze(
-            problem, rules=rules, tolerance=tolerance, time_limit=time_limit, max_steps=max_steps
+            problem,
+            rules=rules,
+            tolerance=tolerance,
+            time_limit=time_limit,
+            max_steps=max_steps,
+            metrics=metrics,
         )
         shown = analysis.to_dict() if json else analysis.summary()
     if not analysis.proved and not analysis.aliased:
@@ -62,7 +72,7 @@ def command(
     listed = [(tie, mean_hamming_distance(tie)) for tie in islice(analysis.ties or (), count)]
 
     if isinstance(shown, dict):
-        tied = [{"mhd": mhd, "rules": list(map(vars, tie))} for tie, mhd in listed]
+        tied = [{"mhd": mhd, "rules": records(problem, tie)} for tie, mhd in listed]
         print_json(shown | ({"ties": tied or None} if ties else {}))
         return
     print_table(None, shown)
@@ -70,19 +80,20 @@ def command(
     if analysis.difficulty and analysis.aliased:
         print(analysis.difficulty.aliasing())
         return
-    _print_rules(analysis.rules, analysis.maximally_general)
+    _print_rules(analysis, analysis.rules)
     for number, (tie, mhd) in enumerate(listed, start=1):
         print(f"\nTied optimum {number}, MHD {mhd:.5g}")
-        _print_rules(tie, analysis.maximally_general)
+        _print_rules(analysis, tie)
 
 
-def _print_rules(rules: Sequence["Rule"], general: frozenset["Rule"] | None) -> None:
-    print_table(
-        ("condition", "action", "payoff", "maximally general"),
-        [
-            (rule.condition, rule.action, rule.payoff, None if general is None else rule in general)
-            for rule in rules[:_RULES_IN_A_TABLE]
-        ],
-    )
+def _print_rules(analysis: "Analysis", rules: Sequence["Rule"]) -> None:
+    from xcs_theory.formats.named import with_meanings
+
+    shown, general = rules[:_RULES_IN_A_TABLE], analysis.maximally_general
+    rows = [
+        (r.condition, r.action, r.payoff, None if general is None else r in general) for r in shown
+    ]
+    header = ("condition", "action", "payoff", "maximally general")
+    print_table(*with_meanings(analysis.problem, shown, header, rows))
     if len(rules) > _RULES_IN_A_TABLE:
         print(f"and {len(rules) - _RULES_IN_A_TABLE:,} more; --json lists them all")

@@ -20,7 +20,7 @@ def command(
         typer.Option(help="csv, pla, json, latex, map or transitions (by --out, else csv)."),
     ] = None,
     rules: Annotated[
-        str | None, typer.Option(help="Write a rule set instead: optimal, cover or general.")
+        str | None, typer.Option(help="Write a rule set instead: optimal, cover, general or best.")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The file to write (standard output).")

@@ -12,7 +12,7 @@ from xcs_sim.cli.output import note, print_json, print_table, progress_bar
 def command(
     problem: options.LoadedProblem,
     mutation: Annotated[
-        str, typer.Option(help="niche (a bit and # swap) or free (0 and 1 swap too).")
+        str, typer.Option(help="niche (a value and # swap) or free (values swap too).")
     ] = "niche",
     keep_action: Annotated[
         bool, typer.Option("--keep-action", help="Mutate conditions only.")
@@ -26,6 +26,7 @@ def command(
     from dataclasses import astuple
 
     from xcs_theory.difficulty.landscape import BASIN_COLUMNS, landscape
+    from xcs_theory.formats.named import with_meanings
 
     if out:
         from xcs_sim.report.landscape_figures import require_drawable, save_landscape
@@ -45,6 +46,7 @@ def command(
     else:
         print_table(None, found.summary())
         print()
-        print_table([name.replace("_", " ") for name in BASIN_COLUMNS], map(astuple, found.basins))
+        header = [name.replace("_", " ") for name in BASIN_COLUMNS]
+        print_table(*with_meanings(problem, found.basins, header, map(astuple, found.basins)))
     for path in paths:
         note(f"Wrote {path}")

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Bits, Floats
 from xcs_theory.rulesets.candidates.matching import (
     ANY,
@@ -17,7 +16,6 @@ from xcs_theory.rulesets.candidates.matching import (
     literal_words,
 )
 from xcs_theory.rulesets.candidates.sets import Indices
-from xcs_theory.rulesets.classes.split import relevant_payoffs
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,23 +30,6 @@ class Rows:
     full: bool
     positions: list[int]
     length: int
-
-    @classmethod
-    def of(cls, problem: Problem, weighted: bool) -> "Rows | None":
-        """None if the rows are too many to hold. Unless `weighted`, they all weigh the same."""
-        length = problem.length
-        if problem.dont_cares:
-            table, every = problem.table, list(range(length))
-            weights = table.weights if weighted else None
-            return cls(table.inputs, table.levels, table.payoffs, weights, False, every, length)
-        weighted &= problem.payoffs.weights is not None
-        if not (tabulated := relevant_payoffs(problem, weighted)):
-            return None
-        positions, columns = tabulated
-        levels = tuple(problem.inputs.levels[position] for position in positions)
-        inputs = np.indices(levels, dtype=np.uint8).reshape(len(levels), len(columns)).T.copy()
-        payoffs, weights = (columns[:, :-1], columns[:, -1]) if weighted else (columns, None)
-        return cls(inputs, levels, payoffs, weights, True, positions, length)
 
     def __len__(self) -> int:
         return len(self.inputs)

@@ -10,6 +10,7 @@ from xcs_theory.errors import LimitError
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import MAX_CELLS, MAX_TABLE_LENGTH, Floats
+from xcs_theory.rulesets.candidates.rows import Rows
 from xcs_theory.rulesets.classes.functions import FALSE, TRUE, Functions
 from xcs_theory.rulesets.effort import MAX_RULES, too_many_rules
 
@@ -42,6 +43,23 @@ def relevant_payoffs(problem: Problem, weighted: bool = False) -> tuple[list[int
     grid = payoffs.reshape([*shape, -1]).transpose([*axes, len(axes)])
     grid = grid[(slice(None),) * len(kept) + (0,) * (len(axes) - len(kept))]
     return [positions[axis] for axis in kept], grid.reshape(-1, payoffs.shape[1])
+
+
+def rows_of(problem: Problem, weighted: bool) -> Rows | None:
+    """None if the rows are too many to hold. Unless `weighted`, they all weigh the same."""
+    length = problem.length
+    if problem.dont_cares:
+        table, every = problem.table, list(range(length))
+        weights = table.weights if weighted else None
+        return Rows(table.inputs, table.levels, table.payoffs, weights, False, every, length)
+    weighted &= problem.payoffs.weights is not None
+    if not (tabulated := relevant_payoffs(problem, weighted)):
+        return None
+    positions, columns = tabulated
+    levels = tuple(problem.inputs.levels[position] for position in positions)
+    inputs = np.indices(levels, dtype=np.uint8).reshape(len(levels), len(columns)).T.copy()
+    payoffs, weights = (columns[:, :-1], columns[:, -1]) if weighted else (columns, None)
+    return Rows(inputs, levels, payoffs, weights, True, positions, length)
 
 
 def classes_of(problem: Problem) -> tuple[Functions, Classes]:
