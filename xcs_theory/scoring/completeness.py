@@ -22,7 +22,7 @@ def completeness(problem: Problem, rules: Iterable[tuple[str, int]]) -> float:
 
 
 def _matched_share(problem: Problem, conditions: Collection[str]) -> Fraction:
-    if problem.dont_cares:
+    if problem.dont_cares or not problem.inputs.binary:
         matched = np.zeros(len(problem.table.inputs), dtype=bool)
         for condition in conditions:
             matched[problem.table.matched(condition)] = True

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from xcs_theory.conditions import Rule
 from xcs_theory.display import cell, html_table
+from xcs_theory.formats.named import records, with_meanings
 from xcs_theory.problems.problem import Problem
 
 Verdict = Literal["optimal", "maximally general", "accurate", "overspecific", "overgeneral"]
@@ -84,8 +85,8 @@ class Score:
             "verdicts": dict(self.verdicts),
             "reasons": dict(self.reasons),
             "warnings": list(self.warnings),
-            "missing": None if self.missing is None else [dict(vars(r)) for r in self.missing],
-            "classifiers": [dict(vars(rule)) for rule in self.classifiers],
+            "missing": None if self.missing is None else records(self.problem, self.missing),
+            "classifiers": records(self.problem, self.classifiers),
         }
 
     def summary(self) -> list[tuple[str, str]]:
@@ -115,7 +116,8 @@ class Score:
         shown = self.classifiers[:_RULES_IN_A_NOTEBOOK]
         more = f"<p>and {self.rules - len(shown):,} more rules</p>" * (self.rules > len(shown))
         summary = self.summary() + [("warning", warning) for warning in self.warnings]
-        rules = html_table(RULE_HEADER, (list(vars(rule).values()) for rule in shown))
+        rows = (list(vars(rule).values()) for rule in shown)
+        rules = html_table(*with_meanings(self.problem, shown, RULE_HEADER, rows))
         return html_table(None, summary) + rules + more
 
 

@@ -76,6 +76,7 @@ def command(
 
 
 def _print_rules(score: "Score") -> None:
+    from xcs_theory.formats.named import with_meanings
     from xcs_theory.scoring.results import RULE_HEADER
 
     for title, header, rules in (
@@ -84,6 +85,8 @@ def _print_rules(score: "Score") -> None:
     ):
         if rules:
             print(f"\n{title}")
-            print_table(header, [list(vars(rule).values()) for rule in rules[:_RULES_IN_A_TABLE]])
+            shown = rules[:_RULES_IN_A_TABLE]
+            rows = [list(vars(rule).values()) for rule in shown]
+            print_table(*with_meanings(score.problem, shown, header, rows))
             if len(rules) > _RULES_IN_A_TABLE:
                 print(f"and {len(rules) - _RULES_IN_A_TABLE:,} more; --json lists them all")
