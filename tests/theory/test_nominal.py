@@ -201,6 +201,19 @@ def test_a_population_may_use_symbols_or_names(text):
     assert rule[:2] == ("0#2", 1)
 
 
+@settings(max_examples=40)
+@given(st.data())
+def test_rules_read_back_under_any_names(data):
+    word = st.text("ab 1,;\"'=-*?[", min_size=1, max_size=5).filter(lambda t: t == t.strip())
+    words = st.lists(word, min_size=2, max_size=2, unique_by=lambda text: text.lstrip("'"))
+    attributes = [(name, data.draw(words)) for name in data.draw(words)]
+    paid = two_level([0, 0, 1, 0])
+    table = Table.of(list(product((0, 1), (0, 1))), paid, None, attributes, data.draw(words))
+    problem = Problem("odd", table)
+    read = read_population(export(problem, rules="general").text, problem).classifiers
+    assert {rule[:2] for rule in read} == set(product(("0#", "#1", "10"), (0, 1)))
+
+
 def test_rules_from_python_may_use_names():
     rules = [({"colour": "red", "action": 1}, "sell")]
     (rule,) = given_population(rules, shoes(classes=("keep", "sell"))).classifiers

@@ -188,3 +188,19 @@ def attribute_columns(grid: Grid, attributes: Sequence[Attribute]) -> list[int] 
     places = [place_of(name, names) for name, _ in attributes]
     found = [place for place in places if place is not None]
     return found if len(set(found)) == len(attributes) else None
+
+
+def named_grid(text: str, attributes: Sequence[Attribute]) -> Grid | None:
+    """The grid of a file whose first line names the attributes. Rows of any words may follow, so
+    nothing is guessed from them."""
+    for delimiter in ",;\t" if attributes else "":
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        with suppress(csv.Error):
+            names = tuple(name.strip() for name in next(reader, ()))
+            if not attribute_columns(Grid(names, (), []), attributes):
+                continue
+            rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
+            if all(len(row) == len(names) for _, row in rows):
+                columns = ([row[at].strip() for _, row in rows] for at in range(len(names)))
+                return Grid(names, tuple(columns), [line for line, _ in rows], delimiter)
+    return None

@@ -13,7 +13,7 @@ from xcs_theory.formats import cells
 from xcs_theory.formats.files import HEAD, quoted, read_each
 from xcs_theory.formats.grid import Grid, read_grid
 from xcs_theory.formats.lines import INPUT_NAMES
-from xcs_theory.formats.named import class_names, condition_where, place_of
+from xcs_theory.formats.named import class_names, condition_where, named_grid, place_of
 from xcs_theory.formats.pla import is_pla, read_pla
 from xcs_theory.formats.population_columns import FIELDS, named_columns
 from xcs_theory.problems.inputs import Inputs
@@ -52,6 +52,8 @@ _TRACE_OF_A_RULE = re.compile(r"(?i)=>|\b(?:Cond|Act|Num|pred):")
 
 def read_population(text: str, problem: Problem) -> Population:
     head = text[:HEAD]
+    if grid := named_grid(text, problem.inputs.attributes or ()):
+        return _from_grid(grid, problem)
     if head.lstrip().startswith(("{", "[")) and not re.match(r"\W*Cond:", head):
         return _from_json(text, problem)
     if is_pla(text):
