@@ -3,13 +3,19 @@
 The constants were chosen on the corpus's training functions, and `refit` tests them on the others.
 """
 
+import math
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 
 from xcs_sim.parameters import MAX_POPULATION, Parameters, parameters_for
-from xcs_sim.prediction.bounds import covering_size, reproductive_size, subsumes_wrongly
+from xcs_sim.prediction.bounds import (
+    covering_size,
+    estimated_error,
+    reproductive_size,
+    subsumes_wrongly,
+)
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell
 from xcs_theory.problems.problem import Problem
@@ -25,6 +31,9 @@ _HARD_ORDER = 3
 _STARVED_PERIOD = 512
 # Nakata & Browne's theta_sub for this accuracy is the most that the simulator takes.
 _MOST_ACCURACY = 1 - 2e-9
+
+# An error estimate should lie this many of its standard deviations from epsilon_0.
+_DEVIATIONS, _LEAST_BETA = 3, 0.005
 
 ADVISED = ("population_size", "p_wildcard", "beta", "epsilon_0", "theta_sub", "theta_ga")
 
@@ -54,6 +63,7 @@ def advise(problem: Problem, niches: Niches, population_size: int | None = None)
         changes["population_size"] = population_size, "It was given."
     changes |= _wildcards(problem, niches, standard, changes["population_size"][0])
     changes |= _separation(problem, niches, standard)
+    changes |= _window(problem, niches, standard, changes)
     if (
         niches.period >= _STARVED_PERIOD
         and changes.get("p_wildcard", (1,))[0] < standard.p_wildcard
@@ -95,6 +105,35 @@ def _wildcards(problem: Problem, niches: Niches, standard: Parameters, size: flo
         )
         return {"p_wildcard": (least, reason)}
     return {}
+
+
+def _window(problem: Problem, niches: Niches, standard: Parameters, earlier: Changes) -> Changes:
+    """Under noise, epsilon_0 goes between the errors of accurate and overgeneral rules. An estimate
+    wanders by about sqrt(beta / 2) of the payoffs' SD, so a narrow window needs a low beta."""
+    floor, ceiling = estimated_error(problem, niches.floor, standard), niches.error or math.inf
+    if not 0 < niches.floor < ceiling:
+        return {}
+    # As beta falls, the estimate falls to the true error.
+    floor = floor if floor < ceiling else niches.floor
+    if problem.noise and problem.noise.kind == "gaussian":
+        deviation = niches.floor * math.sqrt(math.pi / 2)
+    else:
+        deviation = math.sqrt(problem.reward_range * niches.floor / 2)
+    clear = floor + _DEVIATIONS * deviation * math.sqrt(standard.beta / 2)
+    tolerance = min(max(clear, standard.epsilon_0), (floor + ceiling) / 2)
+    if floor < _rounded(tolerance) < ceiling:
+        tolerance = _rounded(tolerance)
+    reason = f"Noise leaves an accurate rule an error of {cell(niches.floor)}"
+    reason += f", and an overgeneral one has {cell(ceiling)} or more." if niches.error else "."
+    changes: Changes = {}
+    if tolerance != standard.epsilon_0 or "epsilon_0" in earlier:
+        changes["epsilon_0"] = tolerance, reason
+    beta = _rounded(max(2 * ((tolerance - floor) / (_DEVIATIONS * deviation)) ** 2, _LEAST_BETA))
+    if tolerance < _rounded(clear) and beta < earlier.get("beta", (standard.beta,))[0]:
+        changes["beta"] = beta, "At the standard rate, errors would wander across epsilon_0."
+        if 2 / beta > earlier.get("theta_sub", (standard.theta_sub,))[0]:
+            changes["theta_sub"] = round(2 / beta), "An error needs that many updates to settle."
+    return changes
 
 
 def _separation(problem: Problem, niches: Niches, standard: Parameters) -> Changes:

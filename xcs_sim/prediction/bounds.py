@@ -28,7 +28,10 @@ def covering_size(problem: Problem, p_wildcard: float) -> float:
     """With don't-cares, a few rules for each input and action that occur are always enough."""
     if p_wildcard == 1:
         return problem.actions
-    size = learning.COVERING_BOUND(risk=RISK, s=1 - p_wildcard, l=problem.length, n=problem.actions)
+    # An attribute counts for as many bits as make a match equally unlikely.
+    s, levels = 1 - p_wildcard, problem.inputs.levels
+    bits = math.fsum(math.log(1 - s + s / level) / math.log(1 - s + s / 2) for level in levels)
+    size = learning.COVERING_BOUND(risk=RISK, s=s, l=bits, n=problem.actions)
     if problem.dont_cares:
         return min(size, -math.log(RISK) * problem.actions * len(problem.table.inputs))
     return size
@@ -46,9 +49,24 @@ def reproductive_size(problem: Problem, niches: Niches, parameters: Parameters) 
     """With the irrelevant positions as specific as mutation keeps them."""
     mutation = "free" if parameters.mutation == "free" else "niche"
     resting = learning.LAWS[f"{mutation}_resting_specificity"](mu=parameters.mu)
-    return learning.REPRODUCTIVE_BOUND(
+    size = learning.REPRODUCTIVE_BOUND(
         n=problem.actions, k=niches.order, l=niches.length, s=resting
     )
+    return size * niches.period / (problem.actions * 2**niches.order) if problem.weighted else size
+
+
+def error_factor(parameters: Parameters) -> float:
+    """A prediction that moves first has closed a share beta_p of the gap before it is measured."""
+    moves_first = parameters.update_order == "prediction-first" and not parameters.gradient
+    return 1 - parameters.beta_p * moves_first
+
+
+def estimated_error(problem: Problem, error: float, parameters: Parameters) -> float:
+    """The mean of XCS's estimate, for a rule whose true error is `error`. Under normal noise this
+    holds for accurate rules; otherwise for those that meet two payoffs at most."""
+    gaussian = problem.noise and problem.noise.kind == "gaussian"
+    wander = math.sqrt(2 / (2 - parameters.beta_p)) if gaussian else 1.0
+    return error * wander * error_factor(parameters)
 
 
 def subsumes_wrongly(problem: Problem, niches: Niches, parameters: Parameters) -> bool:
@@ -98,7 +116,27 @@ def bounds(problem: Problem, niches: Niches, parameters: Parameters) -> tuple[Bo
         )
         for name, size, explanation in sized
     ]
-    return (*found, _hidden_rule(problem, niches, parameters))
+    found.append(_hidden_rule(problem, niches, parameters))
+    return (*found, _noise_floor(problem, niches, parameters)) if problem.noisy else tuple(found)
+
+
+def _noise_floor(problem: Problem, niches: Niches, parameters: Parameters) -> Bound:
+    floor, tolerance = (
+        estimated_error(problem, niches.floor, parameters),
+        parameters.tolerance(problem),
+    )
+    text = (
+        f"Noise leaves an accurate rule an estimated error of up to {cell(floor)}, and epsilon_0 "
+        f"is {cell(tolerance)}."
+    )
+    if floor >= tolerance:
+        text += " XCS takes such a rule for inaccurate, so it subsumes nothing."
+    if niches.error is not None and niches.error <= niches.floor:
+        text += (
+            f" No epsilon_0 separates all rules here, since an overgeneral one has the error "
+            f"{cell(niches.error)}."
+        )
+    return Bound("noise floor", floor < tolerance, None, text)
 
 
 def _hidden_rule(problem: Problem, niches: Niches, parameters: Parameters) -> Bound:

@@ -57,7 +57,7 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
     if lattice is None or problem.payoff_levels != REWARDS[::-1]:
         return Forecast(
             note=f"No time is predicted, as {_unlike(problem)}: the model was fitted on Boolean "
-            f"functions of {shortest} to {longest} bits that pay 1000 or 0."
+            f"functions of {shortest} to {longest} bits that pay 1000 or 0, drawn evenly and with no noise."
         )
 
     doubts = []
@@ -96,6 +96,10 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
 def _unlike(problem: Problem) -> str:
     if problem.transitions:
         return "this is a maze"
+    if problem.noisy or problem.weighted:
+        return "its payoffs are noisy" if problem.noisy else "its inputs are drawn unequally"
+    if not problem.inputs.binary:
+        return "it has nominal attributes"
     if not _SHORTEST <= problem.length <= MAX_LATTICE_LENGTH:
         return f"its length is {problem.length}"
     if problem.actions != 2:

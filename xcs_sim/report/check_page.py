@@ -10,7 +10,7 @@ from xcs_sim.report.figures import BAND_CAPTION, learning_curves, publish
 from xcs_sim.report.methods import methods
 from xcs_sim.report.pages import write_page
 from xcs_sim.report.tables import write_tables
-from xcs_sim.validation.check import CONFIDENCE, Check
+from xcs_sim.validation.check import CLASS_HEADER, CONFIDENCE, Check
 from xcs_sim.validation.comparison import summary_cells
 from xcs_sim.validation.summaries import summarise
 from xcs_sim.validation.supervised import TrueAccuracy
@@ -38,7 +38,7 @@ def predicted_levels(check: Check) -> dict[str, float]:
         for claim in check.claims
         if claim.id in _CURVE_OF_CLAIM and claim.prediction.predicted is not None
     }
-    if not check.expected.tolerance:
+    if not (check.expected.tolerance or check.expected.problem.noisy):
         levels["system_error"] = 0
     if check.expected.attainable:
         levels["percent_optimal"] = 100
@@ -115,6 +115,7 @@ def write_check_report(check: Check, folder: Path | str) -> Path:
         system=system,
         experiment=experiment,
         confidence=CONFIDENCE,
+        class_header=CLASS_HEADER,
         curves=publish(figure, folder / "curves"),
         methods=methods([experiment], _TESTS),
         caption=BAND_CAPTION,

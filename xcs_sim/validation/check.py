@@ -11,6 +11,7 @@ import numpy as np
 from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results, configured
 from xcs_sim.experiments.runner import Progress, run_experiments
 from xcs_sim.learners import LEARNERS
+from xcs_sim.prediction.bounds import estimated_error
 from xcs_sim.prediction.guides import GUIDES, caveats
 from xcs_sim.prediction.model import shipped
 from xcs_sim.validation.claims import Claim, claims_html
@@ -20,7 +21,9 @@ from xcs_sim.validation.sizing import sized_settings, sized_trials
 from xcs_sim.validation.statistics import Interval, mean_interval, median_interval, share_interval
 from xcs_sim.validation.supervised import expect_supervised, observe_supervised
 from xcs_theory.analysis import Analysis, analyze
-from xcs_theory.problems.problem import Problem, mean_and_error
+from xcs_theory.problems.problem import Problem
+
+CLASS_HEADER = ("class", "mean performance", "in the worst run")
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,6 +40,17 @@ class Check:
     def verdict(self) -> str:
         verdicts = {claim.verdict for claim in self.claims}
         return next(v for v in ("fails", "inconclusive", "holds") if v in verdicts)
+
+    def class_rows(self) -> list[tuple[object, ...]]:
+        """The rows under CLASS_HEADER, if the runs measured each class."""
+        problem = self.analysis.problem
+        measured = [run.class_performance for run in self.results.runs if run.class_performance]
+        rows: list[tuple[object, ...]] = []
+        for action, shares in enumerate(zip(*measured, strict=True)):
+            if shares[0] is not None:
+                name = problem.classes[action] if problem.classes else action
+                rows.append((name, float(np.mean(shares)), min(shares)))
+        return rows
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -112,6 +126,9 @@ def check(
     optima = [(ties, None)] if ties else None
     (results,) = run_experiments([experiment], jobs=jobs, out=out, progress=progress, optima=optima)
     observed = _observations(results) | observe(results)
+    for prediction, measure in expectation.probes:
+        measured = [measure(seed, run) for run in range(min(runs, RUNS))]
+        observed[prediction.id] = mean_interval(measured, CONFIDENCE)
     claims = tuple(p.judge(observed[p.id]) for p in expectation.predictions)
     notes = (*expectation.notes, *advised, *caveats(parameters))
     return Check(analysis, expectation.analysis, results, claims, notes)
@@ -122,7 +139,10 @@ def _observations(results: Results) -> dict[str, Interval]:
     established = mean_interval(results.values("percent_established"), CONFIDENCE)
     whole = int((results.values("percent_established") == 100).sum())
     mastered = int(np.isfinite(results.values("mastered_at")).sum())
+    classes = [run.class_performance for run in results.runs if run.class_performance]
+    worst = [min(share for share in shares if share is not None) for shares in classes]
     return {
+        "class-performance": mean_interval(worst, CONFIDENCE),
         "performance": mean_interval(results.values("performance"), CONFIDENCE),
         "mastery": share_interval(mastered, len(results.runs), CONFIDENCE),
         "mastered_at": _median_time(results),
@@ -147,14 +167,14 @@ def _payoff_gaps(results: Results) -> dict[str, Interval]:
     """For each run that has such rules, how far the experienced ones are from the payoff table."""
     problem, parameters = results.experiment.problem, results.experiment.parameters
     scale, tolerance = problem.reward_range or 1, parameters.tolerance(problem)
-    # A prediction that moves first has closed a share beta_p of the gap before it is measured.
-    moves_first = parameters.update_order == "prediction-first" and not parameters.gradient
-    shrink = 1 - parameters.beta_p * moves_first
+    gaussian = bool(problem.noise and problem.noise.kind == "gaussian")
 
     @cache
-    def truth(condition: bytes, action: int) -> tuple[float, float]:
-        shares = problem.payoff_shares(condition.decode(), action)
-        return mean_and_error(shares) if shares else (np.nan, np.nan)
+    def truth(condition: bytes, action: int) -> tuple[float, float, int]:
+        """The rule's mean payoff, its error, and how many expected payoffs it meets."""
+        if not (levels := len(problem.payoff_shares(condition.decode(), action))):
+            return np.nan, np.nan, 0
+        return *problem.prediction_and_error(condition.decode(), action), levels
 
     prediction_gaps: list[float] = []
     error_gaps: list[float] = []
@@ -162,10 +182,15 @@ def _payoff_gaps(results: Results) -> dict[str, Interval]:
         assert run.classifiers is not None
         rules = run.classifiers[run.classifiers["experience"] > parameters.theta_sub]
         true = np.array([truth(*rule) for rule in rules[["condition", "action"]].tolist()])
-        payoff, error = true.reshape(-1, 2).T
+        payoff, error, levels = true.reshape(-1, 3).T
+        accurate, missed = error < tolerance, abs(rules["prediction"] - payoff)
+        if problem.noisy:
+            outward = np.where(2 * payoff < sum(problem.paid_bounds), -1, 1)
+            accurate, missed = levels == 1, (rules["prediction"] - payoff) * outward
+        estimate = error * estimated_error(problem, 1.0, parameters)
         for gaps, chosen, gap in (
-            (prediction_gaps, error < tolerance, abs(rules["prediction"] - payoff)),
-            (error_gaps, error >= 0, rules["error"] - shrink * error),
+            (prediction_gaps, accurate, missed),
+            (error_gaps, accurate if gaussian else error >= 0, rules["error"] - estimate),
         ):
             if chosen.any():
                 gaps.append(

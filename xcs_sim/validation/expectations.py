@@ -4,7 +4,7 @@ The margins are fixed here, for every problem. They allow for mutation, which ke
 slightly off [O], and for the noise of a learning rate that never falls.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, SOLVED_SLACK, WINDOW
@@ -13,6 +13,7 @@ from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import Bound, binding, bounds
 from xcs_sim.prediction.forecast import forecast
 from xcs_sim.validation.claims import Prediction
+from xcs_sim.validation.probes import Probe, probes
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.conditions import order
 from xcs_theory.difficulty.metrics import specificity
@@ -27,6 +28,9 @@ CONFIDENCE = 0.99
 SPECIFICITY_MARGIN = 0.03
 ESTABLISHED_MARGIN = 5.0
 PAYOFF_MARGIN = 0.01
+# Under noise that margin grows by this share of an accurate rule's error, since selection favours
+# the rules whose estimates have been lucky.
+NOISE_MARGIN = 0.1
 NO_SPECIFICITY = (
     "No specificity is predicted: with don't-care inputs, conditions of very different "
     "specificity are the same rule."
@@ -41,28 +45,33 @@ class Expectation:
     analysis: Analysis
     predictions: tuple[Prediction, ...]
     notes: tuple[str, ...]
+    probes: tuple[Probe, ...] = ()
 
 
 def expect(
     exact: Analysis, niches: Niches, advice: Advice, parameters: Parameters, time_limit: float
 ) -> Expectation:
     notes: list[str] = []
-    analysis = _as_xcs_sees_it(exact, parameters.tolerance(exact.problem), time_limit, notes)
+    analysis = _as_xcs_sees_it(exact, niches, parameters, time_limit, notes)
+    probed = probes(exact, niches, parameters, notes)
     predictions = [
         *behaviour(analysis),
         *_learning_time(exact.problem, niches, advice, parameters, notes),
         *_population(analysis, parameters, time_limit, notes),
-        *_estimates(),
+        *(_noisy_estimates(exact.problem, niches) if exact.problem.noisy else _estimates()),
+        *(probe.prediction for probe in probed),
     ]
-    return Expectation(analysis, tuple(predictions), tuple(notes))
+    return Expectation(analysis, tuple(predictions), tuple(notes), tuple(probed))
 
 
 def _as_xcs_sees_it(
-    exact: Analysis, tolerance: float, time_limit: float, notes: list[str]
+    exact: Analysis, niches: Niches, parameters: Parameters, time_limit: float, notes: list[str]
 ) -> Analysis:
     """A rule that meets a second payoff, `gap` away, on a share q of its inputs has an error of
     2 gap q (1 - q). XCS counts it as accurate when that is below eps0."""
-    problem = exact.problem
+    problem, tolerance = exact.problem, parameters.tolerance(exact.problem)
+    if problem.noisy:  # A tolerance on expected payoffs is then not XCS's test.
+        return exact
     gaps = [(high - low, low, high) for low, high in pairwise(problem.payoff_levels)]
     close = [(low, high) for gap, low, high in gaps if gap / 2 < tolerance]
     if close:
@@ -72,8 +81,12 @@ def _as_xcs_sees_it(
             f"payoff levels, such as {pairs}: a rule that mixes such a pair counts as accurate. "
             f"An epsilon_0 below {cell(min(gaps)[0] / 2)} separates even mixes of all of them."
         )
-    inputs = 2**problem.length - problem.dont_cares
-    if not close and not (gaps and 2 * min(gaps)[0] / tolerance < inputs <= _TOLERANT_INPUTS):
+    inputs = problem.inputs.count
+    if problem.weighted:
+        hidden = niches.error is not None and niches.error < tolerance
+    else:
+        hidden = bool(gaps) and 2 * min(gaps)[0] / tolerance < inputs
+    if not close and not (hidden and inputs <= _TOLERANT_INPUTS):
         return exact
     try:
         tolerant = analyze(problem, tolerance=tolerance, time_limit=time_limit)
@@ -98,7 +111,12 @@ def behaviour(analysis: Analysis, chosen: str = "best-predicted") -> list[Predic
     else:
         text = "The share of right answers, over the last 1,000 exploit problems, reaches 1."
         predictions = [Prediction("performance", text, 1.0, low=SOLVED_RIGHT / WINDOW)]
-    if 2**analysis.length - analysis.dont_cares <= MASTERY_INPUTS:
+    if analysis.problem.weighted:
+        text = (
+            "No class is neglected: the least share of any class's inputs that is answered right."
+        )
+        predictions.append(Prediction("class-performance", text, 1.0, low=SOLVED_RIGHT / WINDOW))
+    if analysis.problem.inputs.count <= MASTERY_INPUTS:
         text = f"Most runs come to a point where the {chosen} action is right on every input."
         predictions.append(Prediction("mastery", text, 1.0, low=0.5))
     return predictions
@@ -219,6 +237,25 @@ def _specificity_of_covers(
 def _specificity(text: str, predicted: float, ends: list[float]) -> Prediction:
     margin = SPECIFICITY_MARGIN
     return Prediction("specificity", text, predicted, min(ends) - margin, max(ends) + margin)
+
+
+def _noisy_estimates(problem: Problem, niches: Niches) -> list[Prediction]:
+    if problem.transitions:
+        return []
+    margin = PAYOFF_MARGIN + NOISE_MARGIN * niches.floor / (problem.reward_range or 1)
+    text = (
+        "Experienced accurate rules predict their expected payoff: the mean by which they overshoot "
+        "it, away from the middle payoff, as a share of the reward range."
+    )
+    predictions = [Prediction("prediction", text, 0.0, -margin, margin)]
+    gaussian = bool(problem.noise and problem.noise.kind == "gaussian")
+    if gaussian and replace(problem, noise=None).noisy:
+        return predictions
+    text = (
+        f"Experienced {'accurate ' * gaussian}rules have the error that their payoffs and the noise "
+        "imply: the mean difference, as a share of the reward range."
+    )
+    return [*predictions, Prediction("error", text, 0.0, -margin, margin)]
 
 
 def _estimates() -> list[Prediction]:

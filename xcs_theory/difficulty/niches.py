@@ -1,14 +1,12 @@
 """What a problem demands of a population: how many niches, how rare, and how easily mistaken."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from xcs_theory.conditions import order
 from xcs_theory.difficulty.lattice import Lattice
+from xcs_theory.difficulty.window import Pair, widened, window_of
 from xcs_theory.problems.problem import Problem, mean_and_error
 from xcs_theory.rulesets.solve import solve
-
-_MOST_WIDENINGS = 2000
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,8 @@ class Niches:
 
     Among the inaccurate rules, `accuracy` is the greatest share of inputs on which one meets a
     single payoff, and `error` the least mean absolute error; None if all rules are accurate. Unless
-    `exact`, they are taken over some rules only, so the truth may be worse.
+    `exact`, they are taken over some rules only, so the truth may be worse. Under noise or
+    weights, `overgeneral` is the rule of that error, and `floor` the greatest of an accurate rule.
     """
 
     count: float
@@ -29,6 +28,8 @@ class Niches:
     accuracy: float | None
     error: float | None
     exact: bool
+    floor: float = 0.0
+    overgeneral: Pair | None = None
 
 
 def niches_of(problem: Problem, time_limit: float = 60.0) -> Niches:
@@ -56,20 +57,23 @@ def _of_cover(problem: Problem, time_limit: float) -> Niches:
     rules = solve(problem, "cover", time_limit=time_limit, ties=False).rules
     rarest = float(1 / min(problem.inputs.frequency(rule.condition) for rule in rules))
 
-    stride = 1 + sum(order(rule.condition) for rule in rules) // _MOST_WIDENINGS
-    widened = {("#" * problem.length, action) for action in range(problem.actions)} | {
-        (f"{rule.condition[:at]}#{rule.condition[at + 1 :]}", rule.action)
-        for rule in rules[::stride]
-        for at, symbol in enumerate(rule.condition)
-        if symbol != "#"
-    }
-    mixed = [shares for rule in widened if len(shares := problem.payoff_shares(*rule)) > 1]
+    looked_at, window = widened(problem, rules), None
+    if problem.noisy or problem.weighted or not problem.inputs.binary:
+        window = window_of(problem, rules)
+        looked_at |= {window.rule} if window.rule else set()
+    mixed = [shares for rule in looked_at if len(shares := problem.payoff_shares(*rule)) > 1]
+    error = min((mean_and_error(shares)[1] for shares in mixed), default=None)
+    # Weights make a niche rarer, but its rule no more specific.
+    even = replace(problem.payoffs, weights=None) if problem.weighted else problem.inputs
+    narrowest = min(even.frequency(rule.condition) for rule in rules)
     return Niches(
         count=len(rules),
         period=problem.actions * rarest,
         length=math.log2(problem.inputs.count),
-        order=math.log2(rarest),
+        order=math.log2(1 / narrowest),
         accuracy=max((max(shares.values()) for shares in mixed), default=None),
-        error=min((mean_and_error(shares)[1] for shares in mixed), default=None),
+        error=window.ceiling if window else error,
         exact=False,
+        floor=window.floor if window else 0.0,
+        overgeneral=window.rule if window else None,
     )

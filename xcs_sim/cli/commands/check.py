@@ -39,7 +39,7 @@ def command(
 ) -> None:
     """Predict, simulate, compare, and write a report."""
     from xcs_sim.report.check_page import write_check_report
-    from xcs_sim.validation.check import check
+    from xcs_sim.validation.check import CLASS_HEADER, check
     from xcs_sim.validation.claims import CLAIM_HEADER
 
     folder = out or o.default_folder(problem.name)
@@ -64,6 +64,9 @@ def command(
         print_table(None, checked.analysis.summary())
         print()
         print_table(CLAIM_HEADER, [claim.row() for claim in checked.claims])
+        if classes := checked.class_rows():
+            print()
+            print_table(CLASS_HEADER, classes)
         for text in checked.notes:
             print(f"\n{textwrap.fill(text, 100)}")
         print(f"\nVerdict: {checked.verdict}. Report: {page}")
