@@ -57,7 +57,8 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
     if lattice is None or problem.payoff_levels != REWARDS[::-1]:
         return Forecast(
             note=f"No time is predicted, as {_unlike(problem)}: the model was fitted on Boolean "
-            f"functions of {shortest} to {longest} bits that pay 1000 or 0, drawn evenly and with no noise."
+            f"functions of {shortest} to {longest} bits that pay 1000 or 0, drawn evenly and "
+            "with no noise."
         )
 
     doubts = []

@@ -244,16 +244,16 @@ def _noisy_estimates(problem: Problem, niches: Niches) -> list[Prediction]:
         return []
     margin = PAYOFF_MARGIN + NOISE_MARGIN * niches.floor / (problem.reward_range or 1)
     text = (
-        "Experienced accurate rules predict their expected payoff: the mean by which they overshoot "
-        "it, away from the middle payoff, as a share of the reward range."
+        "Experienced accurate rules predict their expected payoff: the mean by which they "
+        "overshoot it, away from the middle payoff, as a share of the reward range."
     )
     predictions = [Prediction("prediction", text, 0.0, -margin, margin)]
     gaussian = bool(problem.noise and problem.noise.kind == "gaussian")
     if gaussian and replace(problem, noise=None).noisy:
         return predictions
     text = (
-        f"Experienced {'accurate ' * gaussian}rules have the error that their payoffs and the noise "
-        "imply: the mean difference, as a share of the reward range."
+        f"Experienced {'accurate ' * gaussian}rules have the error that their payoffs and the "
+        "noise imply: the mean difference, as a share of the reward range."
     )
     return [*predictions, Prediction("error", text, 0.0, -margin, margin)]
 

@@ -100,7 +100,7 @@ def _of_noise(
         return found
     text = (
         f"epsilon_0 ({cell(tolerance)}) stops separating rules where that error reaches it, since "
-        f"no rule is then accurate: the {'SD' if gaussian else 'chance of a flip'} at which it does."
+        f"no rule is then accurate: the {'SD' if gaussian else 'flip chance'} at which it does."
     )
     amounts = [limit * step if gaussian else min(limit * step, 0.5) for step in _LADDER]
     ladder = [replace(problem, noise=Noise(noise.kind, amount)) for amount in amounts]
@@ -137,14 +137,14 @@ def _of_imbalance(
     direction = 1 if odds(problem) >= 1 else -1
     limit = ((1 - wrong) / wrong) ** direction / odds(problem.with_imbalance(1))
     ratios, rule = [limit * step**-direction for step in _LADDER], (condition, 0)
-    if not (1 / MAX_RATIO <= min(ratios) and max(ratios) <= MAX_RATIO) or not _affordable(
+    if not (min(ratios) >= 1 / MAX_RATIO and max(ratios) <= MAX_RATIO) or not _affordable(
         problem.with_imbalance(limit), rule, parameters
     ):
         notes.append(f"An imbalance of {cell(limit)} hides a rule, which takes too long to test.")
         return []
     text = (
-        f"The overgeneral rule {_called(problem, rule)}, learnt alone, passes for accurate once its "
-        f"mean error is below epsilon_0 ({cell(tolerance)}): the imbalance at which it is."
+        f"The overgeneral rule {_called(problem, rule)}, learnt alone, passes for accurate once "
+        f"its mean error is below epsilon_0 ({cell(tolerance)}): the imbalance at which it is."
     )
     ladder = [_Watched(problem.with_imbalance(ratio), rule, parameters) for ratio in ratios]
     prediction = _within("imbalance-limit", text, limit, LIMIT_MARGIN)
