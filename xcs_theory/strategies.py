@@ -6,6 +6,7 @@ different programs.
 """
 
 from collections.abc import Callable
+from fractions import Fraction
 
 import numpy as np
 from hypothesis import strategies as st
@@ -19,13 +20,15 @@ from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import MAX_ACTIONS, MAX_LENGTH, Table, all_inputs, painted
 from xcs_theory.problems.transitions import Cell
 
-__all__ = ["conditions", "functions", "mazes", "partitions", "payoff_tables", "rules"]
+__all__ = ["conditions", "functions", "mazes", "partitions", "payoff_tables", "processes", "rules"]
 
 # Hypothesis gives up on an example that takes more than a few thousand choices.
 MAX_FUNCTION_LENGTH = 10
 _MAX_TABLE_LENGTH, _MAX_TABLE_ACTIONS = 7, 8
 _MAX_SIDE = 16
 _PAYOFFS = st.sampled_from((0.0, 1000.0, 500.0, 100.0, 10.0, 1.0, -1000.0))
+_MAX_STATES = 16
+_REWARDS = st.sampled_from((0, 1000, 100, 1, -1, -1000))
 _MAX_TERMS = 12
 
 Outputs = NDArray[np.intp]
@@ -241,3 +244,35 @@ def mazes(
         return Problem(f"maze {'/'.join(made.rows)}", made)
 
     return maze()
+
+
+def processes(
+    max_states: int = 5, max_actions: int = 3, max_outcomes: int = 3, *, aliased: bool = False
+) -> st.SearchStrategy[Problem]:
+    """Decision processes with rewards of either sign on any step, whose names list their outcomes.
+
+    They have up to `max_states` states, all of which are starts, and `max_actions` actions, each
+    with up to `max_outcomes` outcomes. Unless `aliased`, every state has an input of its own. They
+    shrink to one state, whose one action ends the episode and pays nothing.
+    """
+    state_counts = _between("states", 1, max_states, _MAX_STATES)
+    action_counts = _between("actions", 1, max_actions, _MAX_TABLE_ACTIONS)
+    _between("outcomes", 1, max_outcomes, _MAX_TABLE_ACTIONS)
+
+    @st.composite
+    def process(draw: st.DrawFn) -> Problem:
+        states, actions = draw(state_counts), draw(action_counts)
+        outcome = st.tuples(st.sampled_from(["end", *range(states)]), st.integers(1, 4), _REWARDS)
+        length, rows = max(1, (states - 1).bit_length()), []
+        for state in range(states):
+            shown = state - draw(st.integers(0, state)) if aliased else state
+            for action in range(actions):
+                outcomes = draw(st.lists(outcome, min_size=1, max_size=max_outcomes))
+                total = sum(weight for _, weight, _ in outcomes)
+                rows += [
+                    f"{state},{shown:0{length}b},{action},{to},{Fraction(weight, total)},{reward}"
+                    for to, weight, reward in outcomes
+                ]
+        return load_problem(f"process {' '.join(rows)}")
+
+    return process()

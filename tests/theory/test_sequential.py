@@ -10,7 +10,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from xcs_theory import InputError, Problem, analyze, decision_process, export, load_problem
+from xcs_theory import (
+    InputError,
+    Problem,
+    analyze,
+    decision_process,
+    export,
+    falsify,
+    load_problem,
+    strategies,
+    suite,
+)
 from xcs_theory.difficulty.memoryless import best_memoryless
 from xcs_theory.difficulty.sequential import difficulty_of
 from xcs_theory.formats.transition_tables import read_transitions
@@ -259,3 +269,38 @@ def test_the_environment_draws_outcomes_by_their_chances():
 def test_a_bad_name_gets_its_cure(name, options, cure):
     with pytest.raises(InputError, match=cure):
         load_problem(name, **options)
+
+
+def test_each_series_of_the_suite_varies_one_measure(tmp_path):
+    made = suite("sequential", length=5)
+    measures = {
+        "chain length": ("longest_chain", [1, 2, 4, 8], 4),
+        "|[O]|": ("size", [16, 32, 64], 32),
+        "visit imbalance": ("visit_imbalance", [1, 4, 16, 64], 1),
+        "slip": ("slip", [0, 0.1, 0.2, 0.3], 0),
+    }
+    for group in measures:
+        members = [member for member in made.problems if member.group == group]
+        for own, (name, varied, held) in measures.items():
+            wanted = varied if own == group else [held] * len(members)
+            assert [getattr(m, name) for m in members] == pytest.approx(wanted, rel=1e-5)
+    for entry in json.loads(made.save(tmp_path).read_text())["problems"]:
+        assert load_problem(tmp_path / entry["file"]).digest == load_problem(entry["spec"]).digest
+
+
+@settings(max_examples=40, derandomize=True)
+@given(strategies.processes(aliased=True) | strategies.mazes(aliased=True))
+def test_a_drawn_problem_loads_by_its_name_and_solves_bellmans_equation(problem):
+    assert load_problem(problem.name).digest == problem.digest
+    process, values = problem.transitions, [*problem.transitions.q_values.max(axis=1), 0]
+    for pair, value in enumerate(process.q_values.ravel()):
+        at = slice(*process.offsets[pair : pair + 2])
+        onward = process.rewards[at] + 0.71 * np.take(values, process.next_states[at])
+        assert value == pytest.approx(process.chances[at] @ onward, abs=1e-9)
+
+
+def test_falsify_shrinks_a_process():
+    found = falsify("start_value >= 0", problems=strategies.processes())
+    assert found.counterexample == "process 0,0,0,end,1,-1"
+    with pytest.raises(InputError, match="--problems mazes"):
+        falsify("longest_chain < 3")

@@ -1,12 +1,14 @@
 """The metrics that a conjecture may name: exact, proved, and computed only when asked for."""
 
+import math
 from fractions import Fraction
 from functools import cached_property
 from typing import TypeVar
 
 from xcs_theory.analysis import Analysis, analyze
+from xcs_theory.difficulty.sequential import Difficulty, difficulty_of
 from xcs_theory.display import html_table
-from xcs_theory.errors import LimitError
+from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.transitions import AliasedMazeError
@@ -26,6 +28,16 @@ NAMES = (
     "optima",
     "attainable",
 )
+SEQUENTIAL_NAMES = (
+    "states",
+    "aliased",
+    "optimal_steps",
+    "start_value",
+    "longest_chain",
+    "reward_chance",
+    "visit_imbalance",
+    "least_gap",
+)
 
 
 class UndecidedError(LimitError):
@@ -40,6 +52,15 @@ def _known(name: str, value: Known | None) -> Known:
 
 def _fraction(value: float, denominator: int) -> Fraction:
     return Fraction(round(value * denominator), denominator)
+
+
+def _rounded(name: str, value: float | None) -> Fraction:
+    """A simple fraction that the value is but for rounding, or else its first 12 digits, so that
+    equal quantities compare equal."""
+    if value is None or not math.isfinite(value):
+        raise UndecidedError(f"{name} is infinite or undefined")
+    simple = Fraction(value).limit_denominator(10_000)
+    return simple if math.isclose(simple, value, rel_tol=1e-12) else Fraction(f"{value:.12g}")
 
 
 class Metrics:
@@ -100,6 +121,47 @@ class Metrics:
     def attainable(self) -> bool:
         return _known("attainable", self._tied.attainable if self._tied.proved else None)
 
+    @cached_property
+    def _difficulty(self) -> Difficulty:
+        if found := difficulty_of(self.problem):
+            return found
+        raise InputError(
+            f"{', '.join(SEQUENTIAL_NAMES)} are metrics of sequential problems; "
+            "search those, with --problems mazes or --problems processes"
+        )
+
+    @property
+    def states(self) -> int:
+        return self._difficulty.process.states
+
+    @property
+    def aliased(self) -> bool:
+        return bool(self._difficulty.process.aliased)
+
+    @property
+    def optimal_steps(self) -> Fraction:
+        return _rounded("optimal_steps", self._difficulty.optimal_steps)
+
+    @property
+    def start_value(self) -> Fraction:
+        return _rounded("start_value", self._difficulty.process.start_value)
+
+    @property
+    def longest_chain(self) -> int:
+        return self._difficulty.longest_chain
+
+    @property
+    def reward_chance(self) -> Fraction:
+        return _rounded("reward_chance", self._difficulty.reward_chance)
+
+    @property
+    def visit_imbalance(self) -> Fraction:
+        return _rounded("visit_imbalance", self._difficulty.visit_imbalance)
+
+    @property
+    def least_gap(self) -> Fraction:
+        return _rounded("least_gap", self._difficulty.least_gap)
+
     def to_dict(self) -> dict[str, float | None]:
         """Every metric, with fractions as floats and None for what is unproved."""
 
@@ -110,7 +172,8 @@ class Metrics:
                 return None
             return float(value) if isinstance(value, Fraction) else value
 
-        return {name: plain(name) for name in NAMES}
+        names = NAMES + SEQUENTIAL_NAMES * bool(self.problem.transitions)
+        return {name: plain(name) for name in names}
 
     def __repr__(self) -> str:
         return f"Metrics({self.problem.name!r})"

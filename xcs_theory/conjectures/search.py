@@ -61,7 +61,7 @@ class _Search:
             except UndecidedError as error:
                 self.seen[_key(case)] = _Seen(length, 0, None, str(error))
             except AliasedMazeError:
-                self.seen[_key(case)] = _Seen(length, 0, None, "an aliased maze has no metrics")
+                self.seen[_key(case)] = _Seen(length, 0, None, "an aliased problem has no rules")
         known = self.seen[_key(case)].verdict
         return known is not None and known.refutes
 

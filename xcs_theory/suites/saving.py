@@ -8,6 +8,7 @@ from typing import Any
 from xcs_theory.atomic import write_file
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.formats.tables import write_table
+from xcs_theory.formats.transition_tables import write_transitions
 from xcs_theory.loading import load_problem
 from xcs_theory.suites.members import Progress
 
@@ -30,7 +31,11 @@ def save(document: dict[str, Any], folder: Path, progress: Progress | None) -> P
     for number, spec in enumerate(specs, start=1):
         words = re.sub(r"\W+", "-", spec) if len(spec) <= 42 else "bits"
         names[spec] = f"{number:0{len(str(len(specs)))}}-{words}.csv"
-        contents[folder / names[spec]] = write_table(load_problem(spec)).encode()
+        problem = load_problem(spec)
+        text = (
+            write_transitions(problem.transitions) if problem.transitions else write_table(problem)
+        )
+        contents[folder / names[spec]] = text.encode()
         if progress:
             progress(number / len(specs))
     listed = [problem | {"file": names[problem["spec"]]} for problem in problems]

@@ -14,6 +14,7 @@ from xcs_theory.problems.names import refuse_option
 from xcs_theory.suites import papers
 from xcs_theory.suites.condition_class import condition_class
 from xcs_theory.suites.members import Member, Progress
+from xcs_theory.suites.sequential import LENGTH, sequential
 from xcs_theory.suites.sized import sized
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ KINDS = {
     "hamming": ((), ()),
     "reward-range": ((), ("ranges", "count")),
     "sized": (("length", "size"), ("count", "seed", "time_limit")),
+    "sequential": ((), ()),
 }
 
 
@@ -74,7 +76,7 @@ class Suite:
         return f"Suite({self.kind}, {len(self.problems)} problems)"
 
     def _repr_html_(self) -> str:
-        header = [field.name for field in fields(Member)]
+        header = [field.name for field in fields(self.problems[0])]
         return html_table(header, map(astuple, self.problems)) + html_table(None, zip(self.notes))
 
 
@@ -95,8 +97,9 @@ def suite(
 
     Args:
         kind: `kovacs` (K&K's `length` + 1 parities), `conditions` (the functions that have those
-            as an [O]), `hamming` (K&K's H1 to H4), `reward-range` (K&K's figure 10) or `sized`
-            (functions of one |[O]|, no two symmetric, with MHD spread evenly).
+            as an [O]), `hamming` (K&K's H1 to H4), `reward-range` (K&K's figure 10), `sized`
+            (functions of one |[O]|, no two symmetric, with MHD spread evenly) or `sequential`
+            (chain length, |[O]|, visit imbalance and slip, one at a time).
         length: The bits of an input.
         size: The |[O]| of a `sized` suite.
         count: How many functions (10 if `sized`), random orders, or ranges from 100 to 20,000.
@@ -124,6 +127,8 @@ def suite(
         draft = papers.hamming()
     elif kind == "reward-range":
         draft = papers.reward_range(settings.get("ranges"), count)
+    elif kind == "sequential":
+        draft = sequential(settings.get("length", LENGTH), report)
     else:
         order_of = settings["length"], settings["size"], count or 10
         draft = sized(*order_of, seed or 0, time_limit or 300.0, report)

@@ -15,14 +15,21 @@ def command(
         typer.Argument(
             metavar="CONJECTURE",
             help="In quotes, such as 'size == cover_size'. It may name length, size, cover_size, "
-            "general_size, mhd, accurate_share, optima and attainable.",
+            "general_size, mhd, accurate_share, optima and attainable; of sequential problems "
+            "also states, aliased, optimal_steps, start_value, longest_chain, reward_chance, "
+            "visit_imbalance and least_gap.",
         ),
     ],
+    problems: Annotated[
+        str, typer.Option(help="What to search: functions, mazes or processes.")
+    ] = "functions",
     max_length: Annotated[
-        int, typer.Option(metavar="L", help="The most bits: all up to 4, samples up to 10.")
-    ] = 6,
+        int | None,
+        typer.Option(metavar="L", help="The most bits: all up to 4, samples up to 10 (6)."),
+    ] = None,
     examples: Annotated[
-        int, typer.Option(metavar="N", help="Functions to draw at each length past 4.")
+        int,
+        typer.Option(metavar="N", help="Problems to draw; of functions, at each length past 4."),
     ] = 200,
     seed: options.Seed = 0,
     time_limit: Annotated[
@@ -31,17 +38,27 @@ def command(
     strict: options.Strict = False,
     json: options.Json = False,
 ) -> None:
-    """Search Boolean functions for the smallest counterexample to a conjecture."""
+    """Search problems for the smallest counterexample to a conjecture."""
     from hypothesis.configuration import set_hypothesis_home_dir
 
-    from xcs_theory.conjectures.search import falsify
+    from xcs_theory.conjectures.search import MAX_LENGTH, falsify
+    from xcs_theory.errors import unknown
+    from xcs_theory.problems.names import refuse_option
+    from xcs_theory.strategies import mazes, processes
+
+    kinds = {"functions": None, "mazes": mazes(aliased=True), "processes": processes(aliased=True)}
+    if problems not in kinds:
+        raise unknown("kind of problem", problems, kinds)
+    if kinds[problems] is not None:
+        refuse_option("max-length", max_length, "--problems functions")
 
     # Hypothesis would otherwise leave a cache in the working folder.
     with TemporaryDirectory() as cache, progress_bar("Searching") as progress:
         set_hypothesis_home_dir(cache)
         found = falsify(
             conjecture,
-            max_length=max_length,
+            max_length=MAX_LENGTH if max_length is None else max_length,
+            problems=kinds[problems],
             examples=examples,
             seed=seed,
             time_limit=time_limit,

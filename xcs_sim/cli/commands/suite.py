@@ -18,12 +18,15 @@ _COLUMNS = {
     "general_size": "general rules",
     "mhd": "MHD",
     "accurate_share": "accurate share",
+    "longest_chain": "chain",
+    "visit_imbalance": "visit imbalance",
+    "slip": "slip",
 }
 
 
 def command(
     kind: Annotated[
-        str, typer.Option(help="kovacs, conditions, hamming, reward-range or sized.")
+        str, typer.Option(help="kovacs, conditions, hamming, reward-range, sized or sequential.")
     ] = "kovacs",
     length: Annotated[int | None, typer.Option(metavar="L", help="Bits an input.")] = None,
     size: Annotated[int | None, typer.Option(help="sized: the |[O]| to make.")] = None,
@@ -48,7 +51,7 @@ def command(
     out: options.Out = None,
     json: options.Json = False,
 ) -> None:
-    """Generate a test suite: problems that vary |[O]|, MHD or the reward range."""
+    """Generate a test suite: problems that vary one measure of difficulty."""
     from xcs_theory.suites.suite import suite
 
     with progress_bar("Generating the suite") as progress:
@@ -68,7 +71,7 @@ def command(
     if json:
         print_json(made.to_dict())
     else:
-        keys = [key for key in _COLUMNS if key != "group" or made.problems[0].group]
+        keys = [key for key in _COLUMNS if getattr(made.problems[0], key, "") != ""]
         rows = [[getattr(problem, key) for key in keys] for problem in made.problems]
         print_table([_COLUMNS[key] for key in keys], rows)
     for line in made.notes:
