@@ -46,6 +46,9 @@ class Lookup:
     def start(self, below):
         return below(self.starts)
 
+    def values(self, position):
+        return "01"
+
     def feedback(self, state):
         return self.payoffs[state]
 
@@ -66,6 +69,9 @@ class Grid:
 
     def start(self, below):
         return below(self.starts)
+
+    def values(self, position):
+        return "01"
 
     def neighbour(self, state, action):
         (y, x), (down, right) = self.cells[state], self.CLOCKWISE[action]
@@ -292,7 +298,8 @@ class XCS:
                 if p.mutation == "niche":
                     symbols[i] = string[i] if symbol == "#" else "#"
                 else:
-                    symbols[i] = "01#".replace(symbol, "")[self.below(2)]
+                    values = self.world.values(i)
+                    symbols[i] = f"{values}#".replace(symbol, "")[self.below(len(values))]
         child.condition = "".join(symbols)
         if p.action_mutation == "bits":
             for bit in range(round(math.log2(actions))):

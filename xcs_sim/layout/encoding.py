@@ -48,7 +48,7 @@ class Encoding:
         return words
 
     def _unpack(self, words: Words) -> Words:
-        return (words[:, self.starts[:-1] >> 6] & self.masks) >> self._shifts
+        return np.asarray((words[:, self.starts[:-1] >> 6] & self.masks) >> self._shifts)
 
     def pack_conditions(self, conditions: Sequence[str]) -> tuple[Words, Words]:
         values = value_numbers(conditions, len(self.levels))

@@ -11,7 +11,7 @@ from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.transitions import Transitions
 
 # A problem leaves the parts that its kind does not use like this.
-_EMPTY = {
+_EMPTY: dict[str, Any] = {
     **dict.fromkeys(("keeps", "masses", "cumulative", "step_rewards"), np.zeros(0)),
     **dict.fromkeys(("aliases", "next_states"), np.zeros(0, np.int32)),
     "nodes": np.zeros((0, 3), np.int32),
