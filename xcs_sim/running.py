@@ -101,6 +101,8 @@ class Run:
         self.pop = new_population(settings, generator, status)
         self.env = new_environment(states, *streams)
         self.measures = new_measures(targets, setup.record_every, sequential)
+        if problem.inputs.synonyms and setup.ties:
+            build.prepare(self.measures)
         self.curves = [np.zeros((0, len(state.CURVES)))]
         self.cpu_seconds = 0.0
         step_work = settings.population_size + 20 * settings.length + len(targets["edges"]) // 10
@@ -172,7 +174,7 @@ class Run:
         self.measures.tally.missing = 1 - self._look()["percent_optimal"] / 100
 
     def _look(self) -> dict[str, float]:
-        self._kernel.look(self.pop, self.env, self.measures)
+        self._kernel.look(self.pop, self.measures)
         return dict(zip(state.CURVES, self.measures.curves[0].tolist(), strict=True))
 
     @property

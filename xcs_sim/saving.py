@@ -70,7 +70,7 @@ def save(run: Run, path: Path) -> None:
         "status": {name: status[name] for name in _COUNTERS + _SUMS},
         **{name: _fields(record) for name, record in _records(run).items()},
     }
-    first_micros = pop.rules["first_micro"][run.slots]
+    first_micros = pop.entries["first_micro"][run.slots]
     arrays: dict[str, Any] = {
         "header": np.array(json.dumps(header)),
         "rules": run.rules("time_stamp"),
@@ -180,7 +180,7 @@ def _restored(header: dict[str, Any], saved: dict[str, Any], operators: Mapping[
     ]
     pop.micros["next"][micros] = np.append(micros, NONE)[1:]
     pop.micros["next"][micros[ends - 1]] = NONE
-    pop.rules["first_micro"][slots] = micros[ends - rules["numerosity"]]
+    pop.entries["first_micro"][slots] = micros[ends - rules["numerosity"]]
     pop.status.micro_top, pop.status.free_micro = len(micros), np.append(micros, NONE)[live]
     pop.status.suspect_count = len(saved["suspects"])
     pop.suspects[: len(saved["suspects"])] = saved["suspects"]

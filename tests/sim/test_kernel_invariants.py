@@ -91,12 +91,17 @@ def assert_sound(pop):
     assert members(pop.advocates[-1]) == set(slots)
     for action in range(limits.actions):
         assert members(pop.advocates[action]) == set(slots[live["action"] == action])
-    for row, bitset in enumerate(pop.accepts):
-        at, low, high = row // 4 * 2, "01"[row & 1], "01"[row >> 1 & 1]
-        pairs = ((slot, bits[slot][at : at + 2] + "#") for slot in slots)
-        accepting = {slot for slot, pair in pairs if pair[0] in low + "#" and pair[1] in high + "#"}
-        assert members(bitset) & set(slots) == accepting
-    hashed = [s for first in pop.buckets.tolist() for s in chain(first, rules["next_in_bucket"])]
+    for row, bitset in enumerate(pop.rejects):
+        at, seen = row // 16 * 4, f"{row % 16:04b}"[::-1]
+        fours = ((slot, bits[slot][at : at + 4]) for slot in slots)
+        rejecting = {
+            s
+            for s, four in fours
+            if any(a not in b + "#" for a, b in zip(four, seen, strict=False))
+        }
+        assert members(bitset) & set(slots) == rejecting
+    following = pop.entries["next_in_bucket"]
+    hashed = [slot for first in pop.buckets.tolist() for slot in chain(first, following)]
     assert sorted(hashed) == slots.tolist()
 
     # What deletion's rejection sampling rests on.

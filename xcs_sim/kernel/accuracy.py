@@ -2,14 +2,14 @@
 
 import math
 
-from xcs_sim.kernel.jit import WORDS, compiled, inlined, operator
+from xcs_sim.kernel.jit import WORDS, compiled, inlined, likely, operator
 from xcs_sim.kernel.state import Population, Record, Settings, Slots
 
 
 @inlined
 def power(rule: Record, settings: Settings) -> float:
     ratio = settings.epsilon_0 / max(rule.error, settings.epsilon_0)
-    if settings.nu == 5:
+    if likely(settings.nu == 5):
         falloff = (ratio * ratio) * (ratio * ratio) * ratio
     else:
         falloff = math.pow(ratio, settings.nu)

@@ -14,8 +14,9 @@ def generate_prediction_array(pop: Population, match_set: Words) -> Floats:
         predictions[action] = weights[action] = 0.0
     for slot in advocates(pop, match_set, len(predictions), pop.listed):
         rule = pop.rules[slot]
-        predictions[rule.action] += rule.prediction * rule.fitness
-        weights[rule.action] += rule.fitness
+        action, fitness = rule.action, rule.fitness
+        predictions[action] += rule.prediction * fitness
+        weights[action] += fitness
     for action in range(len(predictions)):
         weight = weights[action]
         predictions[action] = predictions[action] / weight if weight else INITIAL_PREDICTION

@@ -10,7 +10,7 @@ from xcs_sim.kernel.caching import Entry
 from xcs_sim.kernel.environments import is_best
 from xcs_sim.kernel.jit import compiled
 from xcs_sim.kernel.matching import match
-from xcs_sim.kernel.measures import note_outcome, note_regret, observe, start_interval
+from xcs_sim.kernel.measures import hash_targets, note_outcome, note_regret, observe, start_interval
 from xcs_sim.kernel.population import add_micro, new_slot, occupy, tidy
 from xcs_sim.kernel.state import NONE, Environment, Measures, Population
 
@@ -55,7 +55,7 @@ def build(learner: str, sequential: bool) -> Entry:
             if status.clock >= status.next_refresh:
                 tidy(pop)
             if status.trial == tally.next_grid:
-                note_regret(measures, pop, env)
+                note_regret(measures, pop)
                 if (
                     measures.mastery
                     and tally.mastered_at == NONE
@@ -63,7 +63,7 @@ def build(learner: str, sequential: bool) -> Entry:
                 ):
                     tally.mastered_at = status.trial
             if status.trial - tally.last_record == measures.record_every:
-                observe(measures, pop, env, measures.curves[rows])
+                observe(measures, pop, measures.curves[rows])
                 start_interval(tally, status.trial)
                 rows += 1
         return rows
@@ -71,8 +71,8 @@ def build(learner: str, sequential: bool) -> Entry:
     return Entry(advance, f"{learner}_{kind}", slow=True)
 
 
-def _look(pop: Population, env: Environment, measures: Measures) -> None:
-    observe(measures, pop, env, measures.curves[0])
+def _look(pop: Population, measures: Measures) -> None:
+    observe(measures, pop, measures.curves[0])
 
 
 def _adopt(pop: Population, slot: int, numerosity: int) -> None:
@@ -81,5 +81,10 @@ def _adopt(pop: Population, slot: int, numerosity: int) -> None:
         add_micro(pop, slot)
 
 
+def _prepare(measures: Measures) -> None:
+    hash_targets(measures)
+
+
+prepare: Callable[..., Any] = Entry(_prepare, "prepare")
 look: Callable[..., Any] = Entry(_look, "look")
 adopt: Callable[..., Any] = Entry(_adopt, "adopt")

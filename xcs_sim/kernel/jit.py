@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
@@ -52,7 +53,7 @@ def operator(parameter: str, variants: dict[str, Function]) -> Function:
 
         @inlined
         def chosen(*arguments: Any) -> Any:
-            if getattr(arguments[-1], parameter) == number:
+            if likely(getattr(arguments[-1], parameter) == number):
                 return first(*arguments)
             return rest(*arguments)
 
@@ -87,6 +88,20 @@ def _call(typing: Any, model: Any, address: Any, arguments: Any) -> Any:
         return value
 
     return result(model, address, arguments), emit
+
+
+@intrinsic
+def likely(_typing: Any, condition: Any) -> Any:
+    """Keeps registers for the usual path, where the other one makes a call."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        bit = cgutils.true_bit.type
+        expect = builder.module.declare_intrinsic(
+            "llvm.expect", [bit], ir.FunctionType(bit, [bit, bit])
+        )
+        return builder.call(expect, [given[0], cgutils.true_bit])
+
+    return numba.boolean(numba.boolean), emit
 
 
 def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[Word], int]:

@@ -1,9 +1,9 @@
 """Match sets, covering and action sets."""
 
+from xcs_sim.kernel.blocks import load, overlap, store, union, without
 from xcs_sim.kernel.deletion import delete_from_population
 from xcs_sim.kernel.draws import uniform
 from xcs_sim.kernel.jit import (
-    ALL,
     ONE,
     ZERO,
     Word,
@@ -17,6 +17,7 @@ from xcs_sim.kernel.jit import (
 from xcs_sim.kernel.memory import first
 from xcs_sim.kernel.population import insert_in_population, new_slot
 from xcs_sim.kernel.state import (
+    BLOCK_WORDS,
     INITIAL_FITNESS,
     INITIAL_PREDICTION,
     NONE,
@@ -31,16 +32,15 @@ _MOST_TRIES = 10_000
 
 @inlined
 def match(pop: Population, situation: Words) -> Words:
-    """The slots, live or not, that accept an input, as a bitset."""
-    match_set = pop.match_set
-    for w in range(0, pop.status.used_words, 4):
-        a = b = c = d = ALL
-        for pair in range(len(pop.accepts) >> 2):
-            seen = situation[pair >> 5] >> word(2 * pair & 63) & word(3)
-            slots = pop.accepts[word(4 * pair) + seen]
-            a, b, c, d = a & slots[w], b & slots[w + 1], c & slots[w + 2], d & slots[w + 3]
-        match_set[w], match_set[w + 1], match_set[w + 2], match_set[w + 3] = a, b, c, d
-    return first(match_set, pop.status.used_words)
+    """The slots whose rules match an input, as a bitset."""
+    rejects, live = pop.rejects, pop.advocates[pop.settings.actions]
+    for w in range(0, pop.status.used_words, BLOCK_WORDS):
+        rejecting = load(rejects[situation[0] & word(15)], w)
+        for group in range(1, len(rejects) >> 4):
+            seen = situation[group >> 4] >> word(4 * group & 63) & word(15)
+            rejecting = union(rejecting, load(rejects[word(16 * group) + seen], w))
+        store(pop.match_set, w, without(load(live, w), rejecting))
+    return first(pop.match_set, pop.status.used_words)
 
 
 @inlined
@@ -70,10 +70,10 @@ def advocates(pop: Population, match_set: Words, action: int, into: Slots) -> Sl
 @inlined
 def _missing_action(pop: Population, match_set: Words) -> int:
     for action in range(pop.settings.actions):
-        advocated = ZERO
-        for w in range(len(match_set)):
-            advocated |= match_set[w] & pop.advocates[action][w]
-        if advocated == ZERO:
+        for w in range(0, len(match_set), BLOCK_WORDS):
+            if overlap(load(match_set, w), load(pop.advocates[action], w)):
+                break
+        else:
             return action
     return NONE
 
@@ -124,4 +124,4 @@ def generate_action_set(
 ) -> ActionSet:
     """[A]. It stays valid through the next step."""
     slots = advocates(pop, match_set, action, pop.action_sets[step & 1])
-    return ActionSet(slots, situation, pop.status.births)
+    return ActionSet(slots, situation, pop.status.changes)

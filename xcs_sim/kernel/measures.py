@@ -3,8 +3,8 @@
 import math
 
 from xcs_sim.kernel.actions import highest
-from xcs_sim.kernel.jit import ALL, ZERO, compiled, inlined
-from xcs_sim.kernel.population import find, new_slot
+from xcs_sim.kernel.jit import ONE, ZERO, Word, compiled, inlined, lowest_one, signed, word
+from xcs_sim.kernel.population import find
 from xcs_sim.kernel.state import (
     NONE,
     UNKNOWN,
@@ -15,34 +15,48 @@ from xcs_sim.kernel.state import (
     Measures,
     Population,
     Record,
+    Words,
 )
 
 
+@inlined
+def _states_matched(measures: Measures, care: Words, value: Words, into: Words) -> Word:
+    """Fills a bitset of states, and returns its hash."""
+    hashed = ZERO
+    for block in range(len(into)):
+        states = measures.holding[0][block] | measures.holding[1][block]
+        for w in range(len(care)):
+            cared = care[w]
+            while cared:
+                bit = lowest_one(cared)
+                states &= measures.holding[128 * w + 2 * bit + signed(value[w] >> word(bit) & ONE)][
+                    block
+                ]
+                cared &= cared - ONE
+        into[block], hashed = states, hashed * word(0x9E3779B97F4A7C15) + states
+    return hashed
+
+
 @compiled
-def _target_of(measures: Measures, pop: Population, env: Environment, slot: int) -> int:
-    """With don't-cares, a rule is known by the tightest cube around the inputs that it matches."""
-    tight, first = pop.care[new_slot(pop)], NONE
-    for state in range(len(env.inputs)):
-        situation, outside = env.inputs[state], ZERO
-        for w in range(len(tight)):
-            outside |= (situation[w] ^ pop.value[slot][w]) & pop.care[slot][w]
-        if outside == ZERO:
-            for w in range(len(tight)):
-                tight[w] = (
-                    ALL if first == NONE else tight[w] & ~(situation[w] ^ env.inputs[first][w])
-                )
-            first = state if first == NONE else first
-    if first == NONE:
-        return NONE
-    for target in range(len(measures.actions)):
-        if measures.actions[target] == pop.rules[slot].action:
+def _target_of(measures: Measures, pop: Population, slot: int) -> int:
+    own, other = measures.matched[0], measures.matched[1]
+    hashed = _states_matched(measures, pop.care[slot], pop.value[slot], own)
+    for target in range(len(measures.hashes)):
+        if measures.hashes[target] == hashed and measures.actions[target] == pop.rules[slot].action:
+            _states_matched(measures, measures.care[target], measures.value[target], other)
             differs = ZERO
-            for w in range(len(tight)):
-                differs |= tight[w] ^ measures.care[target][w]
-                differs |= (env.inputs[first][w] & tight[w]) ^ measures.value[target][w]
+            for block in range(len(own)):
+                differs |= own[block] ^ other[block]
             if differs == ZERO:
                 return target
     return NONE
+
+
+@inlined
+def hash_targets(measures: Measures) -> None:
+    for target in range(len(measures.hashes)):
+        care, value = measures.care[target], measures.value[target]
+        measures.hashes[target] = _states_matched(measures, care, value, measures.matched[0])
 
 
 @inlined
@@ -52,7 +66,7 @@ def _credit(measures: Measures, target: int, rule: Record, theta_sub: int) -> No
 
 
 @compiled
-def optimal_shares(measures: Measures, pop: Population, env: Environment) -> tuple[float, float]:
+def optimal_shares(measures: Measures, pop: Population) -> tuple[float, float]:
     """The shares of [O] present and established, each against the tied optimum closest to it."""
     if measures.target_size == 0:
         return math.nan, math.nan
@@ -66,11 +80,11 @@ def optimal_shares(measures: Measures, pop: Population, env: Environment) -> tup
                 _credit(measures, target, pop.rules[slot], theta_sub)
     if measures.synonyms:
         for slot in range(64 * pop.status.used_words):
-            rule = pop.rules[slot]
-            if rule.numerosity and rule.target == UNKNOWN:
-                rule.target = _target_of(measures, pop, env, slot)
-            if rule.numerosity and rule.target != NONE:
-                _credit(measures, int(rule.target), rule, theta_sub)
+            rule, entry = pop.rules[slot], pop.entries[slot]
+            if rule.numerosity and entry.target == UNKNOWN:
+                entry.target = _target_of(measures, pop, slot)
+            if rule.numerosity and entry.target != NONE:
+                _credit(measures, int(entry.target), rule, theta_sub)
 
     for node in range(len(paths)):
         paths[node][0] = paths[node][1] = 0
@@ -84,10 +98,10 @@ def optimal_shares(measures: Measures, pop: Population, env: Environment) -> tup
 
 
 @inlined
-def note_regret(measures: Measures, pop: Population, env: Environment) -> None:
+def note_regret(measures: Measures, pop: Population) -> None:
     """By the trapezium rule, on a grid of every 10 trials at first, then 1% apart."""
     tally, trial = measures.tally, pop.status.trial
-    missing = 1 - optimal_shares(measures, pop, env)[0]
+    missing = 1 - optimal_shares(measures, pop)[0]
     tally.regret_area += (tally.missing + missing) / 2 * (trial - tally.last_grid)
     tally.missing, tally.last_grid, tally.next_grid = missing, trial, trial + max(10, trial // 100)
 
@@ -135,10 +149,10 @@ def note_outcome(measures: Measures, trial: int, outcome: float) -> None:
 
 
 @compiled
-def observe(measures: Measures, pop: Population, env: Environment, row: Floats) -> None:
+def observe(measures: Measures, pop: Population, row: Floats) -> None:
     """Write a row of CURVES. Its means are over the trials since the last recorded row."""
     status, tally = pop.status, measures.tally
-    present, established = optimal_shares(measures, pop, env)
+    present, established = optimal_shares(measures, pop)
     row[0] = status.trial
     row[1] = tally.outcome_sum / (status.trial - tally.last_record)
     row[2] = tally.error_sum / tally.exploit_steps

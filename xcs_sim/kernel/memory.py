@@ -85,6 +85,12 @@ class _Members(numba.core.typing.templates.AttributeTemplate):
         return struct.members.get(name)
 
 
+def _keep_loops_plain(builder: Any) -> None:
+    """The kernel's loops are short, so to unroll or vectorise them costs more than it gains."""
+    builder.function.attributes.add("optsize")
+    builder.function.attributes.add("noimplicitfloat")
+
+
 @extending.lower_getattr_generic(StructType)
 def _member(context: Any, builder: Any, struct: StructType, pointer: Any, name: str) -> Any:
     def load(offset: int, kind: Any) -> Any:
@@ -94,8 +100,7 @@ def _member(context: Any, builder: Any, struct: StructType, pointer: Any, name: 
         value.set_metadata("invariant.load", builder.module.add_metadata([]))
         return value
 
-    # The kernel's loops are short, so unrolling them only adds branches and compile time.
-    builder.function.attributes.add("optsize")
+    _keep_loops_plain(builder)
     kind = context.get_value_type(struct.members[name])
     if not isinstance(struct.members[name], SpanType):
         return load(0, kind)
@@ -116,6 +121,7 @@ lower_builtin(len, SpanType)(lambda _c, builder, _s, given: builder.extract_valu
 
 
 def _address(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+    _keep_loops_plain(builder)
     data, size, width = cgutils.unpack_tuple(builder, given[0], 3)
     index = context.cast(builder, given[1], signature.args[1], types.intp)
     if numba.config.BOUNDSCHECK:
@@ -150,6 +156,7 @@ def _iterate(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
 @imputils.iternext_impl(imputils.RefType.UNTRACKED)
 def _next(context: Any, builder: Any, signature: Any, given: Any, result: Any) -> None:
     """The iterator points to what is left of the span."""
+    _keep_loops_plain(builder)
     item = signature.args[0].yield_type
     left = context.make_helper(
         builder,

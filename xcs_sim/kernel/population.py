@@ -13,7 +13,7 @@ from xcs_sim.kernel.jit import (
     word,
 )
 from xcs_sim.kernel.memory import first
-from xcs_sim.kernel.state import NONE, UNKNOWN, ActionSet, Condition, Population, Record, Words
+from xcs_sim.kernel.state import NONE, UNKNOWN, ActionSet, Condition, Population, Record
 
 # Suspects are kept for a threshold this much above the true one, which moves with every update.
 HEADROOM = 1.2
@@ -50,7 +50,7 @@ def find(pop: Population, condition: Condition, action: int) -> int:
             differs |= (pop.care[slot][w] ^ care[w]) | (pop.value[slot][w] ^ value[w])
         if differs == ZERO:
             break
-        slot = pop.rules[slot].next_in_bucket
+        slot = pop.entries[slot].next_in_bucket
     return slot
 
 
@@ -76,10 +76,12 @@ def looks_unfit(pop: Population, rule: Record) -> bool:
 
 @inlined
 def suspect_if_unfit(pop: Population, slot: int) -> None:
-    if looks_unfit(pop, pop.rules[slot]) & (pop.rules[slot].suspect == 0):
-        pop.rules[slot].suspect = 1
-        pop.suspects[pop.status.suspect_count] = slot
-        pop.status.suspect_count += 1
+    # Written whether it counts or not, since a branch would be unpredictable.
+    rule, status = pop.rules[slot], pop.status
+    new = looks_unfit(pop, rule) & (rule.suspect == 0)
+    rule.suspect |= new
+    pop.suspects[status.suspect_count] = slot
+    status.suspect_count += new
 
 
 @inlined
@@ -92,8 +94,8 @@ def add_micro(pop: Population, slot: int) -> None:
     else:
         status.free_micro = pop.micros[micro].next
     pop.micros[micro].slot = slot
-    pop.micros[micro].next = rule.first_micro
-    rule.first_micro = micro
+    pop.micros[micro].next = pop.entries[slot].first_micro
+    pop.entries[slot].first_micro = micro
     rule.numerosity += 1
     status.micro_count += 1
     status.order_sum += rule.order
@@ -104,8 +106,8 @@ def add_micro(pop: Population, slot: int) -> None:
 @inlined
 def remove_micro(pop: Population, slot: int) -> None:
     status, rule = pop.status, pop.rules[slot]
-    micro = rule.first_micro
-    rule.first_micro = pop.micros[micro].next
+    micro = pop.entries[slot].first_micro
+    pop.entries[slot].first_micro = pop.micros[micro].next
     pop.micros[micro].slot = NONE
     pop.micros[micro].next = status.free_micro
     status.free_micro = micro
@@ -126,42 +128,59 @@ def _vacate(pop: Population, slot: int) -> None:
     status.open_word = min(status.open_word, slot >> 6)
     status.macro_count -= 1
     status.fitness_sum -= rule.fitness
+    status.changes += 1
 
-    before = pop.buckets[rule.bucket]
+    entry = pop.entries[slot]
+    before = pop.buckets[entry.bucket]
     if before == slot:
-        pop.buckets[rule.bucket] = rule.next_in_bucket
+        pop.buckets[entry.bucket] = entry.next_in_bucket
     else:
-        while pop.rules[before].next_in_bucket != slot:
-            before = pop.rules[before].next_in_bucket
-        pop.rules[before].next_in_bucket = rule.next_in_bucket
+        while pop.entries[before].next_in_bucket != slot:
+            before = pop.entries[before].next_in_bucket
+        pop.entries[before].next_in_bucket = entry.next_in_bucket
 
 
 @inlined
-def _accept(slots: Words, column: int, bit: Word, accepted: bool) -> None:
-    slots[column] = slots[column] & ~bit | bit * word(accepted)
+def _rejected(care: Word, value: Word, shift: Word) -> Word:
+    """Bit v is set if the four bits at `shift` reject the value v."""
+    rejected = ZERO
+    for bit, ones in ((0, 0xAAAA), (1, 0xCCCC), (2, 0xF0F0), (3, 0xFF00)):
+        at = shift + word(bit)
+        rejected |= (word(ones) ^ word(0xFFFF) * (value >> at & ONE)) * (care >> at & ONE)
+    return rejected
+
+
+@inlined
+def _index(pop: Population, slot: int, new: Condition) -> None:
+    """Turn the slot's bits in `rejects` from those of its last condition to those of the new."""
+    old, column, bit = condition_of(pop, slot), slot >> 6, ONE << word(slot & 63)
+    for w in range(len(new.care)):
+        differs = (old.care[w] ^ new.care[w]) | (old.value[w] ^ new.value[w])
+        while differs:
+            shift = word(lowest_one(differs) & 60)
+            differs &= ~(word(15) << shift)
+            turned = _rejected(old.care[w], old.value[w], shift)
+            turned ^= _rejected(new.care[w], new.value[w], shift)
+            while turned:
+                pop.rejects[256 * w + 4 * signed(shift) + lowest_one(turned)][column] ^= bit
+                turned &= turned - ONE
 
 
 @compiled
 def occupy(pop: Population, source: int, slot: int) -> None:
     """Copy a rule into a vacant slot, where it still awaits its `add_micro`."""
-    status, rule = pop.status, pop.rules[slot]
+    status, rule, entry = pop.status, pop.rules[slot], pop.entries[slot]
+    _index(pop, slot, condition_of(pop, source))
     copy_rule(pop, source, slot)
-    status.births += 1
-    rule.time_stamp, rule.born = status.clock, status.births
-    rule.target, rule.first_micro = UNKNOWN, NONE
-    rule.bucket = bucket_of(pop, condition_of(pop, slot), rule.action)
-    rule.next_in_bucket, pop.buckets[rule.bucket] = pop.buckets[rule.bucket], slot
+    status.changes += 1
+    rule.time_stamp, entry.born = status.clock, status.changes
+    entry.target, entry.first_micro = UNKNOWN, NONE
+    entry.bucket = bucket_of(pop, condition_of(pop, slot), rule.action)
+    entry.next_in_bucket, pop.buckets[entry.bucket] = pop.buckets[entry.bucket], slot
 
     column, bit = slot >> 6, ONE << word(slot & 63)
     pop.advocates[rule.action][column] |= bit
     pop.advocates[pop.settings.actions][column] |= bit
-    for pair in range(len(pop.accepts) >> 2):
-        shift = word(2 * pair & 63)
-        care = pop.care[slot][pair >> 5] >> shift & word(3)
-        value = pop.value[slot][pair >> 5] >> shift & word(3)
-        for seen in range(4):
-            _accept(pop.accepts[4 * pair + seen], column, bit, value == care & word(seen))
-
     status.used_words = max(status.used_words, column + 1)
     status.macro_count += 1
     status.fitness_sum += rule.fitness
@@ -191,10 +210,12 @@ def insert_in_population(pop: Population, new: int) -> None:
 def survivors(pop: Population, action_set: ActionSet) -> ActionSet:
     """The set without the rules that were deleted since it was formed."""
     (slots, situation, formed), kept = action_set, 0
+    if formed == pop.status.changes:
+        return action_set
     for slot in slots:
         slots[kept] = slot
-        kept += (pop.rules[slot].numerosity > 0) & (pop.rules[slot].born <= formed)
-    return ActionSet(first(slots, kept), situation, formed)
+        kept += (pop.rules[slot].numerosity > 0) & (pop.entries[slot].born <= formed)
+    return ActionSet(first(slots, kept), situation, pop.status.changes)
 
 
 @compiled
@@ -205,10 +226,12 @@ def tidy(pop: Population) -> None:
         if old.numerosity:
             moved = _lowest_vacancy(pop)
             occupy(pop, slot, moved)
-            new = pop.rules[moved]
-            new.time_stamp, new.target = old.time_stamp, old.target
-            new.numerosity, new.first_micro, old.numerosity = old.numerosity, old.first_micro, 0
-            micro = new.first_micro
+            new, micro = pop.rules[moved], pop.entries[slot].first_micro
+            new.time_stamp, new.numerosity, old.numerosity = old.time_stamp, old.numerosity, 0
+            pop.entries[moved].target, pop.entries[moved].first_micro = (
+                pop.entries[slot].target,
+                micro,
+            )
             while micro != NONE:
                 pop.micros[micro].slot = moved
                 micro = pop.micros[micro].next

@@ -18,6 +18,7 @@ Slots = NDArray[np.uint32]
 Integers = NDArray[np.int32]
 Floats = NDArray[np.float64]
 
+BLOCK_WORDS = 16
 NONE = -1
 UNKNOWN = -2
 NEVER = 2**62
@@ -40,20 +41,23 @@ def new_record(kind: np.dtype[Any], **values: float) -> Record:
     return record
 
 
+# It fills one cache line. order: its specific positions. suspect: it is in `suspects`.
 RULE = record_type(
     f8="prediction error fitness set_size",
-    # born: the count of rules made so far, which tells a slot's new tenant from its last.
-    i8="experience time_stamp born",
-    # order: specific positions. target: which rule of [O] it is. suspect: it is in `suspects`.
-    i4="numerosity action order first_micro next_in_bucket bucket target suspect",
+    i8="experience time_stamp",
+    i4="numerosity action order suspect",
 )
+# born: `changes` when it was made, which tells a slot's new tenant from its last.
+# target: which rule of [O] it is.
+ENTRY = record_type(i8="born", i4="first_micro next_in_bucket bucket target")
 MICRO = record_type(i4="slot next")
 # mutation_gap: how many more positions pass before the next one mutates.
 GENERATOR = record_type(u8="a b c count", i8="mutation_gap")
 
+# changes: how many macro-classifiers have come or gone.
 STATUS = record_type(
     f8="fitness_sum error_sum set_size_bound suspect_below",
-    i8="trial clock condensing births micro_count macro_count order_sum used_words open_word "
+    i8="trial clock condensing changes micro_count macro_count order_sum used_words open_word "
     "free_micro micro_top suspect_count next_refresh",
 )
 
@@ -108,7 +112,7 @@ class Condition(NamedTuple):
 
 
 class ActionSet(NamedTuple):
-    """Its rules' slots, the input that they matched, and how many rules had been made by then."""
+    """Its rules' slots, the input that they matched, and `status.changes` at that time."""
 
     slots: Slots
     situation: Words
@@ -120,10 +124,11 @@ class Population(Struct):
     generator: Record
     status: Record
     rules: Records
+    entries: Records
     care: Words
     value: Words
-    # Row 4g + v: the slots that accept the value v on bits 2g and 2g + 1, as a bitset.
-    accepts: Words
+    # Row 16g + v: the slots that reject the value v on bits 4g to 4g + 3, as a bitset.
+    rejects: Words
     # Row a: the slots that advocate action a. The last row: every live slot.
     advocates: Words
     # A hash table of (condition, action), chained through the rules.
@@ -190,10 +195,15 @@ class Measures(Struct):
     actions: Integers
     edges: Integers
     target_size: int
+    # With `synonyms`, a rule is known by the inputs that it matches. Row 2b + v of `holding` has
+    # the states with the value v at bit b, and `hashes` has the hash of each target's states.
     synonyms: bool
+    holding: Words
+    hashes: Words
     established_numerosity: float
     # Scratch: new rows of CURVES, for each target its numerosity (all, experienced), and for each
     # node a longest path.
     curves: Floats
     held: Integers
+    matched: Words
     paths: Integers

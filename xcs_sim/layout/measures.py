@@ -20,12 +20,17 @@ def targets_of(problem: Problem, parameters: Parameters, ties: Ties | None) -> d
     """The members of `Measures` that all runs share."""
     rules, encoding = ties.rules if ties else (), Encoding(problem.inputs.levels)
     care, value = encoding.pack_conditions([rule.condition for rule in rules])
+    holding = np.zeros((0, 1), np.uint64)
     if rules and problem.inputs.synonyms:
-        inputs = encoding.pack(problem.table.inputs)
-        for target, rule in enumerate(rules):
-            matched = inputs[problem.table.matched(rule.condition)]
-            care[target] = ~np.bitwise_or.reduce(matched ^ matched[0])
-            value[target] = matched[0] & care[target]
+        words = encoding.pack(problem.table.inputs)
+        bits = np.unpackbits(
+            words.view(np.uint8), axis=1, count=encoding.starts[-1], bitorder="little"
+        )
+        rows = np.stack([bits.T == 0, bits.T == 1], axis=1).reshape(-1, len(bits))
+        packed = np.packbits(rows, axis=1, bitorder="little")
+        holding = np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))).view(
+            np.uint64
+        )
     size = len(ties.closest([0] * len(rules))) if ties else 0
     least, most, start_value = float(SOLVED_RIGHT), math.inf, math.nan
     if process := problem.transitions:
@@ -47,6 +52,7 @@ def targets_of(problem: Problem, parameters: Parameters, ties: Ties | None) -> d
         "edges": np.ascontiguousarray(ties.edges if ties else np.zeros((0, 3)), np.int32),
         "target_size": size,
         "synonyms": problem.inputs.synonyms,
+        "holding": holding,
         "established_numerosity": established_numerosity(parameters.population_size, size or 1),
     }
 
@@ -59,5 +65,7 @@ def new_measures(targets: dict[str, Any], record_every: int, sequential: bool) -
         recent=np.zeros(MAZE_WINDOW if sequential else WINDOW),
         curves=np.zeros((_CURVE_ROWS, len(CURVES))),
         held=np.zeros((len(targets["actions"]), 2), np.int32),
+        hashes=np.zeros(len(targets["actions"]), np.uint64),
+        matched=np.zeros((2, targets["holding"].shape[1]), np.uint64),
         paths=np.zeros((targets["edges"][:, 1].max(initial=0) + 1, 2), np.int32),
     )

@@ -57,25 +57,34 @@ def new_generator(seed: np.random.SeedSequence, log_unmutated: float = 0) -> Rec
     return new_record(state.GENERATOR, a=a, b=b, c=c, count=count, mutation_gap=int(gap))
 
 
+def _aligned(shape: tuple[int, ...], kind: Any) -> Any:
+    """Zeros that start on a cache line."""
+    size = math.prod(shape) * np.dtype(kind).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    return memory[-memory.ctypes.data % 64 :][:size].view(kind).reshape(shape)
+
+
 def new_population(settings: state.Settings, generator: Record, status: Record) -> Population:
-    # Room for the GA's two offspring, in whole blocks of the four words matched at once.
-    slots = -(-(settings.population_size + 2) // 256) * 256
+    # Room for the GA's two offspring, in whole blocks.
+    block = 64 * state.BLOCK_WORDS
+    slots = -(-(settings.population_size + 2) // block) * block
     rows, words = slots + 2, len(settings.firsts)
-    rules = np.zeros(rows, state.RULE)
+    rules = _aligned((rows,), state.RULE)
     rules["fitness"] = state.INITIAL_FITNESS
     return Population(
         settings=settings,
         generator=generator,
         status=status,
         rules=rules,
+        entries=np.zeros(slots, state.ENTRY),
         care=np.zeros((rows, words), np.uint64),
         value=np.zeros((rows, words), np.uint64),
-        accepts=np.zeros((4 * -(-settings.starts[-1] // 2), slots // 64), np.uint64),
-        advocates=np.zeros((settings.actions + 1, slots // 64), np.uint64),
+        rejects=_aligned((16 * -(-settings.starts[-1] // 4), slots // 64), np.uint64),
+        advocates=_aligned((settings.actions + 1, slots // 64), np.uint64),
         buckets=np.full(4 << (slots - 1).bit_length(), NONE, np.int32),
         micros=np.zeros(slots, state.MICRO),
-        suspects=np.zeros(slots, np.uint32),
-        match_set=np.zeros(slots // 64, np.uint64),
+        suspects=np.zeros(slots + 1, np.uint32),
+        match_set=_aligned((slots // 64,), np.uint64),
         # Sets are listed four slots at a time.
         action_sets=np.zeros((2, slots + 4), np.uint32),
         listed=np.zeros(slots + 4, np.uint32),
