@@ -20,7 +20,7 @@ from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.maze import GAMMA
 from xcs_theory.problems.problem import Problem
-from xcs_theory.problems.transitions import AliasedMazeError
+from xcs_theory.problems.transitions import SOLVED_SLACK, AliasedMazeError
 from xcs_theory.rulesets.solve import solve
 from xcs_theory.rulesets.ties import Ties
 
@@ -150,6 +150,14 @@ class Experiment:
     def horizon(self) -> int:
         return self.trials + self.parameters.condensation_trials
 
+    def _cut_par(self) -> dict[str, float]:
+        """Release 0.1.0 could call a maze solved by episodes that max_steps had cut. Where that
+        makes a difference, its runs are not served."""
+        if not (process := self.problem.maze) or process.scored_by != "steps":
+            return {}
+        within = process.solved_within(self.parameters.max_steps)
+        return {} if within == process.optimal_steps * SOLVED_SLACK else {"solved": float(within)}
+
     def identity(self, ties: Ties | None) -> str:
         """All that decides a run's result, as JSON. More runs add to the same identity."""
         targets = ties and hashlib.sha256(repr(ties.rules).encode() + ties.edges.tobytes())
@@ -165,7 +173,8 @@ class Experiment:
                 "keep_population": self.keep_population,
             }
             # Left out while unused, so that runs stored without it keep their keys.
-            | ({"until": self.until} if self.until else {}),
+            | ({"until": self.until} if self.until else {})
+            | self._cut_par(),
             sort_keys=True,
         )
 
