@@ -153,7 +153,7 @@ class Experiment:
     def _cut_par(self) -> dict[str, float]:
         """Release 0.1.0 could call a maze solved by episodes that max_steps had cut. Where that
         makes a difference, its runs are not served."""
-        if not (process := self.problem.maze) or process.scored_by != "steps":
+        if not (process := self.problem.maze) or not process.deterministic:
             return {}
         within = process.solved_within(self.parameters.max_steps)
         return {} if within == process.optimal_steps * SOLVED_SLACK else {"solved": float(within)}
