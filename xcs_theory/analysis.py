@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from decimal import Decimal
 from functools import cached_property
@@ -13,6 +13,7 @@ from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.metrics import mean_hamming_distance, specificity
 from xcs_theory.difficulty.sequential import Difficulty, difficulty_of
 from xcs_theory.difficulty.spread import spread
+from xcs_theory.difficulty.window import Window, best_performance, window_of
 from xcs_theory.display import cell, html_table
 from xcs_theory.errors import LimitError
 from xcs_theory.formats.named import names_of, records, with_meanings
@@ -100,6 +101,31 @@ class Analysis:
         except LimitError:
             return None
 
+    @property
+    def best_performance(self) -> float | None:
+        """The greatest share of observations that any learner can get right; None if sequential."""
+        return best_performance(self.problem)
+
+    @cached_property
+    def window(self) -> Window | None:
+        """The errors between which epsilon_0 tells accurate rules from overgeneral ones."""
+        return None if self.aliased else window_of(self.problem, self.rules)
+
+    def rule_columns(self, rules: Sequence[Rule]) -> dict[str, list[float]]:
+        """Under noise or weights, each rule's `error` and the `frequency` of its matches."""
+        problem, columns = self.problem, {}
+        if problem.noisy:
+            columns["error"] = [
+                problem.prediction_and_error(r.condition, r.action)[1] for r in rules
+            ]
+        if problem.weighted:
+            columns["frequency"] = [float(problem.inputs.frequency(r.condition)) for r in rules]
+        return columns
+
+    @property
+    def _shown_window(self) -> Window | None:
+        return self.window if self.problem.noisy or self.problem.weighted else None
+
     def _sequential_keys(self) -> dict[str, Any]:
         if self.difficulty is None:
             return {}
@@ -122,14 +148,19 @@ class Analysis:
 
     def to_dict(self) -> dict[str, Any]:
         """The document that `xcslab analyze --json` prints."""
+        rules, window = records(self.problem, self.rules), self._shown_window
+        for name, column in self.rule_columns(self.rules).items():
+            rules = [rule | {name: value} for rule, value in zip(rules, column, strict=True)]
         return {
             **{f.name: getattr(self, f.name) for f in fields(self) if f.name not in _NOT_IN_JSON},
             "problem": self.problem.name,
             "mhd_range": self.mhd_range and list(self.mhd_range),
+            "best_performance": self.best_performance,
+            **({"window": window.to_dict()} if window else {}),
             **self._sequential_keys(),
             **names_of(self.problem),
             "reasons": dict(self.reasons),
-            "rules": records(self.problem, self.rules),
+            "rules": rules,
         }
 
     def summary(self) -> list[tuple[str, str]]:
@@ -162,6 +193,13 @@ class Analysis:
             ("specificity", cell(self.specificity)),
             ("accurate share", known("accurate_share", cell(self.accurate_share) + fraction)),
         ]
+        if window := self._shown_window:
+            best = self.best_performance
+            rows += [("best performance", cell(best) if best else "")]
+            rows += [("window for epsilon_0", str(window))]
+            if window.rule:
+                condition = self.problem.inputs.describe(window.rule[0])
+                rows += [("best overgeneral rule", f"{condition} for action {window.rule[1]}")]
         return [row for row in rows if row[1]]
 
     def __repr__(self) -> str:

@@ -1,13 +1,15 @@
 """Every problem as a Gymnasium environment. Importing this module registers ENV_ID."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from xcs_theory.errors import InputError
+from xcs_theory.formats.cells import as_strings
 from xcs_theory.loading import load_problem
-from xcs_theory.problems.problem import Problem, Rewards
+from xcs_theory.problem_options import ProblemOptions
+from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Bits, Floats
 from xcs_theory.problems.transitions import END, MAX_STEPS, Transitions
 
@@ -25,11 +27,12 @@ Action = np.int64 | int
 
 
 class ProblemEnv(gymnasium.Env[Observation, Action]):
-    """An observation is the input's bits, x0 first.
+    """An observation is the input's bits, x0 first, or the numbers of its attributes' values.
 
-    An episode is one input, drawn evenly from those that occur. In a sequential problem it is a
+    An episode is one input, drawn by its weight, if it has one. In a sequential problem it is a
     walk from a random start, which ends or is truncated after `max_steps` (50). The last
-    observation repeats the one before. A step's `info["correct"]` marks a best action.
+    observation repeats the one before. A step's `info["correct"]` marks a best action,
+    whatever the noise has paid. `options` are those of `load_problem`.
     """
 
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
@@ -41,19 +44,20 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
         self,
         problem: Problem | str,
         *,
-        rewards: Rewards | None = None,
-        gamma: float | None = None,
-        slip: float | None = None,
-        output: int | None = None,
         max_steps: int | None = None,
         render_mode: str | None = None,
+        **options: Unpack[ProblemOptions],
     ) -> None:
         if render_mode not in (None, "ansi"):
             raise InputError(f"render_mode is 'ansi' or None, not {render_mode!r}")
         if max_steps is not None and max_steps < 1:
             raise InputError(f"max_steps is 1 or more, such as {MAX_STEPS}, not {max_steps}")
-        self.problem = load_problem(problem, rewards=rewards, gamma=gamma, slip=slip, output=output)
-        self.observation_space = gymnasium.spaces.MultiBinary(self.problem.length)
+        self.problem = load_problem(problem, **options)
+        self.observation_space = (
+            gymnasium.spaces.MultiBinary(self.problem.length)
+            if self.problem.inputs.binary
+            else gymnasium.spaces.MultiDiscrete(list(self.problem.inputs.levels), dtype=np.int8)
+        )
         self.action_space = gymnasium.spaces.Discrete(self.problem.actions)
         self.render_mode, self.max_steps = render_mode, max_steps
         self._bits: Bits = np.zeros(self.problem.length, dtype=np.uint8)
@@ -67,7 +71,7 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
         if transitions := self.problem.transitions:
             self._go_to(transitions, transitions.draw_start(self.np_random))
         else:
-            self._bits, self._payoffs = self.problem.payoffs.draw(self.np_random)
+            self._bits, self._payoffs = self.problem.before_noise.draw(self.np_random)
         self._steps_left = self.max_steps or MAX_STEPS
         return self._bits.astype(np.int8), {}
 
@@ -81,12 +85,18 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
         if not self.action_space.contains(action):
             raise InputError(f"an action here is 0 to {self.problem.actions - 1}, not {action!r}")
         reward, ended = float(self._payoffs[int(action)]), True
-        correct = reward == self._payoffs.max()
         if transitions := self.problem.transitions:
             correct = transitions.best[self._state, int(action)]
             state, reward = transitions.draw_move(self._state, int(action), self.np_random)
             ended = state == END
             self._go_to(transitions, self._state if ended else state)
+        else:
+            model, means = self.problem.payoffs, self._payoffs
+            if self.problem.noisy:
+                means = model.payoffs[model.matched(as_strings(self._bits[None])[0])[0]]
+            correct = means[int(action)] == means.max()
+        if noise := self.problem.noise:
+            reward = noise.draw(reward, self.problem.paid_bounds, self.np_random)
         self._steps_left = 0 if ended else self._steps_left - 1
         info = {"correct": bool(correct)}
         return self._bits.astype(np.int8), reward, ended, not (ended or self._steps_left), info
@@ -97,7 +107,7 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
             return None
         if transitions := self.problem.transitions:
             return transitions.picture(self._state) + "\n"
-        return "".join(map(str, self._bits)) + "\n"
+        return self.problem.inputs.describe(as_strings(self._bits[None])[0]) + "\n"
 
 
 class StepLimit(

@@ -20,7 +20,7 @@ from xcs_theory.formats.transition_tables import write_transitions
 from xcs_theory.formats.writing import require_readable
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.names import refuse_option
-from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.problem import REWARDS, Problem
 from xcs_theory.problems.table import Table
 from xcs_theory.problems.transitions import GAMMA, AliasedMazeError
 
@@ -150,11 +150,16 @@ def _conflicts(problem: Problem) -> bool:
 def _losses(problem: Problem, format: str, rules: str | None) -> Iterator[str]:
     """What a file of payoffs leaves out of the problem."""
     if format not in ("csv", "pla", "latex"):
+        if problem.noise and format != "json":
+            yield f"The file does not hold the noise, so read it with --noise {problem.noise}."
         return
     whole = format == "csv" and rules is None
     if whole and _conflicts(problem):
-        yield "Some of these rows conflict, so read the file with --data."
-    if problem.noise:
+        low, high = problem.paid_bounds
+        rewards = f" --rewards {high:g},{low:g}" * ((high, low) != REWARDS)
+        noise = f" --noise {problem.noise}" * bool(problem.noise)
+        yield f"Some of these rows conflict, so read the file with --data{rewards}{noise}."
+    elif problem.noisy:
         yield "The file holds expected payoffs, and not the noise; --format json holds both."
     if problem.payoffs.weights is not None and not whole:
         yield "The file does not say how often each input occurs; --format json does."

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from xcs_theory.conditions import order
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 
@@ -14,7 +15,7 @@ _MAX_STEPS = 5_000_000
 
 
 def completeness(problem: Problem, rules: Iterable[tuple[str, int]]) -> float:
-    """Only inputs that occur count. Raises LimitError if long conditions are too tangled."""
+    """Inputs count as often as they occur. Raises LimitError if rules are too tangled."""
     conditions: list[set[str]] = [set() for _ in range(problem.actions)]
     for condition, action in rules:
         conditions[action].add(condition)
@@ -22,34 +23,38 @@ def completeness(problem: Problem, rules: Iterable[tuple[str, int]]) -> float:
 
 
 def _matched_share(problem: Problem, conditions: Collection[str]) -> Fraction:
-    if problem.dont_cares or not problem.inputs.binary:
+    if problem.weighted and problem.inputs.count > 1 << _MAX_MARKED_LENGTH:
+        return _by_splitting(conditions, problem)
+    if problem.weighted or problem.dont_cares or not problem.inputs.binary:
         matched = np.zeros(len(problem.table.inputs), dtype=bool)
         for condition in conditions:
             matched[problem.table.matched(condition)] = True
+        if (weights := problem.table.weights) is not None:
+            return Fraction(weights[matched].sum() / weights.sum())
     elif problem.length <= _MAX_MARKED_LENGTH:
         matched = np.zeros((2,) * problem.length, dtype=bool)
         for condition in conditions:
             matched[tuple(slice(None) if s == "#" else int(s) for s in condition)] = True
     else:
-        return _by_splitting(conditions)
+        return _by_splitting(conditions, problem)
     return Fraction(int(matched.sum()), matched.size)
 
 
-def _by_splitting(conditions: Collection[str]) -> Fraction:
+def _by_splitting(conditions: Collection[str], problem: Problem) -> Fraction:
     """Split the inputs on the bit that most conditions read, until each part's share is plain."""
     cubes = [{at: symbol for at, symbol in enumerate(c) if symbol != "#"} for c in conditions]
-    share, steps, parts = Fraction(0), _MAX_STEPS, [(cubes, Fraction(1))]
+    share, steps, parts = Fraction(0), _MAX_STEPS, [(cubes, "#" * problem.length)]
     while parts:
-        cubes, size = parts.pop()
+        cubes, part = parts.pop()
         if not all(cubes):
-            share += size
+            share += problem.inputs.frequency(part)
             continue
         readers = Counter(at for cube in cubes for at in cube)
         if (steps := steps - readers.total() - 20) < 0:
             raise LimitError("counting the inputs that these long rules match is past the limit")
-        if max(readers.values(), default=1) == 1:
+        if max(readers.values(), default=1) == 1 and not (cubes and problem.weighted):
             # Conditions that share no bit match independently.
-            unmatched = size
+            unmatched = size = Fraction(1, 1 << order(part))
             for cube in cubes:
                 unmatched *= 1 - Fraction(1, 1 << len(cube))
             share += size - unmatched
@@ -58,5 +63,5 @@ def _by_splitting(conditions: Collection[str]) -> Fraction:
         for bit in "01":
             agreeing = (cube for cube in cubes if cube.get(position, bit) == bit)
             rest = [{at: s for at, s in cube.items() if at != position} for cube in agreeing]
-            parts.append((rest, size / 2))
+            parts.append((rest, part[:position] + bit + part[position + 1 :]))
     return share

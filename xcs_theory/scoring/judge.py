@@ -1,8 +1,8 @@
-"""A problem's three rule sets, found once, and each population's standing against them."""
+"""A problem's rule sets, found once, and each population's standing against them."""
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 from xcs_theory.errors import LimitError
@@ -17,6 +17,7 @@ from xcs_theory.scoring.results import Score, ScoredRule, Verdict
 
 # Fewer rules than this are no evidence that a population belongs to another problem.
 _EVIDENCE = 8
+_NEARLY_ALL = 0.9
 
 
 class _Truth(NamedTuple):
@@ -33,9 +34,10 @@ class Judge:
         self._ties: dict[str, Ties] = {}
         self._reasons: dict[str, str] = {}
         deadline, seconds = Deadline.after(time_limit), time_limit * 0.7
-        for kind in KINDS:
+        for kind in (*KINDS, "best"):
             try:
-                found = solve(problem, kind, tolerance=tolerance, time_limit=seconds)
+                within = None if kind == "best" else tolerance
+                found = solve(problem, kind, tolerance=within, time_limit=seconds)
             except LimitError as error:
                 self._reasons[f"percent_{kind}"] = str(error)
             else:
@@ -43,7 +45,7 @@ class Judge:
                     self._ties[kind] = found.ties
                 else:
                     self._reasons[f"percent_{kind}"] = str(found.ties_reason)
-            # Where [O] is out of reach the other two nearly always are, so they get a short try.
+            # Where [O] is out of reach the others nearly always are, so they get a short try.
             seconds = max(deadline.left / 2 * ("optimal" in self._ties), time_limit / 20)
         self._members = {
             kind: {rule_identity(problem, rule.condition, rule.action) for rule in ties.rules}
@@ -59,6 +61,8 @@ class Judge:
                 payoff, error = (next(iter(shares)), 0.0) if accurate else mean_and_error(shares)
                 if limit := self._tolerance:
                     accurate = error < limit and not math.isclose(error, limit, rel_tol=1e-12)
+                if self._problem.noisy:
+                    error = self._problem.prediction_and_error(condition, action)[1]
                 identity = rule_identity(self._problem, condition, action)
                 truth = _Truth(identity, payoff, error, accurate)
             self._truths[condition, action] = truth
@@ -115,11 +119,33 @@ class Judge:
             percent_cover=percent.get("cover"),
             percent_general=percent.get("general"),
             completeness=covered,
+            percent_best=percent.get("best"),
             missing=None if optimal is None else optimal.missing,
             classifiers=tuple(scored),
-            warnings=self._doubts(rows, theta_sub),
+            warnings=self._doubts(rows, theta_sub) + self._only_best(scored, percent),
             _reasons=tuple(reasons.items()),
         )
+
+    def _only_best(
+        self, scored: Sequence[ScoredRule], percent: Mapping[str, float]
+    ) -> tuple[str, ...]:
+        """Learners such as UCS keep no rule for a wrong action, which %[O] holds against them."""
+        if not percent.get("best", 0) > percent.get("optimal", 100):
+            return ()
+        accurate = [rule for rule in scored if rule.verdict != "overgeneral"]
+        weights = [rule.numerosity or 1 for rule in accurate]
+        best = sum(w for rule, w in zip(accurate, weights, strict=True) if self._is_best(rule))
+        if not weights or best < _NEARLY_ALL * sum(weights):
+            return ()
+        return (
+            "This population is a best action map: its accurate rules advocate best actions. It "
+            f"holds {percent['best']:.4g}% of that map. %[O] also counts the rules for wrong "
+            "actions, which such a learner does not keep.",
+        )
+
+    def _is_best(self, rule: ScoredRule) -> bool:
+        truths = (self._truth(rule.condition, action) for action in range(self._problem.actions))
+        return all(truth is None or truth.payoff <= rule.payoff for truth in truths)
 
     def _scored(self, copies: Sequence[Classifier]) -> ScoredRule:
         """The most experienced copy speaks for the rule."""

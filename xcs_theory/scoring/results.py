@@ -20,12 +20,14 @@ _PERCENTS = {
     "percent_cover": "% of a smallest cover",
     "percent_general": "% of the general rules",
 }
+_OTHER_MEASURES = {"percent_best": "% of the best action map", "completeness": "completeness"}
 SERIES_HEADER = ("trial", "rules", *_PERCENTS.values())
 
 
 @dataclass(frozen=True)
 class ScoredRule:
-    """`payoff` and `error` are the true ones. The learner's own figures are None if not given."""
+    """`payoff` and `error` are the true ones, with the weights and the noise. The learner's own
+    figures are None if not given."""
 
     condition: str
     action: int
@@ -55,6 +57,7 @@ class Score:
     warnings: tuple[str, ...]
     _reasons: tuple[tuple[str, str], ...]
     completeness: float | None = None
+    percent_best: float | None = None
 
     @property
     def reasons(self) -> Mapping[str, str]:
@@ -81,6 +84,7 @@ class Score:
             "problem": self.problem.name,
             "dont_cares": self.problem.dont_cares,
             **{key: getattr(self, key) for key in plain},
+            "percent_best": self.percent_best,
             "completeness": self.completeness,
             "verdicts": dict(self.verdicts),
             "reasons": dict(self.reasons),
@@ -94,7 +98,7 @@ class Score:
         dont_cares, reasons = self.problem.dont_cares, self.reasons
         percents = {
             label: f"unknown: {reasons[key]}" if key in reasons else cell(getattr(self, key))
-            for key, label in (_PERCENTS | {"completeness": "completeness"}).items()
+            for key, label in (_PERCENTS | _OTHER_MEASURES).items()
         }
         percents["%[O]"] += f" ({self.held} of {self.size})" if self.size else ""
         rows = [

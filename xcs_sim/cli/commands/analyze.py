@@ -90,10 +90,12 @@ def _print_rules(analysis: "Analysis", rules: Sequence["Rule"]) -> None:
     from xcs_theory.formats.named import with_meanings
 
     shown, general = rules[:_RULES_IN_A_TABLE], analysis.maximally_general
+    columns = analysis.rule_columns(shown)
     rows = [
-        (r.condition, r.action, r.payoff, None if general is None else r in general) for r in shown
+        (r.condition, r.action, r.payoff, *more, None if general is None else r in general)
+        for r, *more in zip(shown, *columns.values(), strict=True)
     ]
-    header = ("condition", "action", "payoff", "maximally general")
+    header = ("condition", "action", "payoff", *columns, "maximally general")
     print_table(*with_meanings(analysis.problem, shown, header, rows))
     if len(rules) > _RULES_IN_A_TABLE:
         print(f"and {len(rules) - _RULES_IN_A_TABLE:,} more; --json lists them all")
