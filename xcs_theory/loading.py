@@ -123,6 +123,12 @@ def _loaded(spec: str | os.PathLike[str], options: ProblemOptions) -> Problem:
         if _IN_FULL.fullmatch(spec) and not os.path.exists(spec):
             return _in_full(spec, options)
         kind, _, expression = spec.partition(":")
+        if kind.strip().lower() == "data" and expression and not os.path.exists(spec):
+            from xcs_theory.formats.data_sources import in_name
+
+            allow_only(options, "rewards", "data")
+            table = in_name(expression).table(rewards_or_default(options.get("rewards")))
+            return Problem(spec, table)
         if kind.strip().lower() == "expr":
             allow_only(options, "rewards")
             return _expression(expression, options.get("rewards"))

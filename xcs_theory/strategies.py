@@ -7,12 +7,13 @@ different programs.
 
 from collections.abc import Callable
 from fractions import Fraction
+from operator import itemgetter
 
 import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import Cube, Rule, region, to_condition
+from xcs_theory.conditions import SYMBOLS, Cube, Rule, region, to_condition
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.maze import MOVES, Maze
@@ -20,7 +21,18 @@ from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import MAX_ACTIONS, MAX_LENGTH, Table, all_inputs, painted
 from xcs_theory.problems.transitions import Cell
 
-__all__ = ["conditions", "functions", "mazes", "partitions", "payoff_tables", "processes", "rules"]
+__all__ = [
+    "conditions",
+    "data_sets",
+    "functions",
+    "imbalanced_functions",
+    "mazes",
+    "noisy_functions",
+    "partitions",
+    "payoff_tables",
+    "processes",
+    "rules",
+]
 
 # Hypothesis gives up on an example that takes more than a few thousand choices.
 MAX_FUNCTION_LENGTH = 10
@@ -30,6 +42,15 @@ _PAYOFFS = st.sampled_from((0.0, 1000.0, 500.0, 100.0, 10.0, 1.0, -1000.0))
 _MAX_STATES = 16
 _REWARDS = st.sampled_from((0, 1000, 100, 1, -1, -1000))
 _MAX_TERMS = 12
+_NOISES = (
+    "flip:0.1",
+    "flip:0.01",
+    "flip:0.25",
+    "flip:0.4",
+    *(f"gaussian:{sd}" for sd in (100, 1, 500)),
+)
+_RATIOS = (2, 3, 10, 100, 1000, 0.5, 0.1, 0.01)
+_MAX_VALUES, _MAX_ROWS = 10, 64
 
 Outputs = NDArray[np.intp]
 
@@ -164,6 +185,47 @@ def functions(
         return load_problem("bits:" + "".join(map(str, outputs.ravel().tolist())))
 
     return function()
+
+
+def noisy_functions(min_length: int = 1, max_length: int = 6) -> st.SearchStrategy[Problem]:
+    """`functions` of `min_length` to `max_length` bits, under normal noise or flips."""
+    return st.builds(
+        Problem.with_noise, functions(min_length, max_length), st.sampled_from(_NOISES)
+    )
+
+
+def imbalanced_functions(min_length: int = 1, max_length: int = 6) -> st.SearchStrategy[Problem]:
+    """`functions` of `min_length` to `max_length` bits, in which one of two classes is commoner."""
+    mixed = functions(min_length, max_length).filter(lambda f: np.ptp(f.table.payoffs[:, 0]) > 0)
+    return st.builds(Problem.with_imbalance, mixed, st.sampled_from(_RATIOS))
+
+
+def data_sets(
+    max_length: int = 3,
+    *,
+    max_values: int = 3,
+    max_actions: int = 2,
+    max_rows: int = 16,
+    repeats: bool = True,
+) -> st.SearchStrategy[Problem]:
+    """Up to `max_rows` observations of up to `max_length` nominal attributes, each of up to
+    `max_values` values, in up to `max_actions` classes. With `repeats`, rows may repeat and
+    conflict. Each is named `data:...`. They shrink to one row."""
+    lengths = _between("length", 1, max_length, _MAX_TABLE_LENGTH)
+    _between("values", 2, max_values, _MAX_VALUES)
+    _between("actions", 2, max_actions, _MAX_TABLE_ACTIONS)
+    _between("rows", 1, max_rows, _MAX_ROWS)
+
+    def rows(length: int) -> st.SearchStrategy[list[tuple[str, int]]]:
+        values = st.lists(st.sampled_from(SYMBOLS[:max_values]), min_size=length, max_size=length)
+        row = st.tuples(values.map("".join), st.integers(0, max_actions - 1))
+        return st.lists(
+            row, min_size=1, max_size=max_rows, unique_by=None if repeats else itemgetter(0)
+        )
+
+    return lengths.flatmap(rows).map(
+        lambda seen: load_problem("data:" + ",".join(f"{x}={y}" for x, y in sorted(seen)))
+    )
 
 
 def payoff_tables(

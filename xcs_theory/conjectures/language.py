@@ -11,7 +11,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from xcs_theory.conjectures.metrics import NAMES, SEQUENTIAL_NAMES, Metrics, UndecidedError, Value
+from xcs_theory.conjectures.metrics import ALL_NAMES, NAMES, Metrics, UndecidedError, Value
 from xcs_theory.errors import InputError, LimitError, unknown
 
 MAX_CHARACTERS = 500
@@ -118,7 +118,7 @@ def parse(text: str) -> Conjecture:
 
 def _names(tree: ast.AST) -> tuple[str, ...]:
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    return tuple(name for name in NAMES + SEQUENTIAL_NAMES if name in used)
+    return tuple(name for name in ALL_NAMES if name in used)
 
 
 @dataclass(frozen=True)
@@ -160,8 +160,8 @@ class _Reader:
             case ast.Name(id=name) if name in _TRUTHS:
                 return _Term(lambda _: _TRUTHS[name], True)
             case ast.Name(id=name):
-                if name not in NAMES + SEQUENTIAL_NAMES:
-                    raise unknown("metric", name, NAMES + SEQUENTIAL_NAMES)
+                if name not in ALL_NAMES:
+                    raise unknown("metric", name, ALL_NAMES)
                 return _Term(operator.itemgetter(name), name in ("attainable", "aliased"))
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 denied = self.truth(operand, depth)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.difficulty.sequential import Difficulty, difficulty_of
+from xcs_theory.difficulty.window import best_performance, error_floor
 from xcs_theory.display import html_table
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
@@ -28,6 +29,7 @@ NAMES = (
     "optima",
     "attainable",
 )
+DATA_NAMES = ("values", "noise", "imbalance", "best_performance", "error_floor", "least_error")
 SEQUENTIAL_NAMES = (
     "states",
     "aliased",
@@ -38,6 +40,7 @@ SEQUENTIAL_NAMES = (
     "visit_imbalance",
     "least_gap",
 )
+ALL_NAMES = NAMES + DATA_NAMES + SEQUENTIAL_NAMES
 
 
 class UndecidedError(LimitError):
@@ -121,6 +124,40 @@ class Metrics:
     def attainable(self) -> bool:
         return _known("attainable", self._tied.attainable if self._tied.proved else None)
 
+    @property
+    def values(self) -> int:
+        """The most that any attribute has."""
+        return max(self.problem.inputs.levels)
+
+    @property
+    def noise(self) -> Fraction:
+        """The SD or the chance of a flip."""
+        return _rounded("noise", self.problem.noise.amount if self.problem.noise else 0.0)
+
+    @property
+    def imbalance(self) -> Fraction:
+        """How many times as often class 0 occurs as class 1."""
+        _, payoffs, chances = self.problem.before_noise.observed
+        first, second = (float(chances[payoffs.argmax(axis=1) == k].sum()) for k in (0, 1))
+        return _rounded("imbalance", first / second if second else None)
+
+    @property
+    def best_performance(self) -> Fraction:
+        return _rounded("best_performance", best_performance(self.problem))
+
+    @property
+    def error_floor(self) -> Fraction:
+        """The greatest irreducible error of an accurate rule."""
+        return _rounded("error_floor", error_floor(self.problem))
+
+    @property
+    def least_error(self) -> Fraction:
+        """The least error of an overgeneral rule."""
+        window = _known("least_error", self._analysis.window)
+        return _rounded(
+            "least_error", _known("least_error", window if window.proved else None).ceiling
+        )
+
     @cached_property
     def _difficulty(self) -> Difficulty:
         if found := difficulty_of(self.problem):
@@ -172,7 +209,9 @@ class Metrics:
                 return None
             return float(value) if isinstance(value, Fraction) else value
 
-        names = NAMES + SEQUENTIAL_NAMES * bool(self.problem.transitions)
+        problem = self.problem
+        unusual = problem.noisy or problem.weighted or not problem.inputs.binary
+        names = NAMES + DATA_NAMES * unusual + SEQUENTIAL_NAMES * bool(problem.transitions)
         return {name: plain(name) for name in names}
 
     def __repr__(self) -> str:

@@ -1,11 +1,14 @@
-"""Observations from wherever they are: a file, a DataFrame, or `X` and `y`."""
+"""Observations from wherever they are: a file, a name, a DataFrame, or `X` and `y`."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from xcs_theory.conditions import SYMBOLS
 from xcs_theory.errors import InputError
+from xcs_theory.formats.cells import as_values
 from xcs_theory.formats.datasets import arff_grid, frame_grid, is_arff, paired_grid
 from xcs_theory.formats.files import naming, read_text
 from xcs_theory.formats.grid import read_grid
@@ -14,6 +17,7 @@ from xcs_theory.formats.pla import is_pla
 from xcs_theory.formats.problem_files import read_problem
 from xcs_theory.formats.tables import observations_in
 from xcs_theory.problem_options import ProblemOptions
+from xcs_theory.problems.inputs import Attribute
 from xcs_theory.problems.problem import Problem
 
 
@@ -43,6 +47,19 @@ def in_file(path: Path, options: ProblemOptions) -> Observations:
         if not (is_pla(text) or text.lstrip().startswith("{") or ".truth" in path.suffixes):
             return read_grid(text, lambda grid: observations_in(grid, options)[0])
     return of_problem(read_problem(path, {"output": options.get("output")}))
+
+
+def in_name(text: str) -> Observations:
+    """Rows such as 02=1,10=0: a symbol an attribute, and the class's number."""
+    rows = [re.fullmatch(r"([0-9a-zA-Z]+)=([0-9]{1,3})", row.strip()) for row in text.split(",")]
+    found = [row for row in rows if row]
+    if len(found) < len(rows) or len({len(row[1]) for row in found}) > 1:
+        raise InputError("data: takes equally long inputs with their classes, as in data:02=1,10=0")
+    inputs, labels = as_values([row[1] for row in found]), np.array([int(row[2]) for row in found])
+    levels = np.maximum(inputs.max(axis=0) + 1, 2).tolist()
+    named = tuple(Attribute(f"x{at}", tuple(SYMBOLS[:level])) for at, level in enumerate(levels))
+    attributes = named if max(levels) > 2 else None
+    return Observations(inputs, labels, None, attributes, None, max(2, int(labels.max()) + 1))
 
 
 def of_problem(problem: Problem) -> Observations:

@@ -16,7 +16,7 @@ from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.problem import Rewards, two_level
 from xcs_theory.problems.table import MAX_ACTIONS, Table, require_shape, require_tabulable
 
-_MUX_LENGTHS = tuple(k + 2**k for k in range(1, 11))
+MUX_LENGTHS = tuple(k + 2**k for k in range(1, 11))
 
 
 def _classes(
@@ -48,12 +48,12 @@ def _first(k: int, length: int, least: int = 1) -> range:
 
 def _mux_step(length: int) -> Callable[[tuple[int, int], int, int], tuple[int, int]]:
     """The step of an automaton whose state is (address, addressed bit)."""
-    if length not in _MUX_LENGTHS:
-        nearest = min(_MUX_LENGTHS, key=lambda valid: abs(valid - length))
+    if length not in MUX_LENGTHS:
+        nearest = min(MUX_LENGTHS, key=lambda valid: abs(valid - length))
         raise InputError(
             f"a multiplexer has k + 2^k bits (3, 6, 11, 20, 37, ...); the nearest is {nearest}"
         )
-    k = _MUX_LENGTHS.index(length) + 1
+    k = MUX_LENGTHS.index(length) + 1
 
     def step(state: tuple[int, int], position: int, bit: int) -> tuple[int, int]:
         address, _ = state

@@ -1,4 +1,4 @@
-"""A suite as files: a CSV table for each problem, and a manifest of their metrics."""
+"""A suite as files: each problem as CSV or, with noise or weights, as JSON, and a manifest."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from typing import Any
 
 from xcs_theory.atomic import write_file
 from xcs_theory.errors import InputError, LimitError
+from xcs_theory.formats.documents import write_document
 from xcs_theory.formats.tables import write_table
 from xcs_theory.formats.transition_tables import write_transitions
 from xcs_theory.loading import load_problem
@@ -20,7 +21,9 @@ def save(document: dict[str, Any], folder: Path, progress: Progress | None) -> P
     """Write the suite that `document` describes. No file that differs is ever replaced."""
     problems = document["problems"]
     specs = list(dict.fromkeys(problem["spec"] for problem in problems))
-    if len(specs) << problems[0]["length"] > MAX_SAVED_INPUTS:
+    # A table would lose the noise, and a document holds a long problem as its diagram.
+    whole = "level" in problems[0]
+    if not whole and len(specs) << problems[0]["length"] > MAX_SAVED_INPUTS:
         raise LimitError(
             f"these tables would be past the limit of {MAX_SAVED_INPUTS:,} inputs in all; leave "
             "out --out, as every command takes the problems by name"
@@ -29,12 +32,15 @@ def save(document: dict[str, Any], folder: Path, progress: Progress | None) -> P
         raise InputError(f"{folder} is a file; give --out a folder")
     names, contents = {}, {}
     for number, spec in enumerate(specs, start=1):
-        words = re.sub(r"\W+", "-", spec) if len(spec) <= 42 else "bits"
-        names[spec] = f"{number:0{len(str(len(specs)))}}-{words}.csv"
+        words = re.sub(r"\W+", "-", spec) if len(spec) <= 42 else "problem" if whole else "bits"
+        names[spec] = f"{number:0{len(str(len(specs)))}}-{words}.{'json' if whole else 'csv'}"
         problem = load_problem(spec)
-        text = (
-            write_transitions(problem.transitions) if problem.transitions else write_table(problem)
-        )
+        if whole:
+            text = write_document(problem)
+        elif problem.transitions:
+            text = write_transitions(problem.transitions)
+        else:
+            text = write_table(problem)
         contents[folder / names[spec]] = text.encode()
         if progress:
             progress(number / len(specs))

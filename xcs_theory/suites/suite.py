@@ -13,6 +13,7 @@ from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.problems.names import refuse_option
 from xcs_theory.suites import papers
 from xcs_theory.suites.condition_class import condition_class
+from xcs_theory.suites.graded import graded
 from xcs_theory.suites.members import Member, Progress
 from xcs_theory.suites.sequential import LENGTH, sequential
 from xcs_theory.suites.sized import sized
@@ -29,6 +30,8 @@ KINDS = {
     "reward-range": ((), ("ranges", "count")),
     "sized": (("length", "size"), ("count", "seed", "time_limit")),
     "sequential": ((), ()),
+    "noise": ((), ("problem", "levels", "count")),
+    "imbalance": ((), ("problem", "levels", "count")),
 }
 
 
@@ -67,7 +70,7 @@ class Suite:
         return pd.DataFrame(map(asdict, self.problems))
 
     def save(self, folder: Path | str, progress: Progress | None = None) -> Path:
-        """Write CSV tables and a manifest in `folder`, telling `progress`. Returns the manifest."""
+        """Write the problems in `folder`, telling `progress`, and return their manifest."""
         from xcs_theory.suites.saving import save
 
         return save(self.to_dict(), Path(folder), progress)
@@ -91,6 +94,8 @@ def suite(
     conditions: Sequence[str] | None = None,
     ranges: Sequence[float] | None = None,
     time_limit: float | None = None,
+    problem: str | None = None,
+    levels: Sequence[str | float] | None = None,
     progress: Progress | None = None,
 ) -> Suite:
     """Generate problems, each with a proved |[O]|. docs/suites.md has examples.
@@ -98,25 +103,29 @@ def suite(
     Args:
         kind: `kovacs` (K&K's `length` + 1 parities), `conditions` (the functions that have those
             as an [O]), `hamming` (K&K's H1 to H4), `reward-range` (K&K's figure 10), `sized`
-            (functions of one |[O]|, no two symmetric, with MHD spread evenly) or `sequential`
-            (chain length, |[O]|, visit imbalance and slip, one at a time).
+            (functions of one |[O]|, no two symmetric, with MHD spread evenly), `sequential`
+            (chain length, |[O]|, visit imbalance and slip, one at a time), `noise` or `imbalance`
+            (one problem under rising levels of it).
         length: The bits of an input.
         size: The |[O]| of a `sized` suite.
-        count: How many functions (10 if `sized`), random orders, or ranges from 100 to 20,000.
+        count: How many functions (10 if `sized`), random orders, ranges or levels.
         seed: For what is drawn at random.
         order: The order in which `kovacs` drops bits; from the left unless given.
         conditions: Conditions that match every input once.
         ranges: The reward ranges.
         time_limit: Seconds for the search of `sized` (300).
+        problem: The name of the problem that `noise` and `imbalance` start from.
+        levels: Their noises, such as "flip:0.1", or ratios.
         progress: Called with the share that is done.
     """
     if isinstance(conditions, str):
         conditions = conditions.replace(",", " ").split()
     given = {"length": length, "size": size, "count": count, "seed": seed, "time_limit": time_limit}
-    lists = {"order": order, "conditions": conditions, "ranges": ranges}
+    lists = {"order": order, "conditions": conditions, "ranges": ranges, "levels": levels}
     # As plain Python values, which JSON can hold.
     settings: dict[str, Any] = {k: np.asarray(v).item() for k, v in given.items() if v is not None}
     settings |= {k: tuple(np.asarray(v).tolist()) for k, v in lists.items() if v is not None}
+    settings |= {} if problem is None else {"problem": str(problem)}
     _check(kind, settings)
     report = progress or (lambda _: None)
     if kind == "kovacs":
@@ -127,6 +136,8 @@ def suite(
         draft = papers.hamming()
     elif kind == "reward-range":
         draft = papers.reward_range(settings.get("ranges"), count)
+    elif kind in ("noise", "imbalance"):
+        draft = graded(kind, settings.get("problem"), length, settings.get("levels"), count, report)
     elif kind == "sequential":
         draft = sequential(settings.get("length", LENGTH), report)
     else:

@@ -1,7 +1,8 @@
 """`xcslab falsify`."""
 
+from collections.abc import Callable
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,13 +16,17 @@ def command(
         typer.Argument(
             metavar="CONJECTURE",
             help="In quotes, such as 'size == cover_size'. It may name length, size, cover_size, "
-            "general_size, mhd, accurate_share, optima and attainable; of sequential problems "
+            "general_size, mhd, accurate_share, optima, attainable, values, noise, imbalance, "
+            "best_performance, error_floor and least_error; of sequential problems "
             "also states, aliased, optimal_steps, start_value, longest_chain, reward_chance, "
             "visit_imbalance and least_gap.",
         ),
     ],
     problems: Annotated[
-        str, typer.Option(help="What to search: functions, mazes or processes.")
+        str,
+        typer.Option(
+            help="What to search: functions, noisy, imbalanced, nominal, data, mazes or processes."
+        ),
     ] = "functions",
     max_length: Annotated[
         int | None,
@@ -41,24 +46,33 @@ def command(
     """Search problems for the smallest counterexample to a conjecture."""
     from hypothesis.configuration import set_hypothesis_home_dir
 
+    from xcs_theory import strategies
     from xcs_theory.conjectures.search import MAX_LENGTH, falsify
     from xcs_theory.errors import unknown
     from xcs_theory.problems.names import refuse_option
-    from xcs_theory.strategies import mazes, processes
 
-    kinds = {"functions": None, "mazes": mazes(aliased=True), "processes": processes(aliased=True)}
+    bits, attributes = (MAX_LENGTH, 3) if max_length is None else (max_length, max_length)
+    kinds: dict[str, Callable[[], Any]] = {
+        "functions": lambda: None,
+        "noisy": lambda: strategies.noisy_functions(max_length=bits),
+        "imbalanced": lambda: strategies.imbalanced_functions(max_length=bits),
+        "nominal": lambda: strategies.data_sets(attributes, repeats=False),
+        "data": lambda: strategies.data_sets(attributes),
+        "mazes": lambda: strategies.mazes(aliased=True),
+        "processes": lambda: strategies.processes(aliased=True),
+    }
     if problems not in kinds:
         raise unknown("kind of problem", problems, kinds)
-    if kinds[problems] is not None:
-        refuse_option("max-length", max_length, "--problems functions")
+    if problems in ("mazes", "processes"):
+        refuse_option("max-length", max_length, "single-step problems")
 
     # Hypothesis would otherwise leave a cache in the working folder.
     with TemporaryDirectory() as cache, progress_bar("Searching") as progress:
         set_hypothesis_home_dir(cache)
         found = falsify(
             conjecture,
-            max_length=MAX_LENGTH if max_length is None else max_length,
-            problems=kinds[problems],
+            max_length=bits,
+            problems=kinds[problems](),
             examples=examples,
             seed=seed,
             time_limit=time_limit,

@@ -21,12 +21,17 @@ _COLUMNS = {
     "longest_chain": "chain",
     "visit_imbalance": "visit imbalance",
     "slip": "slip",
+    "error_floor": "error floor",
+    "least_error": "least overgeneral error",
 }
 
 
 def command(
     kind: Annotated[
-        str, typer.Option(help="kovacs, conditions, hamming, reward-range, sized or sequential.")
+        str,
+        typer.Option(
+            help="kovacs, conditions, hamming, reward-range, sized, sequential, noise or imbalance."
+        ),
     ] = "kovacs",
     length: Annotated[int | None, typer.Option(metavar="L", help="Bits an input.")] = None,
     size: Annotated[int | None, typer.Option(help="sized: the |[O]| to make.")] = None,
@@ -48,6 +53,15 @@ def command(
     time_limit: Annotated[
         float | None, typer.Option(metavar="S", help="sized: seconds for the search (300).")
     ] = None,
+    problem: Annotated[
+        str | None, typer.Option(metavar="NAME", help="noise, imbalance: the problem (mux:6).")
+    ] = None,
+    levels: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B", help="noise: such as flip:0.1,flip:0.2. imbalance: the ratios."
+        ),
+    ] = None,
     out: options.Out = None,
     json: options.Json = False,
 ) -> None:
@@ -65,6 +79,8 @@ def command(
             conditions=conditions,
             ranges=_listed("ranges", ranges, float),
             time_limit=time_limit,
+            problem=problem,
+            levels=_listed("levels", levels, str),
             progress=progress,
         )
         manifest = made.save(out, progress) if out else None
