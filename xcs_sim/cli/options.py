@@ -36,41 +36,62 @@ Trials = Annotated[int | None, typer.Option(help="Trials a run; condensation com
 Seed = Annotated[int, typer.Option(help="The same seed gives the same results.")]
 Jobs = Annotated[int | None, typer.Option(help="Threads to use (all cores).")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to write to.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
 Strict = Annotated[bool, typer.Option("--strict", help="Exit with 1 if a claim fails.")]
 
 
-def takes_problem(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the PROBLEM argument and the problem options; hand it the loaded `problem`."""
+def takes_problem_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the problem options; hand it those that were chosen as `options`."""
 
     @functools.wraps(command)
-    def load_and_run(problem: str, **arguments: Any) -> None:
-        from xcs_theory.loading import load_problem
-
+    def parse_and_run(**arguments: Any) -> None:
         chosen: dict[str, Any] = {}
         for keyword, (_, option) in OPTIONS.items():
             if (value := arguments.pop(keyword)) is not None:
                 chosen[keyword] = option.parse(value) if option.parse else value
-        loaded = load_problem(problem, **chosen)
-        if "gamma" in chosen and arguments.get("settings"):
-            from xcs_sim.experiments.experiment import require_one_gamma
-            from xcs_sim.parameters import parameters_for
-
-            given = parameters_for(loaded, settings=settings_from(arguments["settings"]))
-            require_one_gamma(chosen["gamma"], given)
-        command(problem=loaded, **arguments)
+        command(options=chosen, **arguments)
 
     parameters = dict(inspect.signature(command).parameters)
-    parameters["problem"] = parameters["problem"].replace(annotation=_ProblemName)
+    parameters.pop("options", None)
     for keyword, (kind, option) in OPTIONS.items():
         flag = typer.Option(flag_of(keyword), metavar=option.metavar, help=option.help)
         annotation = Annotated[str | None if option.parse else kind, flag]  # type: ignore[valid-type]
         parameters[keyword] = inspect.Parameter(
             keyword, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
         )
+    return _declared(parse_and_run, parameters)
+
+
+def takes_problem(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the PROBLEM argument and the problem options; hand it the loaded `problem`."""
+
+    @functools.wraps(command)
+    def load_and_run(problem: str, options: dict[str, Any], **arguments: Any) -> None:
+        from xcs_theory.loading import load_problem
+
+        loaded = load_problem(problem, **options)
+        if "gamma" in options and arguments.get("settings"):
+            from xcs_sim.experiments.experiment import require_one_gamma
+            from xcs_sim.parameters import parameters_for
+
+            given = parameters_for(loaded, settings=settings_from(arguments["settings"]))
+            require_one_gamma(options["gamma"], given)
+        command(problem=loaded, **arguments)
+
+    parameters = dict(inspect.signature(command).parameters)
+    parameters["problem"] = parameters["problem"].replace(annotation=_ProblemName)
+    return takes_problem_options(_declared(load_and_run, parameters))
+
+
+def _declared(
+    command: Callable[..., None], parameters: dict[str, inspect.Parameter]
+) -> Callable[..., None]:
     # Typer reads both.
-    load_and_run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
-    load_and_run.__annotations__ = {name: each.annotation for name, each in parameters.items()}
-    return load_and_run
+    command.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    command.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+    return command
 
 
 def settings_from(pairs: list[str] | None) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Running experiments, and computing only what the store lacks."""
 
+import math
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import cache
@@ -19,6 +21,10 @@ Progress = Callable[[float], None]
 MAX_JOBS = 1024
 
 
+class OutOfTimeError(Exception):
+    pass
+
+
 def run_experiments(
     experiments: Sequence[Experiment],
     *,
@@ -27,9 +33,11 @@ def run_experiments(
     scheduler: str | None = None,
     progress: Progress | None = None,
     optima: Sequence[tuple[Ties | None, str | None]] | None = None,
+    deadline: float = math.inf,
 ) -> list[Results]:
     """With `out`, each run is stored in that folder as it ends. `progress` gets the share done.
-    A caller that has solved the problems hands over each experiment's `optima_of` as `optima`."""
+    A caller that has solved the problems hands over each experiment's `optima_of` as `optima`.
+    Runs still going at the `deadline`, by `time.monotonic`, are given up with OutOfTimeError."""
     threads = all_cores() if jobs is None else jobs
     require_whole("jobs", threads, 1, MAX_JOBS)
     with ExitStack() as stack:
@@ -67,6 +75,8 @@ def run_experiments(
             done += sum(ticks.pop() for _ in range(len(ticks)))
             if progress and done:
                 progress(done / total)
+            if time.monotonic() > deadline:
+                raise OutOfTimeError
 
     return [
         Results(e, tuple(runs[number] for number in e.numbers), *optimum)

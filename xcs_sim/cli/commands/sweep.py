@@ -12,9 +12,7 @@ def command(
     file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="The sweep's description.")],
     jobs: o.Jobs = None,
     out: o.Out = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
+    scheduler: o.Scheduler = None,
     until: Annotated[
         str | None, typer.Option(metavar="GOAL", help="End each run once solved, or mastered.")
     ] = None,
