@@ -28,9 +28,9 @@ def _seconds(experiment, jobs):
     return time.perf_counter() - began
 
 
-def _ratios(ours, theirs):
-    ratios = [a / b for a, b in zip(ours, theirs, strict=False)]
-    return f"{median(ratios):.1f} ({min(ratios):.1f} to {max(ratios):.1f})"
+def ratios(ours, theirs, digits=1):
+    each = [a / b for a, b in zip(ours, theirs, strict=False)]
+    return f"{median(each):.{digits}f} ({min(each):.{digits}f} to {max(each):.{digits}f})"
 
 
 def main():
@@ -47,7 +47,7 @@ def main():
             if seed == 0 or name == "mux:11":
                 xcsf.append(xcsf_rate(experiment, seed))
         for peer, rates, target in zip(("xcsf", "xcslib"), (xcsf, xcslib), targets, strict=True):
-            measured = (round(median(rates)), _ratios(ours, rates)) if rates else (None, None)
+            measured = (round(median(rates)), ratios(ours, rates)) if rates else (None, None)
             rows.append(
                 (name, round(median(ours)), peer if rates else f"set {variable}", *measured, target)
             )
@@ -58,5 +58,5 @@ def main():
     batch = Experiment.of("mux:11", "xcslib", runs=200)
     pairs = [(_seconds(batch, 1), _seconds(batch, 2)) for _ in range(5)]
     print(
-        f"\nTwo threads against one, wall clock: {_ratios(*zip(*pairs, strict=True))}; target 1.8"
+        f"\nTwo threads against one, wall clock: {ratios(*zip(*pairs, strict=True))}; target 1.8"
     )
