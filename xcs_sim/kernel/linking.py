@@ -186,4 +186,5 @@ def _jitted(function: Any) -> Any:
         return _jitted(value) if is_helper else value
 
     copy = _positional(with_globals(function, jit_helper))
+    copy.__module__ = __name__  # Numba imports this module when it reads the cache
     return numba.njit(boundscheck=True, error_model="python", forceinline=True)(copy)
