@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from xcs_sim.kernel.state import CURVES
 from xcs_theory.display import html_table
+from xcs_theory.problems.problem import Problem
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +22,7 @@ MEASURES = (
     "percent_optimal",
     "percent_established",
     "regret",
+    "test_accuracy",
 )
 # A run that has None for one of these had not got there when it ended: it is censored.
 TIMES = ("solved_at", "mastered_at")
@@ -35,12 +37,25 @@ CLASSIFIER_FIELDS = (
 )
 
 
-def classifier_frame(classifiers: NDArray[np.void]) -> "pd.DataFrame":
+def named_columns(classifiers: NDArray[np.void], problem: Problem) -> dict[str, list[str]]:
+    """The rules in the user's names, if there are any: `when` each matches, and what it `says`."""
+    columns = {}
+    if problem.inputs.attributes:
+        conditions = classifiers["condition"].astype(str).tolist()
+        columns["when"] = list(map(problem.inputs.describe, conditions))
+    if classes := problem.classes:
+        columns["says"] = [classes[action] for action in classifiers["action"].tolist()]
+    return columns
+
+
+def classifier_frame(
+    classifiers: NDArray[np.void], problem: Problem | None = None
+) -> "pd.DataFrame":
     import pandas as pd
 
     frame = pd.DataFrame(classifiers)
     frame["condition"] = classifiers["condition"].astype(str)
-    return frame
+    return frame.assign(**named_columns(classifiers, problem)) if problem else frame
 
 
 @dataclass(frozen=True)
@@ -66,6 +81,7 @@ class RunResult:
     classifiers: NDArray[np.void] | None = field(compare=False, repr=False)
     cpu_seconds: float = field(compare=False, repr=False)
     class_performance: tuple[float | None, ...] | None = field(default=None, repr=False)
+    test_accuracy: float | None = None
 
     def __post_init__(self) -> None:
         if self.class_performance is not None:  # a store gives a list

@@ -129,7 +129,7 @@ class Simulation:
         step, so it means the same to a run that starts from this table."""
         table = self._run.classifiers("time_stamp")
         table["time_stamp"] -= self._run.pop.status.clock
-        return classifier_frame(table)
+        return classifier_frame(table, self.problem)
 
     def curves(self) -> "pd.DataFrame":
         import pandas as pd

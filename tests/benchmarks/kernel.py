@@ -57,6 +57,4 @@ def main():
 
     batch = Experiment.of("mux:11", "xcslib", runs=200)
     pairs = [(_seconds(batch, 1), _seconds(batch, 2)) for _ in range(5)]
-    print(
-        f"\nTwo threads against one, wall clock: {ratios(*zip(*pairs, strict=True))}; target 1.8"
-    )
+    print(f"\nTwo threads against one, wall clock: {ratios(*zip(*pairs, strict=True))}; target 1.8")

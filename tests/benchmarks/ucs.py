@@ -45,7 +45,9 @@ def _theirs(problem, trials, seed, inputs, classes):
     from skeLCS import eLCS
 
     learner = eLCS(learning_iterations=trials, N=SETTINGS["population_size"], random_state=seed)
-    training = [part.astype(float) for part in _sample(problem, trials, np.random.default_rng(seed))]
+    training = [
+        part.astype(float) for part in _sample(problem, trials, np.random.default_rng(seed))
+    ]
     began = time.process_time()
     learner.fit(*training)
     rate = trials / (time.process_time() - began)

@@ -40,6 +40,8 @@ def test_true_accuracy_follows_the_weights():
     accuracy = TrueAccuracy(load_problem("bits:0011").with_imbalance(3))
     rules = ("##", 0), ("#1", 1), ("1#", 1), ("1#", 0)
     assert [accuracy(*rule) for rule in rules] == pytest.approx([0.75, 0.25, 1, 0])
+    flipped = TrueAccuracy(load_problem("bits:0011", imbalance=3, noise="flip:0.1"))
+    assert [flipped(*rule) for rule in rules] == pytest.approx([0.7, 0.3, 0.9, 0.1])
 
 
 def test_its_advice_and_bounds_are_its_own():

@@ -69,7 +69,7 @@ def takes_problem(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def load_and_run(problem: str, options: dict[str, Any], **arguments: Any) -> None:
-        from xcs_theory.loading import load_problem
+        from xcs_theory.loading import load_observations, load_problem
 
         loaded = load_problem(problem, **options)
         if "gamma" in options and arguments.get("settings"):
@@ -78,6 +78,8 @@ def takes_problem(command: Callable[..., None]) -> Callable[..., None]:
 
             given = parameters_for(loaded, settings=settings_from(arguments["settings"]))
             require_one_gamma(options["gamma"], given)
+        if arguments.get("test") and not loaded.transitions:  # its columns are the problem's
+            arguments["test"] = load_observations(arguments["test"], under=loaded, **options)
         command(problem=loaded, **arguments)
 
     parameters = dict(inspect.signature(command).parameters)

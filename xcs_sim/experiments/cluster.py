@@ -19,12 +19,13 @@ _SAME_XCSLAB = "install the same xcslab for every worker"
 _unpickled = lru_cache(maxsize=4)(pickle.loads)
 
 
-def simulate_on_worker(engine: str, setup: bytes, *fields: Any) -> RunResult:
+def simulate_on_worker(engine: str, shared: bytes, *fields: Any) -> RunResult:
     if engine != ENGINE:
         raise InputError(
             f"a worker has engine {ENGINE} and the coordinator {engine}; {_SAME_XCSLAB}"
         )
-    return simulate(PlannedRun(0, _unpickled(setup), *fields))
+    setup, holdout = _unpickled(shared)
+    return simulate(PlannedRun(0, setup, *fields)._replace(holdout=holdout))
 
 
 @contextmanager
@@ -45,6 +46,7 @@ def _without_dask_logs() -> Iterator[None]:
 
 def on_dask(planned: Sequence[PlannedRun], address: str, tick: Tick) -> Batches:
     try:
+        import cloudpickle
         from distributed import Client
         from distributed.comm.addressing import resolve_address
     except ImportError:
@@ -64,8 +66,10 @@ def on_dask(planned: Sequence[PlannedRun], address: str, tick: Tick) -> Batches:
     def submit(plan: PlannedRun) -> Any:
         if plan.arm not in setups:
             setups.clear()
-            setups[plan.arm] = client.submit(bytes, pickle.dumps(plan.setup), pure=False)
-        return client.submit(task, ENGINE, setups[plan.arm], *plan[2:], pure=False)
+            # Plain pickle would only name a user's operator, whose file a worker may lack.
+            shared = cloudpickle.dumps((plan.setup, plan.holdout))
+            setups[plan.arm] = client.submit(bytes, shared, pure=False)
+        return client.submit(task, ENGINE, setups[plan.arm], *plan[2:-1], pure=False)
 
     with _without_dask_logs():
         try:

@@ -9,9 +9,14 @@ from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from xcs_sim.experiments.experiment import spoiled_by
+from xcs_sim.experiments.holdout import Holdout
 from xcs_sim.results import RunResult
 from xcs_sim.running import Run, Setup
+from xcs_theory.problems.problem import Problem
 
 _WAKE_SECONDS = 0.1
 
@@ -26,6 +31,7 @@ class PlannedRun(NamedTuple):
     trials: int
     keep_population: bool
     until: str | None = None
+    holdout: Holdout | None = None
 
 
 # Yields what has finished since last asked, at least every _WAKE_SECONDS, even if that is nothing.
@@ -34,11 +40,28 @@ Tick = Callable[[int], None]
 
 
 def simulate(plan: PlannedRun, tick: Tick = lambda _: None) -> RunResult:
-    run = Run(plan.setup, plan.seed, plan.number)
-    run.advance(plan.trials, False, tick, until=plan.until)
-    run.advance(plan.setup.parameters.condensation_trials, True, tick)
-    blanks: dict[str, Any] = dict.fromkeys(spoiled_by(plan.until))
-    return replace(run.result(plan.keep_population), **blanks)
+    setup, holdout = plan.setup, plan.holdout
+    populations = 1 + (holdout.count if holdout else 0)
+
+    def tick_a_share(trials: int) -> None:
+        tick(trials // populations)
+
+    def finished(setup: Setup) -> Run:
+        run = Run(setup, plan.seed, plan.number)
+        run.advance(plan.trials, False, tick_a_share, until=plan.until)
+        run.advance(setup.parameters.condensation_trials, True, tick_a_share)
+        return run
+
+    def learn(problem: Problem) -> NDArray[np.void]:
+        return finished(Setup(problem, setup.parameters, None, setup.record_every)).classifiers()
+
+    run = finished(setup)
+    changes: dict[str, Any] = dict.fromkeys(spoiled_by(plan.until))
+    if holdout:
+        changes["test_accuracy"] = holdout.accuracy(
+            run.classifiers(), learn, plan.seed, plan.number
+        )
+    return replace(run.result(plan.keep_population), **changes)
 
 
 def all_cores() -> int:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from xcs_sim.experiments.holdout import Holdout, holdout_of
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.learners import LEARNERS
@@ -90,7 +91,7 @@ class Experiment:
     """%[O] and regret are taken `against` a kind of rule set (None: not at all), found under
     `tolerance` within `time_limit`. Runs are numbered from `first_run`. Learning lasts for
     `trials`, or `until` the problem is "solved" or "mastered" if that comes sooner. Condensation
-    comes on top."""
+    comes on top. A `holdout` gives each run its test accuracy."""
 
     problem: Problem
     parameters: Parameters
@@ -104,6 +105,7 @@ class Experiment:
     keep_population: bool = False
     first_run: int = 0
     until: str | None = None
+    holdout: Holdout | None = None
 
     def __post_init__(self) -> None:
         require_fit(self.parameters, self.problem)
@@ -130,6 +132,8 @@ class Experiment:
         trials: int | None = None,
         seed: int = 0,
         record_every: int | None = None,
+        test: Any = None,
+        folds: int | None = None,
         **measuring: Any,
     ) -> "Experiment":
         """`measuring` sets the fields from `against` on. Curves get about 200 points by default."""
@@ -140,6 +144,8 @@ class Experiment:
             require_whole("trials", trials, 1, MAX_TRIALS)
             record_every = max(1, (trials + parameters.condensation_trials) // _POINTS)
         measuring["against"] = rule_set_for(measuring.get("against", "auto"), parameters)
+        if holdout := holdout_of(problem, test, folds):
+            measuring["holdout"] = holdout
         return cls(problem, parameters, runs, trials, seed, record_every, **measuring)
 
     @property
@@ -174,7 +180,8 @@ class Experiment:
             }
             # Left out while unused, so that runs stored without it keep their keys.
             | ({"until": self.until} if self.until else {})
-            | self._cut_par(),
+            | self._cut_par()
+            | (self.holdout.key() if self.holdout else {}),
             sort_keys=True,
         )
 
@@ -218,10 +225,30 @@ class Results:
             reasons |= dict.fromkeys(names, str(self.ties_reason))
         return reasons
 
+    @property
+    def class_measures(self) -> dict[str, int]:
+        """A name, such as `performance[yes]`, for each class that has a `class_performance`."""
+        shares, names = self.runs[0].class_performance or (), self.experiment.problem.classes
+        return {
+            f"performance[{names[action] if names else action}]": action
+            for action, share in enumerate(shares)
+            if share is not None
+        }
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Each run's measures, with a column for each of `class_measures`."""
+        by_class, rows = self.class_measures, [run.to_dict() for run in self.runs]
+        for row in rows:
+            shares = row.pop("class_performance", ())
+            row |= {name: shares[action] for name, action in by_class.items()}
+        return rows
+
     def values(self, measure: str) -> NDArray[np.float64]:
         """One value a run: infinity for a time that was never reached, NaN where unmeasured."""
+        if measure in self.class_measures:
+            return np.array([row[measure] for row in self.rows()])
         if measure not in MEASURES:
-            raise unknown("measure", measure, MEASURES)
+            raise unknown("measure", measure, [*MEASURES, *self.class_measures])
         absent = np.inf if measure in TIMES and measure not in self.reasons else np.nan
         values = (getattr(run, measure) for run in self.runs)
         return np.array([absent if value is None else value for value in values], dtype=float)
@@ -254,8 +281,8 @@ class Results:
         """A row a run."""
         import pandas as pd
 
-        frame = pd.DataFrame([run.to_dict() for run in self.runs])
-        return frame.astype(dict.fromkeys(TIMES, "Int64"))
+        frame = pd.DataFrame(self.rows())
+        return frame.astype(dict.fromkeys(TIMES, "Int64") | {"test_accuracy": "float64"})
 
     def to_dict(self) -> dict[str, Any]:
         experiment = self.experiment
@@ -267,6 +294,8 @@ class Results:
             "seed": experiment.seed,
             "against": experiment.against,
             "until": experiment.until,
+            "tested": experiment.holdout and str(experiment.holdout),
+            "classes": experiment.problem.classes and list(experiment.problem.classes),
             "engine": ENGINE,
             "runs": [run.to_dict() for run in self.runs],
             "reasons": self.reasons,
@@ -277,5 +306,6 @@ class Results:
         return f"Results({self.experiment.problem.name!r}, {len(self.runs)} runs)"
 
     def _repr_html_(self) -> str:
-        rows = [list(run.to_dict().values()) for run in self.runs[:50]]
-        return html_table(list(self.runs[0].to_dict()), rows) + f"<p>{len(self.runs)} runs</p>"
+        rows = self.rows()[:50]
+        table = html_table(list(rows[0]), [list(row.values()) for row in rows])
+        return table + f"<p>{len(self.runs)} runs</p>"

@@ -54,7 +54,9 @@ def run_experiments(
             finished.append({result.run: result for result in stored})
             setup = Setup(e.problem, e.parameters, optima[arm][0], e.record_every)
             missing += [
-                PlannedRun(arm, setup, e.seed, number, e.trials, e.keep_population, e.until)
+                PlannedRun(
+                    arm, setup, e.seed, number, e.trials, e.keep_population, e.until, e.holdout
+                )
                 for number in e.numbers
                 if number not in finished[arm]
             ]
@@ -94,17 +96,22 @@ def run(
     seed: int = 0,
     first_run: int = 0,
     until: str | None = None,
+    test: Any = None,
+    folds: int | None = None,
     jobs: int | None = None,
     out: Path | str | None = None,
     progress: Progress | None = None,
     **measuring: Any,
 ) -> Results:
-    """Run XCS on a problem, under a `preset` with `settings` on top.
+    """Run XCS or UCS on a problem, under a `preset` with `settings` on top.
 
     It makes `runs` runs on `jobs` threads. Each lasts for `trials`, or `until` the problem is
     "solved" or "mastered" if that comes sooner. They are numbered from `first_run`, and a run's
     number and the `seed` decide its result. With `out`, runs are stored in that folder and reused.
     `progress` gets the share done. `measuring` takes `record_every` and the like; see `Experiment`.
+
+    Each run has a `test_accuracy` if there is a `test` set (a file, a DataFrame, `(X, y)` or what
+    `load_observations` gives), or a number of `folds` for cross-validation.
     """
     experiment = Experiment.of(
         problem,
@@ -115,6 +122,8 @@ def run(
         seed=seed,
         first_run=first_run,
         until=until,
+        test=test,
+        folds=folds,
         **measuring,
     )
     return run_experiments([experiment], jobs=jobs, out=out, progress=progress)[0]

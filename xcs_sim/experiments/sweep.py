@@ -26,11 +26,12 @@ from xcs_sim.experiments.experiment import (
     require_one_gamma,
     spoiled_by,
 )
+from xcs_sim.experiments.holdout import holdout_of
 from xcs_sim.parameters import spelled
 from xcs_sim.plugins.importing import beside
 from xcs_sim.results import MEASURES
 from xcs_theory.errors import InputError, LimitError, unknown
-from xcs_theory.loading import load_problem
+from xcs_theory.loading import load_observations, load_problem
 from xcs_theory.problem_options import OPTIONS, key_of
 from xcs_theory.problems.names import is_name
 from xcs_theory.suites.manifest import suite_at
@@ -66,6 +67,8 @@ class _Entry(create_model("_Options", **_OPTION_FIELDS)):  # type: ignore[misc]
 
     name: str
     trials: _Whole | None = None
+    test: str | None = None
+    folds: _Whole | None = None
     settings: Annotated[dict[str, Any], _BY_NAME] = Field(default_factory=dict)
 
 
@@ -79,6 +82,7 @@ class _Plan(BaseModel):
     seed: _Whole = 0
     first_run: _Whole = 0
     until: str | None = None
+    folds: _Whole | None = None
     record_every: _Whole | None = None
     against: str | None = None
     measure: str | None = None
@@ -162,7 +166,10 @@ def _choices(plan: _Plan) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
 
 
 def _measure(plan: _Plan) -> str:
+    tested = plan.folds is not None or all(e.test or e.folds is not None for e in plan.problems)
     if plan.measure is None:
+        if tested:
+            return "test_accuracy"
         if plan.until:
             return f"{plan.until}_at"
         return "solved_at" if plan.against == "none" else "regret"
@@ -170,6 +177,8 @@ def _measure(plan: _Plan) -> str:
         raise unknown("measure", plan.measure, MEASURES)
     if plan.against == "none" and measure in OF_A_RULE_SET:
         raise InputError(f'{measure} needs a rule set; remove against = "none", or rank on another')
+    if measure == "test_accuracy" and not tested:
+        raise InputError('test_accuracy needs folds = K, or a test = "FILE" for every problem')
     if reason := spoiled_by(plan.until).get(measure):
         raise InputError(f"{measure} cannot be ranked on: {reason}; choose another measure")
     return measure
@@ -205,6 +214,9 @@ def read_sweep(path: Path, **overrides: Any) -> Planned:
         options = entry.model_dump(include=set(_OPTION_FIELDS), exclude_none=True)
         problem = load_problem(source, **options)
         label = " ".join([name, *(f"{k}={v}" for k, v in (options | entry.settings).items())])
+        test = entry.test and load_observations(path.parent / entry.test, under=problem, **options)
+        folds = plan.folds if entry.folds is None and not test else entry.folds
+        holdout = holdout_of(problem, test or None, folds)
         for choice, own in _choices(plan):
             settings = plan.settings | entry.settings | own
             settings = {name: beside(path.parent, value) for name, value in settings.items()}
@@ -220,6 +232,7 @@ def read_sweep(path: Path, **overrides: Any) -> Planned:
                 time_limit=plan.time_limit,
                 first_run=plan.first_run,
                 until=plan.until,
+                holdout=holdout,
                 **against,
             )
             require_one_gamma(options.get("gamma"), experiment.parameters)

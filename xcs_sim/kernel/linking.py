@@ -48,6 +48,15 @@ _TYPES = {
     **dict.fromkeys(("scores", "predictions"), SpanType(numba.float64)),
     **dict.fromkeys(("a", "b", "condition"), numba.types.NamedUniTuple(_WORDS, 2, Condition)),
 }
+# Plain words for Numba's messages on common mistakes.
+_HINTS = {
+    r"(Unknown attribute '\w+' of type |Resolution failure(.|\n)*<lambda>\()Struct": (
+        "rng has only random(), integers(n) and integers(low, high), which give one number each"
+    ),
+    "yield in a closure": "write a list, [x for ...], in place of a generator",
+    "Cannot capture the non-constant": "write a loop in place of the lambda or inner function",
+    r">>> _number\(": "",
+}
 _COMPILED: dict[str, Entry] = {}
 
 
@@ -114,7 +123,8 @@ class Link:
         if isinstance(error, KeyError) and (where := place_of(function, error.args[0])):
             return InputError(
                 f"{where}: {lead}: there is no {error.args[0]}. A rule has "
-                f"{', '.join(_SHOWN.names or ())}, and a parameter of your own needs a value"
+                f"{', '.join(_SHOWN.names or ())}. Settings have the names that --set takes, and "
+                "one of your own needs a value"
             )
         # Numba's message goes from the innermost place outward, and may shorten paths.
         files = {Path(code.co_filename).resolve(): code for code in codes(function)}
@@ -125,8 +135,9 @@ class Link:
         lines = [line.strip() for line in text.split("File ")[0].splitlines()]
         reason = " ".join([line for line in lines if line and "nopython mode" not in line][:2])
         reason = re.sub(r"Record\(.*?True\)|Struct\w{12}", "object", reason)[:300]
+        reason = next((hint for sign, hint in _HINTS.items() if re.search(sign, text)), reason)
         if not own:
-            reason = f"it must {SLOTS[self.slot].duty}. {reason}"
+            reason = f"it must {SLOTS[self.slot].duty}. {reason}".strip()
         return InputError(f"{own[0] if own else place(function.__code__)}: {lead}: {reason}")
 
     def explained(self, error: Exception) -> InputError:

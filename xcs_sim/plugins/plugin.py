@@ -1,5 +1,6 @@
 """A user's function, frozen with all that it reads, so that its source says what it does."""
 
+import builtins
 import dis
 import hashlib
 import inspect
@@ -74,6 +75,9 @@ class PlugIn:
                 f"{place(function.__code__)}: an operator for {slot} takes ({', '.join(wanted)}), "
                 "and then only parameters with a number as their default"
             )
+        # Numba would compare a number with "#" in silence, and find them unequal.
+        if slot in ("crossover", "mutation") and (where := place_of(function, "#")):
+            raise InputError(f'{where}: a condition holds integers; write -1 for "#"')
         return cls(function.__name__, "\n".join(parts), tuple(own.items()), function)
 
     def with_values(self, given: Mapping[str, object]) -> "PlugIn":
@@ -213,6 +217,8 @@ def _described(value: Any) -> str:
     owner = getattr(value, "__self__", value)
     if "random" in f"{getattr(owner, '__name__', '')} {type(owner).__module__}":
         raise TypeError(_UNSEEDED)
+    if isinstance(value, list | dict | set):
+        raise TypeError(f"is a {type(value).__name__}, which could change; make it a tuple")
     raise TypeError(
         f"is a {type(value).__name__}, and an operator can use only numbers, tuples, arrays, plain "
         "functions, math and numpy; import what it needs by name"
@@ -229,6 +235,13 @@ def _refuse_hidden_state(function: Any) -> None:
             where = place(code, step.positions and step.positions.lineno)
             if step.opname in ("STORE_ATTR", "STORE_GLOBAL"):
                 raise InputError(f"{where}: an operator cannot change {step.argval}; it only reads")
+            if step.opname == "IMPORT_NAME":
+                raise InputError(f"{where}: move this import out of the function")
+            if step.opname == "LOAD_GLOBAL" and step.argval not in outside | vars(builtins):
+                raise InputError(
+                    f"{where}: {step.argval} is not defined; if it is a parameter, read "
+                    f"settings.{step.argval}"
+                )
             if step.argval == "random" and isinstance(before, str) and before in modules:
                 raise InputError(f"{where}: {before}.random {_UNSEEDED}")
             before = step.argval

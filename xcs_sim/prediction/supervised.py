@@ -21,7 +21,10 @@ from xcs_theory.problems.table import Floats, Table
 
 _SIZING = ("population_size", "p_wildcard", "theta_ga")
 _MOST_ACCURACY = 1 - 2e-9
-CAVEAT = "UCS's bounds and advice are XCS's for a single action, and were not validated for UCS."
+CAVEAT = (
+    "UCS's bounds and advice are XCS's for a single action. They leave out any noise, and were not "
+    "validated for UCS."
+)
 
 
 def paying(problem: Problem, payoffs: Floats) -> Problem:

@@ -59,6 +59,8 @@ def methods(experiments: Sequence[Experiment], tests: str) -> str:
         ]
         if until := experiments[0].until:
             sentences.append(f"A run's learning ended as soon as it had {until} its problem.")
+        if ways := dict.fromkeys(str(e.holdout) for e in experiments if e.holdout):
+            sentences.append(f"Test accuracy was measured {' or '.join(ways)}.")
         if first := experiments[0].first_run:
             sentences.append(f"Runs were numbered from {first}.")
         if varying:

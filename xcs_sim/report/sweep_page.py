@@ -32,7 +32,8 @@ def write_sweep_report(sweep: Sweep, folder: Path | str) -> Path:
     _write_tables(sweep, folder)
     sections = []
     for group, members in groupby(sweep.comparisons, key=lambda row: row.arm.group):
-        ordered = sorted(members, key=lambda row: MEASURES.index(row.summary.measure))
+        order = [*MEASURES, *problems[group][0].results.class_measures]
+        ordered = sorted(members, key=lambda row: order.index(row.summary.measure))
         drawn = [(arm.label, arm.results) for arm in problems[group][: len(COLOURS)]]
         sections.append(
             {

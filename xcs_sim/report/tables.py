@@ -3,16 +3,23 @@
 from pathlib import Path
 
 from xcs_sim.experiments.experiment import Results
+from xcs_sim.results import named_columns
 from xcs_sim.validation.summaries import CURVE_HEADER, curve_rows
 from xcs_theory.display import write_csv
 
 
 def write_tables(results: Results, folder: Path) -> None:
     """runs.csv, curves.csv and, if it was kept, the first run's population.csv."""
-    first = results.runs[0]
-    rows = (list(run.to_dict().values()) for run in results.runs)
-    write_csv(folder / "runs.csv", list(first.to_dict()), rows)
+    first, rows = results.runs[0], results.rows()
+    write_csv(folder / "runs.csv", list(rows[0]), (list(row.values()) for row in rows))
     write_csv(folder / "curves.csv", CURVE_HEADER, curve_rows(results))
     if first.classifiers is not None:
-        rules = ((condition.decode(), *rest) for condition, *rest in first.classifiers.tolist())
-        write_csv(folder / "population.csv", first.classifiers.dtype.names or (), rules)
+        named = named_columns(first.classifiers, results.experiment.problem)
+        rules = (
+            (condition.decode(), *rest, *names)
+            for (condition, *rest), *names in zip(
+                first.classifiers.tolist(), *named.values(), strict=True
+            )
+        )
+        header = *(first.classifiers.dtype.names or ()), *named
+        write_csv(folder / "population.csv", header, rules)

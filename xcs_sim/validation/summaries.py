@@ -31,7 +31,8 @@ def _centre(measure: str, values: Sample) -> Sample:
 
 
 def measured(results: Results) -> list[str]:
-    return [measure for measure in MEASURES if measure not in results.reasons]
+    absent = {*results.reasons, *["test_accuracy"] * (results.experiment.holdout is None)}
+    return [*(measure for measure in MEASURES if measure not in absent), *results.class_measures]
 
 
 def summarise(results: Results) -> list[Summary]:

@@ -27,8 +27,8 @@ def expect_supervised(
         notes.append(xcs.missed(bound))
     notes.append(str(forecast(problem, niches, advice, parameters).note))
     predictions = [*xcs.behaviour(best, "most-voted"), *_population(best, notes)]
-    if problem.noise:
-        notes.append("Under noise, nothing is claimed about the rules' accuracy.")
+    if problem.noise and problem.noise.kind == "gaussian":
+        notes.append("Under Gaussian noise, nothing is claimed about the rules' accuracy.")
     else:
         text = (
             "Experienced rules know their accuracy: its mean difference from the chance that the "
@@ -69,15 +69,19 @@ def _population(best: Analysis, notes: list[str]) -> list[Prediction]:
 
 class TrueAccuracy:
     """The chance that a rule's action is told to be right, over the inputs that it matches. It is
-    NaN for a rule that matches none. Added noise is left out."""
+    NaN for a rule that matches none. Gaussian noise is left out."""
 
     def __init__(self, problem: Problem) -> None:
         clean = Problem(problem.name, problem.source)
         payoffs = clean.payoffs.payoffs
         if clean.noisy:  # Conflicting observations, each of which pays one class.
             right = (payoffs - clean.paid_bounds[0]) / clean.reward_range
+            worst = 1 - right
         else:
             right = (payoffs == payoffs.max(axis=1, keepdims=True)).astype(float)
+            worst = (payoffs == payoffs.min(axis=1, keepdims=True)).astype(float)
+        if problem.noise and problem.noise.kind == "flip":  # All of an input's payoffs at once.
+            right += problem.noise.amount * (worst - right)
         self._shares = cache(paying(clean, right).payoff_shares)
 
     def __call__(self, condition: str, action: int) -> float:

@@ -45,23 +45,28 @@ class Sweep:
     def __repr__(self) -> str:
         return f"Sweep({len(self.arms)} arms)"
 
+    @cached_property
+    def _by_class(self) -> list[str]:
+        return list(dict.fromkeys(name for arm in self.arms for name in arm.results.class_measures))
+
     @property
     def header(self) -> tuple[str, ...]:
         censored = (f"{time}_censored" for time in TIMES)
-        return "problem", *self.arms[0].choice, "run", "trials", *MEASURES, *censored
+        measures = *MEASURES, *censored, *self._by_class
+        return "problem", *self.arms[0].choice, "run", "trials", *measures
 
     def rows(self) -> Iterator[tuple[object, ...]]:
         """A row a run, under `header`. A censored time is empty, and is past the run's `trials`."""
         for arm in self.arms:
             unmeasured = arm.results.reasons
-            for run in arm.results.runs:
-                values = run.to_dict()
+            for values in arm.results.rows():
                 censored = (None if t in unmeasured else values[t] is None for t in TIMES)
                 yield (
                     arm.problem,
                     *arm.choice.values(),
                     *(values[k] for k in ("run", "trials", *MEASURES)),
                     *censored,
+                    *map(values.get, self._by_class),
                 )
 
     def to_frame(self) -> "pd.DataFrame":

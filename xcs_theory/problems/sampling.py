@@ -43,16 +43,17 @@ def observed_table(
     pairs, pair_of = np.unique(rows * len(kinds) + kind_of, return_inverse=True)
     rows, paid = pairs // len(kinds), paid[kinds[pairs % len(kinds)]]
     counts = np.bincount(pair_of, counts)
+    repeats = np.bincount(pair_of) if len(pairs) < len(pair_of) else None
     totals = np.bincount(rows, counts)
     if len(rows) == len(firsts):
-        return Table.of(values[firsts], paid, totals, named, classes)
+        return replace(Table.of(values[firsts], paid, totals, named, classes), repeats=repeats)
     expected = np.zeros((len(firsts), paid.shape[1]))
     np.add.at(expected, rows, paid * (counts / totals[rows])[:, None])
     alone = np.bincount(rows)[rows] == 1
     # Means that are equal but for rounding must be one payoff, or they would split a rule.
     expected = _rounded(expected)
     expected[rows[alone]] = paid[alone]
-    table = Table.of(values[firsts], expected, totals, named, classes)
+    table = replace(Table.of(values[firsts], expected, totals, named, classes), repeats=repeats)
     return replace(table, outcomes=Outcomes(rows, checked_payoffs(paid), counts / counts.sum()))
 
 

@@ -131,12 +131,14 @@ class Table(ListedInputs):
     `full`.
 
     `weights` gives each row's chance, if they differ, `outcomes` what was observed, if rows of data
-    conflict, and `classes` the actions' names, if they have any.
+    conflict, and `classes` the actions' names, if they have any. If rows of data repeat, `repeats`
+    counts them for each of `observed`. Only folds need that, so it is not stored.
     """
 
     payoffs: Floats
     outcomes: Outcomes | None = field(default=None, kw_only=True)
     classes: tuple[str, ...] | None = field(default=None, kw_only=True)
+    repeats: NDArray[np.intp] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         require_shape(self.inputs.shape[1], self.payoffs.shape[1])

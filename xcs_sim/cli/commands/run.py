@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +16,12 @@ def command(
     trials: o.Trials = None,
     until: Annotated[
         str | None, typer.Option(metavar="GOAL", help="End each run once solved, or mastered.")
+    ] = None,
+    test: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Rows on which to measure test_accuracy.")
+    ] = None,
+    folds: Annotated[
+        int | None, typer.Option(metavar="K", help="Measure test_accuracy by cross-validation.")
     ] = None,
     seed: o.Seed = 0,
     first_run: Annotated[
@@ -49,6 +56,8 @@ def command(
             runs=runs,
             trials=trials,
             until=until,
+            test=test,
+            folds=folds,
             seed=seed,
             first_run=first_run,
             jobs=jobs,
@@ -79,6 +88,8 @@ def command(
     print()
     if results.ties and experiment.against != "optimal":
         print(f"The percentages and regret are against {RULE_SETS[str(experiment.against)]}.")
+    if experiment.holdout:
+        print(f"test_accuracy is measured {experiment.holdout}.")
     if until:
         print(f"Each run ends once {until}, and is measured there.")
     if problem.dont_cares:

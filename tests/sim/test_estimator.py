@@ -1,0 +1,57 @@
+"""The scikit-learn classifier."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import GridSearchCV
+from sklearn.utils.estimator_checks import check_estimator
+
+from tests.sim.monk import monk_1
+from xcs_sim import run
+from xcs_sim.estimator import XCSClassifier
+from xcs_theory import InputError, load_problem
+
+X, Y = monk_1()
+WAIVED = {}
+
+
+def test_scikit_learns_own_checks():
+    learner = XCSClassifier(trials=2000, population_size=200, p_wildcard=0.2)
+    done = check_estimator(learner, on_fail=None, on_skip=None)
+    failed = {d["check_name"]: d["exception"] for d in done if d["status"] == "failed"}
+    assert failed.keys() == WAIVED.keys(), failed
+    assert sum(d["status"] == "passed" for d in done) > 50
+
+
+@pytest.mark.parametrize("learner", ["xcs", "ucs"])
+def test_it_learns_monk_1_from_half_of_it_as_run_does(learner):
+    half = np.random.default_rng(0).random(len(Y)) < 0.5
+    fitted = XCSClassifier(learner, random_state=3).fit(X[half], Y[half])
+    assert fitted.score(X[~half], Y[~half]) > 0.97
+    assert "jacket=red" in fitted.population_.query("says == 'yes'").when.tolist()
+    problem, settings = load_problem(X[half], Y[half]), {"learner": learner}
+    assert run(problem, settings=settings, runs=1, seed=3, against=None).runs == (fitted.result_,)
+
+
+def test_a_value_that_is_new_or_missing_is_matched_by_a_wildcard_alone():
+    fitted = XCSClassifier("ucs", random_state=0).fit(X, Y)
+    odd = X[X.jacket == "red"].assign(holds="spoon", smiles=np.nan)
+    assert set(fitted.predict(odd)) == {"yes"}
+
+
+def test_weights_decide_between_rows_that_conflict():
+    rows, classes = [["a"], ["a"], ["b"], ["b"]], [10, 2, 10, 2]
+    fitted = XCSClassifier("ucs", trials=2000, random_state=0)
+    assert fitted.fit(rows, classes, [20, 1, 1, 20]).predict([["a"], ["b"]]).tolist() == [10, 2]
+
+
+def test_a_search_prefers_enough_rules():
+    search = GridSearchCV(XCSClassifier("ucs", trials=3000, random_state=0), cv=2, param_grid={})
+    search.set_params(param_grid={"population_size": [4, 500]})
+    order = np.random.default_rng(0).permutation(len(Y))
+    assert search.fit(X.iloc[order], Y.iloc[order]).best_params_ == {"population_size": 500}
+
+
+def test_a_real_valued_column_is_refused_by_name():
+    with pytest.raises(InputError, match=r"'height'.* real-valued"):
+        XCSClassifier().fit(pd.DataFrame({"height": [1.5, 1.8]}), [0, 1])
