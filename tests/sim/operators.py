@@ -28,6 +28,10 @@ def roulette(rules, rng, settings):
     return np.sum(cumulative[:-1] <= rng.random() * cumulative[-1])
 
 
+def greedy(rules, rng, settings):
+    return np.argmax(rules.fitness / rules.numerosity)
+
+
 def two_point(first, second, rng, settings):
     a, b = rng.integers(len(first) + 1), rng.integers(0, len(first) + 1)
     for i in range(min(a, b), max(a, b)):
@@ -97,6 +101,29 @@ def unseeded_numpy(rule, settings):
 
 def meddling(rule, settings):
     rule.error = 0  # cannot change error
+
+
+def undefined(rule, settings):
+    return rule.error < epsilon_0  # noqa: F821  # read settings.epsilon_0
+
+
+def importing(rule, settings):
+    import math  # move this import
+
+    return math.pi
+
+
+def hashed(condition, situation, rng, settings):
+    if condition[0] == "#":  # write -1
+        condition[0] = situation[0]
+
+
+def chosen(rules, rng, settings):
+    return rng.choice(len(rules))  # rng has only
+
+
+def many(rules, rng, settings):
+    return rng.random(len(rules)).argmax()  # one number each
 
 
 def endless(rule, settings):  # calls itself

@@ -12,14 +12,20 @@ from xcs_sim.estimator import XCSClassifier
 from xcs_theory import InputError, load_problem
 
 X, Y = monk_1()
-WAIVED = {}
+# These give it real-valued columns, whatever its tags say.
+WAIVED = {
+    "check_positive_only_tag_during_fit",
+    "check_sample_weight_equivalence_on_dense_data",
+    "check_classifiers_one_label_sample_weights",
+}
 
 
 def test_scikit_learns_own_checks():
     learner = XCSClassifier(trials=2000, population_size=200, p_wildcard=0.2)
     done = check_estimator(learner, on_fail=None, on_skip=None)
     failed = {d["check_name"]: d["exception"] for d in done if d["status"] == "failed"}
-    assert failed.keys() == WAIVED.keys(), failed
+    assert failed.keys() <= WAIVED, failed
+    assert all("real-valued" in f"{error} {error.__cause__}" for error in failed.values())
     assert sum(d["status"] == "passed" for d in done) > 50
 
 
@@ -43,6 +49,14 @@ def test_weights_decide_between_rows_that_conflict():
     rows, classes = [["a"], ["a"], ["b"], ["b"]], [10, 2, 10, 2]
     fitted = XCSClassifier("ucs", trials=2000, random_state=0)
     assert fitted.fit(rows, classes, [20, 1, 1, 20]).predict([["a"], ["b"]]).tolist() == [10, 2]
+
+
+def test_whole_weights_are_repeats_and_may_leave_one_class():
+    learner, weights = XCSClassifier(trials=1000, random_state=0), np.arange(len(Y)) % 5
+    rows = np.arange(len(Y)).repeat(weights)
+    weighted = learner.fit(X, Y, weights).predict_proba(X)
+    assert (learner.fit(X.iloc[rows], Y.iloc[rows]).predict_proba(X) == weighted).all()
+    assert set(learner.fit(X, Y, Y == "yes").predict(X[Y == "yes"])) == {"yes"}
 
 
 def test_a_search_prefers_enough_rules():

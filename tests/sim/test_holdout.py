@@ -52,11 +52,11 @@ def test_folds_are_stratified_seeded_and_part_the_observations():
 
 
 @pytest.mark.parametrize("options", [{}, {"imbalance": 4}], ids=["plain", "weighted"])
-def test_nothing_leaks_on_parity(options):
-    """An input's neighbours all have the other class, so only a leak could answer it rightly."""
-    results = run(load_problem("parity:5", **options), settings=UCS, folds=8, **QUICK)
-    assert results.values("performance").min() > 0.9
-    assert results.values("test_accuracy").max() < 0.5
+def test_a_learner_that_only_memorises_has_to_guess(options):
+    memorising = UCS | {"p_wildcard": 0, "theta_ga": 1e9}
+    results = run(load_problem("parity:5", **options), settings=memorising, folds=8, **QUICK)
+    assert results.values("performance").tolist() == [1] * 3
+    assert results.values("test_accuracy") == pytest.approx([0.5] * 3)
 
 
 def test_folds_add_a_measure_and_change_no_other(tmp_path):
@@ -80,9 +80,9 @@ def test_the_key_has_what_is_held_out_and_only_then():
 
 @pytest.fixture
 def files(tmp_path, monkeypatch):
-    """The class is first. Of the 8 test rows, one has a false class and one a new one."""
+    """The class is first. Of the 9 test rows, one has a false class and one a new one."""
     monkeypatch.chdir(tmp_path)
-    rows = "pick,colour,size\n=go,red,big\n=go,red,small\nstop,blue,big\nstop,blue,small\n"
+    rows = "pick,colour,size\n=go,red,big\n=go,red,small\nstop,blue,big\nstop,blue,small\nstop,blue,big\n"
     (tmp_path / "train.csv").write_text(rows)
     (tmp_path / "test.csv").write_text(
         rows + "=go,red,huge\nstop,blue,huge\nstop,red,big\nwait,red,big"
@@ -93,7 +93,7 @@ def files(tmp_path, monkeypatch):
 def test_a_test_file_from_the_command_line(files):
     line = "run train.csv --class 0 --data --test test.csv --runs 2 --trials 2000 --out out"
     document = json.loads(CliRunner().invoke(app, [*line.split(), "--json"]).stdout)
-    assert [each["test_accuracy"] for each in document["runs"]] == [6 / 8] * 2
+    assert [each["test_accuracy"] for each in document["runs"]] == [7 / 9] * 2
     assert document["classes"] == ["=go", "stop"]
     table = CliRunner().invoke(app, line.split()).stdout
     assert "test_accuracy" in table and "performance[stop]" in table
@@ -116,7 +116,7 @@ def test_a_sweep_ranks_on_it(files):
     )
     swept = sweep("plan.toml")
     assert (swept.measure, swept.ranking.pairs[0].better) == ("test_accuracy", "fed")
-    assert swept.arms[1].results.values("test_accuracy").tolist() == [0.75] * 6
+    assert swept.arms[1].results.values("test_accuracy").tolist() == [7 / 9] * 6
     assert swept.to_frame()["performance[stop]"].notna().tolist() == [True] * 12 + [False] * 12
     page = write_sweep_report(swept, files).read_text(encoding="utf-8")
     assert "4-fold cross-validation of 64" in page and "performance[stop]" in page

@@ -1,11 +1,13 @@
 import json
 import pickle
 import re
+import subprocess
 from pathlib import Path
 
 import cloudpickle
 import pytest
 
+from tests.cli.harness import COMMAND
 from tests.sim import operators
 from tests.sim.test_kernel_distributions import largest_shift
 from tests.sim.test_simulation import whole
@@ -77,6 +79,11 @@ def test_biased_exploration_with_no_chance_to_explore_keeps_to_the_best_action()
         ("accuracy", "unseeded", None, "the run's seed"),
         ("accuracy", "unseeded_numpy", None, "would not follow"),
         ("accuracy", "meddling", None, "cannot change error"),
+        ("accuracy", "undefined", None, "read settings.epsilon_0"),
+        ("accuracy", "importing", None, "move this import"),
+        ("mutation", "hashed", None, "write -1"),
+        ("selection", "chosen", None, "rng has only"),
+        ("selection", "many", None, "one number each"),
         ("accuracy", "endless", None, "calls itself"),
         ("accuracy", "short", None, "takes (rule, settings)"),
     ],
@@ -88,6 +95,13 @@ def test_a_fault_is_named_with_its_file_and_line(slot, name, fault, message):
     with pytest.raises(InputError, match=re.escape(f"{FILE}, line {line}:")) as raised:
         run("mux:6", settings=settings | ({} if fault is None else {"fault": fault}), runs=2)
     assert message in str(raised.value)
+
+
+def test_another_process_loads_an_operator_with_array_arithmetic_from_the_cache():
+    settings = {"selection": f"{FILE}:greedy"}
+    (here,) = run("mux:3", settings=settings, runs=1, trials=200).runs
+    line = COMMAND, "run", "mux:3", "--runs=1", "--trials=200", f"--set=selection={FILE}:greedy"
+    assert json.loads(subprocess.check_output([*line, "--json"]))["runs"] == [here.to_dict()]
 
 
 def test_a_vote_that_deletes_every_new_rule_does_not_hang():

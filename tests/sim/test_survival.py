@@ -8,7 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, chdir, closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -133,6 +133,8 @@ def test_dask_with_a_worker_lost_one_with_no_xcslab_and_then_no_scheduler(
         with Client(address) as client:
             client.wait_for_workers(2, timeout=200)
 
+        operators_travel(address, tmp_path / "own")
+
         command = COMMAND, "sweep", plan, "--out", tmp_path, "--scheduler", address
         coordinator = stack.enter_context(started(*command))
         wait_until(lambda: stored(tmp_path) >= 5)
@@ -155,6 +157,29 @@ def test_dask_with_a_worker_lost_one_with_no_xcslab_and_then_no_scheduler(
             list(runs)
     assert stored(tmp_path) == TOTAL
     assert content(sweep(plan, out=tmp_path)) == undisturbed
+
+
+OWN = """
+FLOOR = 0.01
+def low(limit, trial):
+    return FLOOR if trial < limit else -1.0
+def steep(rule, settings, limit=1000):
+    return 1.0 if rule.error < 10 else low(limit, settings.trial)
+"""
+
+
+def operators_travel(address, folder):
+    """The path is relative, and the workers were started elsewhere. Folds travel too."""
+    folder.mkdir()
+    (folder / "own.py").write_text(OWN)
+    text = 'problems = ["mux:6"]\nruns = 2\ntrials = 300\nfolds = 2\n'
+    text += '[settings]\naccuracy = "own.py:steep"\n'
+    with chdir(folder):
+        Path("plan.toml").write_text(text)
+        assert content(sweep("plan.toml", scheduler=address)) == content(sweep("plan.toml"))
+        Path("plan.toml").write_text(text + "limit = 100")
+        with pytest.raises(InputError, match=r"^own.py, line 6: steep returned -1.0 in trial 10"):
+            sweep("plan.toml", scheduler=address)
 
 
 def waiting(address):

@@ -77,7 +77,7 @@ def given_weights(weights: ArrayLike, count: int) -> Floats:
     if values.shape != (count,):
         raise InputError(f"weights need one number for each of {count:,} rows, not {values.shape}")
     if not ((values >= 0) & (values <= 1e300)).all() or not values.any():
-        raise InputError("a weight is a finite number, 0 or more, and some weight must be above 0")
+        raise InputError("a weight is a finite number, 0 or more, and not every weight can be zero")
     return values
 
 
