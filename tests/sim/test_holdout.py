@@ -82,7 +82,8 @@ def test_the_key_has_what_is_held_out_and_only_then():
 def files(tmp_path, monkeypatch):
     """The class is first. Of the 9 test rows, one has a false class and one a new one."""
     monkeypatch.chdir(tmp_path)
-    rows = "pick,colour,size\n=go,red,big\n=go,red,small\nstop,blue,big\nstop,blue,small\nstop,blue,big\n"
+    rows = "pick,colour,size\n=go,red,big\n=go,red,small\nstop,blue,big\nstop,blue,small\n"
+    rows += "stop,blue,big\n"
     (tmp_path / "train.csv").write_text(rows)
     (tmp_path / "test.csv").write_text(
         rows + "=go,red,huge\nstop,blue,huge\nstop,red,big\nwait,red,big"
@@ -111,7 +112,7 @@ def test_a_population_has_the_users_names_and_starts_a_run(files):
 
 def test_a_sweep_ranks_on_it(files):
     (files / "plan.toml").write_text(
-        'problems = [{ name = "train.csv", class = 0, test = "test.csv" }, "mux:6"]\n'
+        'problems = [{ name = "train.csv", class = 0, data = true, test = "test.csv" }, "mux:6"]\n'
         "folds = 4\nruns = 6\ntrials = 2000\n[arms.starved]\npopulation_size = 4\n[arms.fed]\n"
     )
     swept = sweep("plan.toml")

@@ -180,6 +180,9 @@ def operators_travel(address, folder):
         Path("plan.toml").write_text(text + "limit = 100")
         with pytest.raises(InputError, match=r"^own.py, line 6: steep returned -1.0 in trial 10"):
             sweep("plan.toml", scheduler=address)
+        Path("own.py").write_text(OWN.replace("else -1.0", "else open('x')"))
+        with pytest.raises(InputError, match=r"^own.py, line 4: Numba cannot compile"):
+            sweep("plan.toml", scheduler=address)
 
 
 def waiting(address):

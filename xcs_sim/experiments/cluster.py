@@ -1,10 +1,13 @@
 """Computing runs on a Dask cluster."""
 
+import io
 import logging
+import marshal
 import pickle
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from types import CodeType
 from typing import Any
 
 from xcs_sim.experiments.executors import Batches, PlannedRun, Tick, collect, simulate
@@ -14,6 +17,21 @@ from xcs_theory.errors import InputError
 
 _CONNECT_SECONDS, _RUNS_IN_FLIGHT = 10, 4096
 _SAME_XCSLAB = "install the same xcslab for every worker"
+
+
+def _pickled(value: Any) -> bytes:
+    """A user's operator travels as code, since a worker may lack its file."""
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, part: Any) -> Any:
+            if isinstance(part, CodeType):  # cloudpickle drops the file's name, which errors need
+                return marshal.loads, (marshal.dumps(part),)
+            return super().reducer_override(part)
+
+    buffer = io.BytesIO()
+    Pickler(buffer).dump(value)
+    return buffer.getvalue()
 
 
 _unpickled = lru_cache(maxsize=4)(pickle.loads)
@@ -46,7 +64,6 @@ def _without_dask_logs() -> Iterator[None]:
 
 def on_dask(planned: Sequence[PlannedRun], address: str, tick: Tick) -> Batches:
     try:
-        import cloudpickle
         from distributed import Client
         from distributed.comm.addressing import resolve_address
     except ImportError:
@@ -66,8 +83,7 @@ def on_dask(planned: Sequence[PlannedRun], address: str, tick: Tick) -> Batches:
     def submit(plan: PlannedRun) -> Any:
         if plan.arm not in setups:
             setups.clear()
-            # Plain pickle would only name a user's operator, whose file a worker may lack.
-            shared = cloudpickle.dumps((plan.setup, plan.holdout))
+            shared = _pickled((plan.setup, plan.holdout))
             setups[plan.arm] = client.submit(bytes, shared, pure=False)
         return client.submit(task, ENGINE, setups[plan.arm], *plan[2:-1], pure=False)
 
