@@ -125,7 +125,7 @@ class XCSClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         ).runs
         return self
 
-    def _frame(self, X: NDArray[Any]) -> pd.DataFrame:
+    def _frame(self, X: Any) -> pd.DataFrame:
         return pd.DataFrame(X, columns=getattr(self, "feature_names_in_", None))
 
     @property

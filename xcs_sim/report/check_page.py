@@ -10,6 +10,7 @@ from xcs_sim.report.figures import BAND_CAPTION, learning_curves, publish
 from xcs_sim.report.methods import methods
 from xcs_sim.report.pages import write_page
 from xcs_sim.report.tables import write_tables
+from xcs_sim.results import MEASURES
 from xcs_sim.validation.check import CLASS_HEADER, CONFIDENCE, Check
 from xcs_sim.validation.comparison import summary_cells
 from xcs_sim.validation.summaries import summarise
@@ -119,7 +120,9 @@ def write_check_report(check: Check, folder: Path | str) -> Path:
         curves=publish(figure, folder / "curves"),
         methods=methods([experiment], _TESTS),
         caption=BAND_CAPTION,
-        summaries=[(s.measure, *summary_cells(s)) for s in summarise(results)],
+        summaries=[
+            (s.measure, *summary_cells(s)) for s in summarise(results) if s.measure in MEASURES
+        ],
         target="The best action map" if check.expected.kind == "best" else "[O]",
         **_rule_tables(check),
     )
