@@ -19,6 +19,7 @@ DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 MARKERS = "os^Dv<>p"
 MEANS_CAPTION = "Points are means over runs, and bands their 95% intervals."
 BAND_CAPTION = f"Lines are means over runs; bands hold the middle {BAND[1] - BAND[0]}% of runs."
+_SCORES = {"steps": "Steps to food", "value": "Value of the policy"}
 CURVE_LABELS = {
     "performance": "Share of right answers",
     "system_error": "System error (payoff)",
@@ -70,8 +71,9 @@ def draw_curve(axes: Axes, results: Results, name: str, label: str, series: int 
     colour, dash = COLOURS[series % len(COLOURS)], DASHES[series % len(DASHES)]
     axes.fill_between(trials, low, high, color=colour, alpha=0.18, linewidth=0)
     axes.plot(trials, mean, color=colour, linestyle=dash, linewidth=1.5, label=literal(label))
-    in_maze = name == "performance" and results.experiment.problem.transitions
-    axes.set(xlabel="Trials", ylabel="Steps to food" if in_maze else curve_label(name, [results]))
+    process = results.experiment.problem.transitions if name == "performance" else None
+    title = _SCORES[process.scored_by] if process else curve_label(name, [results])
+    axes.set(xlabel="Trials", ylabel=title)
     axes.margins(x=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 

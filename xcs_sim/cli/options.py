@@ -78,6 +78,8 @@ def takes_problem(command: Callable[..., None]) -> Callable[..., None]:
 
             given = parameters_for(loaded, settings=settings_from(arguments["settings"]))
             require_one_gamma(options["gamma"], given)
+        if "gamma" in options and "settings" in arguments:  # so that no advice replaces it
+            arguments["settings"] = [*(arguments["settings"] or ()), f"gamma={options['gamma']}"]
         if arguments.get("test") and not loaded.transitions:  # its columns are the problem's
             arguments["test"] = load_observations(arguments["test"], under=loaded, **options)
         command(problem=loaded, **arguments)

@@ -33,7 +33,7 @@ def covering_size(problem: Problem, p_wildcard: float) -> float:
     bits = math.fsum(math.log(1 - s + s / level) / math.log(1 - s + s / 2) for level in levels)
     size = learning.COVERING_BOUND(risk=RISK, s=s, l=bits, n=problem.actions)
     if problem.dont_cares:
-        return min(size, -math.log(RISK) * problem.actions * len(problem.table.inputs))
+        return min(size, -math.log(RISK) * problem.actions * problem.inputs.count)
     return size
 
 
@@ -79,7 +79,7 @@ def subsumes_wrongly(problem: Problem, niches: Niches, parameters: Parameters) -
     return niches.accuracy > 1 - 1 / (1 + max(parameters.theta_sub, recovery)) + 1e-12
 
 
-def bounds(problem: Problem, niches: Niches, parameters: Parameters) -> tuple[Bound, ...]:
+def size_bounds(problem: Problem, niches: Niches, parameters: Parameters) -> list[Bound]:
     order = f"{niches.order:.3g} specific bits"
     sized = (
         (
@@ -107,7 +107,7 @@ def bounds(problem: Problem, niches: Niches, parameters: Parameters) -> tuple[Bo
             "rules, it is often left with none and must be learnt again.",
         ),
     )
-    found = [
+    return [
         Bound(
             name,
             size <= parameters.population_size,
@@ -116,7 +116,10 @@ def bounds(problem: Problem, niches: Niches, parameters: Parameters) -> tuple[Bo
         )
         for name, size, explanation in sized
     ]
-    found.append(_hidden_rule(problem, niches, parameters))
+
+
+def bounds(problem: Problem, niches: Niches, parameters: Parameters) -> tuple[Bound, ...]:
+    found = [*size_bounds(problem, niches, parameters), _hidden_rule(problem, niches, parameters)]
     return (*found, _noise_floor(problem, niches, parameters)) if problem.noisy else tuple(found)
 
 

@@ -96,7 +96,7 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
 
 def _unlike(problem: Problem) -> str:
     if problem.transitions:
-        return "this is a maze"
+        return "this is a maze" if problem.maze else "this problem is sequential"
     if problem.noisy or problem.weighted:
         return "its payoffs are noisy" if problem.noisy else "its inputs are drawn unequally"
     if not problem.inputs.binary:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from xcs_sim.parameters import Parameters
-from xcs_sim.prediction import supervised
+from xcs_sim.prediction import sequential, supervised
 from xcs_sim.prediction.advice import Advice, advise
 from xcs_sim.prediction.bounds import Bound, bounds
 from xcs_theory.difficulty.niches import Niches, niches_of
@@ -23,6 +23,13 @@ GUIDES = {
         supervised.supervised_niches, supervised.supervised_advice, supervised.supervised_bounds
     ),
 }
+_SEQUENTIAL = Guide(
+    sequential.sequential_niches, sequential.sequential_advice, sequential.sequential_bounds
+)
+
+
+def guide_for(problem: Problem, parameters: Parameters) -> Guide:
+    return _SEQUENTIAL if problem.transitions else GUIDES[parameters.learner]
 
 
 def caveats(parameters: Parameters) -> list[str]:

@@ -9,7 +9,7 @@ from xcs_sim.parameters import Parameters, parameters_for
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import Bound, binding
 from xcs_sim.prediction.forecast import Forecast, forecast, unfitted_learner
-from xcs_sim.prediction.guides import GUIDES, caveats
+from xcs_sim.prediction.guides import caveats, guide_for
 from xcs_sim.prediction.model import CONFIDENCE
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell, html_table
@@ -49,12 +49,17 @@ class Outlook:
         notes = [self.time.note]
         if self.advised_time.note not in (None, self.time.note):
             notes.append(f"With the advice: {self.advised_time.note}")
-        if not self.niches.exact:
+        if self.problem.transitions:
+            notes.append(
+                "The advice was validated where moves are certain and only the end pays; for other "
+                "processes it is a first guess."
+            )
+        elif not self.niches.exact:
             notes.append(
                 "The bounds and the advice rest on the smallest cover found and on the overgeneral "
                 "rules next to it. XCS's advice was validated on short Boolean functions only."
             )
-        if self.problem.dont_cares:
+        if self.problem.dont_cares and not self.problem.transitions:
             notes.append("The bounds assume that all inputs are equally likely, so they are rough.")
         return tuple(filter(None, notes + caveats(self.parameters)))
 
@@ -137,7 +142,7 @@ def predict(
         time_limit: Seconds for the solver, which short Boolean functions do not need.
     """
     problem, parameters = configured(problem, preset, settings)
-    guide = GUIDES[parameters.learner]
+    guide = guide_for(problem, parameters)
     niches = guide.niches(problem, time_limit)
     advice = guide.advise(problem, niches)
     return Outlook(

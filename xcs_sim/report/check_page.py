@@ -9,12 +9,15 @@ from xcs_sim.experiments.experiment import system_name
 from xcs_sim.report.figures import BAND_CAPTION, learning_curves, publish
 from xcs_sim.report.methods import methods
 from xcs_sim.report.pages import write_page
+from xcs_sim.report.state_figures import baseline_figure, states_figure
 from xcs_sim.report.tables import write_tables
 from xcs_sim.results import MEASURES
 from xcs_sim.validation.check import CLASS_HEADER, CONFIDENCE, Check
 from xcs_sim.validation.comparison import summary_cells
+from xcs_sim.validation.states import STATE_HEADER
 from xcs_sim.validation.summaries import summarise
 from xcs_sim.validation.supervised import TrueAccuracy
+from xcs_theory.display import write_csv
 from xcs_theory.rulesets.presence import rule_identity
 
 _MOST_RULES, _MOST_OTHERS = 600, 30
@@ -39,7 +42,7 @@ def predicted_levels(check: Check) -> dict[str, float]:
         for claim in check.claims
         if claim.id in _CURVE_OF_CLAIM and claim.prediction.predicted is not None
     }
-    if not (check.expected.tolerance or check.expected.problem.noisy):
+    if not (check.expected.tolerance or check.expected.aliased or check.expected.problem.noisy):
         levels["system_error"] = 0
     if check.expected.attainable:
         levels["percent_optimal"] = 100
@@ -58,6 +61,8 @@ def _estimates(check: Check) -> tuple[dict[str, str], Callable[[str, int], Seque
 def _rule_tables(check: Check) -> dict[str, Any]:
     """The first run's rules: those of its closest optimum, and the leading others."""
     problem, ties = check.expected.problem, check.expected.ties
+    if check.expected.aliased:
+        return {}
     estimates, truth = _estimates(check)
     classifiers = check.results.runs[0].classifiers
     assert classifiers is not None
@@ -102,6 +107,21 @@ def _rounded(values: Sequence[float]) -> list[object]:
     return [round(value, 4) + 0 for value in values]
 
 
+def _sequential_parts(check: Check, system: str, folder: Path) -> dict[str, Any]:
+    if not (check.states and check.baseline):
+        return {}
+    baseline = check.baseline
+    write_csv(folder / "states.csv", STATE_HEADER, check.states.rows())
+    points = zip(baseline.trials.astype(int), baseline.curves.mean(axis=0), strict=True)
+    write_csv(folder / "q_learning.csv", ("trial", "performance"), points)
+    return {
+        "states": publish(states_figure(check.states), folder / "states"),
+        "baseline": publish(
+            baseline_figure(system, check.results, baseline), folder / "q_learning"
+        ),
+    }
+
+
 def write_check_report(check: Check, folder: Path | str) -> Path:
     """Write a `check`'s index.html, figure and tables in `folder`, and return the page's path."""
     folder, results = Path(folder), check.results
@@ -125,4 +145,5 @@ def write_check_report(check: Check, folder: Path | str) -> Path:
         ],
         target="The best action map" if check.expected.kind == "best" else "[O]",
         **_rule_tables(check),
+        **_sequential_parts(check, system, folder),
     )

@@ -1,7 +1,7 @@
 """`check`: predict, simulate, compare."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,15 @@ from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results
 from xcs_sim.experiments.runner import Progress, run_experiments
 from xcs_sim.learners import LEARNERS
 from xcs_sim.prediction.bounds import estimated_error
-from xcs_sim.prediction.guides import GUIDES, caveats
+from xcs_sim.prediction.guides import caveats, guide_for
 from xcs_sim.prediction.model import shipped
+from xcs_sim.validation.baseline import Baseline, q_learning
 from xcs_sim.validation.claims import Claim, claims_html
 from xcs_sim.validation.expectations import CONFIDENCE as CONFIDENCE
 from xcs_sim.validation.expectations import Expectation, expect
+from xcs_sim.validation.sequential import cost_of_generalising, expect_sequential, observe_states
 from xcs_sim.validation.sizing import sized_settings, sized_trials
+from xcs_sim.validation.states import States
 from xcs_sim.validation.statistics import Interval, mean_interval, median_interval, share_interval
 from xcs_sim.validation.supervised import expect_supervised, observe_supervised
 from xcs_theory.analysis import Analysis, analyze
@@ -28,13 +31,16 @@ CLASS_HEADER = ("class", "mean performance", "in the worst run")
 
 @dataclass(frozen=True, repr=False)
 class Check:
-    """`analysis` is exact; `expected` is the analysis under eps0, where that differs."""
+    """`analysis` is exact; `expected` is the analysis under eps0, where that differs. A
+    sequential problem also has its `states`, one by one, and Q-learning's `baseline`."""
 
     analysis: Analysis
     expected: Analysis
     results: Results
     claims: tuple[Claim, ...]
     notes: tuple[str, ...]
+    states: States | None = None
+    baseline: Baseline | None = None
 
     @property
     def verdict(self) -> str:
@@ -59,6 +65,8 @@ class Check:
             "notes": list(self.notes),
             "confidence": CONFIDENCE,
             "analysis": self.analysis.to_dict(),
+            **(self.states.to_dict() if self.states else {}),
+            **({"q_learning": self.baseline.to_dict()} if self.baseline else {}),
             **self.results.to_dict(),
         }
 
@@ -99,14 +107,20 @@ def check(
         progress: Gets the share of the runs that is done.
     """
     problem, parameters = configured(problem, preset, settings)
-    guide, (expected_of, observe) = GUIDES[parameters.learner], _CLAIMS[parameters.learner]
-    analysis = analyze(problem, rules=LEARNERS[parameters.learner].rule_set, time_limit=time_limit)
+    guide = guide_for(problem, parameters)
+    expected_of, observe = _CLAIMS["sequential" if problem.transitions else parameters.learner]
     niches = guide.niches(problem, time_limit)
     advice, advised = guide.advise(problem, niches), list[str]()
     if preset == "standard":
         defaults, advised = sized_settings(problem, niches, advice, parameters, settings or {})
         settings = {**defaults, **(settings or {})}
         problem, parameters = configured(problem, preset, settings)
+    analysis = analyze(problem, rules=LEARNERS[parameters.learner].rule_set, time_limit=time_limit)
+    if measures := analysis.difficulty:
+        own = replace(
+            measures, epsilon_0=parameters.tolerance(problem), max_steps=parameters.max_steps
+        )
+        analysis = replace(analysis, difficulty=own)
     expectation = expected_of(analysis, niches, advice, parameters, time_limit)
     ties = expectation.analysis.ties
     experiment = Experiment.of(
@@ -129,9 +143,14 @@ def check(
     for prediction, measure in expectation.probes:
         measured = [measure(seed, run) for run in range(min(runs, RUNS))]
         observed[prediction.id] = mean_interval(measured, CONFIDENCE)
+    states, baseline, found = None, None, []
+    if analysis.difficulty:
+        states, baseline = States.of(results, analysis.difficulty), q_learning(experiment)
+        observed |= observe_states(results, states)
+        found = [states.where_it_breaks(), cost_of_generalising(results, baseline)]
     claims = tuple(p.judge(observed[p.id]) for p in expectation.predictions)
-    notes = (*expectation.notes, *advised, *caveats(parameters))
-    return Check(analysis, expectation.analysis, results, claims, notes)
+    notes = (*found, *expectation.notes, *advised, *caveats(parameters))
+    return Check(analysis, expectation.analysis, results, claims, notes, states, baseline)
 
 
 def _observations(results: Results) -> dict[str, Interval]:
@@ -166,6 +185,8 @@ def _median_time(results: Results) -> Interval:
 def _payoff_gaps(results: Results) -> dict[str, Interval]:
     """For each run that has such rules, how far the experienced ones are from the payoff table."""
     problem, parameters = results.experiment.problem, results.experiment.parameters
+    if problem.transitions and problem.transitions.aliased:
+        return {}
     scale, tolerance = problem.reward_range or 1, parameters.tolerance(problem)
     gaussian = bool(problem.noise and problem.noise.kind == "gaussian")
 
@@ -203,4 +224,8 @@ def _payoff_gaps(results: Results) -> dict[str, Interval]:
 
 
 # What is expected of each learner, and the statistics of its own.
-_CLAIMS = {"xcs": (expect, _payoff_gaps), "ucs": (expect_supervised, observe_supervised)}
+_CLAIMS = {
+    "xcs": (expect, _payoff_gaps),
+    "sequential": (expect_sequential, _payoff_gaps),
+    "ucs": (expect_supervised, observe_supervised),
+}

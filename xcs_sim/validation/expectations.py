@@ -7,7 +7,7 @@ slightly off [O], and for the noise of a learning rate that never falls.
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, SOLVED_SLACK, WINDOW
+from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, WINDOW
 from xcs_sim.parameters import Parameters
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import Bound, binding, bounds
@@ -52,19 +52,19 @@ def expect(
     exact: Analysis, niches: Niches, advice: Advice, parameters: Parameters, time_limit: float
 ) -> Expectation:
     notes: list[str] = []
-    analysis = _as_xcs_sees_it(exact, niches, parameters, time_limit, notes)
+    analysis = as_xcs_sees_it(exact, niches, parameters, time_limit, notes)
     probed = probes(exact, niches, parameters, notes)
     predictions = [
         *behaviour(analysis),
         *_learning_time(exact.problem, niches, advice, parameters, notes),
-        *_population(analysis, parameters, time_limit, notes),
-        *(_noisy_estimates(exact.problem, niches) if exact.problem.noisy else _estimates()),
+        *population(analysis, parameters, time_limit, notes),
+        *(_noisy_estimates(exact.problem, niches) if exact.problem.noisy else estimates()),
         *(probe.prediction for probe in probed),
     ]
     return Expectation(analysis, tuple(predictions), tuple(notes), tuple(probed))
 
 
-def _as_xcs_sees_it(
+def as_xcs_sees_it(
     exact: Analysis, niches: Niches, parameters: Parameters, time_limit: float, notes: list[str]
 ) -> Analysis:
     """A rule that meets a second payoff, `gap` away, on a share q of its inputs has an error of
@@ -103,23 +103,21 @@ def _as_xcs_sees_it(
 
 
 def behaviour(analysis: Analysis, chosen: str = "best-predicted") -> list[Prediction]:
-    steps = analysis.optimal_steps
-    if steps:
-        most = steps * SOLVED_SLACK[0] / SOLVED_SLACK[1]
-        text = "The mean steps to food, over the last 100 exploit episodes, reach the optimum."
-        predictions = [Prediction("performance", text, steps, high=most)]
-    else:
-        text = "The share of right answers, over the last 1,000 exploit problems, reaches 1."
-        predictions = [Prediction("performance", text, 1.0, low=SOLVED_RIGHT / WINDOW)]
+    text = "The share of right answers, over the last 1,000 exploit problems, reaches 1."
+    predictions = [Prediction("performance", text, 1.0, low=SOLVED_RIGHT / WINDOW)]
     if analysis.problem.weighted:
         text = (
             "No class is neglected: the least share of any class's inputs that is answered right."
         )
         predictions.append(Prediction("class-performance", text, 1.0, low=SOLVED_RIGHT / WINDOW))
     if analysis.problem.inputs.count <= MASTERY_INPUTS:
-        text = f"Most runs come to a point where the {chosen} action is right on every input."
-        predictions.append(Prediction("mastery", text, 1.0, low=0.5))
+        predictions.append(mastery(chosen))
     return predictions
+
+
+def mastery(chosen: str = "best-predicted") -> Prediction:
+    text = f"Most runs come to a point where the {chosen} action is right on every input."
+    return Prediction("mastery", text, 1.0, low=0.5)
 
 
 def missed(bound: Bound) -> str:
@@ -153,7 +151,7 @@ def _learning_time(
     return [Prediction("mastered_at", text, time.mastered_at, *accepted)]
 
 
-def _population(
+def population(
     analysis: Analysis, parameters: Parameters, time_limit: float, notes: list[str]
 ) -> list[Prediction]:
     ties, general = analysis.ties, analysis.maximally_general
@@ -258,7 +256,7 @@ def _noisy_estimates(problem: Problem, niches: Niches) -> list[Prediction]:
     return [*predictions, Prediction("error", text, 0.0, -margin, margin)]
 
 
-def _estimates() -> list[Prediction]:
+def estimates() -> list[Prediction]:
     return [
         Prediction(
             "prediction",

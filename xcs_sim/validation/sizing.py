@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 from xcs_sim.parameters import Parameters, spelled
 from xcs_sim.prediction.advice import Advice
-from xcs_sim.prediction.guides import GUIDES
+from xcs_sim.prediction.guides import guide_for
+from xcs_sim.prediction.sequential import sequential_advice
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell
 from xcs_theory.problems.problem import Problem
@@ -24,9 +25,13 @@ def sized_settings(
     """The advice's changes to the `standard` preset, but for those that the user has `named`, and
     a note on each. They suit the user's population size, if there is one."""
     named = set(map(spelled, named))
-    if "population_size" in named:
-        advice = GUIDES[given.learner].advise(problem, niches, given.population_size)
+    if problem.transitions and "gamma" in named:
+        advice = sequential_advice(problem, niches, gamma=given.gamma)
+    elif "population_size" in named:
+        advice = guide_for(problem, given).advise(problem, niches, given.population_size)
     settings = {name: advice.settings[name] for name in advice.reasons if name not in named}
+    if "beta" in named:
+        settings.pop("beta_p", None)
     if "epsilon_0" in settings and given.error_scale == "range":
         settings["epsilon_0"] /= problem.reward_range
     notes = [f"Advised {n} = {cell(value)}. {advice.reasons[n]}" for n, value in settings.items()]

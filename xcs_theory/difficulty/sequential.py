@@ -123,6 +123,16 @@ class Difficulty:
         return q_values.max(axis=1) - np.where(self.process.best, -np.inf, q_values).max(axis=1)
 
     @cached_property
+    def errors(self) -> Floats:
+        """The mean absolute error that chance leaves an exact prediction of each Q-value."""
+        process = self.process
+        if process.deterministic:
+            return np.zeros_like(process.q_values)
+        onward = np.append(process.q_values.max(axis=1), 0)[process.next_states]
+        means = np.repeat(process.q_values, np.diff(process.offsets))
+        return process.expected(np.abs(process.rewards + process.gamma * onward - means))
+
+    @cached_property
     def memoryless(self) -> Memoryless | None:
         """None unless states are aliased."""
         effort = min(self.time_limit / TIME_LIMIT, _MOST_EFFORT)
