@@ -93,7 +93,7 @@ def test_a_format_1_store_opens(tmp_path):
     with (STORED / "store-1.csv").open() as file:
         for result, row in zip(arm.runs, csv.DictReader(file), strict=True):
             texts = {k: "" if v is None else str(v) for k, v in result.to_dict().items()}
-        assert texts == row | {"test_accuracy": ""}
+            assert texts == row | {"test_accuracy": ""}
             assert len(result.classifiers) == result.curve("macroclassifiers")[-1]
 
 
@@ -183,7 +183,7 @@ def test_two_gammas_must_agree(plan):
 
 
 def test_only_a_near_name_is_suggested():
-    with pytest.raises(InputError, match=r"'colour'\. The choices are population_size"):
+    with pytest.raises(InputError, match=r"'colour'\. The choices are learner, pop"):
         run("mux:3", settings={"colour": 1})
     assert "did you mean" not in str(unknown("parameter", "noise", ["crossover", "nu"]))
     assert "mean 'population_size'" in str(unknown("parameter", "pop", ["population_size"]))
