@@ -230,6 +230,9 @@ def _first_row(content: list[_Line], split: list[list[str]], start: int) -> int:
         text = content[start - 1].text
         if kind.counts_columns(text) or kind.is_caption(text):
             break
+        # Values may be called as columns are, but hardly "class" or "label".
+        if wordy and (set(kind.CLASS_NAMES) - vocabulary) & set(map(str.lower, split[start - 1])):
+            break
         under_header = start > 1 and _is_known_header(split[start - 2], len(split[start]))
         words = kind.words(text)
         if not (

@@ -11,6 +11,7 @@ from xcs_theory.conditions import SYMBOLS
 from xcs_theory.formats import cells
 from xcs_theory.formats.files import notify, quoted
 from xcs_theory.formats.grid import Grid
+from xcs_theory.formats.lines import COLUMN_NAMES
 from xcs_theory.problems.inputs import MISSING
 
 GAPS = ("", MISSING, "na", "n/a", "#n/a", "nan", "null")
@@ -59,9 +60,12 @@ def values_of(grid: Grid, column: int, *, is_class: bool = False) -> dict[str, s
     for text in texts:
         if text in ("#", "*") and not is_class:
             raise grid.fault(column, text, "is a wildcard; list each value in a row of its own")
+        if re.fullmatch(r"#[A-Z/0]+[!?]", text):
+            raise grid.fault(column, text, "is a spreadsheet's error; mend it, or write ?")
         # C4.5's files may end a row with a full stop.
-        word = text.removesuffix(".") if is_class and len(text) > 1 else text
-        names[text] = spelling.setdefault(key(word), word if number(word) is None else key(word))
+        word = text.removesuffix(".") or text
+        name = key(word) if number(word) is not None else word if is_class else text
+        names[text] = spelling.setdefault(key(word), name)
     _refuse_measurements(grid, column, names, is_class)
     return names
 
@@ -102,7 +106,10 @@ def _completed(values: list[str]) -> Sequence[str]:
 
 
 def note_reading(grid: Grid, columns: Sequence[int], values: Sequence[Sequence[str]]) -> None:
-    """Tell of what might be meant otherwise: gaps, and numbers that are taken as names."""
+    """Tell of what might be meant otherwise: a header, gaps, and numbers taken as names."""
+    guessed = grid.unit == "line" and not grid.declared and COLUMN_NAMES.isdisjoint(grid.header)
+    if guessed and grid.names:
+        notify("The line above the rows names %s.", grid.called(range(len(grid.names))))
     pairs = [pair for pair in zip(columns, values, strict=True) if pair[0] not in grid.declared]
     if gaps := [column for column, own in zip(columns, values, strict=True) if MISSING in own]:
         notify("A missing value is a value of its own, %s, in %s.", MISSING, grid.called(gaps))
