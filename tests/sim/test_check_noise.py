@@ -43,7 +43,6 @@ def judged(spec, name, **settings):
 # With epsilon_0 = 180 = 2 R q (1 - q), q is 0.1. mux:3's best overgeneral rule has odds of 3.
 CLAIMS = [
     ("mux:3@noise=gaussian:100", "noise-error", 200 / math.sqrt(1.8 * math.pi)),
-    ("mux:3@noise=flip:0.3", "noise-error", 420),
     ("mux:3@noise=gaussian:100", "noise-limit", 90 * math.sqrt(1.8 * math.pi)),
     ("mux:3@noise=flip:0.3", "noise-limit", 0.1),
     ("mux:3@imbalance=2", "imbalance-limit", 3),

@@ -20,6 +20,8 @@ from xcs_theory.problems.problem import Problem
 from xcs_theory.scoring.completeness import _by_splitting
 from xcs_theory.suites.manifest import suite_at
 from xcs_theory.symbolic import noise as laws
+from xcs_theory.symbolic.formulas import formulas
+from xcs_theory.symbolic.learning_values import best_inaccurate
 
 NOISES = (None, "flip:0.1", "flip:0.7", "gaussian:200")
 
@@ -122,6 +124,12 @@ def test_niches_and_scores_use_the_weights():
     assert _by_splitting(["000###", "01#1##"], problem) == pytest.approx(0.9 / 4 + 0.1 / 4)
     weighted = load_problem("parity:2", weights={"00": 7})
     assert weighted.inputs.frequency("0#") == pytest.approx(0.8)
+
+
+def test_laws_and_formulas_see_the_weights_and_not_the_options_name():
+    assert best_inaccurate("mux:6@imbalance=9") == pytest.approx(63 / 64)
+    assert best_inaccurate("data:0=0,1=0,2=1") == pytest.approx(2 / 3)
+    assert formulas("parity-of:011@noise=flip:0.1")["size"].value == 8
 
 
 def test_a_best_action_map_is_called_one():

@@ -93,7 +93,7 @@ def _of_noise(
     reached = tolerance / (error_factor(parameters) or math.nan)
     if gaussian and reached > 0:
         limit = laws.GAUSSIAN_LIMIT(epsilon_0=reached, beta=parameters.beta_p)
-    elif reached < problem.reward_range / 2 and noise.amount != 0.5:
+    elif reached < problem.reward_range / 2 and not noise.erases:
         limit = laws.FLIP_LIMIT(epsilon_0=reached, R=problem.reward_range)
     else:
         notes.append("No limit of noise is claimed, as no noise of this kind marks one here.")

@@ -15,6 +15,8 @@ _LEAST_TRIALS, _MAZE_TRIALS, _MOST_TRIALS = 20_000, 5_000, 2_000_000
 # How often the rarest niche is met in a run, for each bit of the input.
 _VISITS_A_BIT = 120
 _GRADIENT_FACTOR = 3
+# Trials x N. A sample's rarest niche is often one row, which would otherwise ask for hours.
+_SAMPLE_WORK = 5 * 10**8
 # Noise asks for a lower beta, and a run grows in step with 1 / beta, up to this factor.
 _USUAL_BETA, _NOISE_FACTOR = 0.2, 10
 
@@ -44,6 +46,8 @@ def sized_trials(problem: Problem, niches: Niches, parameters: Parameters) -> in
         trials = _MAZE_TRIALS
     if problem.noisy:
         trials *= min(max(1, _USUAL_BETA / parameters.beta), _NOISE_FACTOR)
+    if problem.dont_cares and not problem.transitions:
+        trials = min(trials, max(_LEAST_TRIALS, _SAMPLE_WORK / parameters.population_size))
     if parameters.gradient:
         trials *= _GRADIENT_FACTOR
     return 1000 * math.ceil(min(trials, _MOST_TRIALS) / 1000)

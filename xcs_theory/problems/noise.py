@@ -50,11 +50,16 @@ class Noise:
             raise InputError(f"{_FORMS}, not {str(text)[:40]!r}") from None
         return cls(kind.strip(), number)  # type: ignore[arg-type]
 
+    @property
+    def erases(self) -> bool:
+        """Whether every expected payoff is alike."""
+        return self.kind == "flip" and self.amount == 0.5
+
     def expected(self, payoffs: Floats, levels: tuple[float, float]) -> Floats:
         """What `payoffs` become on average. `levels` are the lowest and highest that are paid."""
         if self.kind == "gaussian":
             return payoffs
-        if self.amount == 0.5:  # Rounding must not keep the levels apart.
+        if self.erases:  # Rounding must not keep the levels apart.
             return np.full_like(payoffs, sum(levels) / 2)
         return payoffs + self.amount * (sum(levels) - 2 * payoffs)
 

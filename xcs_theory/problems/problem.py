@@ -165,7 +165,7 @@ class Problem:
             raise InputError(f"this problem has the noise {self.noise} already; leave --noise out")
         noise = Noise.parse(noise)
         noisy = replace(self, name=f"{self.name}@noise={noise}", noise=noise)
-        if noise == Noise("flip", 0.5):  # Every payoff is then alike, whatever the family.
+        if noise.erases:
             return replace(noisy, family=None)
         return noisy if noise.amount else self
 

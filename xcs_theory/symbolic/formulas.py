@@ -127,8 +127,11 @@ def formulas(subject: Problem | str) -> Formulas:
             raise _no_forms(name)
     problem = load_problem(subject)
     family = problem.family
-    if problem.name.startswith("parity-of:"):
-        family = Family("hidden-parity", (problem.name.count("1"), problem.length))
+    # Flips of chance 1/2 leave one payoff, and no parity.
+    if problem.name.startswith("parity-of:") and not (problem.noise and problem.noise.erases):
+        family = Family(
+            "hidden-parity", (problem.name.partition("@")[0].count("1"), problem.length)
+        )
     if family is None or family.name not in DERIVATIONS:
         raise _no_forms(problem.name)
     return _built(family.name, problem.name, family.arguments)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -96,7 +96,7 @@ def hidden_share(
 
 
 def best_inaccurate(problem: Problem | str) -> float | None:
-    """c: the greatest share of its inputs on which an inaccurate rule meets one payoff.
+    """c: the greatest share of its matches on which an inaccurate rule meets one expected payoff.
 
     None if every rule is accurate. It counts every rule, so past 14 bits it raises LimitError.
     """
@@ -106,15 +106,19 @@ def best_inaccurate(problem: Problem | str) -> float | None:
         raise too_many
     table = problem.table
     classes = [column == level for column in table.payoffs.T for level in np.unique(column)]
-    if len(classes) * 3**table.length > _MAX_COUNTED_RULES:
+    if len(classes) * math.prod(level + 1 for level in table.levels) > _MAX_COUNTED_RULES:
         raise too_many
 
-    def matched(members: NDArray[np.bool_] | int) -> NDArray[np.int16]:
-        counts = np.zeros((2,) * table.length, dtype=np.int16)
-        counts[tuple(table.inputs.T)] = members
+    weights = (
+        np.ones(1, np.min_scalar_type(table.count)) if table.weights is None else table.weights
+    )
+
+    def matched(members: NDArray[np.bool_] | bool) -> NDArray[Any]:
+        counts = np.zeros(table.levels, dtype=weights.dtype)
+        counts[tuple(table.inputs.T)] = members * weights
         return over_conditions(counts)
 
-    totals, best = matched(1), 0.0
+    totals, best = matched(True), 0.0
     for members in classes:
         counts = matched(members)
         mixed = counts < totals

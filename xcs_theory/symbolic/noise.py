@@ -1,5 +1,7 @@
 """A rule's error under noise, and where epsilon_0 then fails, as laws with their derivations."""
 
+from functools import cache
+
 import sympy as sp
 
 from xcs_theory.symbolic import learning_derivations as derived
@@ -7,17 +9,25 @@ from xcs_theory.symbolic.learning import Law
 from xcs_theory.symbolic.learning_derivations import Expression, R, beta, c, eps0, p
 
 sd = sp.Symbol("sd", positive=True)
+_z = sp.Symbol("z", real=True)
 _NORMAL = "Each payoff gets independent normal noise of standard deviation sd."
 _FLIPS = "Each payoff is the other of two levels, R apart, with chance p, independently."
 
 
+@cache
+def _partial_moments() -> tuple[Expression, Expression]:
+    """Antiderivatives of the normal density, and of z times it."""
+    density = sp.exp(-(_z**2) / 2) / sp.sqrt(2 * sp.pi)
+    return sp.integrate(density, _z), sp.integrate(_z * density, _z)
+
+
 def _distance(gap: Expression, spread: Expression) -> Expression:
-    """E|gap + spread Z| for a standard normal Z."""
-    z = sp.Symbol("z", real=True)
-    weighted = sp.expand((gap + spread * z) * sp.exp(-(z**2) / 2) / sp.sqrt(2 * sp.pi))
-    primitive = sp.integrate(weighted, z)
-    ends = sp.limit(primitive, z, sp.oo) + sp.limit(primitive, z, -sp.oo)
-    return ends - 2 * primitive.subs(z, -gap / spread)
+    """E|gap + spread Z| for a standard normal Z: the part above the root less the part below."""
+    mass, moment = (
+        f.subs(_z, sp.oo) + f.subs(_z, -sp.oo) - 2 * f.subs(_z, -gap / spread)
+        for f in _partial_moments()
+    )
+    return gap * mass + spread * moment
 
 
 def _estimated() -> Expression:
