@@ -118,12 +118,14 @@ def _extremes_of_family(problem: Problem) -> list[Pair] | None:
 
 def _counted(problem: Problem) -> list[Pair] | None:
     """Each action's overgeneral rule of least error, or None if there are too many rules."""
+    if not np.ptp(problem.payoffs.payoffs, axis=0).any():
+        return []
     diagram = problem.diagram
     positions = diagram.reading_order() if diagram else list(range(problem.length))
     shape = [problem.inputs.levels[position] for position in positions]
     conditions = math.prod(level + 1 for level in shape)
-    if not positions or conditions > _MOST_CONDITIONS:
-        return None if positions else []
+    if conditions > _MOST_CONDITIONS:
+        return None
     places, expected, paid, chances = _observed(problem, positions, shape)
     if conditions * sum(len(np.unique(column)) + 1 for column in paid.T) > _MOST_COUNTED:
         return None

@@ -141,6 +141,7 @@ def _nominal(grid: Grid, roles: Roles, options: ProblemOptions) -> Callable[[], 
 
     def source() -> Table:
         firsts, rows = distinct_rows(seen.inputs)
+        values: Integers | Floats
         if payoffs is None:
             slots, values, what = np.zeros_like(rows), seen.labels, "classes"
         else:

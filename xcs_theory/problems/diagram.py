@@ -81,7 +81,7 @@ class Diagram(Inputs):
         chances = np.zeros(len(self.payoffs))
         for leaf, share in self._leaf_weights("#" * self.length):
             chances[leaf] = share
-        return chances / self.masses[-1]
+        return chances / float(self.masses[-1])
 
     @property
     def observed(self) -> Outcomes:

@@ -42,7 +42,7 @@ def observed_table(
     kinds, kind_of = distinct_rows(paid.astype(">f8").view(np.uint8))
     pairs, pair_of = np.unique(rows * len(kinds) + kind_of, return_inverse=True)
     rows, paid = pairs // len(kinds), paid[kinds[pairs % len(kinds)]]
-    counts = np.bincount(pair_of, counts)
+    counts = np.bincount(pair_of, counts).astype(float)
     repeats = np.bincount(pair_of) if len(pairs) < len(pair_of) else None
     totals = np.bincount(rows, counts)
     if len(rows) == len(firsts):

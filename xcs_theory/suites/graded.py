@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from xcs_theory.analysis import analyze
 from xcs_theory.errors import InputError, LimitError
@@ -48,9 +49,11 @@ def graded(
             raise InputError(f"the {kind} {plan} changes this problem's |[O]|; leave it out")
         group, _, level = plan.lower().rpartition(":")
         window = found.window
-        measures = (vars(member(found, group)) | {"spec": name}).values()
-        ends = window.floor, window.ceiling
-        members.append(GradedMember(*measures, float(level), *ends, window.proved))
+        measures: dict[str, Any] = vars(member(found, group)) | {"spec": name}
+        measures |= {"error_floor": window.floor, "least_error": window.ceiling}
+        members.append(
+            GradedMember(**measures, level=float(level), least_error_proved=window.proved)
+        )
         progress(len(members) / len(plans))
     unproved = sum(not each.least_error_proved for each in members)
     note = f"For {unproved} of these the least overgeneral error is unproved, and may be lower."
