@@ -85,7 +85,7 @@ def test_known_sizes(name, size):
 def test_with_too_many_rules_to_list_the_bound_holds(table):
     fewest = len(oracle.partitions(frozenset(table), list(best_actions(table)))[0])
     with patch.object(listed, "_MAX_ENTRIES", 0):
-        found = solve(problem_of(table), "best")
+        found = solve(problem_of(table), "best", patient=False)
     assert found.lower_bound <= fewest <= found.size
 
 

@@ -59,7 +59,10 @@ def test_wherever_the_clock_stops_it_the_answer_is_valid_and_a_proved_one_is_the
         found = analyze(problem, rules=kind)
         assert_valid(problem, found.rules, disjoint=kind == "optimal")
         assert found.lower_bound <= fewest <= found.size
-        if found.proved:
+        if found.proved and effort.OUT_OF_TIME in found.reasons.values():
+            assert found.optima in (calm.optima, None)
+            assert found.rules == calm.rules or not found.canonical
+        elif found.proved:
             assert (found.rules, found.optima) == (calm.rules, calm.optima)
         else:
             assert (found.optima, found.ties, found.mhd_range) == (None, None, None)
@@ -91,7 +94,7 @@ def test_the_methods_for_the_largest_classes_agree_with_the_plain_program(kind, 
 def test_with_too_many_rules_to_list_the_answer_and_its_bound_hold(problem, kind, monkeypatch):
     for module in (exact, listed):
         monkeypatch.setattr(module, "_MAX_ENTRIES", 0)
-    found = solve(problem, kind)
+    found = solve(problem, kind, patient=False)
     assert_valid(problem, found.rules, disjoint=kind == "optimal")
     assert 2 < found.lower_bound <= least(problem, kind) <= found.size
 

@@ -14,8 +14,7 @@ import numpy as np
 from xcs_theory.conditions import Rule
 from xcs_theory.problems.problem import Problem, mean_and_error
 from xcs_theory.problems.table import Floats
-from xcs_theory.rulesets.anytime.witnesses import Witnesses
-from xcs_theory.rulesets.candidates.sets import Flags, Sets
+from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.effort import Deadline
 from xcs_theory.rulesets.exact import ExactModel
 from xcs_theory.rulesets.listed import ListedModel
@@ -81,21 +80,17 @@ class _TiedModel(ListedModel):
 
     def __init__(self, problem: Problem, deadline: Deadline) -> None:
         super().__init__(problem, None, deadline)
-        # Where the list is too long, a decision tree on each input's first best action is valid.
+        # Where the list is too long, rules that keep to each input's first best action are valid.
         self._best, self._payoffs = self._payoffs > 0, _first(self._payoffs > 0)
 
     def _accurate_sets(self, action: int) -> Flags:
         flags: Flags = np.any([self._sets.over_sets(np.logical_and, b) for b in self._best.T], 0)
         return flags
 
-    def _bound(self, action: int, tree: Sets, deadline: Deadline) -> int:
-        """An input with one best action needs a rule of that action. None is best everywhere."""
-        alone, bound = self._best.sum(axis=1) == 1, 0
-        for best in self._best.T:
-            own = Witnesses(self._rows.literals, np.flatnonzero(alone & best), ~best)
-            own.search(1e7, len(tree), deadline)
-            bound += own.count
-        return max(bound, 2)
+    def _needs(self, rows: Indices) -> tuple[Indices, Indices]:
+        """An input with one best action needs a rule of that action."""
+        best = self._best[:, int(self._payoffs[rows[0], 0])]
+        return rows[self._best[rows].sum(axis=1) == 1], np.flatnonzero(best)
 
 
 def _first(best: Flags) -> Floats:

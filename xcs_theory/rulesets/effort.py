@@ -23,6 +23,10 @@ class ExhaustedError(Exception):
     """A search ran out of steps or time. The message is the reason to give for a missing value."""
 
 
+class FutileError(Exception):
+    """The one thing that was asked for is out of reach, so all work ends. The message says why."""
+
+
 @dataclass(frozen=True)
 class Deadline:
     at: float = math.inf
@@ -55,11 +59,13 @@ class Deadline:
 
 @dataclass
 class Budget:
-    """Steps left for one job. Once it is `closed`, that holds the reason and nothing is spent."""
+    """Steps left for one job. Once it is `closed`, that holds the reason and nothing is spent.
+    If the job is `vital`, closing it raises FutileError."""
 
     steps: float
     reason: str
     deadline: Deadline = field(default_factory=Deadline)
+    vital: bool = False
     closed: str | None = None
 
     def spend(self, steps: float) -> None:
@@ -72,4 +78,10 @@ class Budget:
             raise ExhaustedError(self.closed)
 
     def close(self, reason: str) -> None:
+        self.give_up(reason)
         self.closed = self.closed or reason
+
+    def give_up(self, reason: str) -> None:
+        """End all work if it is for this job alone, which now has no real chance."""
+        if self.vital:
+            raise FutileError(reason)

@@ -8,16 +8,27 @@ multiplexers and parities at any length. Other classes go to the minimiser if th
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations, islice
 
 import numpy as np
 
-from xcs_theory.conditions import Cube, speller, to_condition
+from xcs_theory.conditions import Cube, speller, to_condition, to_cube
 from xcs_theory.problems.problem import Problem
-from xcs_theory.problems.table import MAX_TABLE_LENGTH
+from xcs_theory.problems.table import MAX_TABLE_LENGTH, all_inputs
+from xcs_theory.rulesets.anytime.search import Search
 from xcs_theory.rulesets.candidates.implicants import Truth
+from xcs_theory.rulesets.candidates.matching import Rules, as_conditions, as_cubes, matched_rows
+from xcs_theory.rulesets.candidates.rows import Rows
 from xcs_theory.rulesets.classes.split import classes_of
-from xcs_theory.rulesets.effort import MAX_RULES, Budget, Deadline, ExhaustedError, too_many_rules
+from xcs_theory.rulesets.effort import (
+    MAX_RULES,
+    UNPROVED,
+    Budget,
+    Deadline,
+    ExhaustedError,
+    too_many_rules,
+)
 from xcs_theory.rulesets.minimiser.minimise import Goal, minimise
 from xcs_theory.rulesets.minimiser.outcome import Outcome, Part, Parts
 
@@ -26,6 +37,7 @@ _PRIME_STEPS = 3_000_000
 _COUNT_STEPS = 600_000
 _SIDE_STEPS = 200_000
 _FEW_PATHS = 200
+_MAX_SEARCHED_LENGTH = 18
 _TOO_MANY = "the problem has too many accurate rules"
 
 Solved = tuple[Sequence[Cube], Sequence[bool] | None, Outcome]
@@ -97,13 +109,15 @@ class ExactModel:
         witnesses = truth.witnesses()
         settled = witnesses.sum() == len(paths) and not goal.overlap
         # A settled class lists its implicants only to find ties, so the ties pay for that.
-        budget = Budget(_MAX_ENTRIES, _TOO_MANY, goal.deadline)
+        searchable = length <= _MAX_SEARCHED_LENGTH and not settled
+        first = replace(goal, deadline=goal.deadline.share(0.5)) if searchable else goal
+        budget = Budget(_MAX_ENTRIES, _TOO_MANY, first.deadline)
         if settled:
             budget = Budget(goal.ties.steps * 10 if goal.wants_ties() else 0, _TOO_MANY)
         try:
             if goal.overlap:
                 primes = self._functions.primes(
-                    root, Budget(_PRIME_STEPS, _TOO_MANY, goal.deadline)
+                    root, Budget(_PRIME_STEPS, _TOO_MANY, first.deadline)
                 )
                 packed, start = truth.pack(primes), None
                 maximal = np.ones(len(packed), dtype=bool)
@@ -113,7 +127,8 @@ class ExactModel:
                 maximal, start = truth.prime(packed), np.isin(packed, packed_paths)
         except ExhaustedError:
             steps = _PRIME_STEPS if goal.overlap else _SIDE_STEPS
-            return self._by_essentials(root, paths, int(witnesses.sum()), goal, steps)
+            solved = self._by_essentials(root, paths, int(witnesses.sum()), first, steps)
+            return _searched(truth, solved, goal) if searchable else solved
         sets = truth.sets(packed)
         if settled:
             goal.ties.steps -= len(sets.members) / 10
@@ -151,6 +166,25 @@ class ExactModel:
             attainable = False
         bound = max(bound, len(essential), 2)
         return cubes, maximal, Outcome(np.arange(len(cubes)), bound, attainable=attainable)
+
+
+def _searched(truth: Truth, solved: Solved, goal: Goal) -> Solved:
+    """The same, or fewer rules if there is time to find them."""
+    cubes, _, outcome = solved
+    if outcome.bound == len(cubes):
+        return solved
+    goal.ties.close(UNPROVED)
+    deadline, length, labels = goal.allowance(), truth.length, truth.values.astype(float)
+    if deadline.passed():
+        return solved
+    rows = Rows(all_inputs(length), (2,) * length, labels[:, None], None, True, [], length)
+    start = as_cubes([to_condition(cube, length) for cube in cubes])
+    rules = Rules(start, matched_rows(rows.inputs, rows.levels, start))
+    found, bound = Search(rows, goal.overlap, deadline, goal.patient).improve(
+        rules, labels, outcome.bound
+    )
+    cubes = list(map(to_cube, as_conditions(found.cubes)))
+    return cubes, None, replace(outcome, chosen=np.arange(len(cubes)), bound=bound)
 
 
 def _only(cubes: Sequence[Cube]) -> Solved:

@@ -2,24 +2,24 @@
 
 That is nominal attributes, don't-cares and a tolerance. The last two do not let small accurate
 rules be merged into large ones: a part of an accurate rule may be inaccurate, or match nothing.
-Where the list is too long, a decision tree gives a valid answer.
+Where the list is too long, a search improves on a decision tree for as long as it may.
 """
 
 import math
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from xcs_theory.conditions import order
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import MAX_TABLE_LENGTH, Floats
-from xcs_theory.rulesets.anytime.witnesses import Witnesses
+from xcs_theory.rulesets.anytime.search import Search
 from xcs_theory.rulesets.candidates import trees
 from xcs_theory.rulesets.candidates.accuracy import accurate, means
 from xcs_theory.rulesets.candidates.distinct import Speller, distinct_rules, maximal_among
-from xcs_theory.rulesets.candidates.matching import hulls
+from xcs_theory.rulesets.candidates.matching import Cubes, hulls
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.classes.split import rows_of
 from xcs_theory.rulesets.effort import MAX_RULES, Budget, Deadline, ExhaustedError, too_many_rules
@@ -29,8 +29,6 @@ from xcs_theory.rulesets.minimiser.outcome import Outcome, Part, Parts
 # A full table of 12 bits has 4^12 entries, and just fits.
 _MAX_ENTRIES = 18_000_000
 _MAX_SPELLED = 5000
-
-Solved = tuple[Sets, Sequence[bool] | None, Outcome]
 
 
 class ListedModel:
@@ -51,12 +49,9 @@ class ListedModel:
         reason = f"the problem's distinct rules match more than {_MAX_ENTRIES:,} inputs in all"
         self._budget = Budget(_MAX_ENTRIES, reason, deadline)
         self._accurate: dict[int, Indices] = {}
-        if rows.full and len(rows) << len(rows.levels) > _MAX_ENTRIES:
-            self._budget.close(reason)
         # A closed budget tells each later step that there is no list.
         with suppress(ExhaustedError):
-            self._budget.spend(0)
-            self._sets, self._agreed = distinct_rules(rows, self._budget)
+            self._sets = distinct_rules(rows, self._budget)
 
     def _accurate_for(self, action: int, deadline: Deadline) -> Indices:
         if action not in self._accurate:
@@ -67,15 +62,8 @@ class ListedModel:
     def _accurate_sets(self, action: int) -> Flags:
         return accurate(self._sets, self._payoffs[:, action], self._tolerance, self._rows.weights)
 
-    def _bound(self, action: int, tree: Sets, deadline: Deadline) -> int:
-        if self._tolerance:
-            return min(len(tree), 2)
-        payoffs, bound = self._payoffs[:, action], 0
-        for level in np.unique(payoffs):
-            own = Witnesses(self._rows.literals, np.flatnonzero(payoffs == level), payoffs != level)
-            own.search(1e7, len(tree), deadline)
-            bound += own.count
-        return bound
+    def _needs(self, rows: Indices) -> tuple[Indices, Indices]:
+        return rows, rows
 
     def count_rules(self, deadline: Deadline) -> tuple[int, int]:
         """(accurate rules, all rules). Raises ExhaustedError if that costs too much."""
@@ -86,7 +74,7 @@ class ListedModel:
     def _candidates(self, action: int, deadline: Deadline) -> tuple[Sets, Flags]:
         names = self._accurate_for(action, deadline)
         sets = self._sets.take(names)
-        return sets, maximal_among(sets, self._agreed[names], deadline)
+        return sets, maximal_among(sets, deadline)
 
     def minimal(self, goal: Goal) -> Parts:
         # Actions that group the inputs alike have the same rules, so each grouping is solved once.
@@ -94,16 +82,12 @@ class ListedModel:
         solved: dict[bytes, tuple[Sets, Part]] = {}
         for action, key in enumerate(keys):
             if key not in solved:
-                share = max(1 / (len(set(keys)) - len(solved)), 0.25)
-                sets, maximal, outcome = self._solve(action, goal.share(share))
-                solved[key] = sets, self._part(sets, maximal, outcome)
+                # With a list most actions take no time, so each may have more than its share.
+                share = max(1 / (len(set(keys)) - len(solved)), 0 if self._budget.closed else 0.25)
+                solved[key] = self._solve(action, goal.share(share))
             sets, part = solved[key]
-            yield (
-                part.rules(
-                    action, means(sets, self._payoffs[:, action], self._rows.weights).tolist()
-                ),
-                part,
-            )
+            paid = means(sets, self._payoffs[:, action], self._rows.weights)
+            yield part.rules(action, paid.tolist()), part
 
     def _grouping(self, action: int) -> bytes:
         payoffs: Floats = self._payoffs[:, action]
@@ -113,14 +97,13 @@ class ListedModel:
         # An error does not change when payoffs are shifted or mirrored.
         return bytes(min((payoffs - payoffs[0]).tobytes(), (payoffs[0] - payoffs).tobytes()))
 
-    def _solve(self, action: int, goal: Goal) -> Solved:
-        payoffs, deadline = self._payoffs[:, action], goal.allowance()
+    def _solve(self, action: int, goal: Goal) -> tuple[Sets, Part]:
         try:
-            sets, maximal = self._candidates(action, goal.deadline)
+            sets, maximal = self._candidates(action, goal.deadline.share(0.5))
         except ExhaustedError as error:
             goal.ties.close(str(error))
-            _, sets = trees.leaves(self._rows, payoffs, self._tolerance, deadline)
-            return sets, None, Outcome(np.arange(len(sets)), self._bound(action, sets, deadline))
+            self._budget.close(str(error))
+            return self._searched(action, goal)
         if goal.overlap:
             sets, maximal = sets.take(np.flatnonzero(maximal)), maximal[maximal]
         outcome = minimise(sets, maximal, goal)
@@ -128,7 +111,32 @@ class ListedModel:
         if not self._rows.full and len(used) > _MAX_SPELLED + len(outcome.chosen):
             outcome = replace(outcome, edges=None)
         used, outcome = outcome.compact()
-        return sets.take(used), maximal[used].tolist(), outcome
+        sets = sets.take(used)
+        return sets, Part(
+            self._spelled(sets, goal.last, len(outcome.chosen) == outcome.bound),
+            maximal[used].tolist(),
+            outcome,
+        )
+
+    def _searched(self, action: int, goal: Goal) -> tuple[Sets, Part]:
+        """A decision tree's leaves, improved until the deadline."""
+        rows, payoffs, tolerance = self._rows, self._payoffs[:, action], self._tolerance
+        deadline = goal.allowance()
+        best = trees.leaves(rows, payoffs, tolerance, deadline.share(0.7))
+        bound = min(len(best), 2)
+        # What is left is for spelling the rules.
+        early = deadline.share(0.96)
+        if tolerance is None:
+            search = Search(rows, goal.overlap, early, goal.patient, self._needs)
+            best, bound = search.improve(best, payoffs, bound)
+        elif len(best) > bound and not early.passed():
+            with suppress(LimitError):
+                bands = _bands(payoffs, tolerance)
+                start = trees.leaves(rows, bands, None, early)
+                search = Search(rows, goal.overlap, early, False, None)
+                best = min(best, search.improve(start, bands, bound)[0], key=len)
+        conditions = self._spelled(best.sets, deadline, len(best) == bound, best.cubes)
+        return best.sets, Part(conditions, None, Outcome(np.arange(len(best)), bound))
 
     def general(self, deadline: Deadline) -> Parts:
         total = 0
@@ -137,11 +145,30 @@ class ListedModel:
             sets = sets.take(np.flatnonzero(maximal))
             if (total := total + len(sets)) > MAX_RULES:
                 raise too_many_rules("the set of maximally general rules")
-            outcome = Outcome.only(np.arange(len(sets)))
-            part = self._part(sets, [True] * len(sets), outcome)
+            conditions, outcome = self._spelled(sets, deadline), Outcome.only(np.arange(len(sets)))
+            part = Part(conditions, [True] * len(sets), outcome)
             yield part.rules(action, means(sets, payoffs, self._rows.weights).tolist()), part
 
-    def _part(self, sets: Sets, maximal: Sequence[bool] | None, outcome: Outcome) -> Part:
-        if self._speller is None:
-            return Part(self._rows.written(hulls(self._rows.inputs, sets)), maximal, outcome)
-        return Part([self._speller(sets[index]) for index in range(len(sets))], maximal, outcome)
+    def _spelled(
+        self, sets: Sets, deadline: Deadline, proved: bool = True, known: Cubes | None = None
+    ) -> list[str]:
+        """Each set's condition with the most #. Where the time runs out, a `known` one."""
+        conditions = self._rows.written(hulls(self._rows.inputs, sets) if known is None else known)
+        if self._speller:
+            for at in sorted(
+                range(len(sets)), key=lambda at: not proved and conditions[at].count("#")
+            ):
+                if deadline.passed():
+                    break
+                spelled = self._speller(sets[at], deadline, proved)
+                conditions[at] = min(spelled, conditions[at], key=order)
+        return conditions
+
+
+def _bands(payoffs: Floats, tolerance: float) -> Floats:
+    """The least payoff of each row's band. An error is at most half its payoffs' range, so any rule
+    within one band is accurate."""
+    levels, floors = np.unique(payoffs), [payoffs.min()]
+    while (at := np.searchsorted(levels, floors[-1] + 1.999 * tolerance, "right")) < len(levels):
+        floors.append(levels[at])
+    return np.array(floors)[np.searchsorted(floors, payoffs, "right") - 1]

@@ -11,7 +11,7 @@ from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.problems.names import refuse_option
 from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.best import BestModel
-from xcs_theory.rulesets.effort import UNPROVED, Budget, Deadline, ExhaustedError
+from xcs_theory.rulesets.effort import UNPROVED, Budget, Deadline, ExhaustedError, FutileError
 from xcs_theory.rulesets.exact import ExactModel
 from xcs_theory.rulesets.listed import ListedModel
 from xcs_theory.rulesets.minimiser.minimise import Goal
@@ -69,13 +69,26 @@ def solve(
     tolerance: float | None = None,
     time_limit: float = TIME_LIMIT,
     ties: bool = True,
+    patient: bool = True,
 ) -> RuleSet:
     """The rule set of one `kind`. At the time limit, the best valid one found, marked unproved.
 
     With a `tolerance`, a rule is accurate when its mean absolute error is below that. `rules` is
-    any one of the tied optima; `analyze` picks the canonical one.
+    any one of the tied optima; `analyze` picks the canonical one. Unless `patient`, a table with
+    too many rules to list gets a good answer, and not the best that the time limit allows.
     """
-    return Solver(problem, kind, tolerance, time_limit).rule_set(ties)
+    return Solver(problem, kind, tolerance, time_limit).rule_set(ties, patient)
+
+
+def ties_of(
+    problem: Problem, kind: str, tolerance: float | None, time_limit: float
+) -> tuple[Ties | None, str | None]:
+    """The ties that `solve` gives, or the reason for none, as soon as that is known."""
+    try:
+        found = Solver(problem, kind, tolerance, time_limit).rule_set(True, ties_or_nothing=True)
+    except FutileError as error:
+        return None, str(error)
+    return found.ties, found.ties_reason
 
 
 def require_request(kind: str, tolerance: float | None, time_limit: float) -> None:
@@ -134,17 +147,25 @@ class Solver:
                 f"cannot list every maximally general rule: {error}; ask for the optimal rule set"
             ) from None
 
-    def rule_set(self, ties: bool) -> RuleSet:
+    def rule_set(self, ties: bool, patient: bool = True, ties_or_nothing: bool = False) -> RuleSet:
         # The rest of the time is for checking the answer and measuring it.
         deadline = self._deadline.share(0.95)
-        budget = Budget(_TIE_STEPS * self.effort, "the tied optima are too many to search")
+        # Runs are measured against ties, so for those only steps may end the search for them.
+        budget = Budget(
+            _TIE_STEPS * self.effort,
+            "the tied optima are too many to search",
+            Deadline() if ties_or_nothing else self.overtime,
+            vital=ties_or_nothing,
+        )
         if not ties:
             budget.close("the tied optima were not asked for")
         if self._kind == "general":
             parts = self._general(deadline)
         else:
             model = self._best or self._model
-            parts = model.minimal(Goal(self._kind == "cover", budget, deadline))
+            parts = model.minimal(
+                Goal(self._kind == "cover", budget, deadline, self._deadline, patient)
+            )
 
         pool: list[Rule] = []
         outcomes, maximal, all_known = [], [], True

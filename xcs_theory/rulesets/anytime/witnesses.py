@@ -11,18 +11,22 @@ from xcs_theory.rulesets.candidates.matching import Words
 from xcs_theory.rulesets.candidates.sets import Flags, Indices
 from xcs_theory.rulesets.effort import Deadline
 
-MAX_POINTS = 20_000
+_MAX_POINTS = 20_000
 # Leaving comparisons out can only weaken the bound.
 _COMPARISONS_A_POINT = 4_000_000
 _STEPS_A_MOVE, _TABU_MOVES, _SHAKE_CHANCE = 20_000, 7, 0.005
 
 
 class Witnesses:
-    """`count` of the `points`, the likeliest first, need a rule each if none may match a row of
-    `outside`. `literals` has those of every row."""
+    """`count` of the `points`, the likeliest first, need a rule each if a rule may match only
+    the rows that are `allowed`. `literals` has those of every row."""
 
-    def __init__(self, literals: Words, points: Indices, outside: Flags) -> None:
-        self._held, self._absent = literals[points[:MAX_POINTS]], ~literals[outside]
+    def __init__(self, literals: Words, points: Indices, allowed: Indices) -> None:
+        self._held, self._literals, self._allowed = (
+            literals[points[:_MAX_POINTS]],
+            literals,
+            allowed,
+        )
         self._known: dict[int, NDArray[np.uint8]] = {}
         self._chosen: set[int] = set()
         # For each point, how many chosen ones may share a rule with it, and their numbers' sum.
@@ -66,17 +70,18 @@ class Witnesses:
         self._chosen ^= {point}
 
     def _sharing(self, point: int) -> Flags:
-        """The points that may share a rule with this one. The nearest outside rule most out."""
+        """The points that may share a rule with this one. The nearest other rows rule most out."""
         around = self._held & self._held[point]
-        distances = np.bitwise_count(self._absent & self._held[point]).sum(axis=1, dtype=np.uint16)
-        nearest = distances.argsort(kind="stable")
+        distances = np.bitwise_count(self._held[point] & ~self._literals).sum(axis=1, dtype="u2")
+        distances[self._allowed] = 0
+        nearest = distances.argsort(kind="stable")[len(self._allowed) :]
         live, first, spent = np.arange(len(around)), 0, 0
         while first < len(nearest) and len(live) > 1 and spent < _COMPARISONS_A_POINT:
-            absent = self._absent[nearest[first : (first := 2 * first + 16)]]
+            absent = ~self._literals[nearest[first : (first := 2 * first + 16)]]
             missed = np.zeros((len(absent), len(live)), dtype=bool)
             for held_word, absent_word in zip(around[live].T, absent.T, strict=True):
                 missed |= absent_word[:, None] & held_word != 0
             spent += len(live) * absent.size
             live = live[missed.all(axis=0)]
-        self._steps -= spent + 10 * self._absent.size + 5 * _STEPS_A_MOVE
+        self._steps -= spent + 10 * self._literals.size + 5 * _STEPS_A_MOVE
         return np.bincount(live, minlength=len(around)) > 0

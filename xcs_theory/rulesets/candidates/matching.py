@@ -5,6 +5,7 @@ value's number or ANY for each attribute.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +57,32 @@ def hulls(inputs: Bits, sets: Sets) -> Cubes:
     return np.where(wild, np.uint8(ANY), first)
 
 
+@dataclass(frozen=True)
+class Rules:
+    """Conditions, and the rows that each matches."""
+
+    cubes: Cubes
+    sets: Sets
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rules"]) -> "Rules":
+        cubes = np.vstack([part.cubes for part in parts])
+        return cls(cubes, Sets.joined([part.sets for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.cubes)
+
+    def __add__(self, other: "Rules") -> "Rules":
+        return Rules.joined([self, other])
+
+    @property
+    def firsts(self) -> Indices:
+        return self.sets.members[self.sets.starts]
+
+    def take(self, indices: Indices) -> "Rules":
+        return Rules(self.cubes[indices], self.sets.take(indices))
+
+
 class Index:
     """`holding` has a row for each literal, whose bits are the inputs that hold it. Its last row
     stands for #, and has them all."""
@@ -73,10 +100,10 @@ class Index:
         """Shape (cubes, length): the row of `holding` for each symbol."""
         return np.where(cubes == ANY, len(self.holding) - 1, self._firsts + cubes)
 
-    def matched(self, cubes: Cubes) -> Sets:
+    def matched(self, cubes: Cubes, among: Words | None = None) -> Sets:
         """The rows that each condition matches, rising. Here a set may be empty."""
         order = int((cubes != ANY).sum(axis=1).max(initial=0))
-        words = np.tile(self.holding[-1], (len(cubes), 1))
+        words = np.tile(self.holding[-1] if among is None else among, (len(cubes), 1))
         for literals in np.sort(self.literals(cubes), axis=1).T[:order]:
             words &= self.holding[literals]
         owners, places = np.nonzero(words)

@@ -4,7 +4,7 @@ import numpy as np
 
 from xcs_theory.problems.table import Floats
 from xcs_theory.rulesets.candidates.accuracy import accurate, means
-from xcs_theory.rulesets.candidates.matching import ANY, Cubes
+from xcs_theory.rulesets.candidates.matching import ANY, Cubes, Rules
 from xcs_theory.rulesets.candidates.rows import Rows
 from xcs_theory.rulesets.candidates.sets import Indices, Sets
 from xcs_theory.rulesets.effort import MAX_RULES, Deadline, too_many_rules
@@ -13,21 +13,19 @@ from xcs_theory.rulesets.effort import MAX_RULES, Deadline, too_many_rules
 _LAYER_ROWS, _SET_ROWS = 20_000, 100
 
 
-def leaves(
-    rows: Rows, payoffs: Floats, tolerance: float | None, deadline: Deadline
-) -> tuple[Cubes, Sets]:
+def leaves(rows: Rows, payoffs: Floats, tolerance: float | None, deadline: Deadline) -> Rules:
     """The leaves of a decision tree, grown a layer at a time until each is accurate."""
     count = len(rows)
     layer = Sets(count, np.array([count]), np.arange(count))
     cubes = np.full((1, len(rows.levels)), ANY, dtype=np.uint8)
-    done: list[tuple[Cubes, Sets]] = []
+    done: list[Rules] = []
     while True:
         finished = accurate(layer, payoffs, tolerance, rows.weights)
-        done.append((cubes[finished], layer.take(np.flatnonzero(finished))))
+        done.append(Rules(cubes, layer).take(np.flatnonzero(finished)))
         if finished.all():
-            return np.vstack([own for own, _ in done]), Sets.joined([sets for _, sets in done])
+            return Rules.joined(done)
         cubes, layer = cubes[~finished], layer.take(np.flatnonzero(~finished))
-        if sum(len(own) for own, _ in done) + 2 * len(layer) > MAX_RULES:
+        if sum(map(len, done)) + 2 * len(layer) > MAX_RULES:
             raise too_many_rules("this problem's decision tree")
         splits = _splits(rows, payoffs, layer, cubes, deadline)
         values = rows.inputs[layer.members, splits.repeat(layer.sizes)]

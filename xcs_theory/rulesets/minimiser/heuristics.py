@@ -33,16 +33,18 @@ def greedy(sets: Sets, overlap: bool, shares: Floats | None = None) -> Indices:
     """Take sets by falling share, then by falling size. A partition needs the single points."""
     keys = (-sets.sizes,) if shares is None else (-sets.sizes, -shares.round(4))
     chosen, _ = _take(sets, np.lexsort(keys), overlap)
-    if overlap:
-        depth = sets.take(np.array(chosen)).depth()
-        needed = []
-        for index in reversed(chosen):
-            if depth[sets[index]].min() > 1:
-                depth[sets[index]] -= 1
-            else:
-                needed.append(index)
-        chosen = needed
-    return np.array(chosen)
+    return irredundant(sets, np.array(chosen)) if overlap else np.array(chosen)
+
+
+def irredundant(sets: Sets, chosen: Indices) -> Indices:
+    """A cover without the sets that it can spare, which are tried from last to first."""
+    own = sets.take(chosen)
+    depth, needed = own.depth(), np.ones(len(chosen), dtype=bool)
+    for place in np.flatnonzero(own.over_sets(np.minimum, depth) > 1)[::-1].tolist():
+        if depth[own[place]].min() > 1:
+            depth[own[place]] -= 1
+            needed[place] = False
+    return chosen[needed][::-1]
 
 
 def dive(sets: Sets, overlap: bool, shares: Floats, prices: Floats, deadline: Deadline) -> Indices:

@@ -20,6 +20,10 @@ from xcs_theory.rulesets.minimiser.outcome import MAX_TIE_EDGES, Outcome, joined
 
 # Up to this many points, a search with weak prices ends before a relaxation would.
 _FEW_POINTS = 16
+# With fewer points, the integer program ends before a dive would.
+_WORTH_DIVING = 200
+# A large component that a dive leaves so far from its bound has no ties that could be searched.
+_MANY_RULES, _WIDE_GAP = 150, 3
 _QUICK_STEPS = 20_000
 _ATTAINABLE_STEPS = 200_000
 # With fewer sets the search is quick as it is, and with more it is hopeless either way.
@@ -32,12 +36,15 @@ _MAX_PROGRAM_ENTRIES = 1_500_000
 class Goal:
     """What is asked of one subproblem, which may take a `portion` of the time that is left.
 
-    All subproblems draw on the one budget for `ties`.
+    All subproblems draw on the one budget for `ties`. An answer that is found by the `deadline` may
+    be spelled until the `last`. Unless `patient`, a search with no end stops when its gains do.
     """
 
     overlap: bool
     ties: Budget
     deadline: Deadline
+    last: Deadline
+    patient: bool = True
     portion: float = 1.0
 
     def share(self, share: float) -> "Goal":
@@ -78,7 +85,7 @@ def minimise(
         its = goal.share(0.1 + own.points / left)
         outcome = _component(own, first_guess(names, own), prices[points], its)
         if attainable:
-            verdict = goal.overlap or _attainable(own, maximal[names], outcome, goal.deadline.left)
+            verdict = goal.overlap or _attainable(own, maximal[names], outcome, goal)
             outcome, attainable = replace(outcome, attainable=verdict), verdict is not False
         outcomes.append(outcome.renamed(names))
         waiting[points] = False
@@ -102,8 +109,12 @@ def _component(sets: Sets, best: Indices, prices: Floats, goal: Goal) -> Outcome
     best = min(best, heuristics.greedy(sets, overlap, shares), key=len)
     if len(best) > bound:
         with suppress(ExhaustedError):
-            return _searched(sets, prices, bound, goal, Budget(_QUICK_STEPS, "too many steps"))
-        best = min(best, heuristics.dive(sets, overlap, shares, prices, deadline), key=len)
+            if goal.wants_ties():
+                return _searched(sets, prices, bound, goal, Budget(_QUICK_STEPS, "too many steps"))
+        if sets.points > _WORTH_DIVING:
+            best = min(best, heuristics.dive(sets, overlap, shares, prices, deadline), key=len)
+    if large and bound > _MANY_RULES and len(best) > bound + _WIDE_GAP:
+        goal.ties.give_up(UNPROVED)
     if large:
         best = heuristics.improve(sets, overlap, best, shares, bound, deadline)
     elif not deadline.interrupted and goal.portion < 0.8:
@@ -133,7 +144,7 @@ def _with_ties(sets: Sets, best: Indices, prices: Floats | None, goal: Goal) -> 
         if goal.wants_ties():
             if prices is None:
                 goal.ties.spend(sets.points * min(len(sets.members), 400 * sets.points) / 40)
-                _, prices = relax(sets, goal.overlap, best, Deadline())
+                _, prices = relax(sets, goal.overlap, best, goal.ties.deadline)
             names = usable(sets, prices, len(best))
             # Where the relaxation is tight, its prices have already dropped what probing could.
             if len(names) in _WORTH_PROBING and len(best) > prices.sum() + 0.01:
@@ -160,7 +171,7 @@ def _program(
     return best, bound
 
 
-def _attainable(sets: Sets, maximal: Flags, outcome: Outcome, seconds: float) -> bool | None:
+def _attainable(sets: Sets, maximal: Flags, outcome: Outcome, goal: Goal) -> bool | None:
     """Whether some smallest partition has only maximal sets."""
     size = len(outcome.chosen)
     proved = size == outcome.bound
@@ -171,12 +182,14 @@ def _attainable(sets: Sets, maximal: Flags, outcome: Outcome, seconds: float) ->
     if sets.take(essential).depth().max() > 1:
         return False
     with suppress(ExhaustedError):
-        budget = Budget(_ATTAINABLE_STEPS, "too many steps")
+        budget = Budget(_ATTAINABLE_STEPS, "too many steps", goal.ties.deadline)
         if Search(sets, 1 / sets.greatest(sets.sizes, 1), size, False, budget).run() is None:
             return False
         return True if proved else None
     # A deadline of its own, since running out here leaves the rules as they are.
-    found = highs.integer(sets, False, Deadline.after(seconds / 10), enough=size, nodes=1000)
+    found = highs.integer(
+        sets, False, Deadline.after(goal.deadline.left / 10), enough=size, nodes=1000
+    )
     if found.bound > size:
         return False
     return True if proved and found.chosen is not None and len(found.chosen) == size else None
