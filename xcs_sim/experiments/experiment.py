@@ -22,7 +22,7 @@ from xcs_theory.loading import load_problem
 from xcs_theory.problems.maze import GAMMA
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.transitions import SOLVED_SLACK, AliasedMazeError
-from xcs_theory.rulesets.solve import solve
+from xcs_theory.rulesets.solve import ties_of
 from xcs_theory.rulesets.ties import Ties
 
 if TYPE_CHECKING:
@@ -65,10 +65,9 @@ def optima_of(
     if against is None:
         return None, "it was not asked for"
     try:
-        found = solve(problem, against, tolerance=tolerance, time_limit=time_limit)
+        return ties_of(problem, against, tolerance, time_limit)
     except (LimitError, AliasedMazeError) as error:
         return None, str(error)
-    return found.ties, found.ties_reason
 
 
 def _mastery_is_measured(problem: Problem) -> bool:

@@ -71,7 +71,7 @@ def sequential_niches(problem: Problem, time_limit: float) -> Niches:
         count, narrowest = inputs.count * problem.actions, 1 / inputs.count
         visits = (measures.input_visits / problem.actions).tolist()
     else:
-        rules = solve(problem, "cover", time_limit=time_limit, ties=False).rules
+        rules = solve(problem, "cover", time_limit=time_limit, ties=False, patient=False).rules
         count, narrowest = len(rules), float(min(inputs.frequency(r.condition) for r in rules))
         visits = measures.niche_visits(rules)
     period = min(measures.explore_steps / min(filter(None, visits)), 1e15)

@@ -83,7 +83,7 @@ def _optimal_size(arms: Sequence[Arm]) -> int | None:
     experiment = arms[0].results.experiment
     try:
         found = experiment.against and solve(
-            experiment.problem, time_limit=experiment.time_limit, ties=False
+            experiment.problem, time_limit=experiment.time_limit, ties=False, patient=False
         )
     except InputError:  # too large, or with no table of payoffs
         return None

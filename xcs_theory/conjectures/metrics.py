@@ -13,7 +13,8 @@ from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.transitions import AliasedMazeError
-from xcs_theory.rulesets.solve import RuleSet, solve
+from xcs_theory.rulesets.effort import ExhaustedError
+from xcs_theory.rulesets.solve import RuleSet, Solver, solve
 from xcs_theory.suites.census import CensusRow
 
 Value = int | bool | Fraction
@@ -113,8 +114,10 @@ class Metrics:
 
     @cached_property
     def accurate_share(self) -> Fraction:
-        found = self._analysis
-        return Fraction(_known("accurate_share", found.accurate_rules), found.all_rules)
+        try:
+            return Fraction(*Solver(self.problem, "optimal", None, self._time_limit).count_rules())
+        except ExhaustedError:
+            raise UndecidedError("accurate_share is unproved or unknown") from None
 
     @cached_property
     def optima(self) -> int:

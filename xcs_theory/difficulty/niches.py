@@ -54,7 +54,7 @@ def _of_lattice(problem: Problem, lattice: Lattice) -> Niches:
 def _of_cover(problem: Problem, time_limit: float) -> Niches:
     """The niches are the rules of the smallest cover found. The inaccurate rules looked at are
     those with one # more, from which a GA's overgeneral offspring mostly come."""
-    rules = solve(problem, "cover", time_limit=time_limit, ties=False).rules
+    rules = solve(problem, "cover", time_limit=time_limit, ties=False, patient=False).rules
     rarest = float(1 / min(problem.inputs.frequency(rule.condition) for rule in rules))
 
     looked_at, window = widened(problem, rules), None

@@ -10,7 +10,7 @@ from xcs_theory.formats.populations import Classifier, Population
 from xcs_theory.problems.problem import Problem, mean_and_error
 from xcs_theory.rulesets.effort import Deadline
 from xcs_theory.rulesets.presence import established_numerosity, presence, rule_identity
-from xcs_theory.rulesets.solve import KINDS, solve
+from xcs_theory.rulesets.solve import KINDS, ties_of
 from xcs_theory.rulesets.ties import Ties
 from xcs_theory.scoring.completeness import completeness
 from xcs_theory.scoring.results import Score, ScoredRule, Verdict
@@ -37,14 +37,13 @@ class Judge:
         for kind in (*KINDS, "best"):
             try:
                 within = None if kind == "best" else tolerance
-                found = solve(problem, kind, tolerance=within, time_limit=seconds)
+                ties, reason = ties_of(problem, kind, within, seconds)
             except LimitError as error:
-                self._reasons[f"percent_{kind}"] = str(error)
+                ties, reason = None, str(error)
+            if ties:
+                self._ties[kind] = ties
             else:
-                if found.ties:
-                    self._ties[kind] = found.ties
-                else:
-                    self._reasons[f"percent_{kind}"] = str(found.ties_reason)
+                self._reasons[f"percent_{kind}"] = str(reason)
             # Where [O] is out of reach the others nearly always are, so they get a short try.
             seconds = max(deadline.left / 2 * ("optimal" in self._ties), time_limit / 20)
         self._members = {

@@ -214,7 +214,7 @@ def law_values(problem: Problem | str, *, time_limit: float = 60.0, **given: flo
 
 
 def _of_the_optimum(problem: Problem, time_limit: float) -> dict[str, float]:
-    found = solve(problem, time_limit=time_limit, ties=False)
+    found = solve(problem, time_limit=time_limit, ties=False, patient=False)
     if not found.proved:
         return {}
     highest = max(order(rule.condition) for rule in found.rules)
