@@ -29,6 +29,7 @@ def roulette(rules, rng, settings):
 
 
 def greedy(rules, rng, settings):
+    print("choosing among", len(rules))
     return np.argmax(rules.fitness / rules.numerosity)
 
 

@@ -97,7 +97,7 @@ def test_a_fault_is_named_with_its_file_and_line(slot, name, fault, message):
     assert message in str(raised.value)
 
 
-def test_another_process_loads_an_operator_with_array_arithmetic_from_the_cache():
+def test_another_process_loads_array_arithmetic_from_the_cache_and_prints_only_json():
     settings = {"selection": f"{FILE}:greedy"}
     (here,) = run("mux:3", settings=settings, runs=1, trials=200).runs
     line = COMMAND, "run", "mux:3", "--runs=1", "--trials=200", f"--set=selection={FILE}:greedy"

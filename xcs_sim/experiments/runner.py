@@ -1,9 +1,10 @@
 """Running experiments, and computing only what the store lacks."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, redirect_stdout
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,8 @@ def run_experiments(
     require_whole("jobs", threads, 1, MAX_JOBS)
     with ExitStack() as stack:
         store = stack.enter_context(closing(Store(Path(out)))) if out is not None else None
+        if any(e.parameters.plug_ins for e in experiments):  # what they print must not spoil --json
+            stack.enter_context(redirect_stdout(sys.stderr))
         solved = cache(optima_of)
         if optima is None:
             optima = [solved(e.problem, e.against, e.tolerance, e.time_limit) for e in experiments]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
+from xcs_sim.drawing import CURVE_LABELS
 from xcs_sim.experiments.experiment import system_name
 from xcs_sim.report.figures import BAND_CAPTION, learning_curves, publish
 from xcs_sim.report.methods import methods
@@ -128,7 +129,9 @@ def write_check_report(check: Check, folder: Path | str) -> Path:
     write_tables(results, folder)
     experiment = results.experiment
     system = system_name(experiment.parameters)
-    figure = learning_curves([(system, results)], levels=predicted_levels(check))
+    lacking = ("gradient", "action_set_specificity") if check.expected.kind == "best" else ()
+    curves = [name for name in CURVE_LABELS if name not in lacking]
+    figure = learning_curves([(system, results)], curves, levels=predicted_levels(check))
     return write_page(
         folder / "index.html",
         "check.html.j2",
