@@ -25,7 +25,7 @@ def test_it_goes_the_whole_way(tmp_path):
     assert "<h1>UCS on mux:6" in page and "true accuracy" in page and "[O]" not in page
     assert "[O]" not in (tmp_path / "curves.svg").read_text(encoding="utf-8")
     scored = score("mux:6", tmp_path / "population.csv")
-    assert (scored.format, scored.held, scored.warnings) == ("xcslab", 8, ())
+    assert (scored.format, scored.percent_best) == ("xcslab", 100)
 
 
 def test_each_claim_can_fail():
