@@ -4,11 +4,16 @@ from .experiments.store import read_store as read_store
 from .parameters import Parameters as Parameters
 from .prediction.predict import predict as predict
 from .report.check_page import write_check_report as write_check_report
+from .report.scale_page import write_scale_report as write_scale_report
 from .report.sweep_page import write_sweep_report as write_sweep_report
 from .results import RunResult as RunResult
+from .scaling.scale import Scaling as Scaling
+from .scaling.scale import scale as scale
 from .simulation import Simulation as Simulation
 from .studies.reproduction import Reproduction as Reproduction
 from .studies.reproduction import reproduce as reproduce
+from .tuning.outcome import Tuning as Tuning
+from .tuning.tune import tune as tune
 from .validation.check import Check as Check
 from .validation.check import check as check
 from .validation.claims import Claim as Claim

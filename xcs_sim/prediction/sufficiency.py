@@ -1,18 +1,63 @@
-"""How far the advised population size lies above the smallest that masters a function."""
+"""The least population size that works, searched for on a ladder of sizes."""
 
+import math
 from collections.abc import Callable, Sequence
-from itertools import count
+from dataclasses import dataclass, field
 
 from xcs_sim.parameters import Parameters, parameters_for
 from xcs_sim.prediction.advice import advise
 from xcs_sim.prediction.corpus import Function
 
-_STEP, _FEWEST_RULES = 2**0.25, 8
-# One failure may be luck, so the descent ends at this many in a row.
-_PATIENCE = 3
+STEPS_TO_DOUBLE, _FEWEST_RULES = 4, 8
+# The rungs to try below the lowest that works, halving first. One failure may be luck, so the
+# descent ends only when all of these fail.
+_BELOW = (4, 2, 1, 3)
 
+# For each ladder's place in the list and a population size, whether that size works.
+Works = Callable[[Sequence[tuple[int, int]]], Sequence[bool]]
 # For each function and its settings, whether the median run masters it.
 Masters = Callable[[Sequence[tuple[Function, Parameters]]], Sequence[bool]]
+
+
+@dataclass
+class Ladder:
+    """Population sizes from `least` to `most`, of which rung 0 is `start`."""
+
+    start: int
+    least: int
+    most: int
+    worked: dict[int, bool] = field(default_factory=dict)
+
+    def size(self, rung: int) -> int:
+        return min(max(round(self.start * 2 ** (rung / STEPS_TO_DOUBLE)), self.least), self.most)
+
+    @property
+    def lowest(self) -> int | None:
+        """The lowest rung known to work."""
+        return min((rung for rung, works in self.worked.items() if works), default=None)
+
+    def next_rung(self) -> int | None:
+        """Double until a size works, and then descend. None when the search is over."""
+        if not self.worked:
+            return 0
+        tried, lowest = set(map(self.size, self.worked)), self.lowest
+        if lowest is None:
+            rungs = [max(self.worked) + STEPS_TO_DOUBLE]
+        else:
+            rungs = [lowest - steps for steps in _BELOW]
+        return next((rung for rung in rungs if self.size(rung) not in tried), None)
+
+
+def climb(ladders: Sequence[Ladder], works: Works) -> None:
+    """Search all the ladders abreast, so that their runs can share the cores."""
+    while going := [
+        (place, rung)
+        for place, ladder in enumerate(ladders)
+        if (rung := ladder.next_rung()) is not None
+    ]:
+        answers = works([(place, ladders[place].size(rung)) for place, rung in going])
+        for (place, rung), answer in zip(going, answers, strict=True):
+            ladders[place].worked[rung] = answer
 
 
 def advised(function: Function, population_size: int | None = None) -> Parameters:
@@ -22,21 +67,11 @@ def advised(function: Function, population_size: int | None = None) -> Parameter
 
 def excesses(functions: Sequence[Function], masters: Masters) -> list[float]:
     """For each function, the advised N over the smallest that works, with the other settings
-    advised afresh at each size. Four steps down halve the size. It is 1 if none works."""
+    advised afresh at each size. It is 1 if no smaller one works."""
     sizes = [advised(function).population_size for function in functions]
-    lowest = [0] * len(functions)
-    for step in count(1):
-        tried = [
-            place
-            for place, size in enumerate(sizes)
-            if step - lowest[place] <= _PATIENCE and size / _STEP**step >= _FEWEST_RULES
-        ]
-        if not tried:
-            break
-        cases = [
-            (functions[place], advised(functions[place], round(sizes[place] / _STEP**step)))
-            for place in tried
-        ]
-        for place, mastered in zip(tried, masters(cases), strict=True):
-            lowest[place] = step if mastered else lowest[place]
-    return [_STEP**step for step in lowest]
+    ladders = [Ladder(size, min(size, _FEWEST_RULES), size, {0: True}) for size in sizes]
+    climb(
+        ladders,
+        lambda cases: masters([(functions[i], advised(functions[i], size)) for i, size in cases]),
+    )
+    return [math.exp2(-(ladder.lowest or 0) / STEPS_TO_DOUBLE) for ladder in ladders]

@@ -1,0 +1,86 @@
+import textwrap
+from typing import Annotated, Any
+
+import typer
+
+from xcs_sim.cli import options as o
+from xcs_sim.cli.output import print_json, print_table, progress_bar
+from xcs_theory.errors import InputError
+
+
+def _numbers(text: str) -> list[int]:
+    try:
+        return [int(size) for size in text.replace(",", " ").split()]
+    except ValueError:
+        raise InputError(f"--sizes takes whole numbers, as 6,11,20, not {text[:60]!r}") from None
+
+
+@o.takes_problem_options
+def command(
+    options: dict[str, Any],
+    family: Annotated[
+        str,
+        typer.Argument(metavar="FAMILY", help="Such as mux, hidden-parity:K,20 or tables/{}.csv."),
+    ],
+    sizes: Annotated[str, typer.Option(metavar="A,B,C", help="Three or more, for a verdict.")],
+    preset: o.Preset = "standard",
+    settings: o.Settings = None,
+    advice: Annotated[
+        bool, typer.Option(help="Under the standard preset, take each size's advice.")
+    ] = True,
+    goal: Annotated[
+        str, typer.Option("--goal", "--until", metavar="GOAL", help="solved or mastered.")
+    ] = "solved",
+    runs: Annotated[int, typer.Option(help="Runs for each population size tried.")] = 10,
+    trials: Annotated[int | None, typer.Option(help="The most that a run may take.")] = None,
+    max_population: Annotated[
+        int | None, typer.Option(metavar="N", help="The greatest to try (16 times the advised).")
+    ] = None,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = None,
+    out: o.Out = None,
+    scheduler: o.Scheduler = None,
+    time_limit: o.TimeLimit = 20,
+    strict: o.Strict = False,
+    json: o.Json = False,
+) -> None:
+    """Find how a family's least N and learning time grow, and judge the laws."""
+    from xcs_sim.report.scale_page import write_scale_report
+    from xcs_sim.scaling.scale import GROWTH_HEADER, scale
+    from xcs_sim.validation.claims import CLAIM_HEADER
+
+    folder = out or o.default_folder(f"scale-{family}")
+    with progress_bar("Scaling") as progress:
+        scaling = scale(
+            family,
+            _numbers(sizes),
+            preset,
+            o.settings_from(settings),
+            advice=advice,
+            goal=goal,
+            runs=runs,
+            trials=trials,
+            max_population=max_population,
+            seed=seed,
+            jobs=jobs,
+            out=folder,
+            scheduler=scheduler,
+            time_limit=time_limit,
+            progress=progress,
+            **options,
+        )
+        page = write_scale_report(scaling, folder)
+    if json:
+        print_json({**scaling.to_dict(), "report": str(page)})
+    else:
+        print_table(scaling.header, [size.row() for size in scaling.sizes])
+        print()
+        print_table(GROWTH_HEADER, scaling.growth_rows())
+        print()
+        print_table(CLAIM_HEADER, [claim.row() for claim in scaling.claims])
+        reasons = dict.fromkeys(f"Inconclusive: {c.note}" for c in scaling.claims if c.note)
+        for text in (*reasons, *scaling.notes):
+            print(f"\n{textwrap.fill(text, 100)}")
+        print(f"\nReport: {page}")
+    if strict and any(claim.verdict == "fails" for claim in scaling.claims):
+        raise typer.Exit(1)

@@ -1,0 +1,74 @@
+import shlex
+import textwrap
+from typing import Annotated
+
+import typer
+
+from xcs_sim.cli import options as o
+from xcs_sim.cli.output import print_json, print_table, progress_bar
+
+
+@o.takes_problem
+def command(
+    problem: o.LoadedProblem,
+    budget: Annotated[
+        float, typer.Option(metavar="SECONDS", help="By the clock, apart from compiling.")
+    ],
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Fix a parameter; repeatable."),
+    ] = None,
+    goal: Annotated[str, typer.Option("--goal", metavar="GOAL", help="solved or mastered.")] = (
+        "solved"
+    ),
+    runs: Annotated[int, typer.Option(help="The most fresh runs of winner and advice.")] = 30,
+    trials: Annotated[
+        int | None, typer.Option(help="Trials a run (three times what the advice needs).")
+    ] = None,
+    candidates: Annotated[int | None, typer.Option(help="The most settings to try.")] = None,
+    seed: Annotated[int, typer.Option(help="Seeds the search and the runs.")] = 0,
+    jobs: Annotated[
+        int | None, typer.Option(help="Threads, and candidates at once (all cores).")
+    ] = None,
+    out: o.Out = None,
+    scheduler: o.Scheduler = None,
+    json: o.Json = False,
+) -> None:
+    """Search from the advice for better settings, and test them on fresh seeds."""
+    from xcs_sim.experiments.sweep import as_typed
+    from xcs_sim.tuning.outcome import MEASURE_HEADER, SETTING_HEADER
+    from xcs_sim.tuning.tune import tune
+    from xcs_theory.display import write_csv
+
+    folder = out or o.default_folder(f"tune-{problem.name}")
+    with progress_bar("Tuning") as progress:
+        tuning = tune(
+            problem,
+            budget,
+            o.settings_from(settings),
+            goal=goal,
+            runs=runs,
+            trials=trials,
+            candidates=candidates,
+            seed=seed,
+            jobs=jobs,
+            out=folder,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    if tried := tuning.candidates:
+        rows = ([*map(as_typed, each.settings.values()), each.runs, each.loss] for each in tried)
+        write_csv(folder / "candidates.csv", [*tried[0].settings, "runs", "loss"], rows)
+    if json:
+        return print_json(tuning.to_dict())
+    print(
+        f"{problem.name}: {len(tried)} candidates in {tuning.seconds:g} s, on runs of "
+        f"{tuning.trials:,} trials. A run's cost is {goal}_at x sqrt(macroclassifiers).\n"
+    )
+    print_table(SETTING_HEADER, tuning.setting_rows())
+    print()
+    print_table(MEASURE_HEADER, tuning.measure_rows())
+    print(f"\n{textwrap.fill(tuning.answer, 100)}")
+    if tuning.verdict == "better":
+        pairs = (shlex.quote(f"{n}={as_typed(value)}") for n, value in tuning.settings.items())
+        print("\n" + " ".join(f"--set {pair}" for pair in pairs))

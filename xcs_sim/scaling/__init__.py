@@ -1,0 +1,1 @@
+"""How the least population size and the learning time grow within a family."""

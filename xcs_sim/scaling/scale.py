@@ -1,0 +1,208 @@
+"""`scale`: how a family's least population size and learning time grow, beside the laws."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple, Unpack
+
+from xcs_sim.experiments.experiment import GOALS, MAX_RUNS, TIME_LIMIT, require_whole
+from xcs_sim.experiments.runner import Progress, run_experiments
+from xcs_sim.parameters import MAX_POPULATION
+from xcs_sim.prediction.guides import caveats
+from xcs_sim.scaling.estimates import slope
+from xcs_sim.scaling.members import members_of, specs_of
+from xcs_sim.scaling.search import SEEDS, Size, search
+from xcs_sim.scaling.verdicts import judged
+from xcs_sim.validation.claims import Claim, claims_html, finite, span
+from xcs_sim.validation.statistics import Interval
+from xcs_theory.display import html_table
+from xcs_theory.errors import unknown
+from xcs_theory.problem_options import ProblemOptions
+
+GROWTH_HEADER = (
+    "growth of",
+    "sizes",
+    "as size^b: b",
+    "95% interval",
+    "as c^size: c",
+    "95% interval",
+)
+_LARGEST_EXPONENT = 700
+
+
+class Growth(NamedTuple):
+    """A quantity fitted over some `sizes` as size^`exponent`, and again as `factor`^size."""
+
+    sizes: tuple[int, ...]
+    exponent: Interval
+    factor: Interval
+
+    @classmethod
+    def of(cls, values: Mapping[int, Interval]) -> "Growth":
+        """Sizes whose interval lacks an end are left out."""
+        kept = {size: each for size, each in values.items() if each.low and finite(each.high)}
+        rate = slope(list(kept), list(kept.values()))
+        return cls(
+            tuple(kept),
+            slope([math.log(size) for size in kept], list(kept.values())),
+            Interval(*(math.inf if x > _LARGEST_EXPONENT else math.exp(x) for x in rate)),
+        )
+
+    def cells(self) -> tuple[object, ...]:
+        cells: list[object] = [", ".join(map(str, self.sizes)) or None]
+        for fit in (self.exponent, self.factor):
+            estimate, low, high = (float(f"{value:.3g}") for value in fit)
+            cells += [finite(estimate), span(low, high) if finite(high) is not None else None]
+        return tuple(cells)
+
+    def to_dict(self) -> dict[str, Any]:
+        document: dict[str, Any] = {"sizes": list(self.sizes)}
+        for name, (estimate, *ends) in (("exponent", self.exponent), ("factor", self.factor)):
+            bounded = math.isfinite(ends[1])
+            document |= {name: finite(estimate), f"{name}_interval": ends if bounded else None}
+        return document
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scaling:
+    """`sizes` has each size's least population size and trials, `growth` their fits, and `claims`
+    the laws' verdicts."""
+
+    family: str
+    goal: str
+    runs: int
+    seed: int
+    advice: bool
+    sizes: tuple[Size, ...]
+
+    @cached_property
+    def claims(self) -> tuple[Claim, ...]:
+        confidence = 1 - 0.05 / len(self.sizes)
+        return judged(
+            [size.member.laws for size in self.sizes],
+            [size.population(confidence) for size in self.sizes],
+            [size.time(True, confidence) for size in self.sizes],
+        )
+
+    @property
+    def growth(self) -> dict[str, Growth]:
+        sizes = {size.member.size: size for size in self.sizes}
+        return {
+            "population_size": Growth.of({n: size.population() for n, size in sizes.items()}),
+            f"{self.goal}_at": Growth.of({n: size.time() for n, size in sizes.items()}),
+            "at_twice": Growth.of({n: size.time(doubled=True) for n, size in sizes.items()}),
+        }
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = [
+            f"{size.spec} is censored: no N tried, up to {size.counts()[-1][0]:,}, worked within "
+            f"{size.member.experiment.trials:,} trials. Raise --trials or --max-population, or "
+            "change the settings."
+            for size in self.sizes
+            if size.censored
+        ]
+        if any(len(growth.sizes) < len(self.sizes) for growth in self.growth.values()):
+            notes.append(
+                "A fit leaves out each size whose interval lacks an end, as where runs meet the "
+                "limit of trials or solve at once. It describes only the sizes that it lists."
+            )
+        experiments = [size.member.experiment for size in self.sizes]
+        problems = [experiment.problem for experiment in experiments]
+        if any(p.dont_cares or p.weighted or p.noisy or not p.inputs.binary for p in problems):
+            notes.append("The laws assume uniform bits and no noise, which these problems lack.")
+        return (*notes, *caveats(experiments[0].parameters))
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        measured = "least N", f"{self.goal} at", "at twice that N"
+        return "problem", "trials allowed", *(x for m in measured for x in (m, "95% interval"))
+
+    def growth_rows(self) -> list[tuple[object, ...]]:
+        names = "the least N", "the trials there", "the trials at twice that N"
+        return [(n, *fit.cells()) for n, fit in zip(names, self.growth.values(), strict=True)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that `xcslab scale --json` prints."""
+        return {
+            **{name: getattr(self, name) for name in ("family", "goal", "runs", "seed", "advice")},
+            "sizes": [size.to_dict() for size in self.sizes],
+            "growth": {name: fit.to_dict() for name, fit in self.growth.items()},
+            "claims": [claim.to_dict() for claim in self.claims],
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        return f"Scaling({self.family!r}, {len(self.sizes)} sizes)"
+
+    def _repr_html_(self) -> str:
+        return (
+            html_table(self.header, [size.row() for size in self.sizes])
+            + html_table(GROWTH_HEADER, self.growth_rows())
+            + claims_html(self.claims)
+            + html_table(None, zip(self.notes))
+        )
+
+
+def scale(
+    family: str,
+    sizes: Sequence[int],
+    preset: str = "standard",
+    settings: Mapping[str, object] | None = None,
+    *,
+    advice: bool = True,
+    goal: str = "solved",
+    runs: int = 10,
+    trials: int | None = None,
+    max_population: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    out: Path | str | None = None,
+    scheduler: str | None = None,
+    time_limit: float = TIME_LIMIT,
+    progress: Progress | None = None,
+    **options: Unpack[ProblemOptions],
+) -> Scaling:
+    """Find each size's least population size and the trials that it needs, and judge the laws.
+
+    Args:
+        family: Such as `mux`, `hidden-parity:K,20` or `tables/{}.csv`.
+        sizes: The numbers that complete the family's name, or replace its letter or `{}`.
+        preset: The parameters to start from.
+        settings: Parameters by name, which override the preset and the advice.
+        advice: Whether the `standard` preset takes each size's advice for what is not set.
+        goal: "solved" or "mastered". A population size works if 80% of its runs get there.
+        runs: Runs for each population size tried. Twice as many then measure the trials.
+        trials: The most that a run may take; by default, what `check` gives each size.
+        max_population: The greatest N to try; by default, 16 times the advised one.
+        seed: The same seed gives the same results.
+        jobs: Threads; by default, one a core.
+        out: A folder that stores the runs, so that a later call picks up where this one stopped.
+        scheduler: The address of a Dask scheduler, whose workers then make the runs.
+        time_limit: Seconds for each call of the solver.
+        progress: Gets the share done of each round of runs.
+        **options: Problem options, as for `load_problem`.
+    """
+    if goal not in GOALS:
+        raise unknown("goal", str(goal), GOALS)
+    require_whole("runs", runs, 1, MAX_RUNS // 2)
+    require_whole("seed", seed, 0, 2**63 // SEEDS - 1)
+    advice = advice and preset == "standard"
+    members = members_of(
+        specs_of(family, sizes),
+        options,
+        preset,
+        settings or {},
+        advice=advice,
+        goal=goal,
+        trials=trials,
+        time_limit=time_limit,
+    )
+    if max_population is not None:
+        fewest = max(2 * member.experiment.problem.actions for member in members)
+        require_whole("max_population", max_population, fewest, MAX_POPULATION)
+    run = partial(run_experiments, jobs=jobs, out=out, scheduler=scheduler, progress=progress)
+    found = search(members, run, runs, seed, max_population)
+    return Scaling(family, goal, runs, seed, advice, found)

@@ -1,0 +1,1 @@
+"""A search for better settings than the advice, within a budget of time."""

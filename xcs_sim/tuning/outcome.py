@@ -1,0 +1,178 @@
+"""What `tune` found: the winner beside the advice, on seeds that the search never saw."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from xcs_sim.experiments.sweep import as_typed
+from xcs_sim.parameters import Parameters
+from xcs_sim.results import TIMES, RunResult
+from xcs_sim.tuning.aim import Aim
+from xcs_sim.tuning.race import FIRST_FRESH, Candidate
+from xcs_sim.validation.claims import finite, span
+from xcs_sim.validation.statistics import Interval, bootstrap, median, median_interval
+from xcs_theory.display import html_table
+from xcs_theory.problems.problem import Problem
+
+SETTING_HEADER = ("parameter", "advised", "tuned")
+MEASURE_HEADER = ("median on fresh seeds", "advised", "95% interval", "tuned", "95% interval")
+# Fewer give a median no 95% interval.
+FEWEST_RUNS = 6
+_UNKNOWN = Interval(math.nan, -math.inf, math.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    """Some settings and their fresh `runs`."""
+
+    settings: Mapping[str, Any]
+    parameters: Parameters
+    runs: tuple[RunResult, ...]
+    aim: Aim
+
+    def median(self, measure: str) -> Interval:
+        """Of `cost`, or of one of a run's measures. A time that was not reached is infinite."""
+        if not self.runs:
+            return _UNKNOWN
+        if measure == "cost":
+            return median_interval(self.aim.costs(self.runs))
+        values = (getattr(run, measure) for run in self.runs)
+        return median_interval([math.inf if value is None else value for value in values])
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        times = TIMES if self.aim.goal == "mastered" else TIMES[:1]
+        return *times, "macroclassifiers", "specificity", "cost"
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "runs": len(self.runs),
+            "arrivals": sum(self.aim.time(run) < math.inf for run in self.runs),
+            "lookup_tables": sum(map(self.aim.is_table, self.runs)),
+            "failures": int(np.isinf(self.aim.costs(self.runs)).sum()),
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        document: dict[str, Any] = {**self.counts}
+        for measure in self.measures:
+            estimate, *ends = map(finite, self.median(measure))
+            document |= {measure: estimate, f"{measure}_interval": ends}
+        return document | {
+            "settings": dict(self.settings),
+            "parameters": self.parameters.model_dump(),
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuning:
+    """`settings` are the winner's, ready for `run`. Every run of the `candidates`, of `tuned` and
+    of `advised` had `trials`. If no candidate beat the advice, `tuned` is `advised`."""
+
+    problem: Problem
+    budget: float
+    seconds: float
+    seed: int
+    trials: int
+    candidates: tuple[Candidate, ...]
+    tuned: Entrant
+    advised: Entrant
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return self.tuned.settings
+
+    @cached_property
+    def cost_ratio(self) -> Interval:
+        """The winner's median cost over the advice's, with a 95% bootstrap interval."""
+        if self.tuned is self.advised or len(self.tuned.runs) < FEWEST_RUNS:
+            return _UNKNOWN
+        costs = (each.aim.costs(each.runs) for each in (self.tuned, self.advised))
+        return bootstrap(lambda tuned, advised: median(tuned) / median(advised), *costs)
+
+    @property
+    def verdict(self) -> Literal["better", "no better", "worse", "inconclusive"]:
+        if len(self.candidates) < 2 or len(self.tuned.runs) < FEWEST_RUNS:
+            return "inconclusive"
+        _, low, high = self.cost_ratio
+        return "better" if high < 1 else "worse" if low > 1 else "no better"
+
+    @property
+    def answer(self) -> str:
+        if self.verdict == "inconclusive":
+            return (
+                f"The budget was too small to decide: it allowed {len(self.candidates)} candidates "
+                f"and {len(self.tuned.runs)} fresh runs of each entrant. Raise --budget."
+            )
+        if all(each.median("cost").estimate == math.inf for each in (self.tuned, self.advised)):
+            return (
+                f"Neither the advice nor the winner met the aim in most runs of {self.trials:,} "
+                "trials. Raise --trials or --budget."
+            )
+        if self.tuned is self.advised:
+            return f"None of {len(self.candidates) - 1} other candidates beat the advice. Keep it."
+        estimate, low, high = (float(f"{value:.2g}") for value in self.cost_ratio)
+        if 0 < estimate < math.inf:
+            why = f"its cost is {estimate:g} times the advice's (95% interval {span(low, high)})"
+        else:
+            why = f"{'it' if estimate else 'the advice'} fails the aim in at least half of its runs"
+        if self.verdict == "better":
+            time = f"{self.tuned.aim.goal}_at"
+            slower = self.tuned.median(time).estimate > self.advised.median(time).estimate
+            price = " It is more compact, but its median time is longer." * slower
+            return f"The winner is better than the advice: {why}.{price}"
+        shown = "worse" if self.verdict == "worse" else "not shown to be better"
+        return f"The winner is {shown} than the advice: {why}. Keep the advice."
+
+    def setting_rows(self) -> list[tuple[object, ...]]:
+        advised, tuned = (each.parameters.model_dump() for each in (self.advised, self.tuned))
+        return [(n, as_typed(advised[n]), as_typed(tuned[n])) for n in self.settings if n in tuned]
+
+    def measure_rows(self) -> list[tuple[object, ...]]:
+        def cells(entrant: Entrant, measure: str) -> tuple[object, ...]:
+            estimate, low, high = entrant.median(measure)
+            return "not reached" if estimate == math.inf else finite(estimate), span(low, high)
+
+        advised, tuned = self.advised, self.tuned
+        labels = "runs", f"runs that {tuned.aim.goal} it", "lookup tables", "runs that fail the aim"
+        counts = zip(labels, advised.counts.values(), tuned.counts.values(), strict=True)
+        return [
+            *((name, *cells(advised, name), *cells(tuned, name)) for name in tuned.measures),
+            *((label, first, "", second, "") for label, first, second in counts),
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that `xcslab tune --json` prints."""
+        ratio, *ends = map(finite, self.cost_ratio)
+        tuned, advised = self.tuned.to_dict(), self.advised.to_dict()
+        for entrant in (tuned, advised):  # a plug-in goes by its name
+            own = entrant["parameters"]
+            entrant["settings"] = {n: own.get(n, v) for n, v in entrant["settings"].items()}
+        return {
+            "problem": self.problem.name,
+            "goal": self.tuned.aim.goal,
+            "settings": tuned["settings"],
+            "verdict": self.verdict,
+            "answer": self.answer,
+            "cost_ratio": ratio,
+            "cost_ratio_interval": ends,
+            "tuned": tuned,
+            "advised": advised,
+            "candidates": len(self.candidates),
+            "first_run": FIRST_FRESH,
+            **{name: getattr(self, name) for name in ("trials", "seed", "budget", "seconds")},
+        }
+
+    def __repr__(self) -> str:
+        return f"Tuning({self.problem.name!r}, {self.verdict})"
+
+    def _repr_html_(self) -> str:
+        return (
+            html_table(SETTING_HEADER, self.setting_rows())
+            + html_table(MEASURE_HEADER, self.measure_rows())
+            + html_table(None, [(self.answer,)])
+        )

@@ -1,0 +1,123 @@
+"""`tune`: search from the advice for better settings, and test the winner on fresh seeds."""
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from xcs_sim.experiments.executors import all_cores
+from xcs_sim.experiments.experiment import (
+    MAX_RUNS,
+    TIME_LIMIT,
+    Experiment,
+    Results,
+    configured,
+    require_whole,
+)
+from xcs_sim.experiments.runner import MAX_JOBS, Progress, run_experiments
+from xcs_sim.parameters import Parameters, parameters_for, spelled
+from xcs_sim.prediction.guides import GUIDES
+from xcs_sim.results import RunResult
+from xcs_sim.tuning.aim import Aim
+from xcs_sim.tuning.outcome import FEWEST_RUNS, Entrant, Tuning
+from xcs_sim.tuning.race import Track, winner
+from xcs_sim.tuning.space import Proposals, optuna_at_work, space_of
+from xcs_sim.validation.sizing import sized_settings, sized_trials
+from xcs_theory.errors import InputError
+from xcs_theory.problems.problem import Problem
+
+# The shares of the budget by which the solver, the pilot, the race and the final have ended.
+_SOLVED, _PILOTED, _RACED, _ENDED = 0.1, 0.2, 0.7, 0.98
+
+
+def tune(
+    problem: Problem | str,
+    budget: float,
+    settings: Mapping[str, object] | None = None,
+    *,
+    goal: str = "solved",
+    runs: int = 30,
+    trials: int | None = None,
+    candidates: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    out: Path | str | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Tuning:
+    """Search from the advice for settings that give a compact, accurate population sooner.
+
+    Args:
+        problem: A problem, its name or its file.
+        budget: Seconds by the clock, apart from compiling the simulator.
+        settings: Parameters by name that are fixed, for the advice and for every candidate.
+        goal: "solved" or "mastered".
+        runs: The most fresh runs for the winner, and for the advice.
+        trials: Every run's length; by default, three times what the advice needs.
+        candidates: The most to try, the advice among them. A search that ends so is repeatable.
+        seed: Seeds the search and the runs.
+        jobs: Threads, and so how many candidates run at once; by default, one a core.
+        out: A folder that stores the runs. A later call retraces them at once, and goes further.
+        scheduler: The address of a Dask scheduler, whose workers then make the runs.
+        progress: Gets the share of the budget that is spent.
+    """
+    if isinstance(budget, bool) or not (isinstance(budget, Real) and 0 < float(budget) < math.inf):
+        raise InputError(f"the budget is a number of seconds above 0, such as 60, not {budget!r}")
+    width = all_cores() if jobs is None else jobs
+    require_whole("jobs", width, 1, MAX_JOBS)
+    require_whole("runs", runs, FEWEST_RUNS, MAX_RUNS)
+    if candidates is not None:
+        require_whole("candidates", candidates, 2, MAX_RUNS)
+    fixed = {spelled(name): value for name, value in (settings or {}).items()}
+    problem, given = configured(problem, "standard", fixed)
+    Experiment.of(problem, settings=fixed, trials=trials, seed=seed, until=goal)  # checks them
+    loaded = problem
+
+    def build(chosen: Mapping[str, Any]) -> Parameters:
+        return parameters_for(loaded, settings={**advice, **chosen, **fixed})
+
+    def run(experiments: Sequence[Experiment], deadline: float) -> list[Results]:
+        if progress:
+            progress(min(1, (time.monotonic() - began) / budget))
+        return run_experiments(
+            experiments, jobs=jobs, out=out, scheduler=scheduler, deadline=deadline
+        )
+
+    def entrant(chosen: Mapping[str, Any], fresh: tuple[RunResult, ...]) -> Entrant:
+        return Entrant(MappingProxyType({**advice, **chosen, **fixed}), build(chosen), fresh, aim)
+
+    with optuna_at_work():
+        if not space_of(problem, given, fixed):
+            raise InputError("every parameter that tune searches is fixed; leave out some --set")
+        # The kernel is compiled before the clock starts.
+        brief = given.model_copy(update={"condensation_trials": 0})
+        warming = Experiment(problem, brief, runs=1, trials=1, seed=0, record_every=1, against=None)
+        run_experiments([warming], jobs=1, scheduler=scheduler)
+        began = time.monotonic()
+
+        guide = GUIDES[given.learner]
+        niches = guide.niches(problem, min(TIME_LIMIT, _SOLVED * budget))
+        advice = sized_settings(problem, niches, guide.advise(problem, niches), given, fixed)[0]
+        advised, aim = build({}), Aim.of(problem, niches, given, goal)
+        longest = sized_trials(problem, niches, advised)
+        horizon = longest + advised.condensation_trials
+        track = Track(
+            run, Experiment(problem, advised, 1, longest, seed, horizon, None), aim, width
+        )
+        trials = trials or track.pilot(began + _PILOTED * budget)
+        space = space_of(problem, advised, fixed)
+        proposals = Proposals(space, advised, seed)
+        judged = track.race(
+            proposals, build, trials, began + _RACED * budget, candidates or math.inf
+        )
+
+    start = {name: getattr(advised, name) for name in space}
+    best = winner(judged).settings if judged else start
+    finalists = [start] if best == start else [start, best]
+    fresh = track.final(list(map(build, finalists)), trials, runs, began + _ENDED * budget)
+    entrants = list(map(entrant, finalists, fresh))
+    spent = round(time.monotonic() - began, 2)
+    return Tuning(problem, budget, spent, seed, trials, tuple(judged), entrants[-1], entrants[0])
