@@ -2,7 +2,7 @@
 
 from xcs_sim.kernel.draws import below
 from xcs_sim.kernel.jit import inlined, operator
-from xcs_sim.kernel.matching import advocates
+from xcs_sim.kernel.matching import advocates, first_visit
 from xcs_sim.kernel.state import INITIAL_PREDICTION, Floats, Population, Record, Settings, Words
 
 
@@ -12,8 +12,9 @@ def generate_prediction_array(pop: Population, match_set: Words) -> Floats:
     predictions, weights = pop.predictions, pop.weights
     for action in range(len(predictions)):
         predictions[action] = weights[action] = 0.0
-    for slot in advocates(pop, match_set, len(predictions), pop.listed):
-        rule = pop.rules[slot]
+    slots = advocates(pop, match_set, len(predictions), pop.listed)
+    for i in range(len(slots)):
+        rule = first_visit(pop, slots, i)
         action, fitness = rule.action, rule.fitness
         predictions[action] += rule.prediction * fitness
         weights[action] += fitness

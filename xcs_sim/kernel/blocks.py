@@ -5,6 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from xcs_sim.kernel.state import BLOCK_WORDS
@@ -43,6 +44,19 @@ overlap = _instruction(
         "!=", builder.bitcast(builder.and_(a, b), _BITS), _BITS(0)
     ),
 )
+
+
+def _fetch(builder: Any, span: Any, index: Any) -> Any:
+    address = builder.gep(builder.extract_value(span, 0), [index])
+    byte, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [byte, number, number, number])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [builder.bitcast(address, byte), number(0), number(3), number(1)])
+    return cgutils.true_bit
+
+
+# prefetch(span, i) asks the CPU for span[i] ahead of time. It may lie past the end.
+prefetch = _instruction(types.boolean, _fetch)
 
 
 def _store(_context: Any, words: Any, w: Any, block: Any) -> Any:

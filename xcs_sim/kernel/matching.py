@@ -1,6 +1,6 @@
 """Match sets, covering and action sets."""
 
-from xcs_sim.kernel.blocks import load, overlap, store, union, without
+from xcs_sim.kernel.blocks import load, overlap, prefetch, store, union, without
 from xcs_sim.kernel.deletion import delete_from_population
 from xcs_sim.kernel.draws import uniform
 from xcs_sim.kernel.jit import (
@@ -12,6 +12,7 @@ from xcs_sim.kernel.jit import (
     inlined,
     is_plug_in,
     lowest_one,
+    signed,
     word,
 )
 from xcs_sim.kernel.memory import first
@@ -23,11 +24,13 @@ from xcs_sim.kernel.state import (
     NONE,
     ActionSet,
     Population,
+    Record,
     Slots,
     Words,
 )
 
 _MOST_TRIES = 10_000
+_RULES_AHEAD = 48
 
 
 @inlined
@@ -38,7 +41,11 @@ def match(pop: Population, situation: Words) -> Words:
         rejecting = load(rejects[situation[0] & word(15)], w)
         for group in range(1, len(rejects) >> 4):
             seen = situation[group >> 4] >> word(4 * group & 63) & word(15)
-            rejecting = union(rejecting, load(rejects[word(16 * group) + seen], w))
+            row = rejects[word(16 * group) + seen]
+            rejecting = union(rejecting, load(row, w))
+            if w > 4 * BLOCK_WORDS:  # more rows than the CPU would follow by itself
+                prefetch(row, w + 2 * BLOCK_WORDS)
+                prefetch(row, w + 2 * BLOCK_WORDS + BLOCK_WORDS // 2)
         store(pop.match_set, w, without(load(live, w), rejecting))
     return first(pop.match_set, pop.status.used_words)
 
@@ -65,6 +72,14 @@ def advocates(pop: Population, match_set: Words, action: int, into: Slots) -> Sl
             if bits == ZERO:
                 break
     return first(into, count)
+
+
+@inlined
+def first_visit(pop: Population, slots: Slots, i: int) -> Record:
+    """Rule i of a new set. In a large population the later ones are far from the CPU's caches."""
+    if i + _RULES_AHEAD < len(slots):
+        prefetch(pop.rules, signed(slots[i + _RULES_AHEAD]))
+    return pop.rules[slots[i]]
 
 
 @inlined

@@ -4,6 +4,7 @@ import math
 
 from xcs_sim.kernel.actions import highest
 from xcs_sim.kernel.jit import ONE, ZERO, Word, compiled, inlined, lowest_one, signed, word
+from xcs_sim.kernel.matching import first_visit
 from xcs_sim.kernel.population import find
 from xcs_sim.kernel.state import (
     NONE,
@@ -127,9 +128,10 @@ def episode_outcome(measures: Measures, steps: int, loss: float) -> float:
 @inlined
 def note_explore_set(measures: Measures, pop: Population, action_set: ActionSet) -> None:
     order = micros = 0
-    for slot in action_set.slots:
-        order += pop.rules[slot].order * pop.rules[slot].numerosity
-        micros += pop.rules[slot].numerosity
+    for i in range(len(action_set.slots)):
+        rule = first_visit(pop, action_set.slots, i)
+        order += rule.order * rule.numerosity
+        micros += rule.numerosity
     measures.tally.specificity_sum += order / (micros * pop.settings.length)
     # The gradients F / sum F of a set add up to 1, so their mean is 1 / its size.
     measures.tally.gradient_sum += 1 / len(action_set.slots)

@@ -24,15 +24,17 @@ def _ranked(rules: Records, slots: Slots, scores: Floats, generator: Record, ran
     level, tied = math.inf, 0
     while rank >= 0:
         above, level, tied = level, 0.0, 0
-        for score in scores:
-            level = max(level, score if score < above else 0.0)
         for i in range(len(slots)):
-            tied += rules[slots[i]].numerosity * (scores[i] == level)
+            # Seldom true in a large set, where this is worth a branch.
+            if level <= scores[i] < above:
+                tied = rules[slots[i]].numerosity + (tied if scores[i] == level else 0)
+                level = scores[i]
         rank -= tied
-    place, chosen = below(generator, tied), 0
-    for i in range(len(slots)):
-        place -= rules[slots[i]].numerosity * (scores[i] == level)
-        chosen += place >= 0
+    place, chosen = below(generator, tied), -1
+    while place >= 0:
+        chosen += 1
+        if scores[chosen] == level:
+            place -= rules[slots[chosen]].numerosity
     return chosen
 
 

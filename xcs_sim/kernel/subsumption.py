@@ -54,7 +54,7 @@ def do_action_set_subsumption(pop: Population, action_set: ActionSet) -> ActionS
     general, least, tied = NONE, pop.settings.length + 1, 0
     for slot in action_set.slots:
         order = pop.rules[slot].order
-        if order <= least and could_subsume(pop.rules[slot], pop.settings):
+        if (order <= least) & could_subsume(pop.rules[slot], pop.settings):
             tied = tied + 1 if order == least else 1
             if tied == 1 or below(pop.generator, tied) == 0:
                 general, least = signed(slot), order
