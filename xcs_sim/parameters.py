@@ -232,7 +232,7 @@ def parameters_for(
     given = _typed({spelled(name): value for name, value in (settings or {}).items()})
     values = {"exploit_updates": problem.transitions is not None, **_PRESETS[preset]}
     if preset == "lanzi2007":
-        values |= _LANZI_BY_PROBLEM.get(problem.name, {})
+        values |= _LANZI_BY_PROBLEM.get(problem.name.partition("@")[0], {})
     if problem.transitions:
         values["gamma"] = problem.transitions.gamma
 

@@ -17,6 +17,7 @@ MUX = load_problem("mux:11")
         ("kovacs2001", "kk:fig10,800", 2000, 8, 25, "uniform", False),
         ("lanzi2007", "mux:11", 1000, 10, 0, "one-point", True),
         ("lanzi2007", "mux:20", 2000, 1, 0, "one-point", True),
+        ("lanzi2007", "mux:20@noise=flip:0.1", 2000, 1, 0, "one-point", True),
         ("lanzi2007", "woods2", 1600, 10, 25, "one-point", True),
         ("xcslib", "mux:20", 1000, 10, 25, "two-point", True),
     ],
