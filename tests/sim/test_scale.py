@@ -8,12 +8,12 @@ import pytest
 from scipy.stats import linregress, t
 from typer.testing import CliRunner
 
-from xcs_sim import run, scale
+from xcs_sim import predict, run, scale
 from xcs_sim.cli.app import app
 from xcs_sim.experiments import executors
 from xcs_sim.prediction.sufficiency import Ladder, climb
 from xcs_sim.scaling.estimates import slope, threshold_interval
-from xcs_sim.scaling.members import specs_of
+from xcs_sim.scaling.members import members_of, specs_of
 from xcs_sim.scaling.verdicts import judged
 from xcs_sim.validation.statistics import Interval
 from xcs_theory import InputError
@@ -160,3 +160,12 @@ def test_the_command_keeps_a_censored_size_censored(tmp_path):
     assert hard["population_size_interval"][1] is None
     assert "Bonferroni" in (tmp_path / "index.html").read_text()
     assert all((tmp_path / f"scaling.{kind}").stat().st_size for kind in ("png", "pdf", "svg"))
+
+
+def test_a_sequential_family_is_discounted_as_its_advice_says():
+    specs = specs_of("corridor", [20])
+    keywords = {"advice": True, "goal": "solved", "trials": None, "time_limit": 5}
+    (member,) = members_of(specs, {}, "standard", {}, **keywords)
+    advised = predict("corridor:20").advice.settings["gamma"]
+    assert member.experiment.problem.transitions.gamma == advised > 0.71
+    assert member.experiment.parameters.gamma == advised

@@ -8,8 +8,8 @@ from types import MappingProxyType
 
 from xcs_sim.experiments.experiment import Experiment, configured, require_one_gamma, require_whole
 from xcs_sim.learners import LEARNERS
-from xcs_sim.parameters import Parameters, parameters_for, spelled
-from xcs_sim.prediction.guides import GUIDES
+from xcs_sim.parameters import Parameters, spelled
+from xcs_sim.prediction.guides import guide_for
 from xcs_sim.validation.sizing import sized_settings, sized_trials
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.errors import InputError, LimitError
@@ -80,12 +80,12 @@ def members_of(
     members = []
     for size, problem in loaded.items():
         problem, given = configured(problem, preset, settings)
-        guide = GUIDES[given.learner]
+        guide = guide_for(problem, given)
         niches = guide.niches(problem, time_limit)
         advised = guide.advise(problem, niches)
         changes = sized_settings(problem, niches, advised, given, settings)[0] if advice else {}
         start = {"population_size": advised.settings["population_size"]}
-        parameters = parameters_for(problem, preset, {**changes, **start, **settings})
+        problem, parameters = configured(problem, preset, {**changes, **start, **settings})
         length = trials or sized_trials(problem, niches, parameters)
         horizon = length + parameters.condensation_trials
         experiment = Experiment(problem, parameters, 1, length, 0, horizon, None, until=goal)

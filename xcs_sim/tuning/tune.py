@@ -19,7 +19,7 @@ from xcs_sim.experiments.experiment import (
 )
 from xcs_sim.experiments.runner import MAX_JOBS, Progress, run_experiments
 from xcs_sim.parameters import Parameters, parameters_for, spelled
-from xcs_sim.prediction.guides import GUIDES
+from xcs_sim.prediction.guides import guide_for
 from xcs_sim.results import RunResult
 from xcs_sim.tuning.aim import Aim
 from xcs_sim.tuning.outcome import FEWEST_RUNS, Entrant, Tuning
@@ -74,7 +74,7 @@ def tune(
     fixed = {spelled(name): value for name, value in (settings or {}).items()}
     problem, given = configured(problem, "standard", fixed)
     Experiment.of(problem, settings=fixed, trials=trials, seed=seed, until=goal)  # checks them
-    loaded = problem
+    loaded, advice = problem, dict[str, Any]()
 
     def build(chosen: Mapping[str, Any]) -> Parameters:
         return parameters_for(loaded, settings={**advice, **chosen, **fixed})
@@ -98,10 +98,11 @@ def tune(
         run_experiments([warming], jobs=1, scheduler=scheduler)
         began = time.monotonic()
 
-        guide = GUIDES[given.learner]
+        guide = guide_for(problem, given)
         niches = guide.niches(problem, min(TIME_LIMIT, _SOLVED * budget))
         advice = sized_settings(problem, niches, guide.advise(problem, niches), given, fixed)[0]
-        advised, aim = build({}), Aim.of(problem, niches, given, goal)
+        problem, advised = configured(problem, "standard", {**advice, **fixed})
+        aim = Aim.of(problem, niches, advised, goal)
         longest = sized_trials(problem, niches, advised)
         horizon = longest + advised.condensation_trials
         track = Track(
