@@ -35,6 +35,17 @@ def test_a_lookup_table_fails_the_aim_unless_nothing_is_smaller(spec, allowed):
     assert math.isfinite(aim.cost(table)) == allowed
 
 
+def test_so_does_a_table_that_is_compacted_only_after_the_goal():
+    problem = load_problem("mux:6")
+    aim = Aim.of(problem, niches_of(problem), parameters_for(problem), "mastered")
+    settings = {"p_wildcard": 0, "population_size": 2000}
+    (late,) = run(problem, settings=settings, runs=1, trials=30_000).runs
+    assert late.mastered_at
+    assert late.macroclassifiers < 128
+    assert late.specificity < 0.6
+    assert aim.cost(late) == math.inf
+
+
 def test_the_winner_keeps_what_is_fixed_and_its_fresh_runs_can_be_repeated(stored):
     _, tuning = stored
     assert len(tuning.candidates) == 8
@@ -80,6 +91,7 @@ def test_the_verdict(stored, tuned, advised, verdict):
 
     def entrant(time):
         good = replace(tuning.advised.runs[0], macroclassifiers=20, specificity=0.5, performance=1)
+        good = replace(good, curves=good.curves[-1:])
         runs = tuple(replace(good, solved_at=time and time + 50 * k) for k in range(10))
         return replace(tuning.advised, runs=runs)
 

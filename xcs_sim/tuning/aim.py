@@ -18,8 +18,8 @@ _STILL_RIGHT = 0.95
 
 @dataclass(frozen=True)
 class Aim:
-    """A run is a lookup table if it ends with `table` rules or more, or above `specificity`.
-    `performances` are a perfect one and a hopeless one."""
+    """A run is a lookup table if it ends with `table` rules or more, or is above `specificity` at
+    the goal or at the end. `performances` are a perfect one and a hopeless one."""
 
     goal: str
     table: float
@@ -51,11 +51,14 @@ class Aim:
         return math.inf if trial is None else max(trial, 1)
 
     def is_table(self, run: RunResult) -> bool:
-        return run.macroclassifiers >= self.table or (run.specificity or 0) > self.specificity
+        # A table that the GA compacts afterwards still owes its time to being one.
+        at_goal = float(np.interp(self.time(run), run.curve("trial"), run.curve("specificity")))
+        specificity = max(at_goal, run.specificity or 0)
+        return run.macroclassifiers >= self.table or specificity > self.specificity
 
     def cost(self, run: RunResult) -> float:
         """The trials to the goal times the root of the final macro-classifiers. It is infinite for
-        a run that never got there, that has lost it since, or that ends as a lookup table."""
+        a run that never got there, that has lost it since, or that is a lookup table."""
         lost = not self.sequential and (run.performance or 0) < _STILL_RIGHT
         if lost or self.is_table(run):
             return math.inf

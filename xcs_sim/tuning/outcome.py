@@ -149,8 +149,10 @@ class Tuning:
         """The document that `xcslab tune --json` prints."""
         ratio, *ends = map(finite, self.cost_ratio)
         tuned, advised = self.tuned.to_dict(), self.advised.to_dict()
-        for entrant in (tuned, advised):  # a plug-in goes by its name
-            own = entrant["parameters"]
+        # A plug-in goes by the text that gave it, or else by its name.
+        texts = {n: v for n, v in self.settings.items() if isinstance(v, str) and ":" in v}
+        for entrant in (tuned, advised):
+            own = entrant["parameters"] | texts
             entrant["settings"] = {n: own.get(n, v) for n, v in entrant["settings"].items()}
         return {
             "problem": self.problem.name,

@@ -23,6 +23,7 @@ _FIRST_PILOT, FIRST_FRESH = 100, 1000
 _PILOT_RUNS, _PILOT_TRIALS, _PILOT_GROWTH = 3, 2000, 4
 # A run lasts for this many times what the advice needs, which lets its population settle.
 SETTLING = 3
+_POINTS = 100
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Track:
             self.advised,
             parameters=parameters,
             trials=trials,
-            record_every=trials + parameters.condensation_trials,
+            record_every=max(1, (trials + parameters.condensation_trials) // _POINTS),
             first_run=numbers.start,
             runs=len(numbers),
         )
