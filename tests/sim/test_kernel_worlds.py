@@ -207,7 +207,7 @@ def test_nominal_rules_are_learnt_and_counted():
 
 def test_a_population_answers_as_the_twin_does():
     simulation = Simulation(problem_of(NOMINAL), against=None).step(300)
-    rules = [Classifier(*rule) for rule in simulation.population().itertuples(index=False)]
+    rules = [Classifier(*rule[:9]) for rule in simulation.population().itertuples(index=False)]
     plain = XCS(Observations(NOMINAL, None), simulation.parameters, None)
     asked = [row[0] for row in NOMINAL] + ["090", "777"]
     expected = [plain.prediction_array([cl for cl in rules if cl.matches(s)]) for s in asked]
@@ -221,3 +221,8 @@ def test_always_answering_the_common_class_shows(name):
     rules = [{"condition": "#" * problem.length, "action": a, "prediction": 0} for a in (0, 1)]
     end = Simulation(problem, settings=NO_GA, population=rules).step(2000).result()
     assert end.performance > 0.97 and end.class_performance == (1, 0)
+
+
+def test_mastery_is_said_to_be_unmeasured_on_many_nominal_inputs():
+    problem = problem_of([("".join(s), int(s[0] == "1"), 1) for s in product("0123", repeat=7)])
+    assert "mastered_at" in run(problem, runs=1, trials=10, against=None).reasons

@@ -9,11 +9,13 @@ import pytest
 
 from tests.cli.harness import COMMAND
 from tests.sim import operators
+from tests.sim.operators import roulette as operators_roulette
 from tests.sim.test_kernel_distributions import largest_shift
 from tests.sim.test_simulation import whole
 from xcs_sim import Simulation, read_store, run, sweep
+from xcs_sim.parameters import parameters_for
 from xcs_sim.running import Run
-from xcs_theory import InputError
+from xcs_theory import InputError, load_problem
 
 FILE = operators.__file__
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -172,3 +174,46 @@ def test_a_sweep_finds_an_operator_beside_its_file_and_varies_its_parameter(tmp_
     first, second = (arm.results for arm in sweep(tmp_path / "plan.toml").arms)
     assert first.runs != second.runs
     assert second.to_dict()["parameters"].items() >= {"accuracy": "steep", "Low": 1}.items()
+
+
+def source_of(text, folder, name="mine.py"):
+    folder.mkdir(exist_ok=True)
+    (folder / name).write_text(text)
+    settings = {"accuracy": f"{folder / name}:own"}
+    return parameters_for(load_problem("mux:3"), settings=settings).accuracy.source
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def by(k): return lambda x: k * x\na, b, c = by(1), by(2), by(VALUE)\n"
+        "def own(rule, settings): return a(1) + b(1) + c(1)",
+        "from numpy import ones\nW = ones(2000)\nW[1000] = VALUE\n"
+        "def at(i, table=W): return table[i]\n"
+        "def own(rule, settings): return at(1000) + ones(1)[0]",
+        "def helper(): return VALUE\ndef own(rule, settings): return helper()",
+    ],
+)
+def test_all_that_an_operator_reads_is_in_its_source(text, tmp_path):
+    first, second = (source_of(text.replace("VALUE", v), tmp_path, "operator.py") for v in "12")
+    assert first != second
+
+
+def test_each_file_gets_its_own_neighbours(tmp_path):
+    for value in "123":
+        (folder := tmp_path / str(value == "1")).mkdir(exist_ok=True)
+        (folder / "common.py").write_text(f"LOW = {value}")
+        text = "from common import LOW\ndef own(rule, settings): return LOW"
+        assert f"LOW = {value}" in source_of(text, folder)
+
+
+def test_a_selection_may_change_its_copy_of_the_rules():
+    def scribbling(rules, rng, settings):
+        index = operators_roulette(rules, rng, settings)
+        rules.fitness[0] = 99.0
+        return index
+
+    ends = [
+        Simulation("mux:6", settings={"selection": s}).step(500) for s in (scribbling, "roulette")
+    ]
+    assert ends[0].result() == ends[1].result()

@@ -71,7 +71,7 @@ def optima_of(
 
 
 def _mastery_is_measured(problem: Problem) -> bool:
-    return bool(2**problem.length - problem.dont_cares <= MASTERY_INPUTS)
+    return problem.inputs.count <= MASTERY_INPUTS
 
 
 def spoiled_by(until: str | None) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import math
 
-from xcs_sim.kernel.jit import WORDS, compiled, inlined, likely, operator
+from xcs_sim.kernel.jit import CHOICES, compiled, inlined, likely, operator
 from xcs_sim.kernel.state import Population, Record, Settings, Slots
 
 
@@ -24,7 +24,7 @@ def exponential(rule: Record, settings: Settings) -> float:
 
 
 accuracy = operator("accuracy", {"power": power, "exponential": exponential})
-_EXPONENTIAL = WORDS["accuracy"].index("exponential")
+_EXPONENTIAL = CHOICES["accuracy"].index("exponential")
 
 
 @compiled

@@ -11,7 +11,7 @@ from numba.extending import overload_method
 
 from xcs_sim.kernel.draws import below, uniform
 from xcs_sim.kernel.jit import inlined, signed
-from xcs_sim.kernel.memory import StructType, as_array, first
+from xcs_sim.kernel.memory import StructType, as_array, prefix
 from xcs_sim.kernel.state import Condition, Floats, Record, Records, Settings, Slots, Struct, Words
 from xcs_sim.kernel.symbols import WILDCARD, put_symbol, symbol_at
 
@@ -141,10 +141,11 @@ def selection(
     call: Call, rules: Records, slots: Slots, scores: Floats, generator: Record, settings: Settings
 ) -> tuple[int, int]:
     call.last.rules = len(slots)
-    for i in range(len(slots)):
-        _shown(call, i, rules[slots[i]], settings)
-    shown, mother, father = as_array(first(call.rules, len(slots))), 0, 0
+    shown, mother, father = as_array(prefix(call.rules, len(slots))), 0, 0
     for _ in range(2):
+        # Anew for each parent, since the function may have changed its copy.
+        for i in range(len(slots)):
+            _shown(call, i, rules[slots[i]], settings)
         index = _number(user(shown, call.rng, _begin_drawing(call)))
         _end(call, 0 <= index < len(slots) and index == int(index))
         mother, father = father, int(index)

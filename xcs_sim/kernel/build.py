@@ -11,7 +11,7 @@ from xcs_sim.kernel.environments import is_best
 from xcs_sim.kernel.jit import compiled
 from xcs_sim.kernel.matching import match
 from xcs_sim.kernel.measures import hash_targets, note_outcome, note_regret, observe, start_interval
-from xcs_sim.kernel.population import add_micro, new_slot, occupy, tidy
+from xcs_sim.kernel.population import add_micro, occupy, scratch_slot, tidy
 from xcs_sim.kernel.state import NONE, Environment, Measures, Population
 
 LEARNERS = {"xcs": xcs, "ucs": ucs}
@@ -76,7 +76,7 @@ def _look(pop: Population, measures: Measures) -> None:
 
 
 def _adopt(pop: Population, slot: int, numerosity: int) -> None:
-    occupy(pop, new_slot(pop), slot)
+    occupy(pop, scratch_slot(pop), slot)
     for _ in range(numerosity):
         add_micro(pop, slot)
 

@@ -9,7 +9,7 @@ draw chooses between the two parts and a rejection starts over, so the distribut
 
 from xcs_sim.kernel.draws import spin, uniform
 from xcs_sim.kernel.jit import compiled, inlined, is_plug_in, operator, signed
-from xcs_sim.kernel.memory import first
+from xcs_sim.kernel.memory import prefix
 from xcs_sim.kernel.population import looks_unfit, refresh, remove_micro
 from xcs_sim.kernel.state import NONE, Population, Record, Settings
 
@@ -19,7 +19,8 @@ def _plain_vote(rule: Record, mean_fitness: float, settings: Settings) -> float:
     return float(rule.set_size * rule.numerosity)
 
 
-# The built-in votes differ only in `settings.deletion_delay`, and are drawn as described above.
+# Only a user's vote is called. The built-in ones are drawn as described above, and differ only in
+# `settings.deletion_delay`, the experience from which fitness counts: theta_del under t3.
 _vote = operator("deletion", dict.fromkeys(("t1", "t2", "t3"), _plain_vote))
 
 
@@ -27,7 +28,7 @@ _vote = operator("deletion", dict.fromkeys(("t1", "t2", "t3"), _plain_vote))
 def _spin_votes(pop: Population) -> int:
     """The plain roulette, for a user's vote. If every vote is 0, each micro-classifier has one."""
     status, total = pop.status, 0.0
-    rules, mean = first(pop.rules, 64 * status.used_words), status.fitness_sum / status.micro_count
+    rules, mean = prefix(pop.rules, 64 * status.used_words), status.fitness_sum / status.micro_count
     for slot in range(len(rules)):
         if rules[slot].numerosity:
             total += _vote(rules[slot], mean, pop.settings)
@@ -36,7 +37,7 @@ def _spin_votes(pop: Population) -> int:
     if total < 1e-290:
         for slot in range(len(rules)):
             pop.scores[slot] = total = rules[slot].numerosity + (total if slot else 0.0)
-    return spin(pop.generator, first(pop.scores, len(rules)))
+    return spin(pop.generator, prefix(pop.scores, len(rules)))
 
 
 @inlined
@@ -48,7 +49,7 @@ def _sum_excess(pop: Population) -> float:
     mean = status.fitness_sum / status.micro_count
     limit = pop.settings.delta * mean
     total, kept = 0.0, 0
-    for slot in first(pop.suspects, status.suspect_count):
+    for slot in prefix(pop.suspects, status.suspect_count):
         rule = pop.rules[slot]
         stays = looks_unfit(pop, rule)
         excess = rule.set_size * rule.numerosity * (mean * rule.numerosity / rule.fitness - 1)
@@ -68,7 +69,7 @@ def _choose_victim(pop: Population) -> int:
         point = uniform(pop.generator) * (excess + bound * status.micro_top)
         if point < excess:
             chosen = 0
-            for cumulative in first(pop.scores, status.suspect_count):
+            for cumulative in prefix(pop.scores, status.suspect_count):
                 chosen += cumulative <= point
             return signed(pop.suspects[chosen])
         # The whole part picks the micro-classifier, and the fraction decides whether it is taken.

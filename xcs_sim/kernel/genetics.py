@@ -3,16 +3,16 @@
 from xcs_sim.kernel.crossover import apply_crossover
 from xcs_sim.kernel.deletion import delete_from_population
 from xcs_sim.kernel.draws import spin, uniform
-from xcs_sim.kernel.jit import compiled, inlined, signed, words
+from xcs_sim.kernel.jit import choices, compiled, inlined, signed
 from xcs_sim.kernel.matching import specialise
-from xcs_sim.kernel.memory import first
+from xcs_sim.kernel.memory import prefix
 from xcs_sim.kernel.mutation import mutate_action, mutate_condition
 from xcs_sim.kernel.population import (
     add_micro,
     condition_of,
     copy_rule,
     insert_in_population,
-    new_slot,
+    scratch_slot,
     survivors,
 )
 from xcs_sim.kernel.selection import select_parents
@@ -23,7 +23,7 @@ FITNESS_REDUCTION = 0.1
 SPECIFY_ERROR_RATIO = 2
 SPECIFY_EXPERIENCE = 20
 SPECIFY_CHANCE = 0.5
-_PER_MICRO, _ = words("offspring_fitness", "micro", "macro")
+_PER_MICRO, _ = choices("offspring_fitness", "micro", "macro")
 
 
 @inlined
@@ -58,12 +58,12 @@ def run_ga(pop: Population, action_set: ActionSet) -> ActionSet:
     settings, generator, varying = pop.settings, pop.generator, not pop.status.condensing
     if settings.specify and varying:
         action_set = _specify(pop, action_set)
-    slots, a, b = action_set.slots, new_slot(pop), new_slot(pop) + 1
+    slots, a, b = action_set.slots, scratch_slot(pop), scratch_slot(pop) + 1
     if not _ga_is_due(pop, slots):
         return action_set
     for slot in slots:
         pop.rules[slot].time_stamp = pop.status.clock
-    parents = select_parents(pop.rules, slots, first(pop.scores, len(slots)), generator, settings)
+    parents = select_parents(pop.rules, slots, prefix(pop.scores, len(slots)), generator, settings)
     _clone(pop, parents[0], a)
     _clone(pop, parents[1], b)
     if varying and uniform(generator) < settings.chi:
@@ -98,8 +98,8 @@ def _specify(pop: Population, action_set: ActionSet) -> ActionSet:
     stands_out = error * pop.status.micro_count >= usual
     if not (noticeable & stands_out & (experience >= SPECIFY_EXPERIENCE * micros)):
         return action_set
-    _clone(pop, slots[spin(pop.generator, first(pop.scores, len(slots)))], new_slot(pop))
-    specialise(pop, new_slot(pop), action_set.situation, 1 - SPECIFY_CHANCE)
-    insert_in_population(pop, new_slot(pop))
+    _clone(pop, slots[spin(pop.generator, prefix(pop.scores, len(slots)))], scratch_slot(pop))
+    specialise(pop, scratch_slot(pop), action_set.situation, 1 - SPECIFY_CHANCE)
+    insert_in_population(pop, scratch_slot(pop))
     delete_from_population(pop)
     return survivors(pop, action_set)

@@ -19,7 +19,7 @@ signed = cast(Callable[[Any], int], np.int64)
 ZERO, ONE, ALL = word(0), word(1), word(2**64 - 1)
 
 # For each parameter that takes a word, the words that the kernel knows, in its own order.
-WORDS: dict[str, tuple[str, ...]] = {}
+CHOICES: dict[str, tuple[str, ...]] = {}
 
 
 def compiled(function: Function) -> Function:
@@ -32,9 +32,9 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))
 
 
-def words(parameter: str, *known: str) -> range:
+def choices(parameter: str, *known: str) -> range:
     """The numbers that stand for a parameter's words in the settings."""
-    WORDS[parameter] = known
+    CHOICES[parameter] = known
     return range(len(known))
 
 
@@ -59,7 +59,7 @@ def operator(parameter: str, variants: dict[str, Function]) -> Function:
 
         return chosen
 
-    words(parameter, *variants)
+    choices(parameter, *variants)
     return cast(Function, either(0, *variants.values(), plug_in))
 
 

@@ -15,8 +15,8 @@ from xcs_sim.kernel.jit import (
     signed,
     word,
 )
-from xcs_sim.kernel.memory import first
-from xcs_sim.kernel.population import insert_in_population, new_slot
+from xcs_sim.kernel.memory import prefix
+from xcs_sim.kernel.population import insert_in_population, scratch_slot
 from xcs_sim.kernel.state import (
     BLOCK_WORDS,
     INITIAL_FITNESS,
@@ -47,7 +47,7 @@ def match(pop: Population, situation: Words) -> Words:
                 prefetch(row, w + 2 * BLOCK_WORDS)
                 prefetch(row, w + 2 * BLOCK_WORDS + BLOCK_WORDS // 2)
         store(pop.match_set, w, without(load(live, w), rejecting))
-    return first(pop.match_set, pop.status.used_words)
+    return prefix(pop.match_set, pop.status.used_words)
 
 
 @inlined
@@ -71,7 +71,7 @@ def advocates(pop: Population, match_set: Words, action: int, into: Slots) -> Sl
             at += 4
             if bits == ZERO:
                 break
-    return first(into, count)
+    return prefix(into, count)
 
 
 @inlined
@@ -109,7 +109,7 @@ def cover(
 ) -> None:
     if tries > _MOST_TRIES * pop.settings.actions and is_plug_in(pop.settings.deletion):
         raise OverflowError("covering never ends, as each rule that it adds is deleted")
-    slot = new_slot(pop)
+    slot = scratch_slot(pop)
     for w in range(len(situation)):
         pop.care[slot][w] = pop.value[slot][w] = ZERO
     specialise(pop, slot, situation, pop.settings.p_wildcard)
@@ -140,3 +140,8 @@ def generate_action_set(
     """[A]. It stays valid through the next step."""
     slots = advocates(pop, match_set, action, pop.action_sets[step & 1])
     return ActionSet(slots, situation, pop.status.changes)
+
+
+@inlined
+def empty_set(pop: Population) -> ActionSet:
+    return ActionSet(prefix(pop.listed, 0), prefix(pop.match_set, 0), 0)

@@ -2,7 +2,7 @@
 
 Numba's own arrays count references and are copied into every call, which would cost more than XCS
 itself. A struct's arrays become spans instead: an address and a length. A span has `len`,
-iteration, `first(span, count)` and `span[i]` for i >= 0, which is a row if the array has two axes.
+iteration, `prefix(span, count)` and `span[i]` for i >= 0, which is a row if the array has two axes.
 """
 
 import hashlib
@@ -170,7 +170,7 @@ def _next(context: Any, builder: Any, signature: Any, given: Any, result: Any) -
         left.size = builder.sub(left.size, left.size.type(1))
 
 
-def _first(_context: Any, span: Any, count: Any) -> Any:
+def _prefix(_context: Any, span: Any, count: Any) -> Any:
     return span(span, types.intp), lambda _c, builder, _s, given: builder.insert_value(*given, 1)
 
 
@@ -185,4 +185,4 @@ def as_array(span: Any) -> Any:
     return numba.carray(_data(span), len(span))
 
 
-first = cast(Callable[[Span, int], Span], extending.intrinsic(_first))
+prefix = cast(Callable[[Span, int], Span], extending.intrinsic(_prefix))

@@ -6,11 +6,11 @@ The gap to the next mutation is drawn, and carried over from one offspring to th
 from collections.abc import Callable
 
 from xcs_sim.kernel.draws import below, failures
-from xcs_sim.kernel.jit import inlined, operator, words
+from xcs_sim.kernel.jit import choices, inlined, operator
 from xcs_sim.kernel.state import Condition, Record, Settings, Words
 from xcs_sim.kernel.symbols import WILDCARD, put_symbol, symbol_at, value_at
 
-_OTHER, _BITS, _OFF = words("action_mutation", "other", "bits", "off")
+_OTHER, _BITS, _OFF = choices("action_mutation", "other", "bits", "off")
 
 
 def _at_each_position(

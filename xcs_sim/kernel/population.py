@@ -12,7 +12,7 @@ from xcs_sim.kernel.jit import (
     signed,
     word,
 )
-from xcs_sim.kernel.memory import first
+from xcs_sim.kernel.memory import prefix
 from xcs_sim.kernel.state import NONE, UNKNOWN, ActionSet, Condition, Population, Record
 
 # Suspects are kept for a threshold this much above the true one, which moves with every update.
@@ -20,7 +20,7 @@ HEADROOM = 1.2
 
 
 @inlined
-def new_slot(pop: Population) -> int:
+def scratch_slot(pop: Population) -> int:
     """The first of the two slots in which new rules are made."""
     return len(pop.rules) - 2
 
@@ -215,7 +215,7 @@ def survivors(pop: Population, action_set: ActionSet) -> ActionSet:
     for slot in slots:
         slots[kept] = slot
         kept += (pop.rules[slot].numerosity > 0) & (pop.entries[slot].born <= formed)
-    return ActionSet(first(slots, kept), situation, pop.status.changes)
+    return ActionSet(prefix(slots, kept), situation, pop.status.changes)
 
 
 @compiled
@@ -247,7 +247,7 @@ def refresh(pop: Population) -> None:
     while status.used_words and pop.advocates[pop.settings.actions][status.used_words - 1] == ZERO:
         status.used_words -= 1
     fitness_sum = error_sum = largest = 0.0
-    for rule in first(pop.rules, 64 * status.used_words):
+    for rule in prefix(pop.rules, 64 * status.used_words):
         alive = 1.0 if rule.numerosity else 0.0
         fitness_sum += alive * rule.fitness
         error_sum += rule.numerosity * rule.error

@@ -1,11 +1,11 @@
 """An experienced, accurate rule takes over the rules whose inputs it all matches."""
 
 from xcs_sim.kernel.draws import below
-from xcs_sim.kernel.jit import ZERO, compiled, inlined, operator, signed, words
+from xcs_sim.kernel.jit import ZERO, choices, compiled, inlined, operator, signed
 from xcs_sim.kernel.population import add_micro, remove_micro, survivors
 from xcs_sim.kernel.state import NONE, ActionSet, Population, Record, Settings, Slots
 
-_OFF, _PARENTS, _NICHE = words("ga_subsumption", "off", "parents", "niche")
+_OFF, _PARENTS, _NICHE = choices("ga_subsumption", "off", "parents", "niche")
 
 
 @inlined

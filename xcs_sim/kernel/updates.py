@@ -9,19 +9,24 @@ The rate is beta, or 1 / experience while that is more, which averages a young r
 """
 
 from xcs_sim.kernel.accuracy import accuracy, rescale_accuracies
-from xcs_sim.kernel.jit import compiled, inlined, operator, words
+from xcs_sim.kernel.jit import choices, compiled, inlined, operator
 from xcs_sim.kernel.population import suspect_if_unfit
-from xcs_sim.kernel.state import NEGLIGIBLE, ActionSet, Population, Record, Settings
+from xcs_sim.kernel.state import NEGLIGIBLE, ActionSet, Population, Record, Settings, Slots
 from xcs_sim.kernel.subsumption import do_action_set_subsumption
 
-ERROR_FIRST, _ = words("update_order", "error-first", "prediction-first")
+ERROR_FIRST, _ = choices("update_order", "error-first", "prediction-first")
+
+
+@inlined
+def _averaged(beta: float, rule: Record, settings: Settings) -> float:
+    return float(max(beta, 1 / rule.experience)) if settings.averaging else beta
 
 
 @inlined
 def _usual_rate(rule: Record, set_fitness: float, settings: Settings) -> float:
     if settings.gradient:
         return float(settings.beta_p * rule.fitness / set_fitness)
-    return float(max(settings.beta_p, settings.averaging / rule.experience))
+    return _averaged(settings.beta_p, rule, settings)
 
 
 prediction_rate = operator("prediction_rate", {"beta": _usual_rate})
@@ -42,7 +47,7 @@ def update_set(pop: Population, action_set: ActionSet, payoff: float) -> ActionS
     for i in range(len(slots)):
         rule = pop.rules[slots[i]]
         rule.experience += 1
-        rate = max(settings.beta, settings.averaging / rule.experience)
+        rate = _averaged(settings.beta, rule, settings)
         rate_p = prediction_rate(rule, fitness_before, settings)
         prediction = rule.prediction + rate_p * (payoff - rule.prediction)
         judged = rule.prediction if settings.update_order == ERROR_FIRST else prediction
@@ -53,17 +58,24 @@ def update_set(pop: Population, action_set: ActionSet, payoff: float) -> ActionS
         rule.set_size += rate * (micros - rule.set_size)
         pop.scores[i] = accuracy(rule, settings) * rule.numerosity
         accuracy_sum += pop.scores[i]
+    status.error_sum += error_change
+    status.fitness_sum += update_fitness(pop, slots, accuracy_sum) - fitness_before
+    if settings.as_subsumption:
+        return do_action_set_subsumption(pop, action_set)
+    return action_set
+
+
+@inlined
+def update_fitness(pop: Population, slots: Slots, accuracy_sum: float) -> float:
+    """`pop.scores` holds each rule's accuracy x numerosity. Returns the set's new fitness."""
     if accuracy_sum < 1e-200:
         accuracy_sum = rescale_accuracies(pop, slots)
-
-    fitness_after, bound, per_accuracy = 0.0, status.set_size_bound, 1 / accuracy_sum
+    total, bound, per_accuracy = 0.0, pop.status.set_size_bound, 1 / accuracy_sum
     for i in range(len(slots)):
         rule, share = pop.rules[slots[i]], pop.scores[i] * per_accuracy
-        rule.fitness = max(rule.fitness + settings.beta * (share - rule.fitness), NEGLIGIBLE)
-        fitness_after += rule.fitness
+        rule.fitness = max(rule.fitness + pop.settings.beta * (share - rule.fitness), NEGLIGIBLE)
+        total += rule.fitness
         bound = max(bound, rule.set_size)
         suspect_if_unfit(pop, slots[i])
-    status.fitness_sum += fitness_after - fitness_before
-    status.error_sum += error_change
-    status.set_size_bound = bound
-    return do_action_set_subsumption(pop, action_set) if settings.as_subsumption else action_set
+    pop.status.set_size_bound = bound
+    return total

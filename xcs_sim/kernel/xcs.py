@@ -1,21 +1,22 @@
 """XCS's main loop, in the steps and the names of Butz & Wilson's algorithmic description.
 
-A trial runs one of these twice: to explore, and then to exploit. Each returns its outcome, and the
-steps that it took. What comes from `measures.py` has no effect on learning.
+A trial, in `build.py`, runs one of these twice: to explore, and then to exploit. Each returns its
+outcome, and the steps that it took.
+What comes from `measures.py` has no effect on learning.
 """
 
 from xcs_sim.kernel.actions import generate_prediction_array, highest, select_action
 from xcs_sim.kernel.environments import is_best, move, reward_for, start
 from xcs_sim.kernel.genetics import run_ga
-from xcs_sim.kernel.jit import inlined, is_plug_in, words
-from xcs_sim.kernel.matching import generate_action_set, generate_match_set
+from xcs_sim.kernel.jit import choices, inlined, is_plug_in
+from xcs_sim.kernel.matching import empty_set, generate_action_set, generate_match_set
 from xcs_sim.kernel.measures import episode_outcome, loss_of, note_explore_set, note_prediction
-from xcs_sim.kernel.memory import first
 from xcs_sim.kernel.population import survivors
-from xcs_sim.kernel.state import NONE, ActionSet, Environment, Measures, Population
+from xcs_sim.kernel.state import NONE, Environment, Measures, Population
 from xcs_sim.kernel.updates import update_set
 
-PREVIOUS_SET, CURRENT_SET = words("ga_set", "previous", "current")
+PREVIOUS_SET, CURRENT_SET = choices("ga_set", "previous", "current")
+# How the measure of mastery asks XCS for its answers.
 predict = generate_prediction_array
 
 
@@ -24,7 +25,7 @@ def single_step(
     pop: Population, env: Environment, measures: Measures, explore: bool
 ) -> tuple[float, int]:
     """One problem. Its outcome is 1 if the action was a best one."""
-    pop.status.clock += explore
+    pop.status.clock += 1 if explore else 0
     state, situation = start(env)
     match_set = generate_match_set(pop, situation)
     # Random exploration does not look at the predictions, so it saves working them out.
@@ -35,7 +36,7 @@ def single_step(
     if not explore:
         note_prediction(measures, predictions[action], env.values[state][action])
     if explore or pop.settings.exploit_updates:
-        action_set = generate_action_set(pop, match_set, action, situation, 0)
+        action_set = generate_action_set(pop, match_set, action, situation, step=0)
         if explore:
             note_explore_set(measures, pop, action_set)
         action_set = update_set(pop, action_set, reward)
@@ -51,10 +52,10 @@ def multi_step(
     """One episode."""
     settings = pop.settings
     state, situation = start(env)
-    previous_set, previous_reward = ActionSet(first(pop.listed, 0), situation, 0), 0.0
+    previous_set, previous_reward = empty_set(pop), 0.0
     loss, discount = 0.0, 1.0
     for step in range(settings.max_steps):
-        pop.status.clock += explore
+        pop.status.clock += 1 if explore else 0
         match_set = generate_match_set(pop, situation)
         predictions = generate_prediction_array(pop, match_set)
         action = select_action(pop, predictions, explore)

@@ -22,7 +22,7 @@ _EMPTY: dict[str, Any] = {
 
 def states_of(problem: Problem) -> dict[str, Any]:
     """The members of `Environment` that all runs share."""
-    from xcs_sim.kernel.jit import WORDS
+    from xcs_sim.kernel.jit import CHOICES
 
     if problem.transitions:
         parts = _sequential(problem.transitions)
@@ -39,7 +39,7 @@ def states_of(problem: Problem) -> dict[str, Any]:
     return {
         name: np.ascontiguousarray(members[name]) for name in sorted(members.keys() - {"kind"})
     } | {
-        "kind": WORDS["kind"].index(parts["kind"]),
+        "kind": CHOICES["kind"].index(parts["kind"]),
         "noise_sd": noise.get("gaussian", 0.0),
         "flip_chance": noise.get("flip", 0.0),
         "low": low,

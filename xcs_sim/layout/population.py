@@ -27,14 +27,14 @@ def values_of(problem: Problem, parameters: Parameters) -> dict[str, Any]:
 def settings_of(problem: Problem, parameters: Parameters) -> dict[str, Any]:
     """The members of the kernel's settings. A plug-in's place is left for its link."""
     from xcs_sim.kernel.caching import SOURCES
-    from xcs_sim.kernel.jit import WORDS
+    from xcs_sim.kernel.jit import CHOICES
 
     values = values_of(problem, parameters)
     for name, value in parameters:
         if isinstance(value, PlugIn):
             values[name] = NONE
-        elif value in WORDS.get(name, ()):
-            values[name] = WORDS[name].index(value)
+        elif value in CHOICES.get(name, ()):
+            values[name] = CHOICES[name].index(value)
         elif name not in _DERIVED and (isinstance(value, str) or f"settings.{name}" not in SOURCES):
             raise NotImplementedError(f"the kernel does not take {name}={value}")
     action_sites = {"other": min(problem.actions - 1, 1), "bits": problem.actions.bit_length() - 1}

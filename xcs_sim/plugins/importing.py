@@ -5,7 +5,6 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -36,10 +35,9 @@ def import_function(spec: str) -> Any:
     return names[name]
 
 
-@lru_cache(maxsize=64)
 def _run_file(path: str, folder: Path, content: bytes) -> dict[str, Any]:
     """From its bytes, since Python's own cache can miss a quick edit."""
-    names: dict[str, Any] = {"__name__": Path(path).stem, "__file__": path}
+    names: dict[str, Any] = {"__name__": f"<file {Path(path).stem}>", "__file__": path}
     with _importing(path, folder):
         exec(compile(content, path, "exec", dont_inherit=True), names)
     return names
@@ -47,8 +45,13 @@ def _run_file(path: str, folder: Path, content: bytes) -> dict[str, Any]:
 
 @contextmanager
 def _importing(what: str, folder: Path) -> Iterator[None]:
-    """The code finds its neighbours in `folder`, and what it prints stays out of our results."""
+    """The code finds its neighbours in `folder`, and what it prints stays out of our results.
+
+    The neighbours are forgotten afterwards, so that an edit or another folder's are read anew.
+    """
+    known, caching, sys.dont_write_bytecode = set(sys.modules), sys.dont_write_bytecode, True
     sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
     try:
         with redirect_stdout(sys.stderr):
             yield
@@ -62,3 +65,8 @@ def _importing(what: str, folder: Path) -> Iterator[None]:
         raise InputError(f"{where}: {type(error).__name__}: {reason}") from error
     finally:
         sys.path.remove(str(folder))
+        sys.dont_write_bytecode = caching
+        for name in sys.modules.keys() - known:
+            top = name.partition(".")[0]
+            if top not in known and ((folder / top).is_dir() or (folder / f"{top}.py").exists()):
+                del sys.modules[name]

@@ -63,7 +63,7 @@ class PlugIn:
 
     @classmethod
     def of(cls, slot: str, given: Callable[..., Any]) -> "PlugIn":
-        parts: dict[str, None] = {}
+        parts: list[str] = []
         function = _frozen(given, parts, ())
         signature, wanted = inspect.signature(function), SLOTS[slot].arguments.split(", ")
         declared = list(signature.parameters.values())
@@ -131,7 +131,7 @@ def codes(function: Any) -> Iterator[CodeType]:
     yield from _nested(function.__code__)
     cells = [cell.cell_contents for cell in function.__closure__ or ()]
     for value in (*function.__globals__.values(), *cells):
-        if isinstance(value, FunctionType):
+        if isinstance(value, FunctionType) and not _is_library(value):
             yield from codes(value)
 
 
@@ -160,7 +160,7 @@ def with_globals(function: Any, change: Callable[[str, Any], Any]) -> Any:
     return copy
 
 
-def _frozen(given: Any, parts: dict[str, None], callers: tuple[Any, ...]) -> Any:
+def _frozen(given: Any, parts: list[str], callers: tuple[Any, ...]) -> Any:
     """Adds to `parts` the text of the function, and of each value and helper that it uses."""
     function = getattr(given, "py_func", given)
     if not isinstance(function, FunctionType):
@@ -172,16 +172,20 @@ def _frozen(given: Any, parts: dict[str, None], callers: tuple[Any, ...]) -> Any
     def freeze(name: str, value: Any) -> Any:
         if isinstance(getattr(value, "py_func", value), FunctionType) and not _is_library(value):
             value = _frozen(value, parts, (*callers, function))
-            if name != value.__name__:
-                parts[f"{name} = {value.__name__}"] = None
+            parts.append(f"{name} = {value.__name__}")
             return value
         try:
-            parts[f"{name} = {_described(value)}"] = None
+            parts.append(f"{name} = {_described(value)}")
         except TypeError as error:
-            raise InputError(f"{_first_use(_nested(code), name)}: {name} {error}") from None
+            raise InputError(
+                f"{_first_use(_nested(code), name) or place(code)}: {name} {error}"
+            ) from None
         return value.copy() if isinstance(value, np.ndarray) else value
 
-    copy = with_globals(function, freeze)
+    start, copy = len(parts), with_globals(function, freeze)
+    named = code.co_varnames[: code.co_argcount][::-1]
+    copy.__defaults__ = tuple(map(freeze, named, (function.__defaults__ or ())[::-1]))[::-1]
+    copy.__kwdefaults__ = {k: freeze(k, v) for k, v in (function.__kwdefaults__ or {}).items()}
     _refuse_hidden_state(copy)
     try:
         text = textwrap.dedent(inspect.getsource(function))
@@ -192,9 +196,8 @@ def _frozen(given: Any, parts: dict[str, None], callers: tuple[Any, ...]) -> Any
         (c.co_code, c.co_names, [k for k in c.co_consts if not isinstance(k, CodeType)])
         for c in _nested(code)
     ]
-    defaults = function.__defaults__, function.__kwdefaults__
-    fingerprint = hashlib.sha256(repr((running, defaults)).encode()).hexdigest()[:16]
-    parts[f"{text}# bytecode {fingerprint}, with {len(parts)} parts before it\n"] = None
+    fingerprint = hashlib.sha256(repr(running).encode()).hexdigest()[:16]
+    parts.append(f"{text}# bytecode {fingerprint}, using the {len(parts) - start} parts above\n")
     return copy
 
 
