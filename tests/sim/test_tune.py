@@ -44,6 +44,9 @@ def test_so_does_a_table_that_is_compacted_only_after_the_goal():
     assert late.macroclassifiers < 128
     assert late.specificity < 0.6
     assert aim.cost(late) == math.inf
+    for size, table in ((128, True), (127, False)):
+        parameters = parameters_for(problem, settings=settings | {"population_size": size})
+        assert aim.under(parameters).covers_table == table
 
 
 def test_the_winner_keeps_what_is_fixed_and_its_fresh_runs_can_be_repeated(stored):
@@ -93,7 +96,9 @@ def test_the_verdict(stored, tuned, advised, verdict):
         good = replace(tuning.advised.runs[0], macroclassifiers=20, specificity=0.5, performance=1)
         good = replace(good, curves=good.curves[-1:])
         runs = tuple(replace(good, solved_at=time and time + 50 * k) for k in range(10))
-        return replace(tuning.advised, runs=runs)
+        return replace(
+            tuning.advised, runs=runs, aim=replace(tuning.advised.aim, covers_table=False)
+        )
 
     made = replace(tuning, tuned=entrant(tuned), advised=entrant(advised))
     assert made.verdict == verdict

@@ -1,7 +1,7 @@
 """What `tune` aims at: a compact, accurate population, soon."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,7 @@ class Aim:
     specificity: float
     sequential: bool
     performances: tuple[float, float]
+    covers_table: bool = False
 
     @classmethod
     def of(cls, problem: Problem, niches: Niches, parameters: Parameters, goal: str) -> "Aim":
@@ -46,6 +47,11 @@ class Aim:
             performances,
         )
 
+    def under(self, parameters: Parameters) -> "Aim":
+        """The aim for runs of these parameters, whose covering alone may lay out a table."""
+        specific = 1 - parameters.p_wildcard > self.specificity
+        return replace(self, covers_table=specific and parameters.population_size >= self.table)
+
     def time(self, run: RunResult) -> float:
         trial = getattr(run, f"{self.goal}_at")
         return math.inf if trial is None else max(trial, 1)
@@ -54,7 +60,8 @@ class Aim:
         # A table that the GA compacts afterwards still owes its time to being one.
         at_goal = float(np.interp(self.time(run), run.curve("trial"), run.curve("specificity")))
         specificity = max(at_goal, run.specificity or 0)
-        return run.macroclassifiers >= self.table or specificity > self.specificity
+        crowded = run.macroclassifiers >= self.table
+        return self.covers_table or crowded or specificity > self.specificity
 
     def cost(self, run: RunResult) -> float:
         """The trials to the goal times the root of the final macro-classifiers. It is infinite for

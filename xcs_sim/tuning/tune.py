@@ -87,7 +87,8 @@ def tune(
         )
 
     def entrant(chosen: Mapping[str, Any], fresh: tuple[RunResult, ...]) -> Entrant:
-        return Entrant(MappingProxyType({**advice, **chosen, **fixed}), build(chosen), fresh, aim)
+        own, parameters = MappingProxyType({**advice, **chosen, **fixed}), build(chosen)
+        return Entrant(own, parameters, fresh, aim.under(parameters))
 
     with optuna_at_work():
         if not space_of(problem, given, fixed):
