@@ -103,6 +103,10 @@ class Tuning:
 
     @property
     def answer(self) -> str:
+        tables = 2 * self.advised.counts["lookup_tables"] > len(self.advised.runs)
+        return self._comparison() + " The advice fails the aim as a lookup table." * tables
+
+    def _comparison(self) -> str:
         if self.verdict == "inconclusive":
             return (
                 f"The budget was too small to decide: it allowed {len(self.candidates)} candidates "
