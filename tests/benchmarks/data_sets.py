@@ -14,8 +14,35 @@ from tests.sim.monk import monk_1
 from xcs_sim.cli.output import print_table
 
 ROUNDS, TRAINING_ROWS, TRIALS, TARGET = 5, 124, 10_000, 50
-# scikit-XCS's defaults. The parameters that are not named agree already.
-SETTINGS = {"p_wildcard": 0.5, "selection": "tournament", "tau": 0.5, "exploit_updates": True}
+# Our runs are quick, so each split gets several, to take their luck out of the mean.
+OUR_SEEDS = 20
+# scikit-XCS's defaults. The parameters that are not named agree already. Its theta_GA of 25 counts
+# exploit problems too.
+SETTINGS = {
+    "p_wildcard": 0.5,
+    "selection": "tournament",
+    "tau": 0.5,
+    "exploit_updates": True,
+    "update_order": "prediction-first",
+    "theta_ga": 12.5,
+}
+
+
+def macro_tournament(rules, rng, settings):
+    """scikit-XCS's: the fittest of a share of the macro-classifiers, by their whole fitness."""
+    wanted, best = int(len(rules) * settings.tau), -1
+    for index in range(len(rules)):
+        if rng.integers(len(rules) - index) < wanted:
+            wanted -= 1
+            if best < 0 or rules[index].fitness > rules[best].fitness:
+                best = index
+    return max(best, 0)
+
+
+ARMS = {
+    "xcslab, our tournament": SETTINGS,
+    "xcslab, its tournament": SETTINGS | {"selection": macro_tournament},
+}
 
 
 def _scored(learner, inputs, classes, training, test):
@@ -31,22 +58,26 @@ def compare(inputs, classes, splits):
 
     from xcs_sim.estimator import XCSClassifier
 
-    XCSClassifier(trials=1, settings=SETTINGS).fit(inputs, classes)
+    def ours(settings, turn, split):
+        seeds = range(turn * OUR_SEEDS, (turn + 1) * OUR_SEEDS)
+        own = (XCSClassifier(trials=TRIALS, settings=settings, random_state=s) for s in seeds)
+        return np.mean([_scored(learner, inputs, classes, *split) for learner in own], axis=0)
+
+    for settings in ARMS.values():
+        XCSClassifier(trials=1, settings=settings).fit(inputs, classes)
     rounds = []
-    for seed, split in enumerate(splits):
-        learners = (
-            XCSClassifier(trials=TRIALS, settings=SETTINGS, random_state=seed),
-            XCS(learning_iterations=2 * TRIALS, prediction_error_reduction=1.0, random_state=seed),
-        )
-        rounds.append([_scored(learner, inputs, classes, *split) for learner in learners])
-    ours, theirs = np.array(rounds).transpose(1, 2, 0).tolist()
-    rows = [
-        [name, f"{mean(right):.1f} ({min(right):.1f} to {max(right):.1f})", median(seconds)]
-        for name, (seconds, right) in (("xcslab", ours), ("scikit-XCS", theirs))
-    ]
-    print_table(("program", "% right of the test rows (range)", "CPU seconds"), rows)
-    print(f"\nAccuracy: {mean(ours[1]) - mean(theirs[1]):+.1f} points; target -3 or more.")
-    print(f"Speed: {ratios(theirs[0], ours[0], 0)} times; target {TARGET}.")
+    for turn, split in enumerate(splits):
+        peer = XCS(learning_iterations=2 * TRIALS, prediction_error_reduction=1, random_state=turn)
+        theirs = _scored(peer, inputs, classes, *split)
+        rounds.append([theirs, *(ours(settings, turn, split) for settings in ARMS.values())])
+    sides = np.array(rounds).transpose(1, 2, 0).tolist()
+    (their_seconds, their_right), rows = sides[0], []
+    for name, (seconds, right) in zip(("scikit-XCS", *ARMS), sides, strict=True):
+        shares = f"{mean(right):.1f} ({min(right):.1f} to {max(right):.1f})"
+        gap = round(mean(right) - mean(their_right), 1)
+        rows.append((name, shares, gap, median(seconds), ratios(their_seconds, seconds, 0)))
+    print_table(("program", "% right (range)", "points", "CPU s", "times its speed"), rows)
+    print(f"\nThe targets are -3 points or more, and {TARGET} times the speed.")
 
 
 def main():
