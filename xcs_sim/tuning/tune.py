@@ -111,7 +111,7 @@ def tune(
         )
         trials = trials or track.pilot(began + _PILOTED * budget)
         space = space_of(problem, advised, fixed)
-        proposals = Proposals(space, advised, seed)
+        proposals = Proposals(space, advised, aim, seed)
         judged = track.race(
             proposals, build, trials, began + _RACED * budget, candidates or math.inf
         )
