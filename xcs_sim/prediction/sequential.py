@@ -23,7 +23,9 @@ _ALSO_ADVISED = ("gamma", "gradient", "mu", "max_steps")
 # Discounting leaves the far end of the longest chain about e to the minus this of the reward.
 _DECAY = 2
 _GAP_OVER_EPSILON = 16
-_STEPS_A_LINK, _LEAST_REWARD_CHANCE, _MOST_DOUBLINGS, _MOST_STEPS = 2.5, 0.05, 4, 100_000
+_STEPS_A_LINK, _MOST_STEPS = 2.5, 100_000
+_LEAST_REWARD_CHANCE, _MOST_DOUBLINGS, _WORTH_DOUBLING = 0.05, 4, 1.25
+_RATE_A_GAP = 1.5
 _RULES_A_NICHE, _LEAST_POPULATION = 30, 400
 _MUTATIONS, _MOST_MU = 0.3, 0.1
 # Below this P#, covering all but fills a lookup table.
@@ -46,12 +48,14 @@ def _episodes(process: Transitions) -> Difficulty:
     """The measures under a cut that lets a greedy episode finish, and a random one be rewarded."""
     measures = Difficulty(process, math.inf)
     steps = math.ceil(_STEPS_A_LINK * max(measures.longest_chain, measures.optimal_steps or 0))
-    for doubling in range(_MOST_DOUBLINGS + 1):
-        measures = Difficulty(
-            process, math.inf, min(max(steps, MAX_STEPS) << doubling, _MOST_STEPS)
-        )
-        if not 0 < measures.reward_chance < _LEAST_REWARD_CHANCE:
+    measures = Difficulty(process, math.inf, min(max(steps, MAX_STEPS), _MOST_STEPS))
+    for _ in range(_MOST_DOUBLINGS):
+        if measures.reward_chance >= _LEAST_REWARD_CHANCE:
             break
+        longer = Difficulty(process, math.inf, min(2 * measures.max_steps, _MOST_STEPS))
+        if longer.reward_chance <= _WORTH_DOUBLING * measures.reward_chance:
+            break
+        measures = longer
     return measures
 
 
@@ -107,11 +111,6 @@ def sequential_advice(
             "An overgeneral rule's error is handed down the chain. With the gradient, unfit rules "
             "move slowly and hand down less.",
         ),
-        "theta_ga": (
-            max(standard.theta_ga, _rounded(round(niches.period / 2))),
-            f"The rarest niche is met once in {niches.period:,.0f} explore steps. With half that "
-            "wait, frequent niches breed little more often, and leave it room.",
-        ),
         "mu": (
             _rounded(min(_MUTATIONS / problem.length, _MOST_MU)),
             f"It changes {_MUTATIONS} positions of an offspring: enough to supply a missing "
@@ -119,14 +118,37 @@ def sequential_advice(
         ),
         **_wildcards(process, standard),
         **_separation(problem, measures, standard),
+        **_pace(measures, niches, standard),
     }
     # beta_p follows beta unless it is set, so it is a change even at its standard value.
-    changes = {k: c for k, c in changes.items() if c[0] != getattr(standard, k) or k == "beta_p"}
+    kept = ["beta_p"] * ("beta" in changes)
+    changes = {k: c for k, c in changes.items() if c[0] != getattr(standard, k) or k in kept}
     settings = {name: getattr(standard, name) for name in (*ADVISED, *_ALSO_ADVISED)}
     return Advice(
         MappingProxyType(settings | {name: value for name, (value, _) in changes.items()}),
         MappingProxyType({name: reason for name, (_, reason) in changes.items()}),
     )
+
+
+def _pace(measures: Difficulty, niches: Niches, standard: Parameters) -> Changes:
+    rate, changes = standard.beta_p, Changes()
+    if measures.longest_chain > _SHORT_CHAIN:
+        # Neighbouring payoffs differ by a share 1 - gamma, which suits the chain at 2 / chain.
+        share = max(1 - measures.process.gamma, _DECAY / measures.longest_chain)
+        rate = min(rate, _rounded(_RATE_A_GAP * share))
+        changes["beta_p"] = (
+            rate,
+            "Predictions must move in steps that are small beside the gaps between neighbouring "
+            "states, and the gradient slows them further.",
+        )
+    wait = niches.period / 2 * (standard.beta_p / rate) ** 2
+    slower = " Slower predictions lengthen the wait." * (rate < standard.beta_p)
+    changes["theta_ga"] = (
+        max(standard.theta_ga, _rounded(round(wait))),
+        f"The rarest niche is met once in {niches.period:,.0f} explore steps. With half that wait, "
+        f"frequent niches breed little more often, and leave it room.{slower}",
+    )
+    return changes
 
 
 def _wildcards(process: Transitions, standard: Parameters) -> Changes:
@@ -162,8 +184,6 @@ def _separation(problem: Problem, measures: Difficulty, standard: Parameters) ->
         )
         changes["selection"] = "tournament", f"{reason} A tournament tells them apart by rank."
         changes["beta"] = _STEADY_BETA, "Those errors must be averaged over many updates."
-        if measures.longest_chain > _SHORT_CHAIN:
-            changes["beta_p"] = standard.beta_p, "The gradient slows predictions already."
     return changes
 
 

@@ -32,7 +32,7 @@ def sized_settings(
     elif "population_size" in named:
         advice = guide_for(problem, given).advise(problem, niches, given.population_size)
     settings = {name: advice.settings[name] for name in advice.reasons if name not in named}
-    if "beta" in named:
+    if "beta" in named or ("gradient" in named and not given.gradient):
         settings.pop("beta_p", None)
     if "epsilon_0" in settings and given.error_scale == "range":
         settings["epsilon_0"] /= problem.reward_range

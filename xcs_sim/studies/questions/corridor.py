@@ -1,0 +1,177 @@
+"""How long a corridor XCS and XCSG can learn, against what the payoff gap predicts."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import count
+
+import numpy as np
+
+from xcs_sim.drawing import COLOURS, DASHES, MARKERS, legend_above, panels
+from xcs_sim.experiments.experiment import Experiment, Results
+from xcs_sim.prediction.sequential import sequential_advice, sequential_niches
+from xcs_sim.studies.contrasts import level, mean_cells, ratio
+from xcs_sim.studies.criteria import Criterion, at_least, within_factor
+from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
+from xcs_sim.validation.statistics import Interval, Sample
+from xcs_theory.loading import load_problem
+from xcs_theory.problems.maze import FOOD_REWARD
+
+_LENGTHS, _QUICK_LENGTHS = (4, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48), (4, 12, 24)
+_TRIALS, _RUNS = 5000, 12
+_FACTOR = 1.5
+_SYSTEMS = ("XCS", "XCSG")
+# Each setting's gamma and epsilon_0.
+_SETTINGS = {"standard": (0.71, 10.0), "gamma-0.9": (0.9, 10.0), "epsilon-0.1": (0.71, 0.1)}
+
+# By setting and system, the runs on each length.
+Data = dict[tuple[str, str], dict[int, Results]]
+
+
+def _predicted(setting: str) -> int:
+    """The most cells for which the last one's two payoffs lie twice epsilon_0 apart."""
+    gamma, epsilon_0 = _SETTINGS[setting]
+    return next(n for n in count() if FOOD_REWARD * gamma**n * (1 - gamma) < 2 * epsilon_0)
+
+
+def _gather(lab: Lab) -> Data:
+    lengths, arms = lab.size(_LENGTHS, _QUICK_LENGTHS), {}
+    for length in lengths:
+        problem = load_problem(f"corridor:{length}")
+        advised = sequential_advice(problem, sequential_niches(problem, 60)).settings
+        for setting, (gamma, epsilon_0) in _SETTINGS.items():
+            for system in _SYSTEMS:
+                own = {"gamma": gamma, "epsilon_0": epsilon_0, "gradient": system == "XCSG"}
+                arms[setting, system, length] = Experiment.of(
+                    problem,
+                    settings={**advised, **own},
+                    runs=lab.size(_RUNS, 2),
+                    trials=lab.size(_TRIALS, 1000),
+                    seed=len(arms),
+                    against=None,
+                    until="solved",
+                )
+    results = lab.run(arms)
+    return {key[:2]: {length: results[*key[:2], length] for length in lengths} for key in results}
+
+
+def _solved(runs: dict[int, Results]) -> Sample:
+    """Shape (lengths, runs)."""
+    return np.array([np.isfinite(results.values("solved_at")) for results in runs.values()], float)
+
+
+def _reach(runs: dict[int, Results]) -> Sample:
+    """For each run number, the cells that its solved lengths stand for. The mean is the area under
+    the share that solve, which is the mean longest length if shorter ones are solved too."""
+    lengths = np.array(list(runs))
+    edges = np.concatenate([[0], (lengths[:-1] + lengths[1:] - 1) / 2, lengths[-1:]])
+    return np.asarray(np.diff(edges) @ _solved(runs))
+
+
+def _longest(key: tuple[str, str], data: Data, confidence: float) -> Interval:
+    return level(_reach(data[key]), confidence)
+
+
+def _gain(
+    first: tuple[str, str], second: tuple[str, str], data: Data, confidence: float
+) -> Interval:
+    return ratio(_reach(data[first]), _reach(data[second]), confidence)
+
+
+def _present(data: Data) -> Iterator[Exhibit]:
+    figure, all_axes = panels(len(_SETTINGS), height=3)
+    for axes, (setting, (gamma, epsilon_0)) in zip(all_axes, _SETTINGS.items(), strict=True):
+        for k, system in enumerate(_SYSTEMS):
+            runs = data[setting, system]
+            look = {"color": COLOURS[k], "linestyle": DASHES[k], "marker": MARKERS[k], "ms": 4}
+            axes.plot(list(runs), 100 * _solved(runs).mean(axis=1), label=system, **look)
+        axes.axvline(_predicted(setting), color="black", ls=":", label="the payoff gap's limit")
+        title = f"gamma {gamma:g}, epsilon_0 {epsilon_0:g}"
+        axes.set(title=title, xlabel="Cells", ylabel="Runs that solve it (%)", ylim=(-4, 104))
+    caption = "The share of runs that solve each corridor."
+    yield Plot("solved", "Corridors solved", legend_above(figure), caption)
+    yield Sheet(
+        "longest",
+        "The longest corridor learnt",
+        ("gamma", "epsilon_0", "predicted", *(n for s in _SYSTEMS for n in (s, f"± ({s})"))),
+        [
+            (
+                *own,
+                _predicted(name),
+                *(c for s in _SYSTEMS for c in mean_cells(_reach(data[name, s]))),
+            )
+            for name, own in _SETTINGS.items()
+        ],
+        "In cells, with the half-width of the 95% interval.",
+    )
+    yield Sheet(
+        "solved",
+        "Runs that solve each corridor",
+        ("setting", "system", "cells", "solved", "runs"),
+        [
+            (*key, length, int(row.sum()), len(row))
+            for key, runs in data.items()
+            for length, row in zip(runs, _solved(runs), strict=True)
+        ],
+        shown=False,
+    )
+
+
+_CRITERIA: list[Criterion[Data]] = [
+    *(
+        Criterion(
+            f"corridor-gap-{system.lower()}",
+            "the payoff gap",
+            f"{system} learns corridors up to about the length at which the payoff gap closes.",
+            "the longest corridor learnt, in cells",
+            within_factor(_FACTOR, _predicted(setting)),
+            partial(_longest, (setting, system)),
+            setting,
+        )
+        for system in _SYSTEMS
+        for setting in _SETTINGS
+    ),
+    *(
+        Criterion(
+            "corridor-gradient",
+            "Butz, Goldberg & Lanzi 2005",
+            "The gradient lets XCS learn longer chains.",
+            "XCSG's longest corridor over XCS's",
+            at_least(1.1),
+            partial(_gain, (setting, "XCSG"), (setting, "XCS")),
+            setting,
+        )
+        for setting in _SETTINGS
+    ),
+    *(
+        Criterion(
+            "corridor-wider-gap",
+            "the payoff gap",
+            "A setting that keeps far payoffs apart lets XCSG learn longer corridors.",
+            "its longest corridor over that under the standard gamma and epsilon_0",
+            at_least(1.1),
+            partial(_gain, (setting, "XCSG"), ("standard", "XCSG")),
+            setting,
+        )
+        for setting in list(_SETTINGS)[1:]
+    ),
+]
+_REMARKS: tuple[Remark, ...] = ()
+STUDY = Study(
+    "corridor",
+    "How long a corridor can XCS learn?",
+    f"""Kovacs & Kerber say that a test suite needs sequential problems. In the last of n cells of a
+    corridor, the right move leads the wrong one by `1000 gamma^(n-1) (1 - gamma)`. Once that is
+    below twice `epsilon_0`, a rule that mixes such payoffs counts as accurate. So the gap predicts
+    a longest corridor: {", ".join(str(_predicted(setting)) for setting in _SETTINGS)} cells under
+    the three settings here.
+
+    XCS and XCSG run on `corridor:N` for N from {_LENGTHS[0]} to {_LENGTHS[-1]}, until they solve it
+    or for {_TRIALS:,} trials. Every other setting is the one advised for that length. The longest
+    corridor learnt is the area under the share of runs that solve each length, so it is at most
+    {_LENGTHS[-1]}. Solving allows 1/15 more than the optimal steps, and a run need hold that for
+    only 100 episodes.""",
+    _CRITERIA,
+    _gather,
+    _present,
+    _REMARKS,
+)
