@@ -1,6 +1,6 @@
 """The best that a policy without memory can do, where states look alike.
 
-Finding the best action for each input is NP-hard (Littman 1994), so this is a branch and bound.
+Finding the best action for each input is NP-hard, so this is a branch and bound.
 A node fixes the actions of some inputs. Its bound lets the other states be told apart, which is a
 decision process again.
 """
@@ -18,7 +18,7 @@ from xcs_theory.problems.table import Floats
 from xcs_theory.problems.transitions import Numbers, Transitions
 
 # Work is counted in states solved for, so that every machine finds the same policy.
-_WORK, _WORK_A_SOLVE = 3_000_000, 100
+_WORK, _WORK_A_SOLVE, _FILL = 3_000_000, 100, 8
 _MOST_SEARCHED, _MOST_DENSE = 5000, 150
 _SAME = 1e-10
 
@@ -49,7 +49,8 @@ class _Search:
         self.slack = _SAME * float(process.start_chances @ np.abs(process.q_values).max(axis=1))
 
     def total(self, chain: Any, amounts: Floats) -> Floats:
-        self.work -= len(amounts) + _WORK_A_SOLVE
+        fills_in = not (self.is_small or self.process.deterministic)
+        self.work -= len(amounts) * (_FILL if fills_in else 1) + _WORK_A_SOLVE
         if self.is_small:
             return np.linalg.solve(np.eye(len(amounts)) - self.process.gamma * chain, amounts)
         return planning.total(chain, amounts, self.process.gamma)

@@ -102,10 +102,12 @@ def least_steps(onward: "csr_array", ending: Floats, allowed: Mask) -> Floats:
     for _ in range(_ROUNDS):
         steps = total(under(onward, policy), 1.0 * ~is_lost, 1.0)
         after = np.where(allowed, 1 + (onward @ steps).reshape(allowed.shape), np.inf)
-        improves = after.min(axis=1) < steps * (1 - SAME)
-        if not improves.any():
+        if not (after.min(axis=1) < steps * (1 - SAME)).any():
             return np.where(is_lost, np.inf, steps)
-        policy[improves] = np.eye(allowed.shape[1])[after[improves].argmin(axis=1)]
+        for _ in range(_SWEEPS):
+            steps = np.where(is_lost, 0, after.min(axis=1))
+            after = np.where(allowed, 1 + (onward @ steps).reshape(allowed.shape), np.inf)
+        policy = np.eye(allowed.shape[1])[after.argmin(axis=1)] * allowed
     raise LimitError("the optimal steps do not settle; make the rarest moves likelier")
 
 
