@@ -197,7 +197,8 @@ def test_a_table_as_people_save_it(text, tmp_path):
         ("1,10", "1,ten", "line 5: the reward 'ten'"),
         ("1,10", '1,"1,000"', "thousands"),
         ("1,10", "1", "line 5 has 5 cells"),
-        ("chance", "odds", "'odds' has no meaning"),
+        ("0.5,-2\nb,01,0,end,1,10", '"0,5",-2\nb,01,0,end,1,1.200', "thousands"),
+        ("reward", "gain", "no reward column"),
     ],
 )
 def test_a_bad_table_names_the_cause(old, new, cause):

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -76,9 +77,8 @@ def _columns(names: list[str]) -> list[str | None]:
     header = list(map(_meaning, names))
     for name, meaning in zip(names, header, strict=True):
         if name and meaning is None:
-            raise InputError(
-                f"the column {quoted(name)} has no meaning here; remove it, or name it one of "
-                f"{', '.join(COLUMNS)}, start and done"
+            notify(
+                "The column %s has no meaning in a transition table, and is left out.", quoted(name)
             )
         if meaning and header.count(meaning) > 1:
             raise InputError(f"two columns give the {meaning}; remove one")
@@ -105,7 +105,7 @@ def _number(text: str, what: str, line: int) -> float:
 
 def _label(text: str) -> str:
     """Pandas writes 3 as 3.0 in a column with blanks, and `write_transitions` guards formulas."""
-    return re.sub(r"^(-?[0-9]+)\.0$", r"\1", text.removeprefix("'"))
+    return re.sub(r"^(-?[0-9]+)\.0$", r"\1", unicodedata.normalize("NFC", text.removeprefix("'")))
 
 
 def _of_states(rows: Sequence[tuple[int, Row]], column: str) -> dict[str, tuple[int, str]]:
@@ -170,7 +170,12 @@ def read_transitions(text: str, gamma: float | None = None) -> Transitions:
     names = list(dict.fromkeys(_label(row["state"]) for _, row in rows))
     states, actions = {name: number for number, name in enumerate(names)}, _actions(rows)
     outcomes, ends = [], dict[str, None]()
+    has_commas = any("," in row["reward"] + row.get("chance", "") for _, row in rows)
     for line, row in rows:
+        if has_commas and re.fullmatch(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}", row["reward"]):
+            raise InputError(
+                f"line {line}: the point in {row['reward']} may mark thousands; write it without"
+            )
         following, done = _label(row["next"]), _TRUTHS.get(row.get("done", "").lower())
         if done is None:
             raise InputError(f"line {line}: done is true or false, not {quoted(row['done'])}")
