@@ -327,4 +327,5 @@ def _aliased(
     }
     missing = [f.name for f in fields(Analysis) if f.name not in (*known, "_reasons")]
     reasons = tuple((name, _ALIASED) for name in (*missing, "canonical"))
-    return Analysis(**known | dict.fromkeys(missing), _reasons=reasons)
+    known.update(dict.fromkeys(missing))
+    return Analysis(**known, _reasons=reasons)

@@ -19,9 +19,8 @@ from xcs_sim.running import ENGINE
 from xcs_theory.display import html_table
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_problem
-from xcs_theory.problems.maze import GAMMA
 from xcs_theory.problems.problem import Problem
-from xcs_theory.problems.transitions import SOLVED_SLACK, AliasedMazeError
+from xcs_theory.problems.transitions import GAMMA, SOLVED_SLACK, AliasedMazeError
 from xcs_theory.rulesets.solve import ties_of
 from xcs_theory.rulesets.ties import Ties
 

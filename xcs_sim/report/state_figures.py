@@ -90,7 +90,7 @@ def _draw_map(axes: Axes, grid: Grid, values: Floats, title: str, **colours: Any
     for row, column in (
         np.ndindex(symbols.shape) if max(symbols.shape) <= 2 * _MOST_LABELLED else ()
     ):
-        shade, symbol = shades[row, column], symbols[row, column]
+        shade, symbol = shades[row, column], grid.rows[row][column]
         if np.isnan(shade):
             text, is_dark = literal(symbol.strip("TOQ.")), True
         else:

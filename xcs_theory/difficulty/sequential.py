@@ -53,7 +53,7 @@ class Difficulty:
     @cached_property
     def input_visits(self) -> Floats:
         """How often it meets each distinct input."""
-        return np.bincount(self.process.input_numbers, self.visits.sum(axis=1))
+        return np.bincount(self.process.input_numbers, self.visits.sum(axis=1)).astype(float)
 
     def niche_visits(self, rules: Sequence[Rule]) -> list[float]:
         """How often each rule is in its action set."""
@@ -120,7 +120,8 @@ class Difficulty:
     def action_gaps(self) -> Floats:
         """What the next best action loses in each state; infinite where all are optimal."""
         q_values = self.process.q_values
-        return q_values.max(axis=1) - np.where(self.process.best, -np.inf, q_values).max(axis=1)
+        runners_up = np.where(self.process.best, -np.inf, q_values).max(axis=1)
+        return np.asarray(q_values.max(axis=1) - runners_up)
 
     @cached_property
     def errors(self) -> Floats:

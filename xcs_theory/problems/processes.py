@@ -86,14 +86,16 @@ def _checked(rows: Floats, names: list[str], length: int) -> Floats:
         raise refuse(pairs[at], f"a chance is from 0 to 1, not {chance[at]:g}")
     for at in np.flatnonzero(~(np.abs(reward) <= MAX_PAYOFF)):
         raise refuse(pairs[at], f"a reward is a number within ±{MAX_PAYOFF:g}, not {reward[at]:g}")
-    sums = np.bincount(pairs, chance, len(names) * actions)
-    for at in np.flatnonzero(np.abs(sums - 1) > _SUM_SLACK):
-        if not sums[at]:
-            raise refuse(at, "it has no outcome; where it does nothing, let it lead to that state")
-        raise refuse(at, f"its chances sum to {sums[at]:g}; make them sum to 1")
+    sums = np.bincount(pairs, chance, len(names) * actions).astype(float)
+    for pair in np.flatnonzero(np.abs(sums - 1) > _SUM_SLACK).tolist():
+        if not sums[pair]:
+            raise refuse(
+                pair, "it has no outcome; where it does nothing, let it lead to that state"
+            )
+        raise refuse(pair, f"its chances sum to {sums[pair]:g}; make them sum to 1")
     chance /= _unless_rounding(sums)[pairs]
     order = np.lexsort((chance, reward, following, pairs))
-    return rows[order[chance[order] > 0]]
+    return np.asarray(rows[order[chance[order] > 0]])
 
 
 def _unless_rounding(sums: Floats) -> Floats:

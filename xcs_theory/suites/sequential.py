@@ -1,7 +1,6 @@
 """The sequential suite: four series of `lanes` that each vary one measure from one base problem."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from xcs_theory.analysis import analyze
 from xcs_theory.errors import LimitError
@@ -39,7 +38,7 @@ def sequential(length: int, progress: Progress) -> Draft:
         *(("visit imbalance", (*even(_CHAIN), ratio)) for ratio in _RATIOS),
         *(("slip", (*even(_CHAIN), 1, slip)) for slip in _SLIPS),
     ]
-    measured: dict[tuple[float, ...], dict[str, Any]] = {}
+    measured: dict[tuple[float, ...], SequentialMember] = {}
     members: list[Member] = []
     for group, numbers in plans:
         slip = numbers[3] if len(numbers) > 3 else 0.0
@@ -50,8 +49,8 @@ def sequential(length: int, progress: Progress) -> Draft:
             assert found.difficulty
             names = "longest_chain", "visit_imbalance", "optimal_steps", "reward_chance"
             own = {name: getattr(found.difficulty, name) for name in names}
-            measured[numbers] = vars(member(found)) | own | {"slip": float(slip)}
-        members.append(SequentialMember(**measured[numbers] | {"group": group}))
+            measured[numbers] = SequentialMember(**vars(member(found)), **own, slip=float(slip))
+        members.append(replace(measured[numbers], group=group))
         progress(len(members) / len(plans))
     note = (
         "Each group varies one measure and holds the other three. The cut at 50 steps leaves the "

@@ -34,7 +34,8 @@ def _predicted(setting: str) -> int:
 
 
 def _gather(lab: Lab) -> Data:
-    lengths, arms = lab.size(_LENGTHS, _QUICK_LENGTHS), {}
+    lengths = lab.size(_LENGTHS, _QUICK_LENGTHS)
+    arms: dict[tuple[str, str, int], Experiment] = {}
     for length in lengths:
         problem = load_problem(f"corridor:{length}")
         advised = sequential_advice(problem, sequential_niches(problem, 60)).settings
@@ -82,8 +83,10 @@ def _present(data: Data) -> Iterator[Exhibit]:
     for axes, (setting, (gamma, epsilon_0)) in zip(all_axes, _SETTINGS.items(), strict=True):
         for k, system in enumerate(_SYSTEMS):
             runs = data[setting, system]
-            look = {"color": COLOURS[k], "linestyle": DASHES[k], "marker": MARKERS[k], "ms": 4}
-            axes.plot(list(runs), 100 * _solved(runs).mean(axis=1), label=system, **look)
+            shares = 100 * _solved(runs).mean(axis=1)
+            axes.plot(
+                list(runs), shares, MARKERS[k], c=COLOURS[k], ls=DASHES[k], ms=4, label=system
+            )
         axes.axvline(_predicted(setting), color="black", ls=":", label="the payoff gap's limit")
         title = f"gamma {gamma:g}, epsilon_0 {epsilon_0:g}"
         axes.set(title=title, xlabel="Cells", ylabel="Runs that solve it (%)", ylim=(-4, 104))
@@ -155,7 +158,26 @@ _CRITERIA: list[Criterion[Data]] = [
         for setting in list(_SETTINGS)[1:]
     ),
 ]
-_REMARKS: tuple[Remark, ...] = ()
+_REMARKS = (
+    Remark(
+        """XCSG learns longer corridors than XCS under every setting, and a wider payoff gap
+        lengthens them.""",
+        {f"corridor-gradient/{setting}": "holds" for setting in _SETTINGS}
+        | {f"corridor-wider-gap/{setting}": "holds" for setting in list(_SETTINGS)[1:]},
+        headline=True,
+    ),
+    Remark(
+        """But the gap is no hard limit: at an `epsilon_0` of 10, XCSG goes well past it.""",
+        {"corridor-gap-xcsg/standard": "fails", "corridor-gap-xcsg/gamma-0.9": "fails"},
+        headline=True,
+    ),
+    Remark(
+        """The likeliest cause is that the gap says only when a mixed rule may count as accurate.
+        Specific rules from covering can still outvote it for the 100 episodes that solving
+        asks.""",
+        {"corridor-gap-xcsg/standard": "fails"},
+    ),
+)
 STUDY = Study(
     "corridor",
     "How long a corridor can XCS learn?",
