@@ -13,7 +13,9 @@ import numpy as np
 
 from xcs_theory.conditions import Rule
 from xcs_theory.problems.problem import Problem, mean_and_error
-from xcs_theory.problems.table import Floats
+from xcs_theory.problems.table import Floats, Table
+from xcs_theory.rulesets.candidates.accuracy import means
+from xcs_theory.rulesets.candidates.matching import as_cubes, matched_rows
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.effort import Deadline
 from xcs_theory.rulesets.exact import ExactModel
@@ -31,7 +33,8 @@ class BestModel:
         deadline: Deadline,
     ) -> None:
         self._payoffs = problem.payoffs
-        self._best = self._payoffs.payoffs == self._payoffs.payoffs.max(axis=1, keepdims=True)
+        self._highest = self._payoffs.payoffs.max(axis=1)
+        self._best = self._payoffs.payoffs == self._highest[:, None]
         self._tied = bool(self._best.sum() > len(self._best))
         needed = _undominated(self._best)
 
@@ -45,19 +48,26 @@ class BestModel:
 
     def minimal(self, goal: Goal) -> Parts:
         for _, part in self._model.minimal(goal):
-            options = list(map(self._rules, part.conditions))
-            rules = [rule for own in options for rule in own]
-            counts = list(map(len, options))
+            suits, payoffs = self._suiting(part.conditions)
+            rules = [
+                Rule(part.conditions[at], action, payoffs[at])
+                for at, action in np.argwhere(suits).tolist()
+            ]
+            counts = suits.sum(axis=1).tolist()
             maximal = part.maximal and np.repeat(part.maximal, counts).tolist()
             outcome = self._spread(part.outcome, counts, rules) if self._tied else part.outcome
             yield rules, Part([rule.condition for rule in rules], maximal, outcome)
 
-    def _rules(self, condition: str) -> list[Rule]:
-        """One for each action that is best wherever the condition matches."""
-        actions = np.flatnonzero(self._best[self._payoffs.matched(condition)].all(axis=0)).tolist()
-        shares = self._payoffs.payoff_shares(condition, actions[0])
-        payoff = mean_and_error(shares)[0] if len(shares) > 1 else next(iter(shares))
-        return [Rule(condition, action, payoff) for action in actions]
+    def _suiting(self, conditions: Sequence[str]) -> tuple[Flags, list[float]]:
+        """For each condition, the actions that are best wherever it matches, and what they earn."""
+        source = self._payoffs
+        if isinstance(source, Table):
+            sets = matched_rows(source.inputs, source.levels, as_cubes(conditions))
+            earned = means(sets, self._highest, source.weights)
+            return sets.over_sets(np.logical_and, self._best), earned.tolist()
+        suits = np.array([self._best[source.matched(each)].all(axis=0) for each in conditions])
+        shares = map(source.payoff_shares, conditions, suits.argmax(axis=1).tolist())
+        return suits, [mean_and_error(own)[0] if len(own) > 1 else min(own) for own in shares]
 
     @staticmethod
     def _spread(outcome: Outcome, counts: Sequence[int], rules: Sequence[Rule]) -> Outcome:

@@ -44,6 +44,14 @@ class Deadline:
         """An earlier deadline, which leaves the rest of the time to later work."""
         return Deadline(time.monotonic() + self.left * share, self._cut)
 
+    def before(self, seconds: float) -> "Deadline":
+        return Deadline(self.at - seconds, self._cut)
+
+    def require(self, seconds: float) -> None:
+        """Raise ExhaustedError unless there is time for work that cannot be stopped."""
+        if self.before(seconds).passed():
+            raise ExhaustedError(OUT_OF_TIME)
+
     def passed(self) -> bool:
         """Ask only with work left to do: a yes is remembered as work that was cut short."""
         if self.left:

@@ -13,12 +13,12 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from xcs_theory.conditions import Cube, speller, to_condition, to_cube
+from xcs_theory.conditions import Cube, to_cube
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import MAX_TABLE_LENGTH, all_inputs
 from xcs_theory.rulesets.anytime.search import Search
 from xcs_theory.rulesets.candidates.implicants import Truth
-from xcs_theory.rulesets.candidates.matching import Rules, as_conditions, as_cubes, matched_rows
+from xcs_theory.rulesets.candidates.matching import ANY, Cubes, Rules, as_conditions, matched_rows
 from xcs_theory.rulesets.candidates.rows import Rows
 from xcs_theory.rulesets.classes.split import classes_of
 from xcs_theory.rulesets.effort import (
@@ -29,7 +29,7 @@ from xcs_theory.rulesets.effort import (
     ExhaustedError,
     too_many_rules,
 )
-from xcs_theory.rulesets.minimiser.minimise import Goal, minimise
+from xcs_theory.rulesets.minimiser.minimise import Goal, minimise, require_time
 from xcs_theory.rulesets.minimiser.outcome import Outcome, Part, Parts
 
 _MAX_ENTRIES = 12_000_000
@@ -57,8 +57,9 @@ class ExactModel:
 
     def minimal(self, goal: Goal) -> Parts:
         paths = self._functions.count_paths().__getitem__
-        if sum(map(paths, self._roots)) > MAX_RULES:
+        if (total := sum(map(paths, self._roots))) > MAX_RULES:
             raise too_many_rules("this problem's decision tree")
+        goal = goal.leaving_time_for(total)
         roots = sorted(set(self._roots), key=lambda root: (paths(root), root))
         parts, waiting = {}, sum(map(paths, roots))
         for root in roots:
@@ -86,8 +87,9 @@ class ExactModel:
     def _part(self, root: int, solved: Solved) -> Part:
         cubes, maximal, outcome = solved
         positions = self._functions.support(root)
-        spell = speller(positions, self._length)
-        return Part([spell(to_condition(c, len(positions))) for c in cubes], maximal, outcome)
+        whole = np.full((len(cubes), self._length), ANY, dtype=np.uint8)
+        whole[:, positions] = _spread_out(cubes, len(positions))
+        return Part(as_conditions(whole), maximal, outcome)
 
     def _solve(self, root: int, goal: Goal) -> Solved:
         paths = self._functions.paths(root)
@@ -106,14 +108,16 @@ class ExactModel:
         packed_paths = truth.pack(paths)
         if truth.essential(packed_paths).all():
             return _only(paths)
-        witnesses = truth.witnesses()
+        witnesses = truth.witnesses(goal.deadline)
         settled = witnesses.sum() == len(paths) and not goal.overlap
         # A settled class lists its implicants only to find ties, so the ties pay for that.
         searchable = length <= _MAX_SEARCHED_LENGTH and not settled
         first = replace(goal, deadline=goal.deadline.share(0.5)) if searchable else goal
         budget = Budget(_MAX_ENTRIES, _TOO_MANY, first.deadline)
         if settled:
-            budget = Budget(goal.ties.steps * 10 if goal.wants_ties() else 0, _TOO_MANY)
+            budget = Budget(
+                goal.ties.steps * 10 if goal.wants_ties() else 0, _TOO_MANY, goal.ties.deadline
+            )
         try:
             if goal.overlap:
                 primes = self._functions.primes(
@@ -124,6 +128,9 @@ class ExactModel:
                 budget.spend(truth.sizes(packed).sum())
             else:
                 packed = truth.implicants(budget)
+            last = goal.ties.deadline if settled else goal.deadline
+            require_time(int(truth.sizes(packed).sum()), len(truth.inputs), last)
+            if not goal.overlap:
                 maximal, start = truth.prime(packed), np.isin(packed, packed_paths)
         except ExhaustedError:
             steps = _PRIME_STEPS if goal.overlap else _SIDE_STEPS
@@ -178,13 +185,21 @@ def _searched(truth: Truth, solved: Solved, goal: Goal) -> Solved:
     if deadline.passed():
         return solved
     rows = Rows(all_inputs(length), (2,) * length, labels[:, None], None, True, [], length)
-    start = as_cubes([to_condition(cube, length) for cube in cubes])
+    start = _spread_out(cubes, length)
     rules = Rules(start, matched_rows(rows.inputs, rows.levels, start))
     found, bound = Search(rows, goal.overlap, deadline, goal.patient).improve(
         rules, labels, outcome.bound
     )
     cubes = list(map(to_cube, as_conditions(found.cubes)))
     return cubes, None, replace(outcome, chosen=np.arange(len(cubes)), bound=bound)
+
+
+def _spread_out(cubes: Sequence[Cube], length: int) -> Cubes:
+    size = length // 8 + 1
+    packed = b"".join([number.to_bytes(size) for cube in cubes for number in cube])
+    bits = np.unpackbits(np.frombuffer(packed, dtype=np.uint8).reshape(-1, 2, size), axis=2)
+    care, value = bits[:, :, 8 * size - length :].swapaxes(0, 1)
+    return np.where(care, value, np.uint8(ANY))
 
 
 def _only(cubes: Sequence[Cube]) -> Solved:

@@ -23,12 +23,13 @@ from xcs_theory.rulesets.candidates.matching import Cubes, hulls
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.classes.split import rows_of
 from xcs_theory.rulesets.effort import MAX_RULES, Budget, Deadline, ExhaustedError, too_many_rules
-from xcs_theory.rulesets.minimiser.minimise import Goal, minimise
+from xcs_theory.rulesets.minimiser.minimise import Goal, minimise, require_time
 from xcs_theory.rulesets.minimiser.outcome import Outcome, Part, Parts
 
 # A full table of 12 bits has 4^12 entries, and just fits.
 _MAX_ENTRIES = 18_000_000
 _MAX_SPELLED = 5000
+_SECONDS_AN_ENTRY = 1e-8
 
 
 class ListedModel:
@@ -56,6 +57,7 @@ class ListedModel:
     def _accurate_for(self, action: int, deadline: Deadline) -> Indices:
         if action not in self._accurate:
             replace(self._budget, deadline=deadline).spend(0)
+            deadline.require(len(self._sets.members) * _SECONDS_AN_ENTRY)
             self._accurate[action] = np.flatnonzero(self._accurate_sets(action))
         return self._accurate[action]
 
@@ -100,6 +102,9 @@ class ListedModel:
     def _solve(self, action: int, goal: Goal) -> tuple[Sets, Part]:
         try:
             sets, maximal = self._candidates(action, goal.deadline.share(0.5))
+            require_time(
+                int(sets.sizes[maximal | (not goal.overlap)].sum()), sets.points, goal.deadline
+            )
         except ExhaustedError as error:
             goal.ties.close(str(error))
             self._budget.close(str(error))
@@ -121,8 +126,8 @@ class ListedModel:
     def _searched(self, action: int, goal: Goal) -> tuple[Sets, Part]:
         """A decision tree's leaves, improved until the deadline."""
         rows, payoffs, tolerance = self._rows, self._payoffs[:, action], self._tolerance
-        deadline = goal.allowance()
-        best = trees.leaves(rows, payoffs, tolerance, deadline.share(0.7))
+        best = trees.leaves(rows, payoffs, tolerance, goal.allowance().share(0.6))
+        deadline = goal.leaving_time_for(len(best) * self._payoffs.shape[1]).allowance()
         bound = min(len(best), 2)
         # What is left is for spelling the rules.
         early = deadline.share(0.96)

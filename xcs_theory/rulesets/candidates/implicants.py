@@ -9,7 +9,7 @@ import numpy as np
 
 from xcs_theory.conditions import Cube
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
-from xcs_theory.rulesets.effort import Budget
+from xcs_theory.rulesets.effort import Budget, Deadline
 
 
 class Truth:
@@ -35,13 +35,15 @@ class Truth:
         reaches = np.sort(self._free << self.length | self.inputs & ~self._free)
         return _among(packed, reaches)
 
-    def witnesses(self) -> Flags:
+    def witnesses(self, deadline: Deadline) -> Flags:
         """Inputs of which no two share an implicant, so that each needs a rule of its own."""
         chosen = np.zeros(len(self.inputs), dtype=bool)
         near = np.zeros(len(self.values), dtype=bool)
         grid, sides = near.reshape((2,) * self.length), self._bits[::-1]
         order = np.argsort(np.bitwise_count(self._free), kind="stable")
         for first in range(0, len(order), 1024):
+            if first and deadline.passed():
+                break
             batch = order[first : first + 1024]
             for index in batch[~near[self.inputs[batch]]].tolist():
                 at, free = int(self.inputs[index]), int(self._free[index])

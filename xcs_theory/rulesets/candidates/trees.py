@@ -11,6 +11,8 @@ from xcs_theory.rulesets.effort import MAX_RULES, Deadline, too_many_rules
 
 # A layer's splits are judged on about this many rows, and on at least so many of each set.
 _LAYER_ROWS, _SET_ROWS = 20_000, 100
+# A tree that is grown blindly has so many leaves that it saves no time.
+_ALWAYS_JUDGED = 40
 
 
 def leaves(rows: Rows, payoffs: Floats, tolerance: float | None, deadline: Deadline) -> Rules:
@@ -38,11 +40,9 @@ def leaves(rows: Rows, payoffs: Floats, tolerance: float | None, deadline: Deadl
 
 def _splits(rows: Rows, payoffs: Floats, layer: Sets, cubes: Cubes, deadline: Deadline) -> Indices:
     """For each set, the attribute whose change most often matters or, in a sampled table, that
-    explains most variance for each new branch. Without time, any that parts its first and last."""
+    explains most variance for each new branch. Failing that, any that parts its rows."""
     ends = (rows.inputs[layer.members[at]] for at in (layer.starts, layer.starts + layer.sizes - 1))
     best, splits = np.zeros(len(layer)), np.not_equal(*ends).argmax(axis=1)
-    if deadline.passed():
-        return splits
     kept = max(_LAYER_ROWS // len(layer), _SET_ROWS) / layer.sizes
     layer = layer.only(
         np.random.default_rng(0).random(len(layer.members)) < kept.repeat(layer.sizes)
@@ -64,6 +64,6 @@ def _splits(rows: Rows, payoffs: Floats, layer: Sets, cubes: Cubes, deadline: De
             gain = (sums**2 / sizes.clip(min=1)).sum(axis=0) * (branches > 0) / branches.clip(min=1)
         better = gain > best
         best[better], splits[better] = gain[better], position
-        if deadline.passed():
+        if position >= _ALWAYS_JUDGED and deadline.passed():
             break
     return splits

@@ -28,6 +28,7 @@ class Functions(Builder[tuple[bool]]):
         for value in (False, True):
             self.leaf((value,))
         self._combined: tuple[dict[tuple[int, int], int], ...] = ({}, {})
+        self._read: dict[int, dict[int, int]] = {}
 
     def _combine(self, first: int, second: int, absorbing: int, budget: Budget) -> int:
         """AND when FALSE is absorbing, OR when TRUE is."""
@@ -45,8 +46,10 @@ class Functions(Builder[tuple[bool]]):
         return [self.positions[level] for level in self._bits(root)][::-1]
 
     def _bits(self, root: int) -> dict[int, int]:
-        levels = {self.nodes[node][0] for node in self.below(root) if node > TRUE}
-        return {level: 1 << bit for bit, level in enumerate(sorted(levels, reverse=True))}
+        if root not in self._read:
+            levels = {self.nodes[node][0] for node in self.below(root) if node > TRUE}
+            self._read[root] = {at: 1 << bit for bit, at in enumerate(sorted(levels, reverse=True))}
+        return self._read[root]
 
     def truth(self, root: int) -> Flags:
         """The value at each input of the support, in counting order."""

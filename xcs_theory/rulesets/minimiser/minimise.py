@@ -30,6 +30,8 @@ _ATTAINABLE_STEPS = 200_000
 _WORTH_PROBING = range(100, 600)
 # HiGHS cannot presolve more entries than this within any usual time limit.
 _MAX_PROGRAM_ENTRIES = 1_500_000
+# Rough costs of the work that no deadline stops: on an answer, and up to a first solution.
+_SECONDS_A_RULE, _SECONDS_AN_ENTRY, _SECONDS_A_POINT = 2.5e-5, 1e-7, 5e-6
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,11 @@ class Goal:
     def share(self, share: float) -> "Goal":
         return replace(self, portion=self.portion * min(share, 1.0))
 
+    def leaving_time_for(self, rules: int) -> "Goal":
+        """An answer must yet be checked, measured and printed, which takes long if it is large."""
+        seconds = min(rules * _SECONDS_A_RULE, 0.8 * self.deadline.left)
+        return replace(self, deadline=self.deadline.before(seconds))
+
     def allowance(self) -> Deadline:
         return self.deadline.share(self.portion)
 
@@ -57,6 +64,11 @@ class Goal:
         if self.deadline.interrupted:
             self.ties.close(UNPROVED)
         return not self.ties.closed
+
+
+def require_time(entries: int, points: int, deadline: Deadline) -> None:
+    """Raise ExhaustedError unless `minimise` could answer for such candidates by the deadline."""
+    deadline.require(entries * _SECONDS_AN_ENTRY + points * _SECONDS_A_POINT)
 
 
 def minimise(
