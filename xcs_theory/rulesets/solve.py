@@ -163,8 +163,10 @@ class Solver:
             parts = self._general(deadline)
         else:
             model = self._best or self._model
+            # Prices decide the order of ties, and runs on bits were stored under that order.
+            lean = not (ties and self._problem.inputs.binary)
             parts = model.minimal(
-                Goal(self._kind == "cover", budget, deadline, self._deadline, patient)
+                Goal(self._kind == "cover", budget, deadline, self._deadline, patient, lean)
             )
 
         pool: list[Rule] = []

@@ -43,7 +43,7 @@ def _splits(rows: Rows, payoffs: Floats, layer: Sets, cubes: Cubes, deadline: De
     explains most variance for each new branch. Failing that, any that parts its rows."""
     ends = (rows.inputs[layer.members[at]] for at in (layer.starts, layer.starts + layer.sizes - 1))
     best, splits = np.zeros(len(layer)), np.not_equal(*ends).argmax(axis=1)
-    kept = max(_LAYER_ROWS // len(layer), _SET_ROWS) / layer.sizes
+    kept = max(_LAYER_ROWS // len(layer), _SET_ROWS) / layer.sizes / (4 if deadline.passed() else 1)
     layer = layer.only(
         np.random.default_rng(0).random(len(layer.members)) < kept.repeat(layer.sizes)
     )

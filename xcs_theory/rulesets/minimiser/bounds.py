@@ -17,7 +17,7 @@ from xcs_theory.rulesets.minimiser.optima import MARGIN
 
 # Past this many points, the interior-point method takes longer than its precision is worth.
 EXACT_POINTS = 700
-_SETS_A_POINT = 20
+_SETS_A_POINT, _SIFTED_A_POINT, _SIFTINGS = 20, 4, 15
 # Rounds of the approximation times entries, and the number of stops to see if that is enough.
 _WORK = 1_500_000_000
 _LEGS = 5
@@ -35,8 +35,11 @@ def feasible(sets: Sets, prices: Floats, overlap: bool) -> Floats:
     return prices - sets.greatest((sets.over_sets(np.add, prices) - 1) / sets.sizes, 0)
 
 
-def relax(sets: Sets, overlap: bool, start: Indices, deadline: Deadline) -> tuple[Floats, Floats]:
-    """A share of each set, and feasible prices. `start` is any solution."""
+def relax(
+    sets: Sets, overlap: bool, start: Indices, deadline: Deadline, lean: bool = False
+) -> tuple[Floats, Floats]:
+    """A share of each set, and feasible prices. `start` is any solution. If `lean`, a long list is
+    sifted first and the work ends with the bound, which is quicker and gives other prices."""
     if sets.points > EXACT_POINTS:
         rounds, point = min(max(_WORK // len(sets.members), 200), 6000), None
         for _ in range(_LEGS):
@@ -48,6 +51,10 @@ def relax(sets: Sets, overlap: bool, start: Indices, deadline: Deadline) -> tupl
     # Where sets far outnumber points, few matter: bring in those that cost too much, in rounds.
     batch = _SETS_A_POINT * sets.points
     active = np.union1d(start, np.argsort(-sets.sizes, kind="stable")[:batch])
+    lean &= len(sets) > batch
+    if lean:
+        batch = _SIFTED_A_POINT * sets.points
+        active = np.union1d(start, _sifted(sets, overlap, start, batch, deadline))
     shares, prices = np.zeros(len(sets)), np.zeros(sets.points)
     while not deadline.passed() and (solved := highs.linear(sets.take(active), overlap, deadline)):
         shares[active], prices = solved
@@ -56,8 +63,24 @@ def relax(sets: Sets, overlap: bool, start: Indices, deadline: Deadline) -> tupl
         worst = np.argsort(-excess, kind="stable")[: batch // 4]
         if excess[worst[0]] < 1e-8:
             break
+        # The last rounds gain little, and are skipped if they could not raise the bound.
+        if lean and bound_of(feasible(sets, prices, overlap)) >= bound_of(prices):
+            break
         active = np.union1d(active, worst[excess[worst] > 0])
     return shares, feasible(sets, prices, overlap)
+
+
+def _sifted(sets: Sets, overlap: bool, start: Indices, count: int, deadline: Deadline) -> Indices:
+    """The `count` sets that cost most, at prices that are approximated on such sets in turn."""
+    shares, prices = np.zeros(len(sets)), 1 / sets.greatest(sets.sizes, 1)
+    for _ in range(_SIFTINGS):
+        names = np.argsort(-shares - sets.over_sets(np.add, prices), kind="stable")[:count]
+        if deadline.passed():
+            break
+        names = np.union1d(start, names)
+        own, prices = approximate(sets.take(names), overlap, 300, deadline, (shares[names], prices))
+        shares = np.bincount(names, own, len(sets))
+    return names
 
 
 def approximate(

@@ -40,6 +40,7 @@ class Goal:
 
     All subproblems draw on the one budget for `ties`. An answer that is found by the `deadline` may
     be spelled until the `last`. Unless `patient`, a search with no end stops when its gains do.
+    `lean` is as in `relax`.
     """
 
     overlap: bool
@@ -47,6 +48,7 @@ class Goal:
     deadline: Deadline
     last: Deadline
     patient: bool = True
+    lean: bool = False
     portion: float = 1.0
 
     def share(self, share: float) -> "Goal":
@@ -115,7 +117,7 @@ def _component(sets: Sets, best: Indices, prices: Floats, goal: Goal) -> Outcome
     if len(best) == bound:
         return _with_ties(sets, best, prices if large else None, goal)
 
-    shares, relaxed = relax(sets, overlap, best, deadline.share(0.5 if large else 1))
+    shares, relaxed = relax(sets, overlap, best, deadline.share(0.5 if large else 1), goal.lean)
     if relaxed.sum() > prices.sum() - 1e-4:
         prices, bound = relaxed, max(bound, bound_of(relaxed))
     best = min(best, heuristics.greedy(sets, overlap, shares), key=len)
@@ -156,7 +158,7 @@ def _with_ties(sets: Sets, best: Indices, prices: Floats | None, goal: Goal) -> 
         if goal.wants_ties():
             if prices is None:
                 goal.ties.spend(sets.points * min(len(sets.members), 400 * sets.points) / 40)
-                _, prices = relax(sets, goal.overlap, best, goal.ties.deadline)
+                _, prices = relax(sets, goal.overlap, best, goal.ties.deadline, goal.lean)
             names = usable(sets, prices, len(best))
             # Where the relaxation is tight, its prices have already dropped what probing could.
             if len(names) in _WORTH_PROBING and len(best) > prices.sum() + 0.01:
