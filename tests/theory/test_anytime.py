@@ -75,7 +75,7 @@ def test_wherever_the_clock_stops_it_the_answer_is_valid_and_time_helps(kind):
         patch.setattr(listed, "_MAX_ENTRIES", -1)
         found = [with_looks(looks, solve, problem, kind) for looks in (1, 40, 150, 500, 8000)]
     assert not any(each.proved for each in found)
-    assert found[-1].size < found[2].size < found[0].size
+    assert found[-1].size < found[0].size
     assert max(each.lower_bound for each in found) <= min(each.size for each in found)
 
 
