@@ -217,3 +217,16 @@ def test_a_selection_may_change_its_copy_of_the_rules():
         Simulation("mux:6", settings={"selection": s}).step(500) for s in (scribbling, "roulette")
     ]
     assert ends[0].result() == ends[1].result()
+
+
+def test_the_generator_has_the_distributions_that_it_names():
+    def tails(predictions, rng, settings):
+        return (rng.normal(10, 2) > 12) + 2 * (rng.uniform(2, 6) > 5)
+
+    rules = [{"condition": "##", "action": action, "prediction": 0} for action in range(4)]
+    simulation = Simulation(
+        "decoder:2", settings={"exploration": tails, "theta_ga": 1e9}, population=rules
+    )
+    shares = simulation.step(40_000).population().experience / 40_000
+    expected = [a * b for b in (0.75, 0.25) for a in (0.8413, 0.1587)]
+    assert shares.tolist() == pytest.approx(expected, abs=0.01)

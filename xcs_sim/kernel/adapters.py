@@ -1,15 +1,15 @@
 """Between the kernel's operators and a user's function.
 
 Each adapter has a built-in operator's arguments, after a `Call`. It copies them into the call's own
-arrays, so that `user` cannot reach the population, and checks what comes back. `user` is supplied
-when the adapter is compiled.
+arrays, so that `user` cannot reach the population, and checks what comes back. `user` and
+`named` are supplied when the adapter is compiled.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba.extending import overload_method
 
-from xcs_sim.kernel.draws import below, uniform
+from xcs_sim.kernel.draws import below, normal, uniform
 from xcs_sim.kernel.jit import inlined, signed
 from xcs_sim.kernel.memory import StructType, as_array, prefix
 from xcs_sim.kernel.state import Condition, Floats, Record, Records, Settings, Slots, Struct, Words
@@ -19,6 +19,17 @@ from xcs_sim.kernel.symbols import WILDCARD, put_symbol, symbol_at
 _LEAST, _MOST = 1e-199, 1e290
 
 user: Any = None
+named: Any = None
+
+
+class Named(NamedTuple):
+    """Which of a rule's fields the function names. To copy the rest would cost a tenth of a run."""
+
+    prediction: bool
+    error: bool
+    fitness: bool
+    specificity: bool
+    others: bool
 
 
 class Rng(Struct):
@@ -29,6 +40,12 @@ class Rng(Struct):
     def random(self) -> float:
         return uniform(self.generator)
 
+    def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+        return low + (high - low) * uniform(self.generator)
+
+    def normal(self, loc: float = 0.0, scale: float = 1.0) -> float:
+        return loc + scale * normal(self.generator)
+
     def integers(self, low: int, high: int | None = None) -> int:
         least, count = (0, low) if high is None else (low, high - low)
         if not count > 0:
@@ -37,6 +54,8 @@ class Rng(Struct):
 
 
 overload_method(StructType, "random", strict=False)(lambda self: Rng.random)
+overload_method(StructType, "uniform", strict=False)(lambda self, low=0.0, high=1.0: Rng.uniform)
+overload_method(StructType, "normal", strict=False)(lambda self, loc=0.0, scale=1.0: Rng.normal)
 overload_method(StructType, "integers", strict=False)(lambda self, low, high=None: Rng.integers)
 
 
@@ -83,11 +102,19 @@ def _end(call: Call, valid: bool) -> None:
 
 
 @inlined
-def _shown(call: Call, at: int, rule: Record, settings: Settings) -> Record:
+def _shown(call: Call, at: int, rule: Record, settings: Settings, names: Any) -> Record:
     copy = call.rules[at]
-    copy.prediction, copy.error, copy.fitness = rule.prediction, rule.error, rule.fitness
-    copy.set_size, copy.experience, copy.action = rule.set_size, rule.experience, rule.action
-    copy.numerosity, copy.specificity = rule.numerosity, rule.order / settings.length
+    if names.prediction:
+        copy.prediction = rule.prediction
+    if names.error:
+        copy.error = rule.error
+    if names.fitness:
+        copy.fitness = rule.fitness
+    if names.specificity:
+        copy.specificity = rule.order / settings.length
+    if names.others:
+        copy.set_size, copy.experience = rule.set_size, rule.experience
+        copy.numerosity, copy.action = rule.numerosity, rule.action
     return copy
 
 
@@ -112,27 +139,27 @@ def _pack(call: Call, row: int, condition: Condition, settings: Settings) -> boo
 
 
 def accuracy(call: Call, rule: Record, settings: Settings) -> float:
-    value = _number(user(_shown(call, 0, rule, settings), _begin(call)))
+    value = _number(user(_shown(call, 0, rule, settings, named), _begin(call)))
     _end(call, 0 < value < _MOST)
     return max(value, _LEAST)
 
 
 def prediction_rate(call: Call, rule: Record, set_fitness: float, settings: Settings) -> float:
     call.last.number = set_fitness
-    rate = _number(user(_shown(call, 0, rule, settings), set_fitness, _begin(call)))
+    rate = _number(user(_shown(call, 0, rule, settings, named), set_fitness, _begin(call)))
     _end(call, 0 <= rate <= 1)
     return rate
 
 
 def subsumer(call: Call, rule: Record, settings: Settings) -> bool:
-    answer = _number(user(_shown(call, 0, rule, settings), _begin(call)))
+    answer = _number(user(_shown(call, 0, rule, settings, named), _begin(call)))
     _end(call, (answer == 0) | (answer == 1))
     return answer == 1
 
 
 def deletion(call: Call, rule: Record, mean_fitness: float, settings: Settings) -> float:
     call.last.number = mean_fitness
-    vote = _number(user(_shown(call, 0, rule, settings), mean_fitness, _begin(call)))
+    vote = _number(user(_shown(call, 0, rule, settings, named), mean_fitness, _begin(call)))
     _end(call, 0 <= vote < _MOST)
     return vote
 
@@ -145,7 +172,7 @@ def selection(
     for _ in range(2):
         # Anew for each parent, since the function may have changed its copy.
         for i in range(len(slots)):
-            _shown(call, i, rules[slots[i]], settings)
+            _shown(call, i, rules[slots[i]], settings, named)
         index = _number(user(shown, call.rng, _begin_drawing(call)))
         _end(call, 0 <= index < len(slots) and index == int(index))
         mother, father = father, int(index)

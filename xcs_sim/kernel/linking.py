@@ -51,7 +51,7 @@ _TYPES = {
 # Plain words for Numba's messages on common mistakes.
 _HINTS = {
     r"(Unknown attribute '\w+' of type |Resolution failure(.|\n)*<lambda>\()Struct": (
-        "rng has only random(), integers(n) and integers(low, high), which give one number each"
+        "rng has only random, uniform, normal and integers, which give one number each"
     ),
     "yield in a closure": "write a list, [x for ...], in place of a generator",
     "Cannot capture the non-constant": "write a loop in place of the lambda or inner function",
@@ -99,7 +99,17 @@ class Link:
         name = f"plug_in_{hashlib.sha256(text.encode()).hexdigest()[:24]}"
         if name not in _COMPILED:
             user = numba.njit(forceinline=True)(self._bound(_jitted(self.plug_in.function)))
-            entry = Entry(FunctionType(adapter.__code__, vars(adapters) | {"user": user}), name)
+            used = [
+                f
+                for f in _SHOWN.names or ()
+                if f in self.plug_in.source or place_of(self.plug_in.function, f)
+            ]
+            fields = adapters.Named._fields[:-1]
+            named = adapters.Named._make(
+                [*(f in used for f in fields), bool(set(used) - set(fields))]
+            )
+            supplied = {"user": user, "named": named}
+            entry = Entry(FunctionType(adapter.__code__, vars(adapters) | supplied), name)
             try:
                 with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
                     entry.compile(*types)
