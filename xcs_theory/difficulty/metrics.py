@@ -27,7 +27,7 @@ def mean_hamming_distance(rules: Sequence[Rule]) -> float:
     agreements = sum(int((np.bincount(column) ** 2).sum()) for column in cubes.T)
     agreements += sum(count * count for count in Counter(r.action for r in rules).values())
     pairs = len(rules) ** 2
-    return ((cubes.shape[1] + 1) * pairs - agreements) / pairs
+    return ((len(rules[0].condition) + 1) * pairs - agreements) / pairs
 
 
 def specificity(rules: Sequence[Rule]) -> float:

@@ -87,6 +87,7 @@ class _TiedModel(ListedModel):
     """Its problem pays 1 for a best action. A set is a candidate if one action is always best."""
 
     _PAST_A_TABLE = "inputs with several best actions need a table", "ask for another rule set"
+    _ONE_PAYOFF_A_RULE = False
 
     def __init__(self, problem: Problem, deadline: Deadline) -> None:
         super().__init__(problem, None, deadline)

@@ -139,8 +139,10 @@ class ExactModel:
         sets = truth.sets(packed)
         if settled:
             goal.ties.steps -= len(sets.members) / 10
-        used, outcome = minimise(sets, maximal, goal, start, witnesses.astype(float)).compact()
-        return truth.unpack(packed[used]), maximal[used].tolist(), outcome
+        own = replace(goal, hands_over=searchable)
+        used, outcome = minimise(sets, maximal, own, start, witnesses.astype(float)).compact()
+        solved = truth.unpack(packed[used]), maximal[used].tolist(), outcome
+        return _searched(truth, solved, goal) if searchable else solved
 
     def _by_essentials(
         self, root: int, paths: list[Cube], bound: int, goal: Goal, steps: int
@@ -178,7 +180,7 @@ class ExactModel:
 def _searched(truth: Truth, solved: Solved, goal: Goal) -> Solved:
     """The same, or fewer rules if there is time to find them."""
     cubes, _, outcome = solved
-    if outcome.bound == len(cubes):
+    if outcome.bound == len(outcome.chosen):
         return solved
     goal.ties.close(UNPROVED)
     deadline, length, labels = goal.allowance(), truth.length, truth.values.astype(float)

@@ -19,7 +19,7 @@ from xcs_theory.rulesets.anytime.search import Search
 from xcs_theory.rulesets.candidates import trees
 from xcs_theory.rulesets.candidates.accuracy import accurate, means
 from xcs_theory.rulesets.candidates.distinct import Speller, distinct_rules, maximal_among
-from xcs_theory.rulesets.candidates.matching import Cubes, hulls
+from xcs_theory.rulesets.candidates.matching import Cubes, Rules, hulls
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.classes.split import rows_of
 from xcs_theory.rulesets.effort import MAX_RULES, Budget, Deadline, ExhaustedError, too_many_rules
@@ -34,6 +34,7 @@ _SECONDS_AN_ENTRY = 1e-8
 
 class ListedModel:
     _PAST_A_TABLE = "a tolerance needs a table", "leave the tolerance out"
+    _ONE_PAYOFF_A_RULE = True
 
     def __init__(self, problem: Problem, tolerance: float | None, deadline: Deadline):
         # Whether a rule is exactly accurate does not depend on how often its inputs occur.
@@ -111,7 +112,12 @@ class ListedModel:
             return self._searched(action, goal)
         if goal.overlap:
             sets, maximal = sets.take(np.flatnonzero(maximal)), maximal[maximal]
-        outcome = minimise(sets, maximal, goal)
+        hands_over = self._tolerance is None and self._ONE_PAYOFF_A_RULE
+        outcome = minimise(sets, maximal, replace(goal, hands_over=hands_over))
+        if hands_over and len(outcome.chosen) > outcome.bound and not goal.deadline.passed():
+            sets = sets.take(outcome.chosen)
+            start = Rules(hulls(self._rows.inputs, sets), sets)
+            return self._searched(action, goal, start, outcome.bound)
         used, _ = outcome.compact()
         if not self._rows.full and len(used) > _MAX_SPELLED + len(outcome.chosen):
             outcome = replace(outcome, edges=None)
@@ -123,12 +129,14 @@ class ListedModel:
             outcome,
         )
 
-    def _searched(self, action: int, goal: Goal) -> tuple[Sets, Part]:
-        """A decision tree's leaves, improved until the deadline."""
+    def _searched(
+        self, action: int, goal: Goal, start: Rules | None = None, bound: int = 2
+    ) -> tuple[Sets, Part]:
+        """The rules of `start`, or a decision tree's leaves, improved until the deadline."""
         rows, payoffs, tolerance = self._rows, self._payoffs[:, action], self._tolerance
-        best = trees.leaves(rows, payoffs, tolerance, goal.allowance().share(0.6))
+        best = start or trees.leaves(rows, payoffs, tolerance, goal.allowance().share(0.6))
         deadline = goal.leaving_time_for(len(best) * self._payoffs.shape[1]).allowance()
-        bound = min(len(best), 2)
+        bound = min(len(best), bound)
         # What is left is for spelling the rules.
         early = deadline.share(0.96)
         if tolerance is None:

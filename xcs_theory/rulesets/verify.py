@@ -43,7 +43,9 @@ def verify_best(problem: Problem, rules: Sequence[Rule]) -> None:
     """Raise SolverError unless each input has just one rule, whose action is a best one there."""
     judge = _judge(problem, rules)
     if not (right := judge.best(rules)).all():
-        raise SolverError(f"{problem.name}: {rules[right.argmin()]} does not give a best action")
+        raise SolverError(
+            f"{problem.name}: {rules[int(right.argmin())]} does not give a best action"
+        )
     if judge.coverage(rules) != (True, False):
         raise SolverError(f"{problem.name}: the rules overlap or miss an input")
 

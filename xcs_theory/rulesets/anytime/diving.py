@@ -58,7 +58,8 @@ class Dive:
         keys = pool.sets.over_sets(np.add, self._keys)
         _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
         self._pool = pool.take(firsts)
-        self._shares = np.bincount(places[: len(self._shares)], self._shares, len(firsts))
+        shares = np.bincount(places[: len(self._shares)], self._shares, len(firsts))
+        self._shares = shares.astype(float)
 
     def _sets(self) -> Sets:
         count = len(self._rows)

@@ -80,7 +80,7 @@ class Breeder:
             live, best, owners = live[going], best[going], (going.cumsum() - 1)[owners[kept]]
             cubes[live, best] = seeds[live, best]
             agrees, weights, bad = agrees.take(kept, axis=0), weights[kept], bad[kept]
-        return cubes
+        return np.asarray(cubes)
 
     def widened(self, cubes: Cubes, barred: Flags) -> Cubes:
         """Without each literal, in random order, that is not needed to exclude the `barred`."""

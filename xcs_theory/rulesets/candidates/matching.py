@@ -43,7 +43,7 @@ def as_words(flags: Flags) -> Words:
 def literal_words(inputs: Bits, levels: Sequence[int]) -> Words:
     """Each input's literals as bits, attribute by attribute."""
     owners = np.arange(len(levels)).repeat(levels)
-    values = np.concatenate([np.arange(level, dtype=np.uint8) for level in levels] or [[]])
+    values = np.array([value for level in levels for value in range(level)], dtype=np.uint8)
     chunks = (slice(at, at + 64) for at in range(0, len(owners) or 1, 64))
     return np.hstack([as_words(inputs[:, owners[chunk]] == values[chunk]) for chunk in chunks])
 

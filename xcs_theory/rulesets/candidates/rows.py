@@ -45,7 +45,8 @@ class Rows:
     def neighbours(self, rows: Indices, position: int) -> Indices:
         """In a full table, the rows that have the next value at `position`, and are else alike."""
         last = self.inputs[rows, position] == self.levels[position] - 1
-        return rows + math.prod(self.levels[position + 1 :]) * (1 - self.levels[position] * last)
+        steps: Indices = np.where(last, 1 - self.levels[position], 1)
+        return rows + steps * math.prod(self.levels[position + 1 :])
 
     def written(self, cubes: Cubes) -> list[str]:
         """As conditions of the whole problem."""

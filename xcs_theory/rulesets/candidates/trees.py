@@ -66,4 +66,4 @@ def _splits(rows: Rows, payoffs: Floats, layer: Sets, cubes: Cubes, deadline: De
         best[better], splits[better] = gain[better], position
         if position >= _ALWAYS_JUDGED and deadline.passed():
             break
-    return splits
+    return np.asarray(splits)

@@ -79,7 +79,7 @@ def _sifted(sets: Sets, overlap: bool, start: Indices, count: int, deadline: Dea
             break
         names = np.union1d(start, names)
         own, prices = approximate(sets.take(names), overlap, 300, deadline, (shares[names], prices))
-        shares = np.bincount(names, own, len(sets))
+        shares = np.bincount(names, own, len(sets)).astype(float)
     return names
 
 

@@ -24,6 +24,7 @@ _FEW_POINTS = 16
 _WORTH_DIVING = 200
 # A large component that a dive leaves so far from its bound has no ties that could be searched.
 _MANY_RULES, _WIDE_GAP = 150, 3
+_HOPELESS = 1.02
 _QUICK_STEPS = 20_000
 _ATTAINABLE_STEPS = 200_000
 # With fewer sets the search is quick as it is, and with more it is hopeless either way.
@@ -40,7 +41,8 @@ class Goal:
 
     All subproblems draw on the one budget for `ties`. An answer that is found by the `deadline` may
     be spelled until the `last`. Unless `patient`, a search with no end stops when its gains do.
-    `lean` is as in `relax`.
+    `lean` is as in `relax`. If it `hands_over`, a large component that is far from a proof is left
+    after its dive, for the caller's own search.
     """
 
     overlap: bool
@@ -49,6 +51,7 @@ class Goal:
     last: Deadline
     patient: bool = True
     lean: bool = False
+    hands_over: bool = False
     portion: float = 1.0
 
     def share(self, share: float) -> "Goal":
@@ -129,6 +132,9 @@ def _component(sets: Sets, best: Indices, prices: Floats, goal: Goal) -> Outcome
             best = min(best, heuristics.dive(sets, overlap, shares, prices, deadline), key=len)
     if large and bound > _MANY_RULES and len(best) > bound + _WIDE_GAP:
         goal.ties.give_up(UNPROVED)
+    if large and goal.hands_over and len(best) > max(bound * _HOPELESS, bound + 2 * _WIDE_GAP):
+        goal.ties.close(UNPROVED)
+        return Outcome(best, bound)
     if large:
         best = heuristics.improve(sets, overlap, best, shares, bound, deadline)
     elif not deadline.interrupted and goal.portion < 0.8:
