@@ -1,5 +1,6 @@
 """A sequential check's figures: the baseline's curve, and the states on their map."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from xcs_theory.problems.transitions import Grid
 
 _MOST_LABELLED = 16
 # A long map is folded into rows this wide.
-_FOLD = 16
+_FOLD = 12
 
 
 def baseline_figure(system: str, results: Results, baseline: Baseline) -> Figure:
@@ -94,7 +95,7 @@ def _draw_map(axes: Axes, grid: Grid, values: Floats, title: str, **colours: Any
         if np.isnan(shade):
             text, is_dark = literal(symbol.strip("TOQ.")), True
         else:
-            text = f"{shade:z.0f}" if colours["vmax"] >= 10 else f"{shade:z.1g}"
+            text = f"{shade:z.{max(0, 1 - math.floor(math.log10(colours['vmax'])))}f}"
             text *= max(symbols.shape) <= _MOST_LABELLED
             is_dark = abs(shade) > 0.6 * colours["vmax"]
         colour = "white" if is_dark else "black"
