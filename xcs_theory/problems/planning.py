@@ -29,7 +29,8 @@ def under(onward: "csr_array", policy: NDArray[Any]) -> "csr_array":
 
     states, actions = np.nonzero(policy)
     entries = policy[states, actions].astype(float), (states, states * policy.shape[1] + actions)
-    return csr_array(entries, shape=(len(policy), policy.size)) @ onward
+    chain: csr_array = csr_array(entries, shape=(len(policy), policy.size)) @ onward
+    return chain
 
 
 def steps_to(onward: "csr_array", goals: Mask, allowed: Mask | None = None) -> NDArray[np.int64]:
@@ -115,7 +116,8 @@ def _nearer(onward: "csr_array", distances: NDArray[np.int64]) -> Floats:
     """The chance that each action leads to a state nearer the end."""
     entries = onward.tocoo()
     here = distances[entries.row // (onward.shape[0] // onward.shape[1])]
-    return np.bincount(entries.row, entries.data * (distances[entries.col] < here), onward.shape[0])
+    chances = entries.data * (distances[entries.col] < here)
+    return np.bincount(entries.row, chances, onward.shape[0]).astype(float)
 
 
 def visits(

@@ -162,8 +162,7 @@ _REMARKS = (
     Remark(
         """XCSG learns longer corridors than XCS under every setting, and a wider payoff gap
         lengthens them.""",
-        {f"corridor-gradient/{setting}": "holds" for setting in _SETTINGS}
-        | {f"corridor-wider-gap/{setting}": "holds" for setting in list(_SETTINGS)[1:]},
+        {c.id: "holds" for c in _CRITERIA if c.name in ("corridor-gradient", "corridor-wider-gap")},
         headline=True,
     ),
     Remark(
