@@ -192,6 +192,7 @@ def test_exported_rules_score_in_full_however_the_values_are_numbered(format, cl
     [
         "condition,action\n0#2,1\n",
         "'0-2;1;1000\n",
+        'colour,class,action,"size, EU"\nred,sell,#,?\n',
         "action;size, EU;colour;class\n#;NA;RED;sell\n",
         "A,B,C,Class,Fitness,Prediction,Prediction Error\nred,#,?,1,0.5,1000,0\n",
     ],

@@ -191,16 +191,21 @@ def attribute_columns(grid: Grid, attributes: Sequence[Attribute]) -> list[int] 
 
 
 def named_grid(text: str, attributes: Sequence[Attribute]) -> Grid | None:
-    """The grid of a file whose first line names the attributes. Rows of any words may follow, so
-    nothing is guessed from them."""
+    """The grid of a file whose first line names the attributes, with their columns first. Rows of
+    any words may follow, so nothing is guessed from them."""
     for delimiter in ",;\t" if attributes else "":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         with suppress(csv.Error):
             names = tuple(name.strip() for name in next(reader, ()))
-            if not attribute_columns(Grid(names, (), []), attributes):
+            places = [place_of(name, names) for name, _ in attributes]
+            first = attribute_columns(Grid(names, (), []), attributes)
+            first = first or [place for place in places if place is not None]
+            if len(set(first)) < len(attributes):
                 continue
+            order = [*first, *(at for at in range(len(names)) if at not in first)]
             rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
             if all(len(row) == len(names) for _, row in rows):
-                columns = ([row[at].strip() for _, row in rows] for at in range(len(names)))
-                return Grid(names, tuple(columns), [line for line, _ in rows], delimiter)
+                columns = tuple([row[at].strip() for _, row in rows] for at in order)
+                lines = [line for line, _ in rows]
+                return Grid(tuple(names[at] for at in order), columns, lines, delimiter)
     return None
