@@ -15,7 +15,7 @@ LOWEST ?= .venv/lowest
 test-lowest:
 	$(PYTHON) -m venv --clear $(LOWEST)
 	sed -nE 's/.*"([A-Za-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > $(LOWEST)/pins.txt
-	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable ".[dask,gym,peers]" pytest
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable ".[dask,gym,sklearn,tune]" pytest xcsf
 	$(LOWEST)/bin/pytest -q $(ONLY)
 
 lint: .venv/.dev
@@ -25,8 +25,9 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 # `make bench ONLY="kernel solver"` picks parts. To time xcslib too, set XCSLIB_BF and XCSLIB_WOODS to
-# the paths of its binaries.
+# the paths of its binaries. One peer, pyeda, needs a C compiler.
 bench: .venv/.dev
+	$(BIN)/pip install --quiet --editable ".[peers]"
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 # Fits the difficulty model again, and rewrites xcs_sim/prediction/model-v1.json.

@@ -17,10 +17,9 @@ from xcs_sim.learners import LEARNERS
 from xcs_sim.plugins.importing import import_function
 from xcs_sim.plugins.plugin import SLOTS, PlugIn
 from xcs_theory.errors import InputError, unknown
-from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.problem import TOLERANCE_SHARE, Problem
 
 MAX_POPULATION = 2_000_000
-TOLERANCE_SHARE = 0.01
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(gt=0, le=1)]

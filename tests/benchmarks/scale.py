@@ -4,16 +4,17 @@ import resource
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
+from tests.benchmarks.release import LARGE
 from xcs_sim.cli.output import print_table
 from xcs_sim.experiments.runner import run
 
 LONG = {"selection": "tournament", "mu": 0.01}
 MUX37 = {**LONG, "population_size": 5_000, "p_wildcard": 0.65}
-MUX70 = {**LONG, "population_size": 20_000, "p_wildcard": 0.8}
+MUX70 = LARGE | {"population_size": 20_000, "theta_sub": 127, "beta": 0.04739, "epsilon_0": 15.368}
 # problem, settings on top of `standard`, trials, runs
 CASES = (
     ("mux:37", MUX37, 400_000, 5),
-    ("mux:70", MUX70, 2_000_000, 3),
+    ("mux:70", MUX70, 1_000_000, 3),
     ("mux:20", {"population_size": 2_000}, 100_000, 1),
     ("mux:20", {"population_size": 20_000}, 100_000, 1),
     ("mux:20", {"population_size": 2_000}, 1_000_000, 1),

@@ -16,12 +16,11 @@ from xcs_theory.display import cell
 from xcs_theory.errors import InputError
 from xcs_theory.problems import planning
 from xcs_theory.problems.names import refuse_option
-from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.problem import TOLERANCE_SHARE, Problem
 from xcs_theory.problems.table import Floats
 from xcs_theory.problems.transitions import END, MAX_STEPS, Numbers, Transitions
 from xcs_theory.rulesets.solve import TIME_LIMIT
 
-TOLERANCE_SHARE = 0.01
 _MOST_STEPS, _MOST_EFFORT = 100_000, 1000
 _GROUPS_LISTED, _STATES_LISTED, _WIDEST_PICTURE = 26, 6, 100
 

@@ -20,6 +20,8 @@ from xcs_theory.problems.transitions import Transitions
 
 Rewards = tuple[float, float]
 REWARDS: Rewards = (1000.0, 0.0)
+# The usual epsilon_0, as a share of the reward range.
+TOLERANCE_SHARE = 0.01
 
 Payoffs = TypeVar("Payoffs", Table, Diagram)
 

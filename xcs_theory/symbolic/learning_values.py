@@ -16,7 +16,7 @@ from xcs_theory.difficulty.lattice import over_conditions
 from xcs_theory.display import html_table
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
-from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.problem import TOLERANCE_SHARE, Problem
 from xcs_theory.rulesets.solve import solve
 from xcs_theory.symbolic import learning
 from xcs_theory.symbolic.learning import LAWS, require_symbols
@@ -26,7 +26,6 @@ _MAX_COUNTED_RULES = 10**8
 _MAX_COUNTED_LENGTH = 14
 # The `standard` preset, with the specificity that its covering gives and a GA in every trial.
 _SETTINGS = {"N": 1000, "s": 0.67, "beta": 0.2, "mu": 0.04, "t": 20, "f_ga": 1, "risk": 0.01}
-_TOLERANCE_SHARE = 0.01
 _SYMBOLS = sorted({name for law in LAWS.values() for name in law.symbols})
 
 
@@ -173,7 +172,7 @@ def law_values(problem: Problem | str, *, time_limit: float = 60.0, **given: flo
         "R": problem.reward_range,
         **given,
     }
-    symbols.setdefault("epsilon_0", _TOLERANCE_SHARE * symbols["R"])
+    symbols.setdefault("epsilon_0", TOLERANCE_SHARE * symbols["R"])
     if not given.keys() >= {"size", "k", "p"}:
         found = _of_the_optimum(problem, time_limit)
         symbols = found | symbols
