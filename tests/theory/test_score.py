@@ -342,3 +342,11 @@ def test_xcslibs_snapshots_count_two_problems_a_trial(caplog):
 def test_a_bad_population_is_refused(text, words):
     with pytest.raises(InputError, match=words):
         scored("mux:3", text)
+
+
+def test_a_poor_population_over_unlike_attributes_is_scored_and_never_turned_round():
+    problem = "data:" + ",".join(f"{a}{b}={(a + b) % 2}" for a in range(5) for b in range(2))
+    rules = [(f"{a}#", action) for a in range(5) for action in (0, 1)]
+    assert {rule.verdict for rule in score(problem, rules).classifiers} == {"overgeneral"}
+    with pytest.raises(InputError, match="a column for each attribute"):
+        score(problem, rules, reverse_bits=True)

@@ -194,7 +194,9 @@ class Judge:
         total, fit = len(witnesses), fitting(1)
         if total < _EVIDENCE or 4 * fit >= 3 * total:
             return ()
-        mirrored = fitting(-1)
+        # Turned round, a condition over unlike attributes may name values that they lack.
+        levels = self._problem.inputs.levels
+        mirrored = fitting(-1) if levels == levels[::-1] else 0
         if mirrored - fit > max(total / 4, 3):
             return (
                 f"Of {total} rules, {fit} are accurate as read and {mirrored} with their bits in "

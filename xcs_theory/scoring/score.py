@@ -67,6 +67,11 @@ def score_series(
     if population_size is not None and not 1 <= population_size < 2**63:
         raise InputError(f"a population size is 1 or more, such as 1000, not {population_size}")
     problem, trials = load_problem(problem), sorted(snapshots)
+    if reverse_bits and problem.inputs.levels != problem.inputs.levels[::-1]:
+        raise InputError(
+            "--reverse-bits would give these attributes values that they lack; write the "
+            "population with a column for each attribute, under its name"
+        )
     # Reading comes first, so that a bad file is reported before any long solve.
     populations = [_read(snapshots[trial], problem, reverse_bits) for trial in trials]
     for note in dict.fromkeys(note for population in populations for note in population.notes):
