@@ -88,8 +88,10 @@ def as_xcs_sees_it(
         hidden = bool(gaps) and 2 * min(gaps)[0] / tolerance < inputs
     if not close and not (hidden and inputs <= _TOLERANT_INPUTS):
         return exact
+    # Where [O] is out of reach this nearly always is too, so it gets a short try.
+    seconds = time_limit if exact.proved else time_limit / 4
     try:
-        tolerant = analyze(problem, tolerance=tolerance, time_limit=time_limit)
+        tolerant = analyze(problem, tolerance=tolerance, time_limit=seconds)
     except LimitError as error:
         notes.append(f"The rule set under that tolerance is unknown ({error}), so [O] is expected.")
         return exact
