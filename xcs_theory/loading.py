@@ -106,7 +106,7 @@ def _of_data(data: Any, y: Any, weights: Any, options: ProblemOptions) -> Proble
     allow_only(options, *TABLE_OPTIONS)
     rows = in_memory(data, y, options)
     rows = rows if weights is None else rows.weighted(weights)
-    return Problem("data", rows.table(rewards_or_default(options.get("rewards"))))
+    return Problem("data", rows.noted().table(rewards_or_default(options.get("rewards"))))
 
 
 def _plain(spec: Problem | str | os.PathLike[str], options: ProblemOptions) -> Problem:

@@ -190,3 +190,35 @@ def test_damaged_data_is_read_or_refused(data):
     with suppress(InputError):
         problem = loaded(text, data=text[0] == "c")
         assert problem.table.chances.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("title", ["", "Plants of the garden\n"])
+@pytest.mark.parametrize("mark", ",;\t")
+@pytest.mark.parametrize("last", ["class", "kind of plant"])
+def test_names_and_values_may_have_several_words(title, mark, last):
+    rows = [("shade", "peat", "fern"), ("sun", "clay", "rose"), ("sun", "dark loam", "rose")]
+    problem = loaded(title + csv([("light", "soil type", last), *rows], mark), data=True)
+    assert [name for name, _ in problem.inputs.attributes] == ["light", "soil type"]
+    assert problem.inputs.count == 3
+
+
+def test_a_test_set_has_no_numbering_of_its_own_to_tell_of(tmp_path, caplog):
+    problem = SOURCES["csv"]()
+    assert "'ripe' is 1" in caplog.text
+    caplog.clear()
+    (path := tmp_path / "test.csv").write_text(csv([HEADER, *ROWS[:2]]))
+    assert load_observations(path, under=problem).labels.tolist() == [1, 1]
+    assert "numbered" not in caplog.text
+
+
+@pytest.mark.parametrize("ratio", [0.25, 3, 5, 7])
+def test_imbalance_and_json_keep_the_rows_of_data_exactly(ratio):
+    problem = load_problem("data:0=0,0=0,0=1,1=1,1=1,1=1,2=0,2=1,2=1,3=0", imbalance=ratio)
+    again = loaded(export(problem, "json").text)
+    assert again.digest == problem.digest
+    assert again.table.repeats.tolist() == problem.table.repeats.tolist()
+    assert sorted(again.table.repeats) == [1, 1, 1, 2, 2, 3]
+    damaged = json.loads(export(problem, "json").text)
+    damaged["table"]["repeats"].pop()
+    with pytest.raises(InputError, match="repeats"):
+        loaded(json.dumps(damaged))

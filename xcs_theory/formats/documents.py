@@ -20,13 +20,21 @@ from xcs_theory.problems.names import refuse_option
 from xcs_theory.problems.noise import Noise
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.sampling import observed_table
-from xcs_theory.problems.table import Bits, Table, checked_weights, given_weights, require_shape
+from xcs_theory.problems.table import (
+    MAX_CELLS,
+    Bits,
+    Table,
+    checked_weights,
+    distinct_rows,
+    given_weights,
+    require_shape,
+)
 from xcs_theory.problems.transitions import Transitions
 
 FORMAT = "xcslab"
 # Version 2 adds these keys, and is written only for a problem that has some of them.
 VERSION = 2
-_SINCE_2 = {"weights", "outcomes", "attributes", "classes", "noise", "slip"}
+_SINCE_2 = {"weights", "outcomes", "repeats", "attributes", "classes", "noise", "slip"}
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -49,6 +57,7 @@ class _Table(_Part):
     payoffs: list[list[float]]
     weights: _Chances | None = None
     outcomes: _Outcomes | None = None
+    repeats: list[Annotated[int, Field(ge=1, le=MAX_CELLS)]] | None = None
     attributes: list[tuple[str, list[str]]] | None = None
     classes: list[str] | None = None
 
@@ -132,20 +141,33 @@ def _source(document: _Document, gamma: float | None) -> Table | Diagram | Trans
         raise InputError(f"each of the inputs needs {document.length} bits")
     inputs = as_values(part.inputs)
     table = Table.of(inputs, part.payoffs, part.weights, part.attributes, part.classes)
-    return _with_outcomes(table, inputs, part.outcomes) if part.outcomes else table
+    if part.outcomes:
+        return _with_outcomes(table, inputs, part.outcomes, part.repeats)
+    if part.repeats is None:
+        return table
+    _require_repeats(part.repeats, len(inputs))
+    return replace(table, repeats=np.array(part.repeats)[distinct_rows(inputs)[0]])
 
 
-def _with_outcomes(table: Table, inputs: Bits, part: _Outcomes) -> Table:
+def _require_repeats(repeats: list[int] | None, count: int) -> None:
+    if repeats is not None and (len(repeats) != count or sum(repeats) > MAX_CELLS):
+        raise InputError("the repeats do not fit the table; export the file again")
+
+
+def _with_outcomes(table: Table, inputs: Bits, part: _Outcomes, repeats: list[int] | None) -> Table:
     """The outcomes say all that the table does, so the two must agree."""
     wrong = InputError("the outcomes do not fit the table; export the file again")
     if not np.array_equal(np.unique(part.rows), np.arange(len(inputs))):
         raise wrong
     if set(map(len, part.payoffs)) != {table.payoffs.shape[1]}:
         raise wrong
-    made = observed_table(inputs[part.rows], part.payoffs, part.chances, table.attributes)
+    _require_repeats(repeats, len(part.rows))
+    made = observed_table(
+        inputs[part.rows], part.payoffs, part.chances, table.attributes, repeats=repeats
+    )
     if not (np.allclose(made.payoffs, table.payoffs) and np.allclose(made.chances, table.chances)):
         raise wrong
-    return replace(table, outcomes=made.outcomes)
+    return replace(table, outcomes=made.outcomes, repeats=made.repeats)
 
 
 def _diagram(part: _Diagram, length: int) -> Diagram:
@@ -178,6 +200,7 @@ def _table_part(table: Table) -> dict[str, object]:
         "payoffs": table.payoffs.tolist(),
         "weights": None if table.weights is None else table.weights.tolist(),
         "outcomes": outcomes,
+        "repeats": None if table.repeats is None else table.repeats.tolist(),
         "attributes": table.attributes,
         "classes": table.classes,
     }

@@ -22,6 +22,7 @@ from xcs_theory.problems.table import MAX_LENGTH
 # A file's shape is told from its first lines, and its delimiter and width from its first rows.
 _HEAD_LINES, _VOTING_ROWS = 1000, 25
 _SPARE_COLUMNS = 20
+_MARKS = ";\t|,"
 _INDEX_NAMES = ("", "#", "id", "index", "row", "unnamed: 0", "instanceid", "instance id")
 
 Result = TypeVar("Result")
@@ -182,7 +183,10 @@ def _some_early_row(content: list[_Line]) -> int:
         if kind.is_row(text) and not _is_title(text, texts[place + 1 :]):
             return place
     # In a table of words, the second line of the usual width is a row, with or without a header.
-    widths = [len(kind.words(text)) for text in texts]
+    # Names and values may have several words, so cells are counted if most lines have them.
+    widths = [max(sum(map(bool, _cells(text, mark))) for mark in _MARKS) for text in texts]
+    if 2 * sum(width > 1 for width in widths) <= len(widths):
+        widths = [len(kind.words(text)) for text in texts]
     usual = _commonest(widths)
     alike = [place for place, width in enumerate(widths) if width == usual]
     return alike[1] if len(alike) > 1 else len(texts)
@@ -201,7 +205,7 @@ def _delimiter(above: str, row: str) -> str | None:
 
     None stands for any run of spaces and tabs.
     """
-    for mark in ";\t|,":
+    for mark in _MARKS:
         cells = _cells(row, mark)
         padded = mark == "\t" and "" in cells
         if above != row and len(_cells(above, mark)) == len(cells) > 1 and not padded:

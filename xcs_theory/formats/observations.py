@@ -52,6 +52,12 @@ class Observations:
         payoffs = self.payoffs(rewards)
         return observed_table(self.inputs, payoffs, self.weights, self.attributes, self.classes)
 
+    def noted(self) -> "Observations":
+        """Tell how the classes are numbered, which for a test set its problem decides."""
+        if self.classes:
+            nominal.note_classes(self.classes)
+        return self
+
     def payoffs(self, rewards: Rewards) -> Floats:
         """What each action pays for each row."""
         if self.actions < 2:
@@ -162,8 +168,6 @@ def read_labels(grid: Grid, column: int) -> tuple[NDArray[np.intp], tuple[str, .
         names = names[:-1]
     if labels.max() < 0:
         raise InputError(f"{grid.called([column])} holds no class; pick another with --class")
-    if names != _numerals(len(names)):
-        nominal.note_classes(names)
     return labels, names
 
 

@@ -31,7 +31,7 @@ def read_problem(path: Path, options: ProblemOptions) -> Problem:
         if ending == ".arff" or is_arff(text):
             allow_only(options, *TABLE_OPTIONS)
             rows, column = observations_in(arff_grid(text), options)
-            return Problem(name(column), rows.table(rewards_or_default(rewards)))
+            return Problem(name(column), rows.noted().table(rewards_or_default(rewards)))
         if is_pla(text):
             allow_only(options, "rewards", "output")
             pla = read_pla(text)

@@ -63,7 +63,7 @@ def _read_rows(
     rewards = options.get("rewards")
     if options.get("data"):
         rows, output = observations_in(grid, options)
-        return lambda: rows.table(rewards_or_default(rewards)), output
+        return lambda: rows.noted().table(rewards_or_default(rewards)), output
     named = has_nominal_inputs(grid, options)
     roles = data_roles(grid, options) if named else roles_of(grid, options)
     if roles.reward is not None:
@@ -140,7 +140,7 @@ def _nominal(grid: Grid, roles: Roles, options: ProblemOptions) -> Callable[[], 
     payoffs = None if roles.reward is None else cells.numbers(grid, roles.reward, "reward")
 
     def source() -> Table:
-        firsts, rows = distinct_rows(seen.inputs)
+        firsts, rows = distinct_rows(seen.noted().inputs)
         values: Integers | Floats
         if payoffs is None:
             slots, values, what = np.zeros_like(rows), seen.labels, "classes"

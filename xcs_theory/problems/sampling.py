@@ -14,6 +14,7 @@ from xcs_theory.problems.table import (
     Floats,
     Outcomes,
     Table,
+    as_chances,
     checked_inputs,
     checked_payoffs,
     checked_weights,
@@ -31,30 +32,37 @@ def observed_table(
     weights: ArrayLike | None = None,
     attributes: Iterable[tuple[str, Iterable[str]]] | None = None,
     classes: Sequence[str] | None = None,
+    repeats: ArrayLike | None = None,
 ) -> Table:
-    """The table of observations, one a row: repeats weigh, and conflicts become outcomes."""
+    """The table of observations, one a row: repeats weigh, and conflicts become outcomes.
+
+    If rows were merged already, `repeats` says how many each stands for, and `weights` is theirs
+    together.
+    """
     paid = checked_payoffs(payoffs)
     named = None if attributes is None else checked_attributes(attributes)
     values = checked_inputs(inputs, paid, named)
     counts = np.ones(len(paid)) if weights is None else given_weights(weights, len(paid))
+    merged = None if repeats is None else np.asarray(repeats)[counts > 0]
     values, paid, counts = values[counts > 0], paid[counts > 0], counts[counts > 0]
     firsts, rows = distinct_rows(values)
     kinds, kind_of = distinct_rows(paid.astype(">f8").view(np.uint8))
     pairs, pair_of = np.unique(rows * len(kinds) + kind_of, return_inverse=True)
     rows, paid = pairs // len(kinds), paid[kinds[pairs % len(kinds)]]
     counts = np.bincount(pair_of, counts).astype(float)
-    repeats = np.bincount(pair_of) if len(pairs) < len(pair_of) else None
+    seen = np.bincount(pair_of, merged).astype(np.intp)
+    often = seen if seen.max() > 1 else None
     totals = np.bincount(rows, counts)
     if len(rows) == len(firsts):
-        return replace(Table.of(values[firsts], paid, totals, named, classes), repeats=repeats)
+        return replace(Table.of(values[firsts], paid, totals, named, classes), repeats=often)
     expected = np.zeros((len(firsts), paid.shape[1]))
     np.add.at(expected, rows, paid * (counts / totals[rows])[:, None])
     alone = np.bincount(rows)[rows] == 1
     # Means that are equal but for rounding must be one payoff, or they would split a rule.
     expected = _rounded(expected)
     expected[rows[alone]] = paid[alone]
-    table = replace(Table.of(values[firsts], expected, totals, named, classes), repeats=repeats)
-    return replace(table, outcomes=Outcomes(rows, checked_payoffs(paid), counts / counts.sum()))
+    table = replace(Table.of(values[firsts], expected, totals, named, classes), repeats=often)
+    return replace(table, outcomes=Outcomes(rows, checked_payoffs(paid), as_chances(counts)))
 
 
 def _rounded(values: Floats) -> Floats:
@@ -77,8 +85,8 @@ def reweighted(table: Table, weights: ArrayLike | Mapping[str, float]) -> Table:
 
 def _scaled(table: Table, factors: Floats) -> Table:
     rows, payoffs, chances = table.observed
-    inputs = table.inputs[rows]
-    return observed_table(inputs, payoffs, chances * factors, table.attributes, table.classes)
+    inputs, weights = table.inputs[rows], chances * factors
+    return observed_table(inputs, payoffs, weights, table.attributes, table.classes, table.repeats)
 
 
 def imbalanced(source: Table | Diagram, ratio: float) -> Table | Diagram:

@@ -88,7 +88,12 @@ def checked_weights(weights: Floats) -> Floats | None:
         return None
     if least / total < 1e-300:
         raise LimitError("a weight is under 1e-300 of the total; give it 0, or more")
-    # Chances stay as they are, so that a stored problem keeps its digest.
+    return as_chances(weights)
+
+
+def as_chances(weights: Floats) -> Floats:
+    """Chances stay as they are, so that a stored problem keeps its digest."""
+    total = float(weights.sum())
     chances = weights.copy() if abs(total - 1) < 1e-12 else weights / total
     chances.flags.writeable = False
     return chances
@@ -132,7 +137,7 @@ class Table(ListedInputs):
 
     `weights` gives each row's chance, if they differ, `outcomes` what was observed, if rows of data
     conflict, and `classes` the actions' names, if they have any. If rows of data repeat, `repeats`
-    counts them for each of `observed`. Only folds need that, so it is not stored.
+    counts them for each of `observed`. Only folds need that, so it is in no digest.
     """
 
     payoffs: Floats
