@@ -350,3 +350,16 @@ def test_a_poor_population_over_unlike_attributes_is_scored_and_never_turned_rou
     assert {rule.verdict for rule in score(problem, rules).classifiers} == {"overgeneral"}
     with pytest.raises(InputError, match="a column for each attribute"):
         score(problem, rules, reverse_bits=True)
+
+
+def test_named_columns_stand_in_any_order_and_a_stray_class_is_blamed(tmp_path):
+    (table := tmp_path / "plants.csv").write_text(
+        "soil,light,class\nclay,sun,rose\npeat,sun,fern\nsand,shade,fern\n"
+    )
+    text = "numerosity,class,light,soil\n3,fern,shade,#\n2,rose,#,clay\n"
+    (rules := tmp_path / "rules.csv").write_text(text)
+    found = {(r.condition, r.action, r.numerosity) for r in score(str(table), rules).classifiers}
+    assert found == {("#0", 0, 3), ("0#", 1, 2)}
+    rules.write_text(text.replace("rose", "rse"))
+    with pytest.raises(InputError, match="line 3: 'rse'"):
+        score(str(table), rules)

@@ -13,11 +13,14 @@ from xcs_theory.errors import InputError
 from xcs_theory.formats.cells import as_strings, bit, ternary
 from xcs_theory.formats.files import quoted, read_each
 from xcs_theory.formats.grid import Grid
+from xcs_theory.formats.lines import CLASS_NAMES
 from xcs_theory.formats.nominal import GAPS, key, number
 from xcs_theory.formats.writing import classes_of, numeral, require_readable, table_of
 from xcs_theory.problems.inputs import MISSING, Attribute
 from xcs_theory.problems.problem import REWARDS, Problem
 from xcs_theory.problems.table import Table
+
+_ACTION_NAMES = ("action", "phenotype", *CLASS_NAMES)
 
 
 def class_names(problem: Problem) -> tuple[str, ...] | None:
@@ -191,8 +194,8 @@ def attribute_columns(grid: Grid, attributes: Sequence[Attribute]) -> list[int] 
 
 
 def named_grid(text: str, attributes: Sequence[Attribute]) -> Grid | None:
-    """The grid of a file whose first line names the attributes, with their columns first. Rows of
-    any words may follow, so nothing is guessed from them."""
+    """The grid of a file whose first line names the attributes, with their columns first and
+    then the action. Rows of any words may follow, so nothing is guessed from them."""
     for delimiter in ",;\t" if attributes else "":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         with suppress(csv.Error):
@@ -202,7 +205,8 @@ def named_grid(text: str, attributes: Sequence[Attribute]) -> Grid | None:
             first = first or [place for place in places if place is not None]
             if len(set(first)) < len(attributes):
                 continue
-            order = [*first, *(at for at in range(len(names)) if at not in first)]
+            rest = [at for at in range(len(names)) if at not in first]
+            order = [*first, *sorted(rest, key=lambda at: key(names[at]) not in _ACTION_NAMES)]
             rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
             if all(len(row) == len(names) for _, row in rows):
                 columns = tuple([row[at].strip() for _, row in rows] for at in order)

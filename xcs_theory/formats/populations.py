@@ -233,7 +233,8 @@ def _actions(grid: Grid, column: int, problem: Problem, in_names: bool) -> list[
             return [places[text] for text in grid.columns[column]]
     binary = cells.are_bit_strings(texts) and len(next(iter(texts))) == (count - 1).bit_length()
     number = {}
-    for text in texts:
+    # Among classes' names, the fault is the one that is none.
+    for text in sorted(texts, key=lambda text: place_of(text, classes or ()) is not None):
         action = int(text, 2) if binary else cells.whole(text)
         if action is None or action >= count:
             cause = f"is not one of the problem's actions; write them as 0 to {count - 1}"
