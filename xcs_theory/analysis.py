@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, cached_property
 from types import MappingProxyType
 from typing import Any
 
@@ -119,7 +119,8 @@ class Analysis:
                 problem.prediction_and_error(r.condition, r.action)[1] for r in rules
             ]
         if problem.weighted:
-            columns["frequency"] = [float(problem.inputs.frequency(r.condition)) for r in rules]
+            frequency = cache(problem.inputs.frequency)
+            columns["frequency"] = [float(frequency(r.condition)) for r in rules]
         return columns
 
     @property

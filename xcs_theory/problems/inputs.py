@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from xcs_theory.conditions import SYMBOLS, VALUES, order, region
 from xcs_theory.errors import InputError, LimitError
 
+# So few are found sooner one by one than by unpacking them all.
+_FEW_ROWS = 16
 MISSING = "?"
 
 
@@ -177,11 +179,15 @@ class ListedInputs(Inputs):
     def _grid(self) -> NDArray[np.intp]:
         return np.arange(self.count).reshape(self.levels)
 
+    @cached_property
+    def _total_weight(self) -> float:
+        return self.count if self.weights is None else float(self.weights.sum())
+
     def frequency(self, condition: str) -> Fraction:
         rows = self.matched(condition)
         if self.weights is None:
             return Fraction(len(rows), self.count)
-        return Fraction(float(self.weights[rows].sum() / self.weights.sum()))
+        return Fraction(float(self.weights[rows].sum() / self._total_weight))
 
     def matched(self, condition: str) -> NDArray[np.intp]:
         """The rows that `condition` matches."""
@@ -201,5 +207,11 @@ def row_bits(flags: NDArray[np.bool_]) -> int:
 
 def rows_of(bits: int) -> NDArray[np.intp]:
     """The rows whose `row_bits` these are."""
+    if bits.bit_count() <= _FEW_ROWS:
+        rows = []
+        while bits:
+            rows.append(bits.bit_length() - 1)
+            bits ^= 1 << rows[-1]
+        return np.array(rows[::-1], dtype=np.intp)
     packed = np.frombuffer(bits.to_bytes(bits.bit_length() // 8 + 1, "little"), dtype=np.uint8)
     return np.flatnonzero(np.unpackbits(packed, bitorder="little").view(bool))

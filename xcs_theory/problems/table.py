@@ -122,7 +122,8 @@ def painted(conditions: Sequence[str], outputs: Iterable[int]) -> Bits:
 
 
 class Outcomes(NamedTuple):
-    """Each distinct observation: its row of the table, what each action paid, and its chance."""
+    """Each distinct observation: its row of the table, what each action paid, and its chance. The
+    rows are in order."""
 
     rows: NDArray[np.intp]
     payoffs: Floats
@@ -234,6 +235,10 @@ class Table(ListedInputs):
     def _cumulative(self) -> Floats:
         return np.cumsum(self.observed.chances)[:-1]
 
+    @cached_property
+    def _first_outcomes(self) -> NDArray[np.intp]:
+        return np.searchsorted(self.observed.rows, np.arange(self.count + 1))
+
     def draw(self, generator: np.random.Generator) -> tuple[Bits, Floats]:
         """An input, and what each action pays this time."""
         if self.weights is None and self.outcomes is None:
@@ -254,9 +259,11 @@ class Table(ListedInputs):
         """As `payoff_shares`, but of the payoffs that are seen and not of each input's mean."""
         if self.outcomes is None:
             return self.payoff_shares(condition, action)
-        matched = np.zeros(self.count, dtype=bool)
-        matched[self.matched(condition)] = True
-        seen = matched[self.outcomes.rows]
+        # A row's outcomes stand together, so a narrow rule need not look at them all.
+        rows = self.matched(condition)
+        firsts = self._first_outcomes[rows]
+        counts = self._first_outcomes[rows + 1] - firsts
+        seen = (firsts + counts - counts.cumsum()).repeat(counts) + np.arange(counts.sum())
         return _shares(self.outcomes.payoffs[seen, action], self.outcomes.chances[seen])
 
 
