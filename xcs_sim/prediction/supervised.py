@@ -19,7 +19,7 @@ from xcs_theory.display import cell
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Floats, Table
 
-_SIZING = ("population_size", "p_wildcard", "theta_ga")
+_SIZING = ("population_size", "p_wildcard", "mu", "theta_ga")
 _MOST_ACCURACY = 1 - 2e-9
 CAVEAT = (
     "UCS's bounds and advice are XCS's for a single action. They leave out any noise, and were not "

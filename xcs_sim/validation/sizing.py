@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from typing import Any
 
 from xcs_sim.parameters import Parameters, spelled
 from xcs_sim.prediction.advice import Advice
@@ -23,7 +24,7 @@ _USUAL_BETA, _NOISE_FACTOR = 0.2, 10
 
 def sized_settings(
     problem: Problem, niches: Niches, advice: Advice, given: Parameters, named: Collection[str]
-) -> tuple[dict[str, float], list[str]]:
+) -> tuple[dict[str, Any], list[str]]:
     """The advice's changes to the `standard` preset, but for those that the user has `named`, and
     a note on each. They suit the user's population size, if there is one."""
     named = set(map(spelled, named))
