@@ -22,7 +22,7 @@ _DEVIATIONS, _LEAST_BETA = 3, 0.005
 
 ADVISED = (
     *("population_size", "p_wildcard", "beta", "epsilon_0", "theta_sub", "theta_ga"),
-    *("selection", "mu", "ga_subsumption"),
+    *("selection", "mu", "ga_subsumption", "as_subsumption", "averaging"),
 )
 
 
@@ -43,7 +43,10 @@ def advise(problem: Problem, niches: Niches, population_size: int | None = None)
     else:
         changes["population_size"] = population_size, "It was given."
     changes |= pressures(demands, standard, changes["population_size"][0])
-    changes |= _separation(problem, niches, standard)
+    separation = _separation(problem, niches, standard)
+    if "beta" in changes and separation.get("beta", (0,))[0] > changes["beta"][0]:
+        del separation["beta"], separation["theta_sub"]
+    changes |= separation
     changes |= _window(problem, niches, standard, changes)
     settings = {name: getattr(standard, name) for name in ADVISED}
     return Advice(

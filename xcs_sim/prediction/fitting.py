@@ -5,7 +5,7 @@ horizon, and the likelihood counts just that.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,13 @@ class Sample:
     terms: Mapping[str, Floats]
     medians: Floats
     horizon: int
+
+    @classmethod
+    def of(
+        cls, rows: Sequence[Mapping[str, float]], medians: Sequence[float], horizon: int
+    ) -> "Sample":
+        terms = {name: np.array([row[name] for row in rows], dtype=float) for name in rows[0]}
+        return cls(terms, np.array(medians), horizon)
 
     def where(self, chosen: NDArray[np.bool_]) -> "Sample":
         terms = {name: values[chosen] for name, values in self.terms.items()}

@@ -1,4 +1,4 @@
-"""The difficulty model: the distribution of a problem's median mastered_at.
+"""The distribution of a short function's median mastered_at under the standard preset.
 
     ln median = base + exp(crowding) + exp(search) + exp(spread) x a standard logistic variable
 
@@ -45,10 +45,6 @@ FORMS: Mapping[str, Form] = {
         "search": ("accurate", "doubt"),
         "spread": ("dissent", "deceit", "length"),
     },
-    "advised": {
-        "base": ("length", "scarcity", "P#", "P# * P#", "P# * length", "ln theta_GA", "ln beta"),
-        "spread": ("length", "niches", "ln beta"),
-    },
 }
 
 
@@ -57,9 +53,6 @@ def terms_of(lattice: Lattice, parameters: Parameters) -> dict[str, float]:
         "1": 1.0,
         **features(lattice),
         "ln N": math.log(parameters.population_size),
-        "P#": parameters.p_wildcard,
-        "ln beta": math.log(parameters.beta),
-        "ln theta_GA": math.log(parameters.theta_ga),
     }
     named = {term for form in FORMS.values() for terms in form.values() for term in terms}
     return plain | {term: math.prod(map(plain.__getitem__, term.split(" * "))) for term in named}

@@ -1,21 +1,24 @@
 """`predict`: the learning time, the bounds and the advice, with no simulation."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from xcs_sim.experiments.experiment import TIME_LIMIT, configured
+from xcs_sim.experiments.experiment import GOALS, TIME_LIMIT, configured
+from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.parameters import Parameters, parameters_for
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import Bound, binding
 from xcs_sim.prediction.forecast import Forecast, forecast, unfitted_learner
 from xcs_sim.prediction.guides import caveats, guide_for
 from xcs_sim.prediction.model import CONFIDENCE
+from xcs_sim.prediction.times import shipped_times
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell, html_table
 from xcs_theory.problems.problem import Problem
 
-BOUND_HEADER = ("bound", "met", "asks for N")
+BOUND_HEADER = ("bound", "met", "asks for N", "runs fail below")
 ADVICE_HEADER = ("parameter", "given", "advised")
 
 
@@ -41,6 +44,14 @@ class Outlook:
         return self.time.interval()
 
     @property
+    def solved_at(self) -> int | None:
+        return self.time.solved_at
+
+    @property
+    def solved_at_interval(self) -> tuple[int, int] | None:
+        return self.time.solved_interval()
+
+    @property
     def binding(self) -> Bound | None:
         return binding(self.bounds)
 
@@ -57,23 +68,51 @@ class Outlook:
         elif not self.niches.exact:
             notes.append(
                 "The bounds and the advice rest on the smallest cover found and on the overgeneral "
-                "rules next to it. XCS's advice was validated on short Boolean functions only."
+                "rules next to it."
             )
         if self.problem.dont_cares and not self.problem.transitions:
-            notes.append("The bounds assume that all inputs are equally likely, so they are rough.")
+            notes.append(
+                "The bounds assume that all inputs are equally likely, so they are rough. The "
+                "advice was validated only where every input occurs."
+            )
         return tuple(filter(None, notes + caveats(self.parameters)))
+
+    @property
+    def _goals(self) -> tuple[str, ...]:
+        return GOALS if self.problem.inputs.count <= MASTERY_INPUTS else GOALS[:1]
 
     def summary(self) -> list[tuple[str, str]]:
         problem, bound = self.problem, self.binding
+        times = {
+            f"N = {self.parameters.population_size}": self.time,
+            "with the advice": self.advised_time,
+        }
         return [
             ("problem", f"{problem.name} ({problem.length} bits, {problem.actions} actions)"),
-            (f"mastered at, N = {self.parameters.population_size}", _in_words(self.time)),
-            ("mastered at, with the advice", _in_words(self.advised_time)),
+            *(
+                (f"{goal} at, {label}", _in_words(time, goal))
+                for label, time in times.items()
+                for goal in self._goals
+            ),
             ("binding bound", bound.name if bound else "none: all are met"),
         ]
 
     def bound_rows(self) -> list[tuple[object, ...]]:
-        return [(bound.name, bound.met, bound.population_size) for bound in self.bounds]
+        spans = [self.fails_below(bound) for bound in self.bounds]
+        return [
+            (bound.name, bound.met, bound.population_size, span and f"{span[0]:,} to {span[1]:,}")
+            for bound, span in zip(self.bounds, spans, strict=True)
+        ]
+
+    def fails_below(self, bound: Bound) -> tuple[int, int] | None:
+        """The N at which runs start to fail if `bound` is what limits them, at the least and at
+        the most: what it asks, over the ratios that were measured for XCS on single steps."""
+        measured = shipped_times()["bounds"].get(bound.name)
+        unfitted = self.problem.transitions or unfitted_learner(self.parameters)
+        if not measured or not bound.population_size or unfitted:
+            return None
+        most, least = (math.ceil(bound.population_size / ratio) for ratio in measured["ratios"])
+        return least, most
 
     def advice_rows(self) -> list[tuple[object, ...]]:
         given = self.parameters.model_dump() | {
@@ -87,7 +126,10 @@ class Outlook:
             "parameters": self.parameters.model_dump(),
             **_time_keys(self.time),
             "binding": self.binding.name if self.binding else None,
-            "bounds": [asdict(bound) for bound in self.bounds],
+            "bounds": [
+                asdict(bound) | {"fails_below": (span := self.fails_below(bound)) and list(span)}
+                for bound in self.bounds
+            ],
             "advice": dict(self.advice.settings),
             "advice_reasons": dict(self.advice.reasons),
             "with_advice": _time_keys(self.advised_time),
@@ -95,7 +137,8 @@ class Outlook:
         }
 
     def __repr__(self) -> str:
-        return f"Outlook({self.problem.name!r}, mastered at {_in_words(self.time)})"
+        goal = self._goals[-1]
+        return f"Outlook({self.problem.name!r}, {goal} at {_in_words(self.time, goal)})"
 
     def _repr_html_(self) -> str:
         return (
@@ -107,8 +150,10 @@ class Outlook:
 
 
 def _time_keys(time: Forecast) -> dict[str, Any]:
-    interval = time.interval()
+    interval, solved = time.interval(), time.solved_interval()
     return {
+        "solved_at": time.solved_at,
+        "solved_at_interval": solved and list(solved),
         "mastered_at": time.mastered_at,
         "mastered_at_interval": interval and list(interval),
         "in_range": time.in_range,
@@ -116,12 +161,13 @@ def _time_keys(time: Forecast) -> dict[str, Any]:
     }
 
 
-def _in_words(time: Forecast) -> str:
-    interval, doubt = time.interval(), "" if time.in_range else ", EXTRAPOLATED"
+def _in_words(time: Forecast, goal: str) -> str:
+    interval = time.solved_interval() if goal == "solved" else time.interval()
+    median, doubt = getattr(time, f"{goal}_at"), "" if time.in_range else ", EXTRAPOLATED"
     if interval is None:
         return f"past the horizon, if ever{doubt}" if time.beyond_horizon else "not predicted"
     return (
-        f"{time.mastered_at:,} trials ({cell(100 * CONFIDENCE)}% interval {interval[0]:,} to "
+        f"{median:,} trials ({cell(100 * CONFIDENCE)}% interval {interval[0]:,} to "
         f"{interval[1]:,}){doubt}"
     )
 

@@ -17,6 +17,7 @@ from xcs_sim.prediction.bounds import covering_size
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.difficulty.survey import survey_of
 from xcs_theory.problems.problem import Problem
+from xcs_theory.symbolic.learning_values import separating_settings
 
 # By name, a value and the reason for it.
 Changes = dict[str, tuple[Any, str]]
@@ -31,6 +32,9 @@ _COMPACT_SHARE, _COMPACT_TABLES, _MOST_TABLES = 0.4, 3, 8
 _BITS_A_CHANCE = 32
 _SPECIFICITY_POWER, _LEAST_WILDCARDS = 0.4, 0.1
 _SPECIFICITY_OVER_MU, _LEAST_MU = 12, 0.0005
+# From this period on, and below this specificity, luck outweighs the first rules' guidance.
+_FAINT_PERIOD, _FAINT_SPECIFICITY, _FAINT_MU = 128, 0.2, 0.7
+_MOST_PATIENCE, _SAFE_ACCURACY = 1024, 0.9
 # From this period on, a niche starves unless the GA is slowed in the others.
 _STARVED_PERIOD = 512
 
@@ -130,6 +134,9 @@ def pressures(demands: Demands, standard: Parameters, size: int) -> Changes:
     """The settings of covering and of the GA that suit a population of `size`."""
     problem, niches = demands.problem, demands.niches
     specificity, most = demands.specificity(size), demands.most_specificity(size)
+    faint = demands.usual_period >= _FAINT_PERIOD and most < _FAINT_SPECIFICITY
+    faint = faint and survey_of(problem) is not None
+    mu = most / _SPECIFICITY_OVER_MU * (_FAINT_MU if faint else 1)
     changes: Changes = {
         "p_wildcard": (
             round(1 - specificity, 2),
@@ -143,12 +150,13 @@ def pressures(demands: Demands, standard: Parameters, size: int) -> Changes:
             "It favours the more accurate of two rules however slight the difference.",
         ),
         "mu": (
-            float(f"{min(max(most / _SPECIFICITY_OVER_MU, _LEAST_MU), standard.mu):.2g}"),
+            float(f"{min(max(mu, _LEAST_MU), standard.mu):.2g}"),
             "More mutation would keep rules more specific than this population can afford.",
         ),
     }
-    crowded = demands.compact and size > demands.table and not problem.noisy
-    if crowded:
+    if faint:
+        changes |= _patience(demands)
+    if demands.compact and size > demands.table and not problem.noisy:
         changes["ga_subsumption"] = (
             "niche",
             "There is room for a whole lookup table, so any accurate rule may absorb an offspring.",
@@ -158,3 +166,21 @@ def pressures(demands: Demands, standard: Parameters, size: int) -> Changes:
         reason = "Frequent niches then breed little more often than the rarest, and leave it room."
         changes["theta_ga"] = round(niches.period / 2), reason
     return {name: change for name, change in changes.items() if change[0] != getattr(standard, name)}
+
+
+def _patience(demands: Demands) -> Changes:
+    problem, streak = demands.problem, min(demands.usual_period / 2, _MOST_PATIENCE)
+    found = separating_settings(1 - 1 / streak, problem.reward_range)
+    reason = (
+        "The first useful rules are barely better than chance, so a specific rule's lucky start "
+        f"must not count: errors are taken over about {found.theta_sub:,} updates."
+    )
+    changes: Changes = {
+        "beta": (rounded(found.beta), reason),
+        "theta_sub": (found.theta_sub, reason),
+        "averaging": (False, reason),
+    }
+    # It would let a nearly accurate rule wipe out the rules that correct it.
+    if not problem.noisy and (demands.niches.accuracy or 0) <= _SAFE_ACCURACY:
+        changes["as_subsumption"] = True, "It clears out the many overspecific rules."
+    return changes

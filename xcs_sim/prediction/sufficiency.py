@@ -1,22 +1,15 @@
 """The least population size that works, searched for on a ladder of sizes."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from xcs_sim.parameters import Parameters, parameters_for
-from xcs_sim.prediction.advice import advise
-from xcs_sim.prediction.corpus import Function
-
-STEPS_TO_DOUBLE, _FEWEST_RULES = 4, 8
+STEPS_TO_DOUBLE = 4
 # The rungs to try below the lowest that works, halving first. One failure may be luck, so the
 # descent ends only when all of these fail.
 _BELOW = (4, 2, 1, 3)
 
 # For each ladder's place in the list and a population size, whether that size works.
 Works = Callable[[Sequence[tuple[int, int]]], Sequence[bool]]
-# For each function and its settings, whether the median run masters it.
-Masters = Callable[[Sequence[tuple[Function, Parameters]]], Sequence[bool]]
 
 
 @dataclass
@@ -58,20 +51,3 @@ def climb(ladders: Sequence[Ladder], works: Works) -> None:
         answers = works([(place, ladders[place].size(rung)) for place, rung in going])
         for (place, rung), answer in zip(going, answers, strict=True):
             ladders[place].worked[rung] = answer
-
-
-def advised(function: Function, population_size: int | None = None) -> Parameters:
-    advice = advise(function.problem, function.niches, population_size)
-    return parameters_for(function.problem, settings=advice.settings)
-
-
-def excesses(functions: Sequence[Function], masters: Masters) -> list[float]:
-    """For each function, the advised N over the smallest that works, with the other settings
-    advised afresh at each size. It is 1 if no smaller one works."""
-    sizes = [advised(function).population_size for function in functions]
-    ladders = [Ladder(size, min(size, _FEWEST_RULES), size, {0: True}) for size in sizes]
-    climb(
-        ladders,
-        lambda cases: masters([(functions[i], advised(functions[i], size)) for i, size in cases]),
-    )
-    return [math.exp2(-(ladder.lowest or 0) / STEPS_TO_DOUBLE) for ladder in ladders]

@@ -23,7 +23,7 @@ _RANDOM_ORDERS = 2
 # Near the specificity at which XCS's search rests, and that of a young population.
 _GENERAL, _YOUNG = 0.2, 0.5
 # `solved_at` allows one mistake in 100.
-_SOLVED_SHARE = 0.99
+_SOLVED_SHARE, _NEEDED_SHARE = 0.99, 0.95
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ class Survey:
     two payoffs, that rule is found greedily, so the orders are upper bounds.
 
     `order` is their mean, `niche` the mean of 2^order, and `solving_order` the mean order of the
-    hardest 1% of inputs. `sensitivity` is the mean number of bits that change the payoff when
+    hardest 1% of inputs. `needed_order` is that of the next 4%, which `solved_at` cannot forgive.
+    `sensitivity` is the mean number of bits that change the payoff when
     flipped. Among those, `blind_order` counts the most that undo one another's change, as parity's
     do, so that none is a guide without the rest; it too is a mean.
 
@@ -45,6 +46,7 @@ class Survey:
     order: float
     niche: float
     solving_order: float
+    needed_order: float
     sensitivity: float
     blind_order: float
     dissents: tuple[float, float, float]
@@ -121,11 +123,11 @@ def _blind_orders(inputs: _Inputs, flips: NDArray[np.bool_], read: list[int]) ->
     return most
 
 
-def _mean_above(values: Floats, chances: Floats, share: float) -> float:
-    """The mean of the values that are left when the lowest, of this total chance, are set aside."""
+def _mean_between(values: Floats, chances: Floats, low: float, high: float) -> float:
+    """The mean of the values between two quantiles."""
     rising = np.argsort(values)
-    left = np.diff(np.maximum(chances[rising].cumsum(), share), prepend=share)
-    return float(np.average(values[rising], weights=left))
+    within = np.diff(chances[rising].cumsum().clip(low, high), prepend=low)
+    return float(np.average(values[rising], weights=within))
 
 
 @lru_cache(maxsize=8)
@@ -162,7 +164,8 @@ def survey_of(problem: Problem) -> Survey | None:
         relevant=len(read),
         order=float(orders @ chances),
         niche=float(2**orders @ chances),
-        solving_order=_mean_above(orders, chances, _SOLVED_SHARE),
+        solving_order=_mean_between(orders, chances, _SOLVED_SHARE, 1),
+        needed_order=_mean_between(orders, chances, _NEEDED_SHARE, _SOLVED_SHARE),
         sensitivity=float(flips.sum(axis=0) @ chances),
         blind_order=float(blind @ chances),
         dissents=(none, general, young),

@@ -1,0 +1,71 @@
+"""How far each bound on N lies from the N at which runs really start to fail."""
+
+import math
+from collections.abc import Sequence
+from statistics import geometric_mean
+from typing import Any
+
+from xcs_sim.parameters import Parameters, parameters_for
+from xcs_sim.prediction.bench import Bench
+from xcs_sim.prediction.bounds import size_bounds
+from xcs_sim.prediction.sufficiency import Ladder, climb
+from xcs_theory.difficulty.niches import niches_of
+from xcs_theory.loading import load_problem
+
+RUNS, HORIZON = 3, 50_000
+_SIZES = 8, 32_000
+# For each bound, problems and values of P# under which its mishap is the one to fear.
+CASES = {
+    # Easy functions of long inputs, with specific covering.
+    "covering": (
+        ("hidden-parity:1,16", 0.33),
+        ("hidden-parity:1,20", 0.33),
+        ("hidden-parity:2,14", 0.1),
+        ("mux:20", 0.33),
+    ),
+    # No guide below the rule's order, with general covering.
+    "schema supply": (
+        ("parity:4", 0.6),
+        ("parity:5", 0.5),
+        ("hidden-parity:4,10", 0.6),
+        ("hidden-parity:5,10", 0.5),
+    ),
+    # A guide at every order, and many spare bits.
+    "reproductive opportunity": (
+        ("mux:11", 0.8),
+        ("mux:20", 0.8),
+        ("layered-mux:20", 0.8),
+        ("count-ones:5,30", 0.8),
+    ),
+    # Covering gives the very rules that are needed, so they need only be kept.
+    "niche support": (("parity:5", 0.0), ("parity:7", 0.0), ("decoder:3", 0.0), ("decoder:4", 0.0)),
+}
+
+
+def calibrate(bench: Bench) -> dict[str, Any]:
+    """For each bound, what it asks and the least N at which the median run solves each case.
+    `ratio` is the geometric mean of the first over the second."""
+    cases = [(bound, load_problem(n), p) for bound, each in CASES.items() for n, p in each]
+
+    def settings(place: int, size: int) -> Parameters:
+        _, problem, p_wildcard = cases[place]
+        return parameters_for(problem, settings={"p_wildcard": p_wildcard, "population_size": size})
+
+    def works(tried: Sequence[tuple[int, int]]) -> list[bool]:
+        planned = [(cases[place][1], settings(place, size)) for place, size in tried]
+        return list(map(math.isfinite, bench.medians(planned, "solved", RUNS, HORIZON)))
+
+    ladders = [Ladder(400, max(_SIZES[0], 2 * case[1].actions), _SIZES[1]) for case in cases]
+    climb(ladders, works)
+    found: dict[str, Any] = {bound: {"cases": []} for bound in CASES}
+    for place, ((name, problem, p_wildcard), ladder) in enumerate(zip(cases, ladders, strict=True)):
+        bounds = size_bounds(problem, niches_of(problem), settings(place, ladder.start))
+        asks = next(bound.population_size for bound in bounds if bound.name == name)
+        least = None if ladder.lowest is None else ladder.size(ladder.lowest)
+        case = {"problem": problem.name, "p_wildcard": p_wildcard, "asks": asks, "least": least}
+        found[name]["cases"].append(case)
+    for entry in found.values():
+        ratios = [case["asks"] / case["least"] for case in entry["cases"] if case["least"]]
+        entry["ratio"] = float(f"{geometric_mean(ratios):.2g}")
+        entry["ratios"] = [float(f"{end(ratios):.2g}") for end in (min, max)]
+    return found

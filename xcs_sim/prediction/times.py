@@ -1,0 +1,127 @@
+"""The models of learning times at any length.
+
+    ln (median - lag) = the sum of the model's parts + scale x a standard logistic variable
+
+The scale grows with a problem's novelty: how far its terms lie from those that were fitted.
+"""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from xcs_sim.parameters import Parameters
+from xcs_sim.prediction.model import Floats, Form, Model, Terms
+from xcs_theory.difficulty.niches import Niches
+from xcs_theory.difficulty.survey import Survey
+from xcs_theory.problems.problem import Problem
+
+TIMES_FORMAT = 1
+TIMES_FILE = f"times-v{TIMES_FORMAT}.json"
+# `solved_at` looks back over 1,000 trials, so it trails the learning by most of them.
+LAGS = {"solved": 900, "mastered": 0}
+# Past this many times a model's reach, it was never tested.
+FARTHEST = 4
+# Shares below these are as good as none.
+_LEAST_SIGNAL, _LEAST_MISSES = 0.01, 0.005
+
+# By settings and goal. Chosen stepwise, by the error on generators that were left out.
+FORMS: Mapping[str, Form] = {}
+
+
+def terms_of(
+    problem: Problem, niches: Niches, survey: Survey, parameters: Parameters
+) -> dict[str, float]:
+    none, general, young = survey.dissents
+    specificity, length = 1 - parameters.p_wildcard, problem.length
+    plain = {
+        "1": 1.0,
+        "ln length": math.log(length),
+        "length": length,
+        "ln relevant": math.log1p(survey.relevant),
+        "ln actions": math.log(problem.actions),
+        "ln count": math.log(niches.count),
+        "ln period": math.log(niches.period),
+        "ln streak": -math.log(1 - (niches.accuracy or 0) + 1e-9),
+        "order": survey.order,
+        "ln niche": math.log(survey.niche),
+        "solving order": survey.solving_order,
+        "needed order": survey.needed_order,
+        "needed spare": math.log1p(length - survey.needed_order),
+        "tail": survey.needed_order - survey.order,
+        "slack": survey.order - survey.sensitivity,
+        "spare": math.log1p(length - survey.solving_order),
+        "usual spare": math.log1p(length - survey.order),
+        "sensitivity": survey.sensitivity,
+        "blind order": survey.blind_order,
+        "overlap": math.log(niches.count / problem.actions / survey.niche),
+        "dissent": none,
+        "ln faint signal": math.log(_LEAST_SIGNAL + (1 - general / none if none else 1)),
+        "ln signal": math.log(_LEAST_SIGNAL + (1 - young / none if none else 1)),
+        "ln misses": math.log(_LEAST_MISSES + 1 - survey.guess),
+        "graded": float(not problem.two_level),
+        "noise": niches.floor / (problem.reward_range or 1),
+        "blur": min(1, niches.floor / niches.error) if niches.error else 0.0,
+        "noisy": float(problem.noisy),
+        "imbalanced": float(problem.weighted),
+        "ln N": math.log(parameters.population_size),
+        "P#": parameters.p_wildcard,
+        "rarity": -length * math.log(1 - specificity / 2),
+        "ln mu": math.log(parameters.mu),
+        "ln beta": math.log(parameters.beta),
+        "ln theta_GA": math.log(parameters.theta_ga),
+    }
+    named = {term for form in FORMS.values() for terms in form.values() for term in terms}
+    return plain | {term: math.prod(map(plain.__getitem__, term.split(" * "))) for term in named}
+
+
+@dataclass(frozen=True)
+class Familiar:
+    """The fitted problems' `terms`: their `mean`, and a matrix that takes a problem's difference
+    from it to uncorrelated standard scores."""
+
+    terms: list[str]
+    mean: list[float]
+    whitening: list[list[float]]
+
+    def novelty(self, terms: Terms) -> Floats:
+        """The root mean square of those scores: about 1 for a problem like the fitted ones."""
+        apart = np.transpose([terms[name] for name in self.terms]) - np.array(self.mean)
+        novelty: Floats = np.sqrt(((apart @ np.array(self.whitening)) ** 2).mean(axis=-1))
+        return novelty
+
+
+@dataclass(frozen=True)
+class TimeModel:
+    """The logistic scale is the fitted spread x `margin` x novelty^`widening`, for a novelty above 1.
+    Up to a novelty of `reach`, a problem counts as in range. No time past `horizon` is given."""
+
+    weights: Mapping[str, Mapping[str, float]]
+    familiar: Familiar
+    margin: float
+    widening: float
+    reach: float
+    horizon: int
+
+    def distribution(self, terms: Terms) -> tuple[Any, Any]:
+        """The centre and the scale of ln (median - lag)."""
+        centre, spread = Model(self.weights).distribution(terms)
+        excess = np.maximum(self.familiar.novelty(terms), 1)
+        return centre, spread * self.margin * excess**self.widening
+
+
+@cache
+def shipped_times() -> dict[str, Any]:
+    """The document that `refit` writes: `models`, `range`, `evaluation` and `provenance`."""
+    document: dict[str, Any] = json.loads(files(__package__).joinpath(TIMES_FILE).read_bytes())
+    return document
+
+
+def shipped_model(name: str) -> TimeModel:
+    fields = shipped_times()["models"][name]
+    return TimeModel(**fields | {"familiar": Familiar(**fields["familiar"])})
