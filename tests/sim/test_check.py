@@ -87,7 +87,7 @@ def test_a_wrong_time_fails(factor, verdict, monkeypatch):
         return replace(time, mastered_at=round(factor * time.mastered_at))
 
     monkeypatch.setattr(expectations, "forecast", scaled)
-    assert claims(check("parity:4", trials=1000))["mastered_at"].verdict == verdict
+    assert claims(check("mux:6", trials=3000))["mastered_at"].verdict == verdict
 
 
 def test_runs_that_end_before_the_predicted_time_do_not_refute_it():

@@ -25,11 +25,13 @@ def test_the_advice_puts_epsilon_0_inside_the_window(noise, floor, ceiling):
 
 
 @pytest.mark.parametrize(
-    "spec", ["mux:6@noise=gaussian:1", "mux:6@imbalance=2", "data:002=1,000=0"]
+    ("spec", "fitted"),
+    [("mux:6@noise=gaussian:1", True), ("mux:6@imbalance=2", True), ("data:002=1,000=0", False)],
 )
-def test_no_time_is_given_for_a_kind_that_was_not_fitted(spec):
+def test_no_time_is_given_for_a_kind_that_was_not_fitted(spec, fitted):
     outlook = predict(spec)
-    assert outlook.mastered_at is None and outlook.advised_time.mastered_at is None
+    assert outlook.mastered_at is None
+    assert (outlook.advised_time.mastered_at is not None) == fitted
 
 
 def judged(spec, name, **settings):

@@ -8,11 +8,11 @@ import pytest
 
 from xcs_sim import run
 from xcs_sim.parameters import parameters_for
-from xcs_sim.prediction import corpus, refit
+from xcs_sim.prediction import corpus, refit, refit_times, times
+from xcs_sim.prediction.bench import Bench
 from xcs_sim.prediction.fitting import Sample, fit, score
 from xcs_sim.prediction.model import FORMAT_VERSION, FORMS, shipped
-from xcs_sim.prediction.sufficiency import advised, excesses
-from xcs_sim.running import ENGINE
+from xcs_sim.running import BEHAVIOUR_VERSION, ENGINE
 from xcs_theory import load_problem
 
 
@@ -41,16 +41,15 @@ def test_a_symmetric_or_padded_function_is_in_the_same_class():
     assert len({corpus.Function("", twin.ravel()).symmetry_class for twin in twins}) == 1
 
 
-def test_stopping_runs_early_leaves_the_median_as_it_is(tmp_path, monkeypatch):
-    monkeypatch.setattr(refit, "HORIZON", 6000)
+def test_stopping_runs_early_leaves_the_median_as_it_is(tmp_path):
     function = corpus.Function("", load_problem("mux:6").table.payoffs.argmax(axis=1) == 1)
     problem, options = function.problem, {"runs": 7, "trials": 6000, "seed": function.seed}
     sizes = {"population_size": 400}, {"population_size": 8}
     whole = [np.median(run(problem, settings=s, **options).values("mastered_at")) for s in sizes]
     assert math.isfinite(whole[0]) and math.isinf(whole[1])
-    cases = [(function, parameters_for(problem, settings=s)) for s in sizes]
+    cases = [(problem, parameters_for(problem, settings=s)) for s in sizes]
     for _ in ("simulated", "stored"):
-        assert refit.Bench(tmp_path, 2).medians(cases, 7) == whole
+        assert Bench(tmp_path, 2).medians(cases, "mastered", 7, 6000) == whole
 
 
 def drawn(count, horizon):
@@ -81,18 +80,6 @@ def test_the_true_model_scores_as_its_noise_implies():
     assert (wrong["rho"], wrong["coverage"]) == (-true["rho"], 0)
 
 
-def test_the_excess_is_the_advised_size_over_the_smallest_that_works():
-    function = corpus.Function("", np.arange(64) % 3 == 0)
-    size = advised(function).population_size
-
-    def above(least, unlucky=0):
-        return lambda cases: [least <= p.population_size != unlucky for _, p in cases]
-
-    assert excesses([function], above(size / 4.2)) == pytest.approx([4])
-    assert excesses([function], above(size / 4.2, round(size / 2))) == pytest.approx([4])
-    assert excesses([function], above(size + 1)) == [1]
-
-
 def test_a_small_refit_writes_a_document_like_the_shipped_one(tmp_path, monkeypatch):
     monkeypatch.setattr(refit, "HORIZON", 3000)
     document = json.loads(json.dumps(refit.refit(tmp_path, 48), allow_nan=False))
@@ -102,3 +89,32 @@ def test_a_small_refit_writes_a_document_like_the_shipped_one(tmp_path, monkeypa
         }
     tested = document["evaluation"]["standard"]["held_out"]["functions"]
     assert document["provenance"]["fitted_functions"]["standard"] + tested == 48
+
+
+def test_the_shipped_times_have_these_forms_and_name_this_behaviour():
+    document = times.shipped_times()
+    assert document["provenance"]["behaviour_version"] == BEHAVIOUR_VERSION
+    for name, form in times.FORMS.items():
+        terms = {part: set(own) for part, own in times.shipped_model(name).weights.items()}
+        assert terms == {part: {"1", *named} for part, named in form.items()}
+
+
+def test_a_generated_problem_that_is_a_benchmark_is_not_fitted():
+    first, *rest = refit_times.training_cases(4, [])
+    left = refit_times.training_cases(4, [refit_times.Case("test", first.problem)])
+    assert [case.problem.name for case in left] == [case.problem.name for case in rest]
+
+
+def test_intervals_cover_a_kind_that_was_not_fitted_and_widen_with_novelty():
+    # ln time = 7 + x, but for a cubic term that the form lacks, which grows away from the middle.
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(2, 6000))
+    medians = np.exp(7 + x + 0.1 * y**3 + 0.05 * random.logistic(size=len(x)))
+    sample = Sample({"1": np.ones(len(x)), "x": x, "y": y}, medians, 10**12)
+    fitted, groups = np.arange(len(x)) < 3000, list("abc") * 1000
+    form = {"base": ("x", "y"), "spread": ()}
+    model, _ = refit_times.calibrated(form, sample.where(fitted), groups)
+    fresh = refit_times.scored(model, sample.where(~fitted), 0)
+    assert fresh["coverage"] == pytest.approx(0.8, abs=0.03)
+    near, far = (model.distribution({"1": 1, "x": 0, "y": y})[1] for y in (0, 4))
+    assert far > 2 * near

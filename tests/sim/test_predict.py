@@ -61,9 +61,9 @@ def test_symmetric_functions_get_one_prediction():
     ("problem", "preset", "settings", "why"),
     [
         ("woods1", "standard", {}, "maze"),
-        ("mux:20", "standard", {}, "its length is 20"),
-        ("kk:fig5", "standard", {}, "payoffs differ"),
-        (load_problem("mux:6", rewards=(100, 0)), "standard", {}, "payoffs differ"),
+        ("mux:20", "standard", {}, "not expected to have solved"),
+        ("kk:fig5", "standard", {}, "pay 1000 or 0"),
+        (load_problem("mux:6", rewards=(100, 0)), "standard", {}, "pay 1000 or 0"),
         ("mux:6", "standard", {"gradient": True}, "change gradient"),
         ("mux:6", "kovacs2001", {}, "neither"),
         ("mux:6", "standard", {"population_size": 20}, "outside the fitted"),
@@ -106,3 +106,43 @@ def test_no_time_is_given_past_the_horizon():
     # 2,048 rules cannot fit in a population of 1,000.
     outlook = predict("parity:10", settings={"population_size": 1000})
     assert outlook.time.beyond_horizon and outlook.mastered_at is None
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "trials"),
+    [("mux:20", 2000, 25_000), ("hidden-parity:4,20", 2000, 16_500), ("carry:10", 6000, 9000)],
+)
+def test_the_advice_is_within_twice_the_settings_that_are_known_to_work(name, size, trials):
+    advice = predict(name).advice.settings
+    assert advice["population_size"] <= 2 * size and advice["p_wildcard"] >= 0.1
+    results = run(name, settings=advice, runs=5, trials=2 * trials, until="solved", against=None)
+    assert np.isfinite(results.values("solved_at")).sum() >= 4
+
+
+@pytest.mark.parametrize("name", ["mux:6", "hidden-parity:3,5", "carry:8"])
+def test_the_advised_population_ends_smaller_than_a_lookup_table(name):
+    outlook = predict(name)
+    results = run(name, settings=outlook.advice.settings, runs=3, against=None)
+    assert results.values("macroclassifiers").max() < 2 * 2**outlook.problem.length
+
+
+def test_the_advice_knows_no_family_by_name():
+    named, plain = predict("hidden-parity:3,20"), predict("parity-of:111" + "0" * 17)
+    assert named.advice == plain.advice and named.advised_time == plain.advised_time
+
+
+def test_a_long_problem_gets_a_solved_at_that_runs_bear_out_and_no_mastered_at():
+    outlook = predict("mux:20")
+    timed = outlook.to_dict()["with_advice"]
+    low, high = timed["solved_at_interval"]
+    assert timed["mastered_at"] is None and low < timed["solved_at"] < high
+    assert predict("mux:20", settings=outlook.advice.settings).solved_at == timed["solved_at"]
+    low, high = outlook.advised_time.solved_interval(0.99)
+    options = {"runs": 5, "trials": high, "until": "solved", "against": None}
+    results = run("mux:20", settings=outlook.advice.settings, **options)
+    assert low < np.median(results.values("solved_at")) < high
+
+
+def test_no_solved_at_is_given_where_a_constant_answer_passes():
+    outlook = predict(NEEDLE)
+    assert outlook.advised_time.solved_at is None and "constant answer" in " ".join(outlook.notes)

@@ -29,7 +29,7 @@ class Bench:
     def medians(
         self, cases: Sequence[Case], goal: str, runs: int, horizon: int, seed: int = 0
     ) -> list[float]:
-        """Each case's median time to the `goal` over an odd number of runs, infinite if censored."""
+        """Each case's median time to the `goal` over an odd number of runs; inf if censored."""
         times: list[list[float]] = [[] for _ in cases]
 
         def middle(found: list[float]) -> float:

@@ -48,8 +48,11 @@ def calibrate(bench: Bench) -> dict[str, Any]:
     cases = [(bound, load_problem(n), p) for bound, each in CASES.items() for n, p in each]
 
     def settings(place: int, size: int) -> Parameters:
-        _, problem, p_wildcard = cases[place]
-        return parameters_for(problem, settings={"p_wildcard": p_wildcard, "population_size": size})
+        bound, problem, p_wildcard = cases[place]
+        # Under roulette no N solves these, as covering stops long before it has made N rules.
+        selection = "tournament" if bound == "schema supply" else "roulette"
+        chosen = {"p_wildcard": p_wildcard, "population_size": size, "selection": selection}
+        return parameters_for(problem, settings=chosen)
 
     def works(tried: Sequence[tuple[int, int]]) -> list[bool]:
         planned = [(cases[place][1], settings(place, size)) for place, size in tried]

@@ -40,7 +40,9 @@ def fit(form: Form, sample: Sample) -> Model:
     seen = np.log(np.minimum(sample.medians, sample.horizon))
     # The search is on standard scores, where one step suits every term.
     middle = {name: float(values.mean()) for name, values in sample.terms.items()} | {"1": 0.0}
-    width = {name: float(values.std()) or 1.0 for name, values in sample.terms.items()}
+    width = {
+        name: float(each.std()) if np.ptp(each) else 1.0 for name, each in sample.terms.items()
+    }
     scores = {name: (values - middle[name]) / width[name] for name, values in sample.terms.items()}
     keys = [(part, term) for part, terms in form.items() for term in ("1", *terms)]
 

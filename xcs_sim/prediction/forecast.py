@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from xcs_sim.experiments.experiment import system_name
-from xcs_sim.layout import MASTERY_INPUTS, WINDOW
+from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, WINDOW
 from xcs_sim.parameters import Parameters, parameters_for
 from xcs_sim.prediction import times
 from xcs_sim.prediction.advice import Advice
@@ -16,6 +16,8 @@ from xcs_theory.problems.problem import REWARDS, Problem
 
 # How far past the fitted range a time is still given, marked as extrapolated.
 _SHORTEST, _POPULATION_FACTOR = 3, 2
+# Past this length, the advised mastered_at missed its interval on most benchmarks.
+_LONGEST_MASTERED = 10
 # These have no effect on when a single-step run masters its problem.
 _IDLE = {"gamma", "max_steps", "condensation_trials"}
 
@@ -85,6 +87,9 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
         solved = _at_any_length("advised", "solved", terms)
         measured = problem.inputs.count <= MASTERY_INPUTS
         mastered = _at_any_length("advised", "mastered", terms) if measured else None
+        if mastered and mastered.in_range and problem.length > _LONGEST_MASTERED:
+            doubt = "The mastered_at is an extrapolation: at this length its interval often misses."
+            mastered = replace(mastered, in_range=False, note=mastered.note or doubt)
     elif changed:
         return Forecast(
             note="No time is predicted: the models were fitted on the standard preset at any N, "
@@ -97,6 +102,9 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
         solved = _at_any_length("standard", "solved", terms)
         mastered = _of_short_function(problem, niches, parameters)
 
+    if survey.guess >= SOLVED_RIGHT / WINDOW:
+        why = "No solved_at is predicted: one constant answer is right often enough to pass it."
+        solved = Forecast(note=why)
     if mastered is None:
         why = (
             "No mastered_at is predicted: under this preset it was fitted only on Boolean "
@@ -164,7 +172,9 @@ def _of_short_function(problem: Problem, niches: Niches, parameters: Parameters)
         return _beyond("mastered", fitted["horizon"], doubt)
     # A user's function is seldom of a fitted kind, so the interval is widened by as much as it
     # fell short on the functions that were not.
-    tested = shipped()["evaluation"]["standard"]["unfitted_lengths" if doubts else "unseen_generator"]
+    tested = shipped()["evaluation"]["standard"][
+        "unfitted_lengths" if doubts else "unseen_generator"
+    ]
     widening = half_width(CONFIDENCE) / half_width(min(tested["coverage"], CONFIDENCE))
     return Forecast(round(math.exp(centre)), float(scale) * widening, not doubts, False, doubt)
 

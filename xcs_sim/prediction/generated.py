@@ -97,7 +97,9 @@ def _linked(random: Generator, builder: Builder[int]) -> int:
 MAKERS: dict[str, Maker] = {
     **{name: _padded(name) for name in corpus.GENERATORS},
     "wide tree": _wide_tree,
-    "many classes": lambda random, builder: _wide_tree(random, builder, int(2 ** random.uniform(1.6, 4))),
+    "many classes": lambda random, builder: _wide_tree(
+        random, builder, int(2 ** random.uniform(1.6, 4))
+    ),
     "wide dnf": _wide_dnf,
     "automaton": _automaton,
     "linked": _linked,
@@ -111,7 +113,11 @@ def _problem(name: str, maker: Maker, random: Generator) -> Problem:
     if change < _GRADED:
         # The same classes, with a bonus of 100 for each step of a second function.
         bonus = _wide_tree(random, builder, int(random.integers(2, 8)))
-        root = builder.combine(root, bonus if random.random() < 0.3 else _ones(random, builder), lambda own, step: own + 100 * step)
+        root = builder.combine(
+            root,
+            bonus if random.random() < 0.3 else _ones(random, builder),
+            lambda own, step: own + 100 * step,
+        )
     steps, classes = np.divmod(builder.leaves(root), 100)
     rewards = (300.0, 0.0) if change < _GRADED else (1000.0, 0.0)
     payoffs = two_level(classes, max(2, classes.max() + 1), rewards) + 100 * steps[:, None]
@@ -137,7 +143,12 @@ def generated(seed: int) -> Iterator[tuple[str, Problem]]:
     seen, names = set(), list(MAKERS)
     for draw in count():
         name = names[draw % len(names)]
-        problem = _problem(f"{name} {seed}.{draw}", MAKERS[name], np.random.default_rng((seed, draw)))
-        if problem.digest not in seen and len(np.unique(problem.payoffs.payoffs.argmax(axis=1))) > 1:
+        problem = _problem(
+            f"{name} {seed}.{draw}", MAKERS[name], np.random.default_rng((seed, draw))
+        )
+        if (
+            problem.digest not in seen
+            and len(np.unique(problem.payoffs.payoffs.argmax(axis=1))) > 1
+        ):
             seen.add(problem.digest)
             yield name, problem

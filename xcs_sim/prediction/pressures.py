@@ -13,7 +13,7 @@ from typing import Any
 
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.parameters import MAX_POPULATION, Parameters
-from xcs_sim.prediction.bounds import covering_size
+from xcs_sim.prediction.bounds import covering_size, subsumes_wrongly
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.difficulty.survey import survey_of
 from xcs_theory.problems.problem import Problem
@@ -25,7 +25,7 @@ Changes = dict[str, tuple[Any, str]]
 _LEAST_POPULATION = 50
 _RULES_A_NICHE, _RULES_A_BIT, _RULES_A_RARE_STEP, _LONGEST_STREAK = 10, 1.4, 6, 64
 # The schemata that covering should supply, of an order that the GA cannot reach bit by bit.
-_SCHEMATA, _GROWTH = 4, 1.05
+_SCHEMATA, _GROWTH, _GUIDED_ORDER = 4, 1.05, 2
 # Rules that overlap can outnumber [O], so up to this share of a lookup table counts as compact.
 _COMPACT_SHARE, _COMPACT_TABLES, _MOST_TABLES = 0.4, 3, 8
 # A new rule needs one chance to breed for each so many bits, to be stripped of the spare ones.
@@ -74,10 +74,15 @@ class Demands:
 
     @property
     def compact(self) -> bool:
-        return self.niches.count <= _COMPACT_SHARE * self.table
+        """Whether [O] may well be at most a quarter of a lookup table."""
+        niches = self.niches
+        # Round isolated inputs the rules overlap most, and the usual period says more of |[O]|.
+        isolated = niches.exact and niches.order >= niches.length - 1
+        few = isolated and self.usual_period <= self.table / 4
+        return few or niches.count <= _COMPACT_SHARE * self.table
 
     def most_specificity(self, size: float) -> float:
-        """At which covering ends, and a rule with the usual niche's bits has its chances to breed."""
+        """At which covering ends, and a rule of the usual niche has its chances to breed."""
         problem = self.problem
         spare = max(0, 1 - math.log2(self.usual_period / problem.actions) / (self.bits or 1))
         needed = self.usual_period * self.bits / _BITS_A_CHANCE
@@ -145,15 +150,14 @@ def pressures(demands: Demands, standard: Parameters, size: int) -> Changes:
             else f"The hardest input needs {niches.order:.3g} of {demands.bits:.3g} bits, and "
             "covering should keep somewhat more.",
         ),
-        "selection": (
-            "tournament",
-            "It favours the more accurate of two rules however slight the difference.",
-        ),
         "mu": (
             float(f"{min(max(mu, _LEAST_MU), standard.mu):.2g}"),
             "More mutation would keep rules more specific than this population can afford.",
         ),
     }
+    if not _plainly_guided(demands, standard):
+        reason = "It favours the more accurate of two rules however slight the difference."
+        changes["selection"] = "tournament", reason
     if faint:
         changes |= _patience(demands)
     if demands.compact and size > demands.table and not problem.noisy:
@@ -165,7 +169,9 @@ def pressures(demands: Demands, standard: Parameters, size: int) -> Changes:
     if niches.period >= _STARVED_PERIOD and (problem.weighted or whole):
         reason = "Frequent niches then breed little more often than the rarest, and leave it room."
         changes["theta_ga"] = round(niches.period / 2), reason
-    return {name: change for name, change in changes.items() if change[0] != getattr(standard, name)}
+    return {
+        name: change for name, change in changes.items() if change[0] != getattr(standard, name)
+    }
 
 
 def _patience(demands: Demands) -> Changes:
@@ -184,3 +190,12 @@ def _patience(demands: Demands) -> Changes:
     if not problem.noisy and (demands.niches.accuracy or 0) <= _SAFE_ACCURACY:
         changes["as_subsumption"] = True, "It clears out the many overspecific rules."
     return changes
+
+
+def _plainly_guided(demands: Demands, standard: Parameters) -> bool:
+    """Where errors differ widely from the start, roulette is enough. It is then the better, since
+    a tournament keeps alive accurate rules that overlap the needed ones."""
+    problem, niches, survey = demands.problem, demands.niches, survey_of(demands.problem)
+    if not (survey and niches.exact and demands.compact):
+        return False
+    return survey.blind_order < _GUIDED_ORDER and not subsumes_wrongly(problem, niches, standard)

@@ -2,25 +2,21 @@
 
 import json
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import numpy as np
 from rich.progress import track
 
-from xcs_sim.experiments.experiment import MAX_TRIALS, Experiment
-from xcs_sim.experiments.runner import run_experiments
 from xcs_sim.parameters import Parameters, parameters_for
 from xcs_sim.prediction import corpus
+from xcs_sim.prediction.bench import Bench
 from xcs_sim.prediction.corpus import Function
 from xcs_sim.prediction.fitting import Sample, fit, score
 from xcs_sim.prediction.model import FORMAT_VERSION, FORMS, MODEL_FILE, Form, Model, terms_of
-from xcs_sim.prediction.bench import Bench
 from xcs_sim.prediction.refit_times import refit_times
 from xcs_sim.prediction.times import TIMES_FILE
 from xcs_sim.running import ENGINE

@@ -30,38 +30,54 @@ FARTHEST = 4
 # Shares below these are as good as none.
 _LEAST_SIGNAL, _LEAST_MISSES = 0.01, 0.005
 
-# By settings and goal. Chosen stepwise, by the error on generators that were left out.
-FORMS: Mapping[str, Form] = {}
+# By settings and goal. Chosen by the error on generators that were left out, and on no benchmark.
+FORMS: Mapping[str, Form] = {
+    "advised solved": {
+        "base": (
+            *("ln period", "ln streak", "ln period * overlap", "ln actions", "graded"),
+            *("usual spare * dissent", "usual spare * ln signal", "spare", "needed spare"),
+            *("rarity", "rarity * rarity", "slack * blur", "noise", "noisy"),
+        ),
+        "spread": ("ln misses", "spare", "ln streak", "noisy", "tail"),
+    },
+    "advised mastered": {
+        "base": (
+            *("rarity", "ln beta", "ln actions", "graded", "usual spare", "ln period", "spare"),
+            *("imbalanced", "ln signal", "ln streak", "overlap", "needed spare", "noise"),
+        ),
+        "spread": ("spare", "ln streak"),
+    },
+    "standard solved": {
+        "base": (
+            *("rarity", "ln N", "needed order", "ln signal", "ln actions", "noise", "ln streak"),
+            *("ln misses", "needed spare", "ln length", "graded", "order"),
+        ),
+        "crowding": ("ln N", "rarity", "needed order", "ln actions"),
+        "spread": ("needed order",),
+    },
+}
 
 
 def terms_of(
     problem: Problem, niches: Niches, survey: Survey, parameters: Parameters
 ) -> dict[str, float]:
-    none, general, young = survey.dissents
+    none, _, young = survey.dissents
     specificity, length = 1 - parameters.p_wildcard, problem.length
     plain = {
         "1": 1.0,
         "ln length": math.log(length),
-        "length": length,
-        "ln relevant": math.log1p(survey.relevant),
         "ln actions": math.log(problem.actions),
-        "ln count": math.log(niches.count),
         "ln period": math.log(niches.period),
         "ln streak": -math.log(1 - (niches.accuracy or 0) + 1e-9),
         "order": survey.order,
-        "ln niche": math.log(survey.niche),
-        "solving order": survey.solving_order,
         "needed order": survey.needed_order,
         "needed spare": math.log1p(length - survey.needed_order),
         "tail": survey.needed_order - survey.order,
         "slack": survey.order - survey.sensitivity,
         "spare": math.log1p(length - survey.solving_order),
         "usual spare": math.log1p(length - survey.order),
-        "sensitivity": survey.sensitivity,
-        "blind order": survey.blind_order,
         "overlap": math.log(niches.count / problem.actions / survey.niche),
         "dissent": none,
-        "ln faint signal": math.log(_LEAST_SIGNAL + (1 - general / none if none else 1)),
         "ln signal": math.log(_LEAST_SIGNAL + (1 - young / none if none else 1)),
         "ln misses": math.log(_LEAST_MISSES + 1 - survey.guess),
         "graded": float(not problem.two_level),
@@ -70,11 +86,8 @@ def terms_of(
         "noisy": float(problem.noisy),
         "imbalanced": float(problem.weighted),
         "ln N": math.log(parameters.population_size),
-        "P#": parameters.p_wildcard,
         "rarity": -length * math.log(1 - specificity / 2),
-        "ln mu": math.log(parameters.mu),
         "ln beta": math.log(parameters.beta),
-        "ln theta_GA": math.log(parameters.theta_ga),
     }
     named = {term for form in FORMS.values() for terms in form.values() for term in terms}
     return plain | {term: math.prod(map(plain.__getitem__, term.split(" * "))) for term in named}
@@ -98,8 +111,8 @@ class Familiar:
 
 @dataclass(frozen=True)
 class TimeModel:
-    """The logistic scale is the fitted spread x `margin` x novelty^`widening`, for a novelty above 1.
-    Up to a novelty of `reach`, a problem counts as in range. No time past `horizon` is given."""
+    """The logistic scale is the fitted spread x `margin` x novelty^`widening`, for a novelty above
+    1. Up to a novelty of `reach`, a problem is in range. No time past `horizon` is given."""
 
     weights: Mapping[str, Mapping[str, float]]
     familiar: Familiar
