@@ -103,8 +103,9 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
         mastered = _of_short_function(problem, niches, parameters)
 
     if survey.guess >= SOLVED_RIGHT / WINDOW:
-        why = "No solved_at is predicted: one constant answer is right often enough to pass it."
-        solved = Forecast(note=why)
+        solved = Forecast(
+            note="No solved_at is predicted: one constant answer is right often enough to pass it."
+        )
     if mastered is None:
         why = (
             "No mastered_at is predicted: under this preset it was fitted only on Boolean "
