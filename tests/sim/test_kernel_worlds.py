@@ -28,11 +28,9 @@ CONFLICTS = SKEWED + [(s, 1 - label, 1) for s, label, _ in SKEWED[5::2]]
 
 
 def problem_of(rows):
-    inputs = sorted({row[0] for row in rows})
+    inputs = {string: at for at, string in enumerate(sorted({row[0] for row in rows}))}
     levels = [len(set(column)) for column in zip(*inputs, strict=True)]
-    at, labels, weights = map(
-        np.array, zip(*((inputs.index(s), *r) for s, *r in rows), strict=True)
-    )
+    at, labels, weights = map(np.array, zip(*((inputs[s], *r) for s, *r in rows), strict=True))
     paid, totals = 1000.0 * np.eye(2)[labels], np.bincount(at, weights)
     means = np.stack([np.bincount(at, weights * column) / totals for column in paid.T], axis=1)
     attributes = [(f"a{i}", range(level)) for i, level in enumerate(levels)]

@@ -9,7 +9,7 @@ The rate is beta, or 1 / experience while that is more, which averages a young r
 """
 
 from xcs_sim.kernel.accuracy import accuracy, rescale_accuracies
-from xcs_sim.kernel.jit import choices, compiled, inlined, operator
+from xcs_sim.kernel.jit import choices, compiled, inlined, is_plug_in, operator
 from xcs_sim.kernel.population import suspect_if_unfit
 from xcs_sim.kernel.state import NEGLIGIBLE, ActionSet, Population, Record, Settings, Slots
 from xcs_sim.kernel.subsumption import do_action_set_subsumption
@@ -42,13 +42,17 @@ def update_set(pop: Population, action_set: ActionSet, payoff: float) -> ActionS
     for slot in slots:
         micros += pop.rules[slot].numerosity
         fitness_before += pop.rules[slot].fitness
+        pop.rules[slot].experience += 1
+    # Calls to a user's function cost less in a loop of their own.
+    ahead = is_plug_in(settings.prediction_rate)
+    for i in range(len(slots) if ahead else 0):
+        pop.scores[i] = prediction_rate(pop.rules[slots[i]], fitness_before, settings)
 
     accuracy_sum = error_change = 0.0
     for i in range(len(slots)):
         rule = pop.rules[slots[i]]
-        rule.experience += 1
         rate = _averaged(settings.beta, rule, settings)
-        rate_p = prediction_rate(rule, fitness_before, settings)
+        rate_p = pop.scores[i] if ahead else prediction_rate(rule, fitness_before, settings)
         prediction = rule.prediction + rate_p * (payoff - rule.prediction)
         judged = rule.prediction if settings.update_order == ERROR_FIRST else prediction
         error = max(rule.error + rate * (abs(payoff - judged) - rule.error), NEGLIGIBLE)
