@@ -47,10 +47,9 @@ def build(learner: str, sequential: bool) -> Entry:
             if (goal == 1 and tally.solved_at != NONE) or (goal == 2 and tally.mastered_at != NONE):
                 break
             status.trial += 1
-            outcome = 0.0
-            for phase in range(2):
-                outcome, taken = episode(pop, env, measures, phase == 0)
-                steps -= taken
+            _, explored = episode(pop, env, measures, explore=True)
+            outcome, exploited = episode(pop, env, measures, explore=False)
+            steps -= explored + exploited
             note_outcome(measures, status.trial, outcome)
             if status.clock >= status.next_refresh:
                 tidy(pop)

@@ -80,7 +80,7 @@ def _choose_victim(pop: Population) -> int:
             return slot
 
 
-@compiled
+@inlined
 def delete_from_population(pop: Population) -> None:
     while pop.status.micro_count > pop.settings.population_size:
         own = is_plug_in(pop.settings.deletion)

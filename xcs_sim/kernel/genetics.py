@@ -52,7 +52,7 @@ def _ga_is_due(pop: Population, slots: Slots) -> bool:
     return bool(micros and waited >= pop.settings.theta_ga * micros)
 
 
-@compiled
+@inlined
 def run_ga(pop: Population, action_set: ActionSet) -> ActionSet:
     """Specify and the GA, each if it is due. Returns the set as specify leaves it."""
     settings, generator, varying = pop.settings, pop.generator, not pop.status.condensing

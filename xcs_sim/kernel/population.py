@@ -196,7 +196,7 @@ def _lowest_vacancy(pop: Population) -> int:
     return signed(64 * status.open_word + lowest_one(~live[status.open_word]))
 
 
-@compiled
+@inlined
 def insert_in_population(pop: Population, new: int) -> None:
     """A new rule that has a twin adds to the twin's numerosity."""
     slot = find(pop, condition_of(pop, new), pop.rules[new].action)

@@ -9,7 +9,7 @@ The rate is beta, or 1 / experience while that is more, which averages a young r
 """
 
 from xcs_sim.kernel.accuracy import accuracy, rescale_accuracies
-from xcs_sim.kernel.jit import choices, compiled, inlined, is_plug_in, operator
+from xcs_sim.kernel.jit import choices, inlined, is_plug_in, operator
 from xcs_sim.kernel.population import suspect_if_unfit
 from xcs_sim.kernel.state import NEGLIGIBLE, ActionSet, Population, Record, Settings, Slots
 from xcs_sim.kernel.subsumption import do_action_set_subsumption
@@ -32,7 +32,7 @@ def _usual_rate(rule: Record, set_fitness: float, settings: Settings) -> float:
 prediction_rate = operator("prediction_rate", {"beta": _usual_rate})
 
 
-@compiled
+@inlined
 def update_set(pop: Population, action_set: ActionSet, payoff: float) -> ActionSet:
     """Returns the set as action-set subsumption leaves it."""
     settings, status, slots = pop.settings, pop.status, action_set.slots
