@@ -88,7 +88,7 @@ class Outlook:
             "with the advice": self.advised_time,
         }
         return [
-            ("problem", f"{problem.name} ({problem.length} bits, {problem.actions} actions)"),
+            ("problem", f"{problem.name} ({problem.inputs.extent}, {problem.actions} actions)"),
             *(
                 (f"{goal} at, {label}", _in_words(time, goal))
                 for label, time in times.items()
