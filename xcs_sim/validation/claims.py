@@ -9,6 +9,7 @@ from xcs_sim.validation.statistics import Interval
 from xcs_theory.display import cell, html_table
 
 Verdict = Literal["holds", "fails", "inconclusive"]
+Source = Literal["paper", "ours"]
 CLAIM_HEADER = ("claim", "verdict", "predicted", "holds if within", "observed", "interval")
 
 
@@ -28,13 +29,16 @@ def span(low: float, high: float) -> str:
 
 @dataclass(frozen=True)
 class Prediction:
-    """The statistic should be about `predicted`, and must lie from `low` to `high`."""
+    """The statistic should be about `predicted`, and must lie from `low` to `high`. If a paper
+    makes the claim, `section` says which paper, and where."""
 
     id: str
     statement: str
     predicted: float | None
     low: float = -math.inf
     high: float = math.inf
+    source: Source = "ours"
+    section: str = ""
 
     def judge(self, observed: Interval, note: str = "") -> "Claim":
         return Claim(self, observed, note)
@@ -73,6 +77,8 @@ class Claim:
         return {
             "id": self.id,
             "statement": wanted.statement,
+            "source": wanted.source,
+            "section": wanted.section or None,
             "predicted": finite(wanted.predicted),
             "accepted": [finite(wanted.low), finite(wanted.high)],
             "observed": finite(seen.estimate),
