@@ -75,6 +75,16 @@ BENCHMARKS = {
         "parity-of:10010000100001",
         "parity-of:" + "0100000000" * 3,
     ),
+    # Listed after the model was shipped, with the first list's families in about its shares, and
+    # measured once. No multiplexer of 11 to 70 bits was left but the layered one.
+    "third_benchmarks": (
+        "layered-mux:70",
+        *_members("hidden-parity", "2,25 2,45 3,14 3,33 3,64 4,14 4,27 4,44 5,14 5,24 6,14 7,11"),
+        *_members("count-ones", "3,22 3,60 5,16 5,42 7,14 7,44 9,20"),
+        *_members("layered-count-ones", "3,28 4,66 5,14 7,24"),
+        *_members("parity-mux", "3,6 2,11"),
+        *("carry:16", "majority:13", "parity:11", "position:12", "exactly:2,11"),
+    ),
     "noise_and_imbalance": tuple(
         f"{name}@{change}"
         for name in ("mux:11", "hidden-parity:3,12", "count-ones:5,20", "mux:20")
