@@ -2,7 +2,7 @@
 
 Two questions get a test each. Whether two arms differ on these problems is asked of the runs, and
 decides what is reported as a difference. Whether the order would hold on other problems like them
-is asked of the problems, by Friedman's test. docs/comparing.md gives the reasons.
+is asked of the problems, by Friedman's test. docs/sweeps.md gives the reasons.
 """
 
 import math

@@ -34,7 +34,7 @@ _RULES_IN_A_NOTEBOOK = 64
 
 @dataclass(frozen=True)
 class Basin:
-    """One rule of [O] in its landscape. docs/landscape.md defines each field."""
+    """One rule of [O] in its landscape. docs/metrics.md defines each field."""
 
     condition: str
     action: int
@@ -51,7 +51,7 @@ BASIN_COLUMNS = tuple(field.name for field in fields(Basin))
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Landscape:
-    """docs/landscape.md defines each field.
+    """docs/metrics.md defines each field.
 
     `graph` is a frozen networkx graph. A node is named as "01#:1", and has the attributes
     `condition`, `action`, `payoff`, `peak` and `optimal`. Unless `proved`, `basins` describes a

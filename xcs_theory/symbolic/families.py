@@ -1,4 +1,4 @@
-"""Each family's metrics as expressions in its parameters. docs/closed-forms.md has the proofs.
+"""Each family's metrics as expressions in its parameters. docs/theory.md has the proofs.
 
 Every size rests on one argument: exhibit a partition, and one input in each of its rules such that
 no accurate rule matches two of them. No cover is then smaller, so [O] and the cover are that size.
