@@ -40,6 +40,15 @@ def test_the_advice_solves_a_corridor_that_the_preset_does_not():
     assert np.isinf(run("corridor:20", **sizes).values("solved_at")).all()
 
 
+@pytest.mark.parametrize(("gamma", "error", "met"), [(0.71, "145", True), (0.99, "5", False)])
+def test_an_overgeneral_rule_hides_where_neighbours_pay_alike(gamma, error, met):
+    # The rule # meets 1000 and 1000 gamma alike, so its error is half their gap.
+    chain = load_problem("process a,0,0,b,1,0 b,1,0,end,1,1000", gamma=gamma)
+    found = {b.name: b for b in predict(chain, settings={"epsilon_0": 10}).bounds}
+    assert found["hidden overgeneral rule"].met == met
+    assert f" {error}, " in found["hidden overgeneral rule"].explanation
+
+
 def test_q_learning_reaches_the_optimum():
     slippery = q_learning(Experiment.of("lanes:3,4,1,1,0.2", settings={"beta": 0.02}, runs=4))
     # Four cells, each left with chance 0.8.

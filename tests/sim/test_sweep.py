@@ -43,6 +43,13 @@ def computed(monkeypatch):
     return numbers
 
 
+def test_the_released_columns_keep_their_places(tmp_path):
+    (tmp_path / "plan.toml").write_text('problems = ["mux:3"]\nruns = 1\ntrials = 1\n')
+    swept = sweep(tmp_path / "plan.toml")
+    assert swept.header[10:13] == ("regret", "solved_at_censored", "mastered_at_censored")
+    assert next(swept.rows())[11] is True
+
+
 def test_an_arm_is_the_experiment_that_it_names(plan):
     swept = sweep(plan)
     direct = run("mux:6", settings={"theta_ga": 12, "population_size": 400}, runs=6, trials=4000)

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog
+from scipy.stats import norm
 
 from xcs_theory import (
     InputError,
@@ -23,7 +24,7 @@ from xcs_theory import (
 )
 from xcs_theory.difficulty.memoryless import best_memoryless
 from xcs_theory.difficulty.sequential import difficulty_of
-from xcs_theory.formats.transition_tables import read_transitions
+from xcs_theory.formats.transition_tables import read_transitions, write_transitions
 from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.processes import numbered
 
@@ -155,6 +156,23 @@ def test_woods101_has_no_rule_set():
     )
     with pytest.raises(InputError, match="no accurate rule set"):
         export("woods101", "json", rules="optimal")
+
+
+def test_noise_adds_to_the_error_that_chance_leaves():
+    toss = "process a,0,0,end,0.5,0 a,0,0,end,0.5,6 a,0,1,end,1,1"
+    errors = difficulty_of(load_problem(toss, noise="gaussian:4")).errors
+    wanted = [norm.expect(abs, loc=miss, scale=4) for miss in (3, 0)]
+    assert errors[0] == pytest.approx(wanted)
+    errors = difficulty_of(load_problem("corridor:3", noise="gaussian:4")).errors
+    assert errors == pytest.approx(wanted[1])
+
+
+def test_a_nominal_input_has_the_values_that_occur():
+    text = "state,input,action,next,chance,reward\na,r0,0,b,1,0\nb,g1,0,c,1,0\nc,b1,0,end,1,5\n"
+    process = read_transitions(text)
+    assert [list(own.values) for own in process.attributes] == [[*"bgr"], [*"01"]]
+    assert process.spelled == ["20", "11", "01"]
+    assert write_transitions(process) == text
 
 
 def test_a_transition_table():

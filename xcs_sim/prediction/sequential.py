@@ -4,6 +4,8 @@ docs/sequential.md says on which problems the constants were chosen, and on whic
 """
 
 import math
+from contextlib import suppress
+from dataclasses import replace
 from types import MappingProxyType
 from typing import Any
 
@@ -11,10 +13,13 @@ import numpy as np
 
 from xcs_sim.parameters import MAX_POPULATION, Parameters, parameters_for
 from xcs_sim.prediction.advice import ADVISED, Advice
-from xcs_sim.prediction.bounds import Bound, size_bounds
-from xcs_theory.difficulty.niches import Niches
-from xcs_theory.difficulty.sequential import Difficulty
+from xcs_sim.prediction.bounds import Bound, bounds, size_bounds
+from xcs_theory.conditions import Rule
+from xcs_theory.difficulty.niches import Niches, nearest_to_accurate
+from xcs_theory.difficulty.sequential import Difficulty, deviation_of
+from xcs_theory.difficulty.window import widened
 from xcs_theory.display import cell
+from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.transitions import GAMMA, MAX_STEPS, Transitions
 from xcs_theory.rulesets.solve import solve
@@ -70,6 +75,7 @@ def _gamma(process: Transitions) -> float:
 def sequential_niches(problem: Problem, time_limit: float) -> Niches:
     """The rules of the smallest cover found or, if states are aliased, each input and action."""
     problem = problem.discounted(_gamma(_process(problem)))
+    rules: tuple[Rule, ...] = ()
     measures, inputs = _episodes(_process(problem)), problem.inputs
     if measures.process.aliased:
         count, narrowest = inputs.count * problem.actions, 1 / inputs.count
@@ -79,7 +85,8 @@ def sequential_niches(problem: Problem, time_limit: float) -> Niches:
         count, narrowest = len(rules), float(min(inputs.frequency(r.condition) for r in rules))
         visits = measures.niche_visits(rules)
     period = min(measures.explore_steps / min(filter(None, visits)), 1e15)
-    return Niches(count, period, math.log2(inputs.count), -math.log2(narrowest), None, None, False)
+    length, order = math.log2(inputs.count), -math.log2(narrowest)
+    return Niches(count, period, length, order, None, None, False, cover=rules)
 
 
 def sequential_advice(
@@ -188,8 +195,16 @@ def _separation(problem: Problem, measures: Difficulty, standard: Parameters) ->
 
 
 def _error_floor(problem: Problem, measures: Difficulty) -> float:
-    deviation = problem.noise.amount if problem.noise else 0.0
-    return max(float(measures.errors.max()), deviation * math.sqrt(2 / math.pi))
+    return float(replace(measures, noise=deviation_of(problem)).errors.max())
+
+
+def _usual_bounds(problem: Problem, niches: Niches, parameters: Parameters) -> tuple[Bound, ...]:
+    """The cover serves every gamma, but the errors of the rules next to it depend on it."""
+    if niches.cover and _process(problem).deterministic and not problem.noisy:
+        with suppress(LimitError):  # At this gamma the far payoffs underflow.
+            accuracy, error = nearest_to_accurate(problem, widened(problem, niches.cover))
+            return bounds(problem, replace(niches, accuracy=accuracy, error=error), parameters)
+    return tuple(size_bounds(problem, niches, parameters))
 
 
 def sequential_bounds(
@@ -228,5 +243,5 @@ def sequential_bounds(
             "such states no rule is accurate, under any settings.",
         ),
     )
-    sized = size_bounds(problem, niches, parameters)
-    return (*sized, *(Bound(name, met, None, text) for name, met, text in own))
+    usual = _usual_bounds(problem, niches, parameters)
+    return (*usual, *(Bound(name, met, None, text) for name, met, text in own))

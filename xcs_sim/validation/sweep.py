@@ -51,23 +51,19 @@ class Sweep:
 
     @property
     def header(self) -> tuple[str, ...]:
-        censored = (f"{time}_censored" for time in TIMES)
-        measures = *MEASURES, *censored, *self._by_class
+        # The censored columns keep their places, whatever measures are added after regret.
+        censored, at = (f"{time}_censored" for time in TIMES), MEASURES.index("regret") + 1
+        measures = *MEASURES[:at], *censored, *MEASURES[at:], *self._by_class
         return "problem", *self.arms[0].choice, "run", "trials", *measures
 
     def rows(self) -> Iterator[tuple[object, ...]]:
         """A row a run, under `header`. A censored time is empty, and is past the run's `trials`."""
+        measured = self.header[1 + len(self.arms[0].choice) :]
         for arm in self.arms:
             unmeasured = arm.results.reasons
             for values in arm.results.rows():
-                censored = (None if t in unmeasured else values[t] is None for t in TIMES)
-                yield (
-                    arm.problem,
-                    *arm.choice.values(),
-                    *(values[k] for k in ("run", "trials", *MEASURES)),
-                    *censored,
-                    *map(values.get, self._by_class),
-                )
+                cut = {f"{t}_censored": values[t] is None for t in TIMES if t not in unmeasured}
+                yield arm.problem, *arm.choice.values(), *map((values | cut).get, measured)
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd

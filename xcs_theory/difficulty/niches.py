@@ -1,8 +1,9 @@
 """What a problem demands of a population: how many niches, how rare, and how easily mistaken."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.lattice import Lattice
 from xcs_theory.difficulty.window import Pair, widened, window_of
 from xcs_theory.problems.problem import Problem, mean_and_error
@@ -19,6 +20,7 @@ class Niches:
     single payoff, and `error` the least mean absolute error; None if all rules are accurate. Unless
     `exact`, they are taken over some rules only, so the truth may be worse. Under noise or
     weights, `overgeneral` is the rule of that error, and `floor` the greatest of an accurate rule.
+    A sequential problem keeps its `cover` instead, as those errors change with gamma.
     """
 
     count: float
@@ -30,6 +32,7 @@ class Niches:
     exact: bool
     floor: float = 0.0
     overgeneral: Pair | None = None
+    cover: tuple[Rule, ...] = field(default=(), repr=False)
 
 
 def niches_of(problem: Problem, time_limit: float = 60.0) -> Niches:
@@ -51,6 +54,15 @@ def _of_lattice(problem: Problem, lattice: Lattice) -> Niches:
     )
 
 
+def nearest_to_accurate(problem: Problem, rules: set[Pair]) -> tuple[float | None, float | None]:
+    """The `accuracy` and `error` of Niches, among these rules."""
+    mixed = [shares for rule in rules if len(shares := problem.payoff_shares(*rule)) > 1]
+    return (
+        max((max(shares.values()) for shares in mixed), default=None),
+        min((mean_and_error(shares)[1] for shares in mixed), default=None),
+    )
+
+
 def _of_cover(problem: Problem, time_limit: float) -> Niches:
     """The niches are the rules of the smallest cover found. The inaccurate rules looked at are
     those with one # more, from which a GA's overgeneral offspring mostly come."""
@@ -61,8 +73,7 @@ def _of_cover(problem: Problem, time_limit: float) -> Niches:
     if problem.noisy or problem.weighted or not problem.inputs.binary:
         window = window_of(problem, rules)
         looked_at |= {window.rule} if window.rule else set()
-    mixed = [shares for rule in looked_at if len(shares := problem.payoff_shares(*rule)) > 1]
-    error = min((mean_and_error(shares)[1] for shares in mixed), default=None)
+    accuracy, error = nearest_to_accurate(problem, looked_at)
     # Weights make a niche rarer, but its rule no more specific.
     even = replace(problem.payoffs, weights=None) if problem.weighted else problem.inputs
     narrowest = min(even.frequency(rule.condition) for rule in rules)
@@ -71,7 +82,7 @@ def _of_cover(problem: Problem, time_limit: float) -> Niches:
         period=problem.actions * rarest,
         length=math.log2(problem.inputs.count),
         order=math.log2(1 / narrowest),
-        accuracy=max((max(shares.values()) for shares in mixed), default=None),
+        accuracy=accuracy,
         error=window.ceiling if window else error,
         exact=False,
         floor=window.floor if window else 0.0,

@@ -28,12 +28,14 @@ _GROUPS_LISTED, _STATES_LISTED, _WIDEST_PICTURE = 26, 6, 100
 @dataclass(frozen=True, eq=False, repr=False)
 class Difficulty:
     """The measures of a `process` for a learner that explores at random, for `max_steps` at most,
-    and takes errors below `epsilon_0` for none. Each is computed when it is first read."""
+    and takes errors below `epsilon_0` for none. `noise` is the standard deviation of a normal
+    variate that is added to every reward. Each measure is computed when it is first read."""
 
     process: Transitions
     epsilon_0: float
     max_steps: int = MAX_STEPS
     time_limit: float = TIME_LIMIT
+    noise: float = 0.0
 
     def __post_init__(self) -> None:
         if not 1 <= self.max_steps <= _MOST_STEPS:
@@ -127,10 +129,17 @@ class Difficulty:
         """The mean absolute error that chance leaves an exact prediction of each Q-value."""
         process = self.process
         if process.deterministic:
-            return np.zeros_like(process.q_values)
+            return np.full_like(process.q_values, self.noise * math.sqrt(2 / math.pi))
         onward = np.append(process.q_values.max(axis=1), 0)[process.next_states]
         means = np.repeat(process.q_values, np.diff(process.offsets))
-        return process.expected(np.abs(process.rewards + process.gamma * onward - means))
+        misses = np.abs(process.rewards + process.gamma * onward - means)
+        if self.noise:
+            from scipy.special import erf
+
+            # The mean of a folded normal. The cap keeps the square finite.
+            z = np.minimum(misses, 40 * self.noise) / self.noise / math.sqrt(2)
+            misses = misses * erf(z) + self.noise * math.sqrt(2 / math.pi) * np.exp(-z * z)
+        return process.expected(misses)
 
     @cached_property
     def memoryless(self) -> Memoryless | None:
@@ -241,7 +250,12 @@ def difficulty_of(
         return None
     epsilon_0 = epsilon_0 or TOLERANCE_SHARE * (problem.reward_range or 1)
     steps = MAX_STEPS if max_steps is None else max_steps
-    return Difficulty(problem.transitions, epsilon_0, steps, time_limit)
+    return Difficulty(problem.transitions, epsilon_0, steps, time_limit, deviation_of(problem))
+
+
+def deviation_of(problem: Problem) -> float:
+    """A sequential problem's noise is always normal."""
+    return problem.noise.amount if problem.noise else 0.0
 
 
 def _finite(value: float) -> float | None:

@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from operator import getitem
 
 import numpy as np
 
@@ -145,8 +146,10 @@ def _inputs(
     if values.max() < 2:
         return values, None
     notify("The inputs are not all bits, so each position is read as a nominal attribute.")
-    levels = np.maximum(values.max(axis=0) + 1, 2).tolist()
-    return values, [(f"x{k}", SYMBOLS[:level]) for k, level in enumerate(levels)]
+    # As in a data set, an attribute has the values that occur: r, g and b are three, not 28.
+    seen = [np.unique(column) if column.max() > 1 else np.arange(2) for column in values.T]
+    numbers = np.column_stack(list(map(np.searchsorted, seen, values.T))).astype(np.uint8)
+    return numbers, [(f"x{k}", "".join(SYMBOLS[v] for v in own)) for k, own in enumerate(seen)]
 
 
 def _actions(rows: Sequence[tuple[int, Row]]) -> dict[str, int]:
@@ -213,6 +216,15 @@ def outcome_rows(process: Transitions) -> list[tuple[int, int, int, float, float
     )
 
 
+def _as_typed(process: Transitions) -> list[str]:
+    """The inputs in their values' own names, if those read back in the same order."""
+    named = [attribute.values for attribute in process.attributes or ()]
+    numbers = [[VALUES.get(name, -1) for name in values] for values in named]
+    if not named or any(own[0] < 0 or own != sorted(own) for own in numbers):
+        return process.spelled
+    return ["".join(map(getitem, named, row)) for row in process.inputs.tolist()]
+
+
 def write_transitions(process: Transitions) -> str:
     # The quote keeps a spreadsheet from running a name, and the reader from skipping it.
     names = [re.sub(r"^(?=[=+\-@#'])", "'", name) for name in process.names or ()]
@@ -220,10 +232,10 @@ def write_transitions(process: Transitions) -> str:
         names = list(map(str, range(process.states)))
     names.append("end")
     starts = [] if process.starts is None else [process.starts.tolist()]
-    text = io.StringIO()
+    inputs, text = _as_typed(process), io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([*COLUMNS, *["start"] * len(starts)])
     for state, action, following, *numbers in outcome_rows(process):
         spelled = map(numeral, [*numbers, *(chances[state] for chances in starts)])
-        writer.writerow([names[state], process.spelled[state], action, names[following], *spelled])
+        writer.writerow([names[state], inputs[state], action, names[following], *spelled])
     return text.getvalue()
