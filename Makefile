@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-lowest lint bench refit
+.PHONY: demo test test-lowest lint bench refit reports
 
 demo: .venv/.base
 	$(BIN)/xcslab check mux:11
@@ -29,6 +29,10 @@ lint: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/pip install --quiet --editable ".[peers]"
 	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+# The runs are kept in xcslab-out/, so it carries on after a stop.
+reports: .venv/.base
+	$(BIN)/xcslab reproduce all --other-seed 1 --other-seed 2 --markdown reports
 
 # Fits the difficulty model again, and rewrites xcs_sim/prediction/model-v1.json.
 refit: .venv/.base

@@ -66,6 +66,8 @@ class _Shared(BaseModel):
     "0.1 of the parent's fitness, per micro-classifier or of the whole macro-classifier."
     ga_subsumption: Literal["off", "parents", "niche"] = "parents"
     "Who may subsume an offspring. `niche` tries the parents, and then the action set."
+    strict_subsumption: bool = False
+    "Whether a rule must be more general than an offspring to subsume it, or may also equal it."
     as_subsumption: bool = False
     "Action-set subsumption."
     subsumer: Literal["accurate"] | Own = "accurate"

@@ -309,6 +309,8 @@ class XCS:
 
     def subsumer_of(self, child, parents, action_set):
         def subsumes(cl):
+            if self.p.strict_subsumption and cl.condition == child.condition:
+                return False
             same = cl.action == child.action
             return same and self.could_subsume(cl) and cl.matches(child.condition)
 

@@ -60,6 +60,10 @@ ONE_STEP = {
     "fixed action": (MUTATING | {"action_mutation": "off"}, {"action_mutation": "other"}),
     "parents subsume": (MUTATING | {"ga_subsumption": "parents"}, {"ga_subsumption": "off"}),
     "niche subsumes": (MUTATING | {"ga_subsumption": "niche"}, {"ga_subsumption": "parents"}),
+    "strict subsumption": (
+        {"ga_subsumption": "niche", "strict_subsumption": True},
+        {"strict_subsumption": False},
+    ),
     "set subsumption": ({"as_subsumption": True}, {"as_subsumption": False}),
     "specify": ({"specify": True, "theta_ga": 1e9}, {"specify": False}),
     "condensation": (CROSSING | MUTATING | {"condensation_trials": 1}, {"condensation_trials": 0}),

@@ -11,21 +11,22 @@ from scipy import stats
 
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.runner import run
+from xcs_sim.parameters import Parameters
 from xcs_sim.report.study_pages import write_study_report
 from xcs_sim.studies.catalogue import catalogue, select
-from xcs_sim.studies.criteria import Criterion, exactly, known
+from xcs_sim.studies.contrasts import level
+from xcs_sim.studies.criteria import Criterion, at_least, exactly, known, paper
 from xcs_sim.studies.questions import evolved, hamming
-from xcs_sim.studies.reproduction import reproduce
+from xcs_sim.studies.reproduction import Reproduction, reproduce
+from xcs_sim.studies.robustness import ROBUST, Robustness, all_combinations
 from xcs_sim.studies.study import Lab, Remark, Sheet, Study
 from xcs_theory.errors import InputError
 
 
 def toy(value, remarks=(), name="kk-size"):
     criteria = [
-        Criterion(
-            "four", "here", "|[O]| is <b>4*.", "|[O]|", exactly(4), lambda v, _: known(v), "a"
-        ),
-        Criterion("four", "here", "|[O]| is <b>4*.", "|[O]|", exactly(4), lambda *_: known(4), "b"),
+        Criterion("four", paper("here"), "|[O]| is <b>4*.", "|[O]|", exactly(4), measure, variant)
+        for variant, measure in (("a", lambda v, _: known(v)), ("b", lambda *_: known(4)))
     ]
     table = Sheet("numbers", "Numbers", ("rule",), [("`1#|`",)])
     return Study(
@@ -113,9 +114,94 @@ def test_the_index_stays_whole_when_one_study_is_run_again(tmp_path):
     for study in (toy(6, [headline]), toy(6, name="kk-range"), toy(4, name="kk-range")):
         write_study_report(study.perform(Lab()), tmp_path)
     index = (tmp_path / "README.md").read_text()
-    assert "| [Toy kk-size](kk-size/README.md) | 1 | 1 | 0 | Six, not four. |" in index
-    assert "| [Toy kk-range](kk-range/README.md) | 2 | 0 | 0 | - |" in index
+    assert "(kk-size/README.md) | Six, not four. | 1 depends on the reading | - |" in index
+    assert "| [Toy kk-range](kk-range/README.md) | - | 1 holds | - |" in index
     assert index.count("a: fails; b: holds") == 1
+    assert "Of the papers' 2 claims, 1 holds and 1 depends on the reading." in index
+
+
+def test_an_index_takes_in_the_studies_of_format_1(tmp_path):
+    old = tmp_path / "kk-graded"
+    old.mkdir()
+    (old / "study.csv").write_text(
+        "format,name,group,title,quick,seed,finding\n1,kk-graded,kovacs,Graded,False,0,Found.\n"
+    )
+    (old / "verdicts.csv").write_text(
+        "id,verdict,source,statement,statistic,predicted,accepted_low,accepted_high,observed,"
+        "interval_low,interval_high,confidence,follow_up\n"
+        "kk-graded-as-parity,fails,section 2.2,,,,,,,,,,False\n"
+        "kk-fig7-size,fails,section 2.2,,,,,,,,,,False\n"
+        "kk-graded-eases-parity,holds,follow-up,,,,,,,,,,True\n"
+    )
+    write_study_report(toy(4).perform(Lab()), tmp_path)
+    assert "| Found. | 1 fails | 1 fails |" in (tmp_path / "README.md").read_text()
+
+
+def test_claims_are_counted_once_and_by_source():
+    def reading(name, source, value, variant="", **more):
+        return Criterion(name, source, "", "", exactly(4), lambda *_: known(value), variant, **more)
+
+    criteria = [
+        *(reading("split", paper("section 1"), value, str(value)) for value in (4, 5, 6)),
+        *(reading("wrong", paper("section 2"), value, str(value)) for value in (5, 6)),
+        reading("rescued", paper("section 3"), 5),
+        reading("kinder", paper("section 3"), 4, follow_up=True, reading_of="rescued"),
+        reading("mine", "section 2", 4),
+        reading("afterthought", "follow-up", 5, follow_up=True),
+    ]
+    found = Study("kk-size", "", "", criteria, lambda _: None, lambda _: []).perform(Lab())
+    document = Reproduction((found,), False, 0).to_dict()
+    assert document["counts"] == {
+        "paper": {"holds": 0, "fails": 1, "depends": 2, "inconclusive": 0},
+        "ours": {"holds": 1, "fails": 0, "depends": 0, "inconclusive": 0},
+    }
+    said = {claim["id"]: (claim["source"], claim["section"]) for claim in document["claims"]}
+    assert (said["wrong/5"], said["mine"]) == (("paper", "section 2"), ("ours", None))
+
+
+def test_a_headline_is_lost_on_a_seed_that_changes_its_verdicts(tmp_path):
+    headline = Remark("Four.", {"four/a": "holds"}, headline=True)
+    study = replace(toy(4, [headline]), gather=lambda lab: 4 + lab.seed % 2)
+    found = study.perform(Lab(), other_seeds=(1, 2))
+    assert found.headline_kept == {1: False, 2: True}
+    write_study_report(found, tmp_path)
+    assert "| not kept on seed 1 |" in (tmp_path / "README.md").read_text()
+    page = (tmp_path / "kk-size/README.md").read_text()
+    assert "| seed 1: fails |" in page and "--other-seed 1 --other-seed 2" in page
+    with pytest.raises(InputError, match="must differ"):
+        reproduce("kk-examples", seed=3, other_seeds=[3])
+
+
+def test_a_robustness_table_changes_the_runs_and_shows_a_reversal(tmp_path):
+    def gather(lab):
+        return lab.run({0: Experiment.of("mux:3", runs=30, trials=100)})[0]
+
+    def specific(results, confidence):
+        return level(results.values("specificity"), confidence)
+
+    # With no GA, covering leaves a specificity of about 1 - P#.
+    settings = all_combinations(p_wildcard=(0, 0.9), theta_ga=(1e9,))
+    remarks = [Remark(verdict, {ROBUST: verdict}) for verdict in ("holds", "fails")]
+    criteria = [Criterion("specific", "", "", "", at_least(0.4), specific)]
+    robustness = Robustness(["specific"], settings, share=0.5)
+    study = Study("kk-size", "", "", criteria, gather, lambda _: [], remarks, robustness)
+    found = study.perform(Lab(jobs=1))
+    assert [rerun.claims[0].observed.estimate for rerun in found.reruns] == pytest.approx(
+        [1, 0.1], abs=0.1
+    )
+    assert [e.runs for e in (*found.experiments, *found.rerun_experiments)] == [30, 15, 15]
+    assert [remark.text for remark in found.remarks] == ["fails"]
+    write_study_report(found, tmp_path)
+    assert "and 1 reverse it" in (tmp_path / "kk-size/README.md").read_text()
+    assert study.perform(Lab(quick=True, jobs=1)).reruns == ()
+
+
+def test_robustness_tables_name_real_claims_and_settings():
+    for _, study in catalogue():
+        if study.robustness:
+            assert set(study.robustness.claims) <= {c.id for c in study.criteria}
+            for settings in study.robustness.settings:
+                Parameters(**settings)
 
 
 def test_text_stays_text_on_both_pages(tmp_path):
@@ -129,7 +215,7 @@ def test_text_stays_text_on_both_pages(tmp_path):
 def test_verdicts_of_a_later_format_are_refused(tmp_path):
     write_study_report(toy(4).perform(Lab()), tmp_path)
     saved = tmp_path / "kk-size/study.csv"
-    saved.write_text(saved.read_text().replace("\n1,", "\n2,"))
+    saved.write_text(saved.read_text().replace("\n2,", "\n3,"))
     with pytest.raises(InputError, match="remove that study's folder"):
         write_study_report(toy(4, name="kk-range").perform(Lab()), tmp_path)
 

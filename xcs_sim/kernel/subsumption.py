@@ -27,7 +27,10 @@ def _contains(pop: Population, general: int, specific: int) -> bool:
 
 @inlined
 def _does_subsume(pop: Population, slot: int, child: int) -> bool:
-    return could_subsume(pop.rules[slot], pop.settings) & _contains(pop, slot, child)
+    able = could_subsume(pop.rules[slot], pop.settings) & _contains(pop, slot, child)
+    if pop.settings.strict_subsumption:
+        return able & (not _contains(pop, child, slot))
+    return able
 
 
 @inlined

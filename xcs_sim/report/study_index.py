@@ -2,28 +2,36 @@
 whole when one study is run again."""
 
 import csv
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from xcs_sim.report.study_document import Block, Grid, Link, Text, command_of, in_words
-from xcs_sim.studies.catalogue import GROUPS, PAPERS, group_of
-from xcs_sim.studies.study import VERDICTS, Findings, Sheet, tally
+from xcs_sim.report.study_document import Block, Grid, Image, Link, Text, command_of
+from xcs_sim.studies.catalogue import GROUPS, LEAD, catalogue, group_of
+from xcs_sim.studies.counting import by_claim, count_claims, in_words, summary, verdict_of
+from xcs_sim.studies.criteria import Section
+from xcs_sim.studies.robustness import reversals
+from xcs_sim.studies.study import Findings, Plot, Sheet
 from xcs_theory.errors import InputError
 
-FORMAT_VERSION = 1
-_STUDY_HEADER = ("format", "name", "group", "title", "quick", "seed", "finding")
+FORMAT_VERSION = 2
+_STUDY_HEADER = (
+    "format", "name", "group", "title", "quick", "seed", "finding",
+    "figure", "caption", "other_seeds", "headline_lost_on", "reruns", "reversals",
+)  # fmt: skip
 _VERDICT_HEADER = (
     "id", "verdict", "source", "statement", "statistic", "predicted", "accepted_low",
     "accepted_high", "observed", "interval_low", "interval_high", "confidence", "follow_up",
+    "section", "reading_of",
 )  # fmt: skip
+# How many of those columns each format has.
+_WIDTHS = {"1": (7, 13), "2": (13, 15)}
 Row = dict[str, str]
 
 
 class Saved(NamedTuple):
     study: Row
-    claims: list[Row]
+    readings: list[Row]
 
     @property
     def link(self) -> Link:
@@ -32,93 +40,122 @@ class Saved(NamedTuple):
 
 def saved_tables(findings: Findings) -> list[Sheet]:
     """What the index needs to know of a study."""
-    name, finding = findings.name, " ".join(r.text for r in findings.remarks if r.headline)
-    about = FORMAT_VERSION, name, group_of(name), findings.title, findings.quick, findings.seed
+    name, reruns = findings.name, findings.reruns
+    plot = next((e for e in findings.exhibits if isinstance(e, Plot)), None)
+    about = (
+        *(FORMAT_VERSION, name, group_of(name), findings.title, findings.quick, findings.seed),
+        *(findings.headline, plot and plot.name, plot and " ".join(plot.caption.split())),
+        " ".join(str(seed) for seed, _ in findings.other_seeds),
+        " ".join(str(seed) for seed, kept in findings.headline_kept.items() if not kept),
+        *(sum(len(rerun.claims) for rerun in reruns), reversals(reruns, findings.verdicts)),
+    )
     rows = []
     for judged in findings.judgements:
-        claim = judged.claim.to_dict()
-        rows.append(
-            (
-                *(claim["id"], claim["verdict"], judged.source, claim["statement"]),
-                *(judged.statistic, claim["predicted"], *claim["accepted"], claim["observed"]),
-                *(*claim["interval"], judged.confidence, judged.follow_up),
-            )
-        )
+        cells = judged.to_dict()
+        for ends in ("accepted", "interval"):
+            cells[f"{ends}_low"], cells[f"{ends}_high"] = cells[ends]
+        rows.append([cells[column] for column in _VERDICT_HEADER])
     return [
         Sheet("verdicts", "Verdicts", _VERDICT_HEADER, rows),
-        Sheet("study", "Study", _STUDY_HEADER, [(*about, " ".join(finding.split()))]),
+        Sheet("study", "Study", _STUDY_HEADER, [about]),
     ]
 
 
-def _read(path: Path, header: Sequence[str]) -> list[Row]:
+def _read(path: Path) -> tuple[Sequence[str], list[Row]]:
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         reader = csv.DictReader(file, restval="")
-        rows = list(reader)
-    known = {row.get("format", str(FORMAT_VERSION)) for row in rows} == {str(FORMAT_VERSION)}
-    if not known or tuple(reader.fieldnames or ()) != tuple(header):
+        return tuple(reader.fieldnames or ()), list(reader)
+
+
+def _from_format_1(readings: list[Row]) -> list[Row]:
+    """Its `source` did not say whose a claim is, so that is taken from today's studies."""
+    today = {c.id: c for _, study in catalogue() for c in study.criteria}
+    for row in readings:
+        known = today.get(row["id"])
+        name = row["id"].partition("/")[0] if row["follow_up"] == "False" else ""
+        row["source"] = "paper" if known and isinstance(known.source, Section) else "ours"
+        row["reading_of"] = (known and known.reading_of) or name
+    return readings
+
+
+def _load(path: Path) -> Saved:
+    (first, about), (second, readings) = map(_read, (path, path.with_name("verdicts.csv")))
+    widths = _WIDTHS.get(about[0].get("format", "")) if about else None
+    if not widths or (first, second) != (_STUDY_HEADER[: widths[0]], _VERDICT_HEADER[: widths[1]]):
         raise InputError(
             f"{path} is not as this xcslab writes it; remove that study's folder, or run it again"
         )
-    return rows
+    study = dict.fromkeys(_STUDY_HEADER, "") | about[0]
+    return Saved(study, _from_format_1(readings) if study["format"] == "1" else readings)
 
 
-def _load(folder: Path) -> list[Saved]:
-    saved = []
-    for path in sorted(folder.glob("*/study.csv")):
-        study = _read(path, _STUDY_HEADER)[0]
-        claims = _read(path.with_name("verdicts.csv"), _VERDICT_HEADER)
-        saved.append(Saved(study, [claim for claim in claims if claim["follow_up"] == "False"]))
-    return saved
-
-
-def _variants(saved: Sequence[Saved]) -> Iterator[Block]:
-    """The claims whose verdict is not the same under all the settings that they were judged in."""
-    judged: dict[tuple[Link, str], list[Row]] = defaultdict(list)
+def _not_upheld(saved: Sequence[Saved]) -> Iterator[Block]:
+    rows = []
     for entry in saved:
-        for claim in entry.claims:
-            judged[entry.link, claim["id"].partition("/")[0]].append(claim)
-    rows = [
-        (
-            f"`{name}`. {claims[0]['statement']}",
-            "; ".join(f"{c['id'].partition('/')[2]}: {c['verdict']}" for c in claims),
-            link,
-        )
-        for (link, name), claims in judged.items()
-        if len({claim["verdict"] for claim in claims}) > 1
-    ]
+        for name, readings in by_claim(entry.readings).items():
+            if readings[0]["source"] == "paper" and (verdict := verdict_of(readings)) != "holds":
+                own = min(readings, key=lambda r: r["id"].partition("/")[0] != name)
+                each = (f"{r['id'].removeprefix(name + '/')}: {r['verdict']}" for r in readings)
+                place = f" ({own['section']})" if own.get("section") else ""
+                shown = "; ".join(each) if verdict == "depends" else verdict
+                rows.append((f"`{name}`{place}. {own['statement']}", shown, entry.link))
     if rows:
-        yield Text("subheading", "Claims whose verdict depends on a setting")
-        yield Grid(("claim", "verdicts", "study"), rows)
+        yield Text("subheading", "The paper's claims that do not hold under every reading")
+        yield Grid(("claim", "verdict", "study"), rows)
+
+
+def _tried_again(study: Row) -> str | None:
+    """How the finding fared under other settings and seeds."""
+    said = []
+    if int(study["reruns"] or 0):
+        said.append(f"{int(study['reversals']) or 'none'} of {study['reruns']} verdicts reversed")
+    if study["finding"] and study["other_seeds"]:
+        lost = study["headline_lost_on"]
+        seeds = " and ".join((lost or study["other_seeds"]).split())
+        said.append(f"{'not ' * bool(lost)}kept on seed{'s' * (' ' in seeds)} {seeds}")
+    return "; ".join(said) or None
 
 
 def _group(saved: Sequence[Saved]) -> Iterator[Block]:
     rows = []
     for entry in saved:
-        study, counts = entry.study, tally(claim["verdict"] for claim in entry.claims)
-        command = command_of(study["name"], study["quick"] == "True", int(study["seed"]))
-        rows.append((entry.link, *counts.values(), study["finding"] or None, f"`{command}`"))
-    yield Grid(("study", "hold", "fail", VERDICTS[2], "finding", "command"), rows)
-    yield from _variants(saved)
+        counts = (in_words(own) or None for own in count_claims(entry.readings).values())
+        rows.append(
+            (entry.link, entry.study["finding"] or None, *counts, _tried_again(entry.study))
+        )
+    yield Grid(("study", "finding", "the paper's claims", "ours", "other settings; seeds"), rows)
+    yield from _not_upheld(saved)
+
+
+def _commands(saved: Sequence[Saved]) -> Iterator[Block]:
+    """One command for each way in which these studies were run."""
+    ways: dict[tuple[bool, int, tuple[str, ...]], list[str]] = {}
+    for study, _ in saved:
+        way = study["quick"] == "True", int(study["seed"]), tuple(study["other_seeds"].split())
+        ways.setdefault(way, []).append(study["name"])
+    for way, names in ways.items():
+        whole = set(names) == {study.name for _, study in catalogue()}
+        yield Text("command", command_of("all" if whole else " ".join(names), *way))
 
 
 def index_blocks(folder: Path) -> Iterator[Block]:
-    saved = _load(folder)
+    saved = list(map(_load, sorted(folder.glob("*/study.csv"))))
     yield Text("title", "Findings")
-    yield Text(
-        "paragraph",
-        "Each study states its claims and the rules that decide them, runs its experiments, and "
-        "gives each claim a verdict. `xcslab reproduce` writes these pages from the stored runs.",
-    )
     if any(entry.study["quick"] == "True" for entry in saved):
         yield Text("note", "Studies that were run with `--quick` leave most claims inconclusive.")
-    if claims := [c for entry in saved if entry.study["group"] in PAPERS for c in entry.claims]:
-        distinct = len({claim["id"].partition("/")[0] for claim in claims})
-        yield Text(
-            "paragraph",
-            f"The papers' {distinct} claims here have {len(claims)} verdicts, one for each setting "
-            f"that a claim is judged in: {in_words(tally(c['verdict'] for c in claims))}.",
-        )
+    for study, _ in saved:
+        if study["name"] == LEAD and study["figure"]:
+            yield Image(f"{LEAD}/{study['figure']}.png", study["title"])
+            yield Text("paragraph", f"{study['finding']} {study['caption']}".strip())
+    yield Text(
+        "paragraph",
+        f"{summary(count_claims(*(entry.readings for entry in saved)))} "
+        "A claim holds, or fails, only if it does so under every reading that we judged. The "
+        "papers state no margins, so those are ours.",
+    )
     for group, title in GROUPS.items():
         if members := [entry for entry in saved if entry.study["group"] == group]:
             yield Text("heading", title)
             yield from _group(members)
+    yield Text("heading", "To make these again")
+    yield from _commands(saved)

@@ -74,8 +74,11 @@ def write_study_report(
     plots = [e for e in findings.exhibits if isinstance(e, Plot)]
     images = {f"{plot.name}.png": png(plot.figure, _DPI) for plot in plots}
     tables = [e for e in findings.exhibits if isinstance(e, Sheet)]
-    if findings.experiments:
-        tables.append(Sheet("experiments", "Experiments", *settings_table(findings.experiments)))
+    ran = {
+        "experiments": findings.experiments,
+        "robustness-experiments": findings.rerun_experiments,
+    }
+    tables += [Sheet(name, name, *settings_table(own)) for name, own in ran.items() if own]
     tables += saved_tables(findings)
     for root in {html_root, markdown_root}:
         for table in tables:

@@ -14,6 +14,8 @@ GROUPS = {
     "learning": "Learning theory",
 }
 PAPERS = ("kovacs", "lanzi")
+# The study whose first figure opens the index.
+LEAD = "dimensions"
 _SELECTIONS = {"papers": PAPERS, "all": tuple(GROUPS), **{group: (group,) for group in GROUPS}}
 
 

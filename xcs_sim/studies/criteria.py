@@ -7,8 +7,8 @@ evidence never counts as equivalence.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from xcs_sim.validation.claims import Claim, Prediction
 from xcs_sim.validation.statistics import Interval
@@ -57,12 +57,22 @@ def known(value: float) -> Interval:
     return Interval(value, value, value)
 
 
+class Section(str):
+    """A place in one of the two papers."""
+
+
+def paper(section: str) -> Section:
+    """The `source` of a claim that a paper itself makes there."""
+    return Section(section)
+
+
 @dataclass(frozen=True)
 class Criterion(Generic[Data]):
     """`measure` takes the study's data and a confidence, and gives the `statistic`'s interval.
 
-    A claim that is judged under several settings has one criterion for each `variant`. A
-    `follow_up` was added after the results were seen, to explain one of them.
+    `source` is `paper(...)` for a paper's claim. For ours it is plain text, on what led to it.
+    A claim with several readings has a criterion for each: a `variant` of one name, or a
+    `reading_of` another name. A `follow_up` was added after the results were seen.
     """
 
     name: str
@@ -73,25 +83,35 @@ class Criterion(Generic[Data]):
     measure: Callable[[Data, float], Interval]
     variant: str = ""
     follow_up: bool = False
+    reading_of: str = ""
 
     @property
     def id(self) -> str:
         return f"{self.name}/{self.variant}" if self.variant else self.name
 
+    def judge(self, data: Data, confidence: float) -> Claim:
+        wanted = Prediction(self.id, self.statement, *self.rule[:3])
+        if isinstance(self.source, Section):
+            wanted = replace(wanted, source="paper", section=str(self.source))
+        return wanted.judge(self.measure(data, confidence))
+
 
 @dataclass(frozen=True)
 class Judgement:
-    """A criterion's verdict. `confidence` is None for an exact one."""
+    """One reading's verdict. `source` is the criterion's text, and `confidence` is None for an
+    exact one. `reading_of` names the claim that it counts toward; most follow-ups have none."""
 
     claim: Claim
     source: str
     statistic: str
     confidence: float | None
     follow_up: bool
+    reading_of: str = ""
 
-    def to_dict(self) -> dict[str, object]:
-        names = "source", "statistic", "confidence", "follow_up"
-        return self.claim.to_dict() | {name: getattr(self, name) for name in names}
+    def to_dict(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in ("statistic", "confidence", "follow_up")}
+        names = {"basis": self.source, "reading_of": self.reading_of or None}
+        return self.claim.to_dict() | own | names
 
 
 def judge(criteria: Sequence[Criterion[Data]], data: Data) -> tuple[Judgement, ...]:
@@ -101,8 +121,7 @@ def judge(criteria: Sequence[Criterion[Data]], data: Data) -> tuple[Judgement, .
     for c in criteria:
         family = sum(not o.rule.exact and o.follow_up == c.follow_up for o in criteria)
         confidence = 1 - FAMILY_ERROR / max(family, 1)
-        prediction = Prediction(c.id, c.statement, c.rule.predicted, c.rule.low, c.rule.high)
-        claim = prediction.judge(c.measure(data, confidence))
-        shown = None if c.rule.exact else confidence
-        judgements.append(Judgement(claim, c.source, c.statistic, shown, c.follow_up))
+        claim, shown = c.judge(data, confidence), None if c.rule.exact else confidence
+        counted = c.reading_of or ("" if c.follow_up else c.name)
+        judgements.append(Judgement(claim, str(c.source), c.statistic, shown, c.follow_up, counted))
     return tuple(judgements)

@@ -10,8 +10,27 @@ from xcs_sim.experiments.experiment import require_whole
 from xcs_sim.experiments.runner import MAX_JOBS, Progress
 from xcs_sim.running import ENGINE
 from xcs_sim.studies.catalogue import select
+from xcs_sim.studies.counting import count_claims
 from xcs_sim.studies.study import Findings, Lab, tally
 from xcs_sim.validation.claims import Claim, claims_html
+from xcs_theory.errors import InputError
+
+
+def _about(study: Findings) -> dict[str, Any]:
+    return {
+        "name": study.name,
+        "title": study.title,
+        "cpu_seconds": study.cpu_seconds,
+        "headline": study.headline or None,
+        "robustness": [
+            {"settings": dict(settings), "claims": [claim.to_dict() for claim in claims]}
+            for settings, claims in study.reruns
+        ],
+        "other_seeds": [
+            {"seed": seed, "headline_kept": study.headline_kept.get(seed), "verdicts": verdicts}
+            for seed, verdicts in study.other_seeds
+        ],
+    }
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,8 +45,14 @@ class Reproduction:
 
     @property
     def verdicts(self) -> dict[str, int]:
-        """How many claims got each verdict."""
+        """How many readings got each verdict."""
         return tally(claim.verdict for claim in self.claims)
+
+    @property
+    def counts(self) -> dict[str, dict[str, int]]:
+        """How many claims, the papers' and ours, hold, fail, are inconclusive or depend on the
+        reading."""
+        return count_claims(*([j.to_dict() for j in study.judgements] for study in self.studies))
 
     def to_dict(self) -> dict[str, Any]:
         judged = [{"study": s.name, **j.to_dict()} for s in self.studies for j in s.judgements]
@@ -36,10 +61,8 @@ class Reproduction:
             "seed": self.seed,
             "engine": ENGINE,
             "verdicts": self.verdicts,
-            "studies": [
-                {"name": s.name, "title": s.title, "cpu_seconds": s.cpu_seconds}
-                for s in self.studies
-            ],
+            "counts": self.counts,
+            "studies": list(map(_about, self.studies)),
             "claims": [claim for claim in judged if not claim["follow_up"]],
             "follow_ups": [claim for claim in judged if claim["follow_up"]],
         }
@@ -60,6 +83,7 @@ def reproduce(
     out: Path | str | None = None,
     progress: Progress | None = None,
     finished: Callable[[Findings], object] | None = None,
+    other_seeds: Sequence[int] = (),
 ) -> Reproduction:
     """Perform studies, and give each of their claims a verdict.
 
@@ -71,8 +95,13 @@ def reproduce(
         out: A folder that stores the runs, so that a later call picks up where this one stopped.
         progress: Gets the share of the studies that is done.
         finished: Gets each study's findings as soon as they are known.
+        other_seeds: Judge each claim on these too, and say whether each headline is kept.
     """
-    require_whole("seed", seed, 0, 2**63 - 1)
+    for each in (seed, *other_seeds):
+        require_whole("seed", each, 0, 2**63 - 1)
+    if seed in other_seeds:
+        raise InputError(f"the other seeds must differ from the seed, {seed}")
+    others = [int(each) for each in dict.fromkeys(other_seeds)]
     require_whole("jobs", 1 if jobs is None else jobs, 1, MAX_JOBS)
     chosen = select([studies] if isinstance(studies, str) else studies)
 
@@ -82,7 +111,8 @@ def reproduce(
 
     folder, found = None if out is None else Path(out), []
     for place, study in enumerate(chosen):
-        found.append(study.perform(Lab(quick, int(seed), jobs, folder, partial(report, place))))
+        lab = Lab(quick, int(seed), jobs, folder, partial(report, place))
+        found.append(study.perform(lab, others))
         if finished:
             finished(found[-1])
         report(place, 1)

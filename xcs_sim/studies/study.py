@@ -1,23 +1,21 @@
 """What a study is, what it may use, and what it yields."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, get_args
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, get_args
 
 import numpy as np
 
 from xcs_sim.experiments.experiment import Experiment, Results
-from xcs_sim.experiments.runner import Progress, run_experiments
 from xcs_sim.studies.criteria import Criterion, Data, Judgement, judge
+from xcs_sim.studies.lab import Lab as Lab
+from xcs_sim.studies.robustness import ROBUST, Rerun, Robustness, reversals
 from xcs_sim.validation.claims import Claim, Verdict, claims_html
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Key = TypeVar("Key", bound=Hashable)
-Size = TypeVar("Size")
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 
@@ -64,37 +62,20 @@ class Remark(NamedTuple):
 Exhibit = Plot | Sheet | Remark
 
 
-@dataclass
-class Lab:
-    """How a study is being run. A study that simulates by other means than `run` takes its seed
-    from here, and tells `progress` the share that it has done."""
-
-    quick: bool = False
-    seed: int = 0
-    jobs: int | None = None
-    out: Path | None = None
-    progress: Progress = lambda _: None
-    performed: list[Results] = field(default_factory=list)
-
-    def size(self, full: Size, quick: Size) -> Size:
-        return quick if self.quick else full
-
-    def run(self, arms: Mapping[Key, Experiment]) -> dict[Key, Results]:
-        """Each experiment, with the lab's seed added to its own. Stored runs are not run again."""
-        seeded = [replace(e, seed=(e.seed + self.seed) % 2**63) for e in arms.values()]
-        results = run_experiments(seeded, jobs=self.jobs, out=self.out, progress=self.progress)
-        self.performed += results
-        return dict(zip(arms, results, strict=True))
-
-    def run_groups(self, *groups: Mapping[Key, Experiment]) -> list[dict[Key, Results]]:
-        """Several groups of arms as one batch, with one stretch of progress."""
-        results = self.run({(n, k): e for n, arms in enumerate(groups) for k, e in arms.items()})
-        return [{key: results[n, key] for key in arms} for n, arms in enumerate(groups)]
-
-
 def tally(verdicts: Iterable[str]) -> dict[str, int]:
     counts = Counter(verdicts)
     return {verdict: counts[verdict] for verdict in VERDICTS}
+
+
+def _verdicts(judgements: Iterable[Judgement]) -> dict[str, Verdict]:
+    return {judged.claim.id: judged.claim.verdict for judged in judgements}
+
+
+class Reseeded(NamedTuple):
+    """Each verdict on another seed, by id."""
+
+    seed: int
+    verdicts: Mapping[str, Verdict]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,6 +92,27 @@ class Findings:
     exhibits: tuple[Plot | Sheet, ...]
     experiments: tuple[Experiment, ...]
     cpu_seconds: float
+    reruns: tuple[Rerun, ...] = ()
+    rerun_experiments: tuple[Experiment, ...] = ()
+    other_seeds: tuple[Reseeded, ...] = ()
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        return _verdicts(self.judgements)
+
+    @property
+    def headline(self) -> str:
+        return " ".join(" ".join(r.text for r in self.remarks if r.headline).split())
+
+    @property
+    def headline_kept(self) -> dict[int, bool]:
+        """For each other seed, whether it gives every verdict that the headline rests on."""
+        given = [pair for r in self.remarks if r.headline for pair in r.given.items()]
+        return {
+            seed: all(verdicts[claim] == verdict for claim, verdict in given if claim != ROBUST)
+            for seed, verdicts in self.other_seeds
+            if self.headline
+        }
 
     @property
     def claims(self) -> tuple[Claim, ...]:
@@ -139,11 +141,22 @@ class Study(Generic[Data]):
     gather: Callable[[Lab], Data]
     present: Callable[[Data], Iterable[Exhibit]]
     remarks: Sequence[Remark] = ()
+    robustness: Robustness[Data] | None = None
 
-    def perform(self, lab: Lab) -> Findings:
-        data = self.gather(lab)
+    def perform(self, lab: Lab, other_seeds: Sequence[int] = ()) -> Findings:
+        """A quick run makes no robustness table. Other seeds give verdicts alone."""
+        robustness = None if lab.quick else self.robustness
+        count = 1 + len(other_seeds) + bool(robustness)
+        data = self.gather(lab.part(0, count))
         judgements = judge(self.criteria, data)
-        verdicts = {j.claim.id: j.claim.verdict for j in judgements}
+        verdicts, reseeded = _verdicts(judgements), []
+        for place, seed in enumerate(other_seeds, 1):
+            other = self.gather(replace(lab.part(place, count), seed=seed, performed=[]))
+            reseeded.append(Reseeded(seed, _verdicts(judge(self.criteria, other))))
+        aside = replace(lab.part(count - 1, count), performed=[])
+        reruns = robustness.perform(self.criteria, self.gather, aside) if robustness else ()
+        if self.robustness:
+            verdicts[ROBUST] = "fails" if reversals(reruns, verdicts) else "holds"
         exhibits = [*self.remarks, *self.present(data)]
         # A list, so that a misspelt id raises whatever the other verdicts are.
         remarks = tuple(
@@ -164,6 +177,9 @@ class Study(Generic[Data]):
             tuple(e for e in exhibits if not isinstance(e, Remark)),
             tuple(results.experiment for results in lab.performed),
             sum(run.cpu_seconds for results in lab.performed for run in results.runs),
+            reruns,
+            tuple(results.experiment for results in aside.performed),
+            tuple(reseeded),
         )
 
 

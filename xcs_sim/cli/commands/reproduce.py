@@ -33,12 +33,16 @@ def command(
     listing: Annotated[bool, typer.Option("--list", help="List the studies and exit.")] = False,
     strict: o.Strict = False,
     json: o.Json = False,
+    other_seed: Annotated[
+        list[int] | None,
+        typer.Option(metavar="N", help="Judge each claim on this seed too. Repeatable."),
+    ] = None,
 ) -> None:
     """Rerun the papers' experiments, and give each claim a verdict."""
     if listing:
         return _list_studies(json)
-    from xcs_sim.report.study_document import in_words
     from xcs_sim.report.study_pages import write_study_report
+    from xcs_sim.studies.counting import summary
     from xcs_sim.studies.reproduction import reproduce
     from xcs_sim.validation.claims import CLAIM_HEADER
 
@@ -52,15 +56,18 @@ def command(
             out=folder,
             progress=progress,
             finished=lambda findings: write_study_report(findings, folder, markdown),
+            other_seeds=other_seed or (),
         )
     page = folder / "index.html"
     if json:
         print_json({**done.to_dict(), "report": str(page)})
     else:
         for findings in done.studies:
-            print(f"{findings.name}: {findings.title}\n")
+            print(f"{findings.name}: {findings.headline or findings.title}\n")
             print_table(CLAIM_HEADER, [claim.row() for claim in findings.claims])
+            for other, kept in findings.headline_kept.items():
+                print(f"On seed {other} the headline is {'kept' if kept else 'NOT kept'}.")
             print()
-        print(f"Of {len(done.claims)} verdicts, {in_words(done.verdicts)}. Report: {page}")
+        print(f"{summary(done.counts)} Report: {page}")
     if strict and done.verdicts["fails"]:
         raise typer.Exit(1)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from xcs_sim.studies.criteria import Criterion, exactly, known
+from xcs_sim.studies.criteria import Criterion, exactly, known, paper
 from xcs_sim.studies.study import Exhibit, Lab, Remark, Sheet, Study
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.conditions import Rule
@@ -103,7 +103,7 @@ def _present(facts: Facts) -> Iterator[Exhibit]:
     yield Sheet(
         "functions",
         "Figures 1, 2, 4 and 5: the 3-bit problems",
-        ("input", "multiplexer", "parity", "figure 2 pays", "figure 5 pays"),
+        ("input", "multiplexer", "parity", paper("figure 2 pays"), paper("figure 5 pays")),
         [
             (f"{i:03b}", *(o[i] for o in outputs), *("{:g}, {:g}".format(*p) for p in payoffs))
             for i, payoffs in enumerate(zip(mux, graded, strict=True))
@@ -174,7 +174,7 @@ STUDY = Study(
     (
         _claim(
             "kk-fig1",
-            "figure 1",
+            paper("figure 1"),
             "The table is the 3-multiplexer.",
             "rows that agree",
             8,
@@ -182,7 +182,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-fig2",
-            "figure 2",
+            paper("figure 2"),
             "The table pays 1000 for the multiplexer's output, or else 0.",
             "inputs that agree",
             8,
@@ -190,7 +190,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-fig3",
-            "figure 3",
+            paper("figure 3"),
             "These eight rules are the 3-multiplexer's [O].",
             "rules in one set and not the other",
             0,
@@ -198,7 +198,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-fig4",
-            "figure 4",
+            paper("figure 4"),
             "The table is even 3-bit parity.",
             "rows that agree",
             8,
@@ -206,7 +206,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-parity-specific",
-            "section 2.2",
+            paper("section 2.2"),
             "In parity, only rules with no # are accurate.",
             "accurate rules of 3-bit parity",
             16,
@@ -214,7 +214,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-fig5",
-            "figure 5",
+            paper("figure 5"),
             "The table adds 100 an input to the multiplexer's payoffs.",
             "inputs that agree",
             8,
@@ -222,7 +222,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-fig5-size",
-            "section 2.2",
+            paper("section 2.2"),
             "With those payoffs, [O] needs a rule for every row.",
             "|[O]|",
             16,
@@ -230,7 +230,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-fig7",
-            "figures 6 and 7",
+            paper("figures 6 and 7"),
             "The conditions 00, 01 and 1# stand for four functions.",
             "functions in the class or the figure, and not in both",
             0,
@@ -238,7 +238,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-fig7-size",
-            "section 2.2",
+            paper("section 2.2"),
             "Each of those functions has |[O]| = 4.",
             "their least |[O]|",
             4,
@@ -246,7 +246,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-fig9",
-            "figure 9",
+            paper("figure 9"),
             "The constant function's [O] is ### with each action.",
             "rules in one set and not the other",
             0,
@@ -254,7 +254,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-fig10",
-            "figure 10",
+            paper("figure 10"),
             "The printed rows are those of 4-bit parity.",
             "inputs that agree",
             4,
@@ -262,7 +262,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-fig12-mhd",
-            "figure 12",
+            paper("figure 12"),
             "The four sets of conditions have the printed MHDs.",
             "sets that agree",
             4,
@@ -270,7 +270,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-fig12-size",
-            "section 3.4",
+            paper("section 3.4"),
             "With alternating actions, each set is an [O].",
             "functions that need all eight conditions",
             4,
@@ -278,7 +278,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-multiplexers",
-            "section 3",
+            paper("section 3"),
             "The multiplexers of 6, 11 and 20 bits have |[O]| = 16, 32 and 64.",
             "sizes that agree",
             3,
@@ -286,7 +286,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-accurate-share",
-            "section 3.2",
+            paper("section 3.2"),
             "Along the suite, fewer rules are accurate as |[O]| grows.",
             "steps of the 6-bit suite at which the share falls",
             6,
@@ -294,7 +294,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-extremes",
-            "section 4",
+            paper("section 4"),
             "Only the two constant and the two parity functions reach the bounds of |[O]|.",
             "4-bit functions with |[O]| = 2 or 32",
             4,
@@ -302,7 +302,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-classes",
-            "section 4",
+            paper("section 4"),
             "|[O]| sorts the functions of l bits into 2^l classes.",
             "distinct values of |[O]| at 4 bits",
             16,
@@ -310,7 +310,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-suite",
-            "section 5",
+            paper("section 5"),
             "The 6-bit suite has |[O]| = 2, 4, 8, 16, 32, 64 and 128.",
             "sizes that agree",
             7,

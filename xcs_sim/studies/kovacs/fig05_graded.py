@@ -7,12 +7,24 @@ import numpy as np
 from xcs_sim.drawing import BAND_CAPTION, draw_curve, legend_above, one_panel
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import ratio
-from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most, within_factor
-from xcs_sim.studies.kovacs.setup import SETUP, arm, regret, summary
+from xcs_sim.studies.criteria import (
+    FOLLOW_UP,
+    Criterion,
+    at_least,
+    at_most,
+    exactly,
+    known,
+    paper,
+    within_factor,
+)
+from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
+from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, curves_table
+from xcs_sim.validation.statistics import Interval
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Table
+from xcs_theory.rulesets.solve import solve
 
 Runs = dict[str, Results]
 _PROBLEMS = {"graded multiplexer": "kk:fig5", "parity": "parity:3", "plain multiplexer": "mux:3"}
@@ -24,6 +36,14 @@ def _gather(lab: Lab) -> Runs:
     runs = lab.size(1000, 20)
     arms = {label: arm(problem, runs, 200) for label, problem in _PROBLEMS.items()}
     return lab.run(arms | {"graded parity": arm(graded, runs // 2)})
+
+
+def _unshared(runs: Runs, _: float) -> Interval:
+    graded, parity = (
+        {(rule.condition, rule.action) for rule in solve(runs[label].experiment.problem).rules}
+        for label in ("graded multiplexer", "parity")
+    )
+    return known(len(graded ^ parity))
 
 
 _REMARKS = (
@@ -57,9 +77,18 @@ STUDY = Study(
     "kk-graded",
     "Graded rewards against parity (figure 5)",
     f"""When each input of the 3-multiplexer pays 100 more than the one before, no rule can
-    generalise, and [O] has the 16 conditions and actions of 3-bit parity. The paper argues from
-    this, without an experiment, that the two are the same problem to XCS.\n\n{SETUP}""",
+    generalise, and [O] has the 16 conditions and actions of 3-bit parity. The paper concludes
+    that the two have the same representational complexity. It makes no claim about their learning
+    times, so the claims about those are ours.\n\n{SETUP}""",
     (
+        Criterion(
+            "kk-graded-represented",
+            paper("section 2.2"),
+            "The graded multiplexer has the representational complexity of parity.",
+            "conditions and actions that are in one [O] and not in the other",
+            exactly(0),
+            _unshared,
+        ),
         Criterion(
             "kk-graded-harder",
             "section 2.2",
@@ -71,7 +100,7 @@ STUDY = Study(
         Criterion(
             "kk-graded-as-parity",
             "section 2.2",
-            "To XCS, the graded multiplexer is equivalent to parity.",
+            "With parity's [O], the graded multiplexer is as hard to learn as parity.",
             "regret of the graded multiplexer over that of parity",
             within_factor(1.25),
             lambda r, c: ratio(regret(r["graded multiplexer"]), regret(r["parity"]), c),
@@ -89,4 +118,5 @@ STUDY = Study(
     _gather,
     _present,
     _REMARKS,
+    Robustness(("kk-graded-harder", "kk-graded-as-parity"), OPEN, share=0.04),
 )

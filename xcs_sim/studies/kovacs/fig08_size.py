@@ -17,8 +17,9 @@ from xcs_sim.drawing import (
 )
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import contrast, least, level, smallest_step
-from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most
-from xcs_sim.studies.kovacs.setup import SETUP, arm, regret, summary
+from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most, paper
+from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
+from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, curves_table
 from xcs_sim.validation.statistics import Interval, share_interval
 from xcs_theory.suites.suite import suite
@@ -99,7 +100,7 @@ STUDY = Study(
     (
         Criterion(
             "kk-size-rises",
-            "section 3.2",
+            paper("section 3.2"),
             "Each function of the suite is harder than the one with half its |[O]|.",
             "smallest rise in regret from one function to the next",
             at_least(0),
@@ -107,7 +108,7 @@ STUDY = Study(
         ),
         Criterion(
             "kk-size-slows",
-            "section 3.2",
+            paper("section 3.2"),
             _SLOWS,
             "regret per added rule from 16 to 128, less that from 2 to 16",
             at_most(0),
@@ -116,7 +117,7 @@ STUDY = Study(
         ),
         Criterion(
             "kk-size-slows",
-            "section 3.2",
+            paper("section 3.2"),
             _SLOWS,
             "regret per doubling from 16 to 128, less that from 2 to 16",
             at_most(0),
@@ -125,7 +126,7 @@ STUDY = Study(
         ),
         Criterion(
             "kk-size-specificity",
-            "section 3.2",
+            paper("section 3.2"),
             "The larger |[O]| is, the more specific is the population.",
             "smallest rise in final specificity from one function to the next",
             at_least(0),
@@ -133,7 +134,7 @@ STUDY = Study(
         ),
         Criterion(
             "kk-optimal-lags",
-            "section 2.3",
+            paper("section 2.3"),
             "XCS answers every input rightly before it has found all of [O].",
             "share of runs that still lack part of [O] at mastery, the constant function aside",
             at_least(0.5),
@@ -141,7 +142,7 @@ STUDY = Study(
         ),
         Criterion(
             "kk-suite-evolved",
-            "section 6",
+            paper("section 6"),
             "XCS reliably evolves [O] for the functions of the suite.",
             "lowest mean final %[O] of a function",
             at_least(95),
@@ -162,4 +163,5 @@ STUDY = Study(
     _gather,
     _present,
     _REMARKS,
+    Robustness(("kk-size-rises",), OPEN, share=0.03),
 )

@@ -9,14 +9,15 @@ import numpy as np
 from xcs_sim.drawing import MEANS_CAPTION, draw_means, legend_above, log_ticks, one_panel
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import difference, least, resampled
-from xcs_sim.studies.criteria import Criterion, at_least, at_most, within_factor
-from xcs_sim.studies.kovacs.setup import SETUP, arm, regret, summary
+from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper, within_factor
+from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
+from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval, Sample
 from xcs_theory.problems.problem import TOLERANCE_SHARE, mean_and_error
 
 RANGES = (100, 200, 400, 800, 1600, 2400, 3200, 4000, 5000, 6400, 10_000, 20_000)
-_DIP = 800
+_EARLY, _DIP = RANGES[1:5], 800
 # The range at which epsilon_0 reaches the error of a rule that mixes the payoffs 100 and 0.
 COLLAPSE = mean_and_error({100: 0.5, 0: 0.5})[1] / TOLERANCE_SHARE
 
@@ -32,12 +33,12 @@ class Runs(NamedTuple):
 _LABELS = "as in the paper", "large reward, tolerance held", "looser tolerance, rewards held"
 
 
-def _gather(lab: Lab) -> Runs:
+def _gather(lab: Lab, ranges: tuple[int, ...] = RANGES) -> Runs:
     small = partial(arm, runs=lab.size(400, 10), population_size=500)
     held = partial(small, runs=lab.size(200, 5), error_scale="absolute")
-    both = {x: small(f"kk:fig10,{x}") for x in RANGES}
-    reward = {x: held(f"kk:fig10,{x}", epsilon_0=TOLERANCE_SHARE * RANGES[0]) for x in RANGES}
-    tolerance = {x: held(f"kk:fig10,{RANGES[0]}", epsilon_0=TOLERANCE_SHARE * x) for x in RANGES}
+    both = {x: small(f"kk:fig10,{x}") for x in ranges}
+    reward = {x: held(f"kk:fig10,{x}", epsilon_0=TOLERANCE_SHARE * RANGES[0]) for x in ranges}
+    tolerance = {x: held(f"kk:fig10,{RANGES[0]}", epsilon_0=TOLERANCE_SHARE * x) for x in ranges}
     return Runs(*lab.run_groups(both, reward, tolerance))
 
 
@@ -110,15 +111,15 @@ STUDY = Study(
     (
         Criterion(
             "kk-range-dips",
-            "section 3.3",
+            paper("section 3.3"),
             "As the range grows, the problem first gets easier.",
             "lowest regret at ranges 200 to 1,600, less that at 100",
             at_most(0),
-            lambda runs, c: least([partial(_change, runs.both, x) for x in RANGES[1:5]], c),
+            lambda runs, c: least([partial(_change, runs.both, x) for x in _EARLY], c),
         ),
         Criterion(
             "kk-range-rises",
-            "section 3.3",
+            paper("section 3.3"),
             "A very wide range makes the problem harder.",
             "regret at range 20,000, less that at 100",
             at_least(0),
@@ -126,7 +127,7 @@ STUDY = Study(
         ),
         Criterion(
             "kk-range-rise-cause",
-            "section 3.3",
+            paper("section 3.3"),
             "The rise comes from dividing errors by the range.",
             "regret at range 20,000, less that at 100, with the tolerance held",
             at_most(0.02),
@@ -134,7 +135,7 @@ STUDY = Study(
         ),
         Criterion(
             "kk-range-dip-cause",
-            "section 3.3",
+            paper("section 3.3"),
             "The dip may come from the large errors of rules that meet the extreme reward.",
             f"share of the dip at {_DIP} that is lost without the large reward",
             at_least(0.5),
@@ -142,7 +143,7 @@ STUDY = Study(
         ),
         Criterion(
             "kk-range-collapse",
-            "our prediction from section 3.3",
+            "section 3.3",
             "Learning collapses where the tolerance reaches an overgeneral rule's error.",
             "range at which regret is halfway from its least to its greatest",
             within_factor(1.5, COLLAPSE),
@@ -152,4 +153,9 @@ STUDY = Study(
     _gather,
     _present,
     _REMARKS,
+    Robustness(
+        ("kk-range-dips", "kk-range-rises", "kk-range-rise-cause"),
+        OPEN,
+        gather=partial(_gather, ranges=(RANGES[0], *_EARLY, RANGES[-1])),
+    ),
 )

@@ -6,8 +6,9 @@ from functools import partial
 from xcs_sim.drawing import BAND_CAPTION, draw_curve, legend_above, panels
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import mean_cells, ratio, smallest_step
-from xcs_sim.studies.criteria import Criterion, at_least, within_factor
-from xcs_sim.studies.kovacs.setup import SETUP, arm, regret
+from xcs_sim.studies.criteria import Criterion, at_least, paper, within_factor
+from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret
+from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study, curves_table
 from xcs_sim.validation.statistics import Interval
 from xcs_theory.analysis import analyze
@@ -18,9 +19,9 @@ _NAMES = ("H1", "H2", "H3", "H4")
 _READINGS = {"as-printed": "Actions as printed", "size-fixed": "|[O]| held at 16"}
 
 
-def _gather(lab: Lab) -> Runs:
-    printed = {h: arm(f"kk:{h}", lab.size(400, 20), points=100) for h in _NAMES}
-    fixed = {h: arm(f"kk:{h}-fixed", lab.size(3000, 20), points=100) for h in _NAMES}
+def _gather(lab: Lab, names: tuple[str, ...] = _NAMES) -> Runs:
+    printed = {h: arm(f"kk:{h}", lab.size(400, 20), points=100) for h in names}
+    fixed = {h: arm(f"kk:{h}-fixed", lab.size(3000, 20), points=100) for h in names}
     return dict(zip(_READINGS, lab.run_groups(printed, fixed), strict=True))
 
 
@@ -76,7 +77,7 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
 _CLAIMS = (
     (
         "kk-mhd-rises",
-        "section 3.4",
+        paper("section 3.4"),
         "Difficulty rises with MHD at each step from H1 to H4.",
         "smallest rise in regret from one function to the next",
         at_least(0),
@@ -84,7 +85,7 @@ _CLAIMS = (
     ),
     (
         "kk-mhd-ends",
-        "section 3.4",
+        paper("section 3.4"),
         "H4, of the greatest MHD, is harder than H1, of the least.",
         "regret of H4 over that of H1",
         at_least(1),
@@ -92,13 +93,14 @@ _CLAIMS = (
     ),
     (
         "kk-mhd-weak",
-        "section 4",
+        paper("section 4"),
         "The effect of MHD is not a strong one.",
         "regret of H4 over that of H1",
         within_factor(1.25)._replace(predicted=None),
         _ends,
     ),
 )
+_READING_OF = {"kk-mhd-ends": "kk-mhd-rises"}
 STUDY = Study(
     "kk-hamming",
     "Difficulty and mean Hamming distance (figure 13)",
@@ -108,11 +110,26 @@ STUDY = Study(
     printed, and with the actions 0, 1, 1, 0, 1, 0, 0, 1, which keep all eight conditions. We cannot
     tell which the authors ran.\n\n{SETUP}""",
     [
-        Criterion(name, source, statement, statistic, rule, partial(measure, reading), reading)
+        Criterion(
+            name,
+            source,
+            statement,
+            statistic,
+            rule,
+            partial(measure, reading),
+            reading,
+            reading_of=_READING_OF.get(name, ""),
+        )
         for name, source, statement, statistic, rule, measure in _CLAIMS
         for reading in _READINGS
     ],
     _gather,
     _present,
     _REMARKS,
+    Robustness(
+        [f"kk-mhd-weak/{reading}" for reading in _READINGS],
+        OPEN,
+        share=0.05,
+        gather=partial(_gather, names=("H1", "H4")),
+    ),
 )

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 from xcs_sim.drawing import MEANS_CAPTION, draw_means, legend_above, log_ticks, one_panel
-from xcs_sim.experiments.experiment import Results
+from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.studies.contrasts import contrast, difference, farthest_from_zero, least
-from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most
-from xcs_sim.studies.kovacs.setup import SETUP, arm, regret, summary
+from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most, paper
+from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
+from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval
 
@@ -17,19 +17,16 @@ _PROBLEMS = ("constant:6", "mux:6", "hidden-parity:4,6", "hidden-parity:5,6", "p
 _SIZES = (100, 200, 400, 1000, 2000, 4000, 8000)
 _JUDGED = (2000, 4000)
 _BUSY = "parity:6, theta_ga 0"
-_TRIED: dict[str, dict[str, Any]] = {
-    _BUSY: {"theta_ga": 0},
-    "parity:6, prediction first": {"update_order": "prediction-first"},
-}
+
+
+def _arms(lab: Lab, sizes: tuple[int, ...]) -> dict[tuple[str, int], Experiment]:
+    runs = {n: lab.size(300, 8) if n in _JUDGED else lab.size(40, 3) for n in sizes}
+    return {(p, n): arm(p, runs[n], population_size=n) for p in _PROBLEMS for n in sizes}
 
 
 def _gather(lab: Lab) -> Runs:
-    runs = {n: lab.size(300, 8) if n in _JUDGED else lab.size(40, 3) for n in _SIZES}
-    arms = {(p, n): arm(p, runs[n], population_size=n) for p in _PROBLEMS for n in _SIZES}
-    for label, settings in _TRIED.items():
-        for n in _JUDGED:
-            arms[label, n] = arm("parity:6", lab.size(60, 2), population_size=n, **settings)
-    return lab.run(arms)
+    busy = partial(arm, "parity:6", lab.size(60, 2), theta_ga=0)
+    return lab.run(_arms(lab, _SIZES) | {(_BUSY, n): busy(population_size=n) for n in _JUDGED})
 
 
 def _doubling(label: str, runs: Runs, confidence: float) -> Interval:
@@ -60,9 +57,8 @@ _REMARKS = (
     Remark(
         """The GA breeds at a rate that does not grow with N, so a larger population takes longer to
         fill and to shed its early overgeneral rules. With the GA in every trial, nearly all of the
-        cost goes away. Updating the prediction first leaves about half of it. The paper's functions
-        may all have been easy
-        ones, for which the cost is small.""",
+        cost goes away. The paper's functions may all have been easy ones, for which the cost is
+        small.""",
         {"kk-population-plateau": "fails", "kk-population-turnover": "holds"},
     ),
 )
@@ -88,7 +84,7 @@ STUDY = Study(
     (
         Criterion(
             "kk-population-plateau",
-            "section 2.4",
+            paper("section 2.4"),
             "By 2,000 rules, a larger population makes no difference to a 6-bit function.",
             "largest change in a function's regret from N = 2,000 to 4,000",
             at_most(0.02, predicted=0),
@@ -96,7 +92,7 @@ STUDY = Study(
         ),
         Criterion(
             "kk-population-needs",
-            "section 2.4",
+            paper("section 2.4"),
             "Functions of one length need populations of different sizes.",
             "regret added by cutting N from 2,000 to 400: parity's less the multiplexer's",
             at_least(0.02),
@@ -104,12 +100,13 @@ STUDY = Study(
         ),
         Criterion(
             "kk-population-enough",
-            FOLLOW_UP,
+            paper("section 2.4"),
             "No function gains from more than 2,000 rules.",
             "lowest change in a function's regret from N = 2,000 to 4,000",
             at_least(-0.02),
             lambda runs, c: least([partial(_doubling, p, runs) for p in _PROBLEMS], c),
             follow_up=True,
+            reading_of="kk-population-plateau",
         ),
         Criterion(
             "kk-population-turnover",
@@ -124,4 +121,10 @@ STUDY = Study(
     _gather,
     _present,
     _REMARKS,
+    Robustness(
+        ("kk-population-plateau", "kk-population-enough"),
+        OPEN,
+        share=0.1,
+        gather=lambda lab: lab.run(_arms(lab, _JUDGED)),
+    ),
 )

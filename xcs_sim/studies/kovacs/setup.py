@@ -5,6 +5,7 @@ from typing import Any
 
 from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.studies.contrasts import mean_cells
+from xcs_sim.studies.robustness import one_at_a_time
 from xcs_sim.studies.study import Sheet
 from xcs_sim.validation.statistics import Sample, median
 from xcs_theory.problems.problem import Problem
@@ -14,6 +15,16 @@ TRIALS = 20_000
 SETUP = f"""The settings are the preset `kovacs2001`. The paper gives no run length, so runs have
 {TRIALS:,} trials. Regret is the mean share of [O] that is missing from the population over a run,
 which is the paper's measure of difficulty."""
+# What the paper leaves open, each the other way from the preset.
+OPEN = one_at_a_time(
+    update_order="prediction-first",
+    exploit_updates=True,
+    offspring_fitness="macro",
+    averaging=False,
+    mutation="free",
+    ga_subsumption="niche",
+    strict_subsumption=True,
+)
 
 
 def arm(

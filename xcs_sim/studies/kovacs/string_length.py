@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from xcs_sim.drawing import MEANS_CAPTION, draw_level, draw_means, legend_above, one_panel
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import ratio, smallest_step
-from xcs_sim.studies.criteria import Criterion, at_least, at_most
-from xcs_sim.studies.kovacs.setup import SETUP, arm, regret, summary
+from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper
+from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
+from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 
 Runs = dict[str, Results]
@@ -46,15 +47,15 @@ STUDY = Study(
     (
         Criterion(
             "kk-length-rises",
-            "section 3.1",
-            "At one |[O]|, a longer string is harder.",
-            "smallest rise in regret from one length to the next",
+            paper("section 3.1"),
+            "Difficulty generally rises with the length of the string.",
+            "smallest rise in regret from one length to the next, at one |[O]|",
             at_least(0),
             lambda runs, c: smallest_step([regret(runs[problem]) for problem in _EASY], c),
         ),
         Criterion(
             "kk-length-long-easy",
-            "section 3.1",
+            paper("section 3.1"),
             "A regular function of a long string can be easier than an irregular one of a short.",
             "regret of 2-bit parity in 20 bits over that of 6-bit parity",
             at_most(1),
@@ -64,4 +65,5 @@ STUDY = Study(
     _gather,
     _present,
     _REMARKS,
+    Robustness(("kk-length-rises", "kk-length-long-easy"), OPEN),
 )

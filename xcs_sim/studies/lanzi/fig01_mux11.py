@@ -7,7 +7,7 @@ from typing import Any
 from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.studies.contrasts import at_the_end, difference, during, level, ratio, share_difference
-from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, within
+from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, under
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
@@ -16,25 +16,18 @@ from xcs_sim.validation.statistics import Interval
 TRIALS = 50_000
 _PAIR = ("XCS", "XCSG")
 _RESTED = ("XCSG, theta_ga 25", "XCS, theta_ga 25")
-_TRIED: dict[str, Any] = {
-    "selection": "tournament",
-    "crossover": "two-point",
-    "mutation": "free",
-    "p_wildcard": 0.5,
-    "exploit_updates": False,
-}
 _SPECIFICITY = "action_set_specificity"
 
 
 def _arms(lab: Lab, **settings: Any) -> dict[str, Experiment]:
     arm = partial(setup.arm, "mux:11", 250, TRIALS, against="optimal", **settings)
-    runs, fewer = lab.size((200, 40), (10, 1))
+    runs = lab.size(200, 10)
     return {
         "XCS": arm(runs=runs),
         "XCSG": arm(runs=runs, gradient=True),
         _RESTED[1]: arm(runs=runs // 2, theta_ga=25),
         _RESTED[0]: arm(runs=runs // 2, theta_ga=25, gradient=True),
-        **{f"XCSG, {k} {v}": arm(runs=fewer, gradient=True, **{k: v}) for k, v in _TRIED.items()},
+        "XCSG, tournament": arm(runs=runs // 5, gradient=True, selection="tournament"),
     }
 
 
@@ -99,13 +92,13 @@ STUDY = Study(
     (
         *setup.speed_claim(
             "lbg-mux11-slower",
-            "section 5.1, figure 1a",
+            paper("section 5.1, figure 1a"),
             "XCSG learns more slowly than XCS.",
             at_least(1),
         ),
         *claim(
             "lbg-mux11-shrinks-later",
-            "section 5.1, figure 1b",
+            paper("section 5.1, figure 1b"),
             "XCSG generalises more slowly than XCS.",
             "mean macro-classifiers over the run: XCSG over XCS",
             at_least(1),
@@ -115,7 +108,7 @@ STUDY = Study(
         ),
         *claim(
             "lbg-mux11-general-early",
-            "section 5.1, figure 2",
+            paper("section 5.1, figure 2"),
             "Early on, XCSG's rules are more general than XCS's.",
             "specificity of action sets over the first 2,000 trials: XCSG less XCS",
             at_most(0),
@@ -125,21 +118,21 @@ STUDY = Study(
         ),
         *claim(
             "lbg-mux11-same-rules",
-            "section 5.1",
-            "Both end with the same accurate, maximally general rules.",
+            paper("section 5.1"),
+            "Both end with as many accurate, maximally general rules.",
             "share of runs that end with all of [O] established: XCSG less XCS",
             within(0.1, of=0),
             _whole_optimum,
         ),
         *setup.equal_generalisation(
-            "lbg-mux11", ("section 5.1, figure 1b", "section 5.1, figure 2")
+            "lbg-mux11", (paper("section 5.1, figure 1b"), paper("section 5.1, figure 2"))
         ),
         *(
             criterion
             for label in _PAIR
             for criterion in claim(
                 f"lbg-mux11-36-{label.lower()}",
-                "section 5.1, figure 2",
+                paper("section 5.1, figure 2"),
                 f"{label} ends at the optimal specificity, about 36%.",
                 "specificity of action sets at the end",
                 within(0.03, of=0.36),
@@ -163,8 +156,10 @@ STUDY = Study(
             partial(_specificity_of, False),
         ),
         *setup.equal_generalisation("lbg-mux11-theta-25", (FOLLOW_UP,) * 2, _RESTED),
+        *setup.stall_claim("lbg-mux11-unsolved", TRIALS),
     ),
     partial(setup.run_both_orders, _arms),
     _present,
     _REMARKS,
+    setup.stall_table("lbg-mux11-unsolved", "mux:11", TRIALS, 30),
 )

@@ -7,7 +7,7 @@ from typing import Any
 from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.studies.contrasts import at_the_end, during, level
-from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, within
+from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, under
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
@@ -17,23 +17,15 @@ TRIALS = 200_000
 _SMALL_RATE = "XCS, beta 0.01"
 _PLOTTED = ("XCS", "XCSG", _SMALL_RATE)
 _STALLED = 0.7
-_TRIED: dict[str, Any] = {
-    "p_wildcard": 0.6,
-    "theta_ga": 25,
-    "mutation": "free",
-    "exploit_updates": False,
-}
 
 
 def _arms(lab: Lab, **settings: Any) -> dict[str, Experiment]:
     arm = partial(setup.arm, "mux:20", 1000, TRIALS, **settings)
-    fewer = lab.size(6, 1)
     return {
         "XCS": arm(runs=lab.size(30, 2)),
         "XCSG": arm(runs=lab.size(30, 1), gradient=True),
         _SMALL_RATE: arm(runs=lab.size(12, 1), beta=0.01),
-        "XCS, p_wildcard 0.6": arm(runs=fewer, p_wildcard=0.6),
-        **{f"XCSG, {k} {v}": arm(runs=fewer, gradient=True, **{k: v}) for k, v in _TRIED.items()},
+        "XCS, p_wildcard 0.6": arm(runs=lab.size(6, 1), p_wildcard=0.6),
     }
 
 
@@ -82,7 +74,7 @@ STUDY = Study(
     (
         *claim(
             "lbg-roulette-xcs",
-            "section 5.1, figure 3",
+            paper("section 5.1, figure 3"),
             "XCS solves the problem quickly, within 100,000 trials.",
             "median trials to solve",
             at_most(100_000),
@@ -90,28 +82,30 @@ STUDY = Study(
         ),
         *claim(
             "lbg-roulette-stall",
-            "section 5.1, figure 3",
+            paper("section 5.1, figure 3"),
             "XCSG is still far from a solution after 200,000 trials.",
             "performance at the end",
             at_most(_STALLED),
             partial(_final, "XCSG"),
+            reading_of="lbg-roulette-60",
         ),
         *claim(
             "lbg-roulette-60",
-            "section 5.1, figure 3",
-            "XCSG's performance is then about 60%.",
+            paper("section 5.1, figure 3"),
+            "After 200,000 trials, XCSG's performance is still about 60%.",
             "performance at the end",
             within(0.05, of=0.6),
             partial(_final, "XCSG"),
         ),
         *claim(
             "lbg-roulette-small-rate",
-            "section 5.1",
-            "A learning rate of 0.01 stalls XCS as the gradient does.",
+            paper("section 5.1, citing Butz, Sastry & Goldberg"),
+            "A learning rate of 0.01 stalls XCS.",
             "performance of XCS at the end, with beta = 0.01",
             at_most(_STALLED, predicted=0.6),
             partial(_final, _SMALL_RATE),
         ),
+        *setup.stall_claim("lbg-roulette-unsolved", TRIALS),
         *setup.speed_claim(
             "lbg-roulette-much-slower",
             FOLLOW_UP,
@@ -130,4 +124,5 @@ STUDY = Study(
     partial(setup.run_both_orders, _arms),
     _present,
     _REMARKS,
+    setup.stall_table("lbg-roulette-unsolved", "mux:20", TRIALS, 10),
 )

@@ -1,16 +1,18 @@
 """Figures 4, 10 and 11: the 20-multiplexer with tournament selection."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.studies.contrasts import at_the_end, during, least, level, time_ratio
-from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, within_factor
+from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within_factor
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.fig03_roulette import TRIALS
 from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, speed_claim, under
+from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval, Sample, median_interval
 
@@ -27,6 +29,11 @@ def _arms(lab: Lab, **settings: Any) -> dict[str, Experiment]:
         _FASTER: arm(gradient=True, beta_p=0.6),
         _FASTEST: arm(gradient=True, beta_p=1.0),
     }
+
+
+def _until_solved(lab: Lab, **settings: Any) -> dict[str, Experiment]:
+    arms = _arms(lab, **settings)
+    return {label: replace(arms[label], until="solved") for label in ("XCSG", _FASTER)}
 
 
 def _gradient_near_4000(arms: Arms) -> Sample:
@@ -96,7 +103,7 @@ STUDY = Study(
     (
         *claim(
             "lbg-tournament-cures",
-            "section 5.1, figure 4a",
+            paper("section 5.1, figure 4a"),
             "With tournament selection, XCSG solves the problem quickly.",
             "median trials to solve",
             at_most(100_000),
@@ -104,17 +111,17 @@ STUDY = Study(
         ),
         *speed_claim(
             "lbg-tournament-slower",
-            "section 5.1, figure 4a",
+            paper("section 5.1, figure 4a"),
             "XCSG is still slower than XCS.",
             at_least(1),
         ),
-        *speed_claim(
-            "lbg-tournament-limited", "section 7", "That slowdown is limited.", at_most(2)
+        *speed_claim("lbg-tournament-limited", "section 7", setup.LIMITED, at_most(2)),
+        *setup.equal_generalisation(
+            "lbg-tournament", (paper("section 5.1, figure 4b"), paper("section 7"))
         ),
-        *setup.equal_generalisation("lbg-tournament", ("section 5.1, figure 4b", "section 7")),
         *claim(
             "lbg-gradient-level",
-            "section 6, figure 10",
+            paper("section 6, figure 10"),
             "After 4,000 trials the mean gradient is about 0.03.",
             "mean gradient in action sets from trial 3,000 to 5,000",
             within_factor(1.5, of=0.03),
@@ -122,7 +129,7 @@ STUDY = Study(
         ),
         *claim(
             "lbg-gradient-dips",
-            "section 6, figure 10",
+            paper("section 6, figure 10"),
             "The gradient starts high, falls, and rises again.",
             "the lesser of its first 1,000 trials and its end, less its level near 4,000",
             at_least(0),
@@ -130,7 +137,7 @@ STUDY = Study(
         ),
         *claim(
             "lbg-rate-xcs-fastest",
-            "section 6, figure 11",
+            paper("section 6, figure 11"),
             "XCS is faster than XCSG at every beta_p.",
             "trials to solve: the fastest XCSG over XCS",
             at_least(1),
@@ -138,21 +145,21 @@ STUDY = Study(
         ),
         *speed_claim(
             "lbg-rate-helps",
-            "section 6, figure 11",
+            paper("section 6, figure 11"),
             "Raising beta_p from 0.2 to 0.6 speeds XCSG up.",
             at_least(1),
             fast=_FASTER,
         ),
         *speed_claim(
             "lbg-rate-catches-up",
-            "section 6, figure 11",
+            paper("section 6, figure 11"),
             "At 0.6, XCSG is almost as fast as XCS.",
             within_factor(1.25),
             slow=_FASTER,
         ),
         *speed_claim(
             "lbg-rate-levels-off",
-            "section 6, figure 11",
+            paper("section 6, figure 11"),
             "Raising beta_p on to 1.0 changes little.",
             within_factor(1.25),
             slow=_FASTER,
@@ -178,4 +185,9 @@ STUDY = Study(
     partial(setup.run_both_orders, _arms),
     _present,
     _REMARKS,
+    Robustness(
+        setup.both("lbg-tournament-cures", "lbg-rate-helps"),
+        [*setup.OPEN, {"tau": 0.2}],
+        gather=partial(setup.run_both_orders, _until_solved),
+    ),
 )

@@ -7,34 +7,27 @@ from typing import Any
 from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.studies.contrasts import difference, during
-from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, within_factor
+from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within_factor
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, speed_claim, under
+from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval, median_interval
 
 TRIALS = 10_000
 _ROULETTE = ("XCS", "XCSG")
 _TOURNAMENT = ("XCS, tournament", "XCSG, tournament")
-_TRIED: dict[str, Any] = {"p_wildcard": 0.5, "averaging": False}
 _SPECIFICITY = "action_set_specificity"
 
 
 def _arms(lab: Lab, **settings: Any) -> dict[str, Experiment]:
     arm = partial(setup.arm, "woods2", 50, **settings)
-    main = {
+    return {
         label: arm(
             trials=TRIALS, runs=lab.size(60, 2), selection=selection, gradient="XCSG" in label
         )
         for selection, labels in (("roulette", _ROULETTE), ("tournament", _TOURNAMENT))
         for label in labels
-    }
-    return main | {
-        f"{label}, {k} {v}": arm(
-            trials=2000, runs=lab.size(30, 1), gradient="XCSG" in label, **{k: v}
-        )
-        for k, v in _TRIED.items()
-        for label in _ROULETTE
     }
 
 
@@ -107,14 +100,14 @@ STUDY = Study(
     (
         *speed_claim(
             "lbg-woods2-slower",
-            "section 5.2, figure 6a",
+            paper("section 5.2, figure 6a"),
             "XCSG learns more slowly than XCS.",
             at_least(1),
         ),
-        *speed_claim("lbg-woods2-limited", "section 7", "That slowdown is limited.", at_most(2)),
+        *speed_claim("lbg-woods2-limited", "section 7", setup.LIMITED, at_most(2)),
         *claim(
             "lbg-woods2-general-early",
-            "section 5.2, figure 7",
+            paper("section 5.2, figure 7"),
             "At the very start, XCSG's rules are more general than XCS's.",
             "specificity of action sets over the first 100 trials: XCSG less XCS",
             at_most(0),
@@ -122,32 +115,32 @@ STUDY = Study(
         ),
         *claim(
             "lbg-woods2-specific-later",
-            "section 5.2, figure 7",
+            paper("section 5.2, figure 7"),
             "Soon after, XCS's rules are the more general.",
             "specificity of action sets from trial 500 to 3,000: XCSG less XCS",
             at_least(0),
             partial(_specificity_gap, 500, 3000),
         ),
         *setup.equal_generalisation(
-            "lbg-woods2", ("section 5.2, figure 6b", "section 5.2, figure 7")
+            "lbg-woods2", (paper("section 5.2, figure 6b"), paper("section 5.2, figure 7"))
         ),
         *speed_claim(
             "lbg-woods2-tournament-helps",
-            "section 5.2, figure 8a",
+            paper("section 5.2, figure 8a"),
             "Tournament selection speeds XCSG up.",
             at_least(1),
             fast=_TOURNAMENT[1],
         ),
         *speed_claim(
             "lbg-woods2-tournament-small",
-            "section 5.2, figure 8a",
+            paper("section 5.2, figure 8a"),
             "The choice of selection makes only a small difference to XCSG's speed.",
             within_factor(1.5),
             fast=_TOURNAMENT[1],
         ),
         *setup.equal_generalisation(
             "lbg-woods2-tournament",
-            ("section 5.2, figure 8b", "section 5.2, figure 9"),
+            (paper("section 5.2, figure 8b"), paper("section 5.2, figure 9")),
             _TOURNAMENT[::-1],
         ),
         *claim(
@@ -162,4 +155,9 @@ STUDY = Study(
     partial(setup.run_both_orders, _arms),
     _present,
     _REMARKS,
+    Robustness(
+        setup.both("lbg-woods2-limited", "lbg-woods2-specificity"),
+        setup.OPEN,
+        gather=partial(setup.only, _ROULETTE, _arms),
+    ),
 )

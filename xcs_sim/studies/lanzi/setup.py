@@ -1,6 +1,7 @@
 """What the paper's experiments have in common, and the claims that it makes of several."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,10 +11,11 @@ from xcs_sim.drawing import draw_curve, draw_level, legend_above, panels
 from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.parameters import choices
 from xcs_sim.studies.contrasts import at_the_end, difference, ratio, time_ratio
-from xcs_sim.studies.criteria import FOLLOW_UP, Accepted, Criterion, within, within_factor
+from xcs_sim.studies.criteria import FOLLOW_UP, Accepted, Criterion, at_least, within, within_factor
+from xcs_sim.studies.robustness import Robustness, all_combinations, one_at_a_time
 from xcs_sim.studies.study import Lab, Sheet, curves_table
 from xcs_sim.validation.claims import Verdict
-from xcs_sim.validation.statistics import Interval, median
+from xcs_sim.validation.statistics import Interval, median, share_interval
 
 ORDERS = choices("update_order")
 # The arms by label, under each update order.
@@ -25,7 +27,18 @@ SETUP = """The settings are the preset `lanzi2007`. XCSG is XCS with the gradien
 prediction update. The paper says that a rule's prediction is updated before its error, while its
 first author's library, xcslib, updates the error first. So every claim is judged under both
 orders. "At the end" means over the last tenth of a run."""
+LIMITED = 'XCSG takes at most twice as long. The paper says only that the slowdown is "limited".'
 SOLVED = "A run is solved once 990 of its last 1,000 answers were right."
+# What the paper leaves open, each another way than the preset.
+OPEN = one_at_a_time(
+    p_wildcard=0.5,
+    crossover="uniform",
+    mutation="free",
+    exploit_updates=False,
+    averaging=False,
+    ga_subsumption="parents",
+    strict_subsumption=True,
+)
 _CURVES = ("performance", "macroclassifiers", "action_set_specificity", "gradient")
 
 
@@ -50,7 +63,13 @@ def run_both_orders(arms: Callable[..., Mapping[str, Experiment]], lab: Lab) -> 
 
 
 def claim(
-    name: str, source: str, statement: str, statistic: str, rule: Accepted, measure: Measure
+    name: str,
+    source: str,
+    statement: str,
+    statistic: str,
+    rule: Accepted,
+    measure: Measure,
+    reading_of: str = "",
 ) -> list[Criterion[Runs]]:
     """A criterion for each update order."""
 
@@ -59,7 +78,15 @@ def claim(
 
     return [
         Criterion(
-            name, source, statement, statistic, rule, partial(measured, o), o, source == FOLLOW_UP
+            name,
+            source,
+            statement,
+            statistic,
+            rule,
+            partial(measured, o),
+            o,
+            source == FOLLOW_UP,
+            reading_of,
         )
         for o in ORDERS
     ]
@@ -68,6 +95,41 @@ def claim(
 def under(*verdicts: Verdict | None, of: str) -> dict[str, Verdict]:
     """A claim's verdicts by id, for a Remark: one for each of ORDERS, or None for any."""
     return {f"{of}/{o}": verdict for o, verdict in zip(ORDERS, verdicts, strict=True) if verdict}
+
+
+def both(*names: str) -> list[str]:
+    return [f"{name}/{order}" for name in names for order in ORDERS]
+
+
+def stall_claim(name: str, trials: int) -> list[Criterion[Runs]]:
+    def unsolved(arms: Arms, confidence: float) -> Interval:
+        times = arms["XCSG"].values("solved_at")
+        return share_interval(int((times > trials).sum()), len(times), confidence)
+
+    statement = f"Most runs of XCSG are still unsolved after {trials:,} trials."
+    return claim(name, FOLLOW_UP, statement, "share of runs unsolved", at_least(0.5), unsolved)
+
+
+def stall_table(name: str, problem: str, trials: int, runs: int) -> Robustness[Runs]:
+    """The `stall_claim` under every combination of the settings that may decide it."""
+
+    def arms(_: Lab, **settings: Any) -> dict[str, Experiment]:
+        experiment = arm(problem, trials, trials, runs, gradient=True, **settings)
+        return {"XCSG": replace(experiment, until="solved")}
+
+    settings = all_combinations(
+        p_wildcard=(0.3, 0.6),
+        theta_ga=(0, 25),
+        exploit_updates=(True, False),
+        averaging=(True, False),
+        strict_subsumption=(False, True),
+    )
+    return Robustness(both(name), settings, 1, partial(run_both_orders, arms))
+
+
+def only(labels: Sequence[str], arms: Callable[..., Mapping[str, Experiment]], lab: Lab) -> Runs:
+    """As `run_both_orders`, for some of the arms."""
+    return run_both_orders(lambda *a, **k: {label: arms(*a, **k)[label] for label in labels}, lab)
 
 
 def speed_claim(

@@ -1,6 +1,6 @@
 """Does XCS reliably evolve [O], or the smallest cover, or all the maximally general rules?"""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -11,7 +11,8 @@ from xcs_sim.drawing import MEANS_CAPTION, draw_means, legend_above, panels
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import level
 from xcs_sim.studies.criteria import Criterion, at_least
-from xcs_sim.studies.kovacs.setup import SETUP, arm
+from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm
+from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import Interval, Sample
 from xcs_theory.rulesets.presence import established_numerosity, presence
@@ -66,21 +67,21 @@ def holdings(results: Results, kind: str) -> list[tuple[float, float, float]]:
     return percents
 
 
-def _gather(lab: Lab) -> Classes:
+def _gather(lab: Lab, stages: Collection[str] = _STAGES) -> Classes:
     rows = census(4).rows
     arms = (
         {
             row.spec: replace(
-                arm(row.spec, lab.size(20, 2), condensation_trials=trials),
+                arm(row.spec, lab.size(20, 2), condensation_trials=_STAGES[stage]),
                 against=None,
                 keep_population=True,
             )
             for row in rows
         }
-        for trials in _STAGES.values()
+        for stage in stages
     )
     held = {}
-    for stage, runs in zip(_STAGES, lab.run_groups(*arms), strict=True):
+    for stage, runs in zip(stages, lab.run_groups(*arms), strict=True):
         for kind in KINDS:
             percents = np.array([holdings(results, kind) for results in runs.values()])
             held[stage, str(kind)] = Holdings(*np.moveaxis(percents, -1, 0))
@@ -194,6 +195,7 @@ _CLAIMS = (
         for kind in KINDS[1:]
     ),
 )
+_HEADLINE = "optimal-present", "optimal-established", "attainable-established", "cover-preferred"
 STUDY = Study(
     "evolved",
     "Does XCS reliably evolve [O]?",
@@ -215,4 +217,7 @@ STUDY = Study(
     _gather,
     _present,
     _REMARKS,
+    Robustness(
+        [f"{name}/evolved" for name in _HEADLINE], OPEN, gather=partial(_gather, stages=["evolved"])
+    ),
 )

@@ -1,8 +1,7 @@
 """Does MHD matter once |[O]| is fixed? A regression over many functions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +10,8 @@ from scipy import special
 
 from xcs_sim.drawing import COLOURS, draw_means, legend_above, panels
 from xcs_sim.studies.criteria import Criterion, at_least, within
-from xcs_sim.studies.kovacs.setup import SETUP, arm, regret
+from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret
+from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.claims import span
 from xcs_sim.validation.statistics import Interval, Sample
@@ -81,14 +81,16 @@ def _drawn(seed: int) -> Iterator[Member]:
                 yield member(found)
 
 
+@lru_cache(maxsize=1)
+def _members(seed: int, count: int) -> list[Member]:
+    """Each row of the robustness table has the same."""
+    return list(islice(_drawn(seed), count))
+
+
 def _gather(lab: Lab) -> Problems:
-    count, members = lab.size(3000, 80), []
-    for each in islice(_drawn(lab.seed), count):
-        members.append(each)
-        lab.progress(len(members) / count / 2)
-    rest = replace(lab, progress=lambda share: lab.progress((1 + share) / 2))
+    members = _members(lab.seed, round(lab.size(3000, 80) * lab.share))
     # A seed each, as the interval takes the functions to be independent.
-    runs = rest.run({m.spec: arm(m.spec, _RUNS, seed=n) for n, m in enumerate(members)})
+    runs = lab.run({m.spec: arm(m.spec, _RUNS, seed=n) for n, m in enumerate(members)})
     return Problems(members, np.array([regret(results).mean() for results in runs.values()]))
 
 
@@ -204,4 +206,5 @@ STUDY = Study(
     _gather,
     _present,
     _REMARKS,
+    Robustness(("mhd-harder/size-fixed", "mhd-harder/general-rules-fixed"), OPEN, share=0.15),
 )

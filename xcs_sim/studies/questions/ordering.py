@@ -1,6 +1,7 @@
 """Do the constant and parity functions bound difficulty, and how well does |[O]| order it?"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -8,8 +9,9 @@ import numpy as np
 
 from xcs_sim.drawing import COLOURS, MARKERS, legend_above, panels
 from xcs_sim.studies.contrasts import difference, least, resampled
-from xcs_sim.studies.criteria import Criterion, at_least
-from xcs_sim.studies.kovacs.setup import SETUP, TRIALS, arm, regret
+from xcs_sim.studies.criteria import Criterion, at_least, paper
+from xcs_sim.studies.kovacs.setup import OPEN, SETUP, TRIALS, arm, regret
+from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import Interval, Sample
 from xcs_theory.suites.census import CensusRow, census
@@ -29,9 +31,10 @@ class Classes(NamedTuple):
         return np.array([getattr(row, name) for row in self.rows], dtype=float)
 
 
-def _gather(lab: Lab) -> Classes:
+def _gather(lab: Lab, until: str | None = None) -> Classes:
     rows = census(4).rows
-    runs = lab.run({row.spec: arm(row.spec, lab.size(50, 2)) for row in rows}).values()
+    arms = {row.spec: replace(arm(row.spec, lab.size(50, 2)), until=until) for row in rows}
+    runs = lab.run(arms).values()
     times = np.minimum([results.values("mastered_at") for results in runs], TRIALS)
     return Classes(rows, {"regret": np.array(list(map(regret, runs))), "mastery": np.log10(times)})
 
@@ -169,7 +172,7 @@ STUDY = Study(
         *(
             Criterion(
                 name,
-                "K&K section 4",
+                paper("K&K section 4"),
                 statement,
                 statistic.format(words),
                 at_least(0),
@@ -209,4 +212,5 @@ STUDY = Study(
     _gather,
     _present,
     _REMARKS,
+    Robustness(["size-orders/mastery-classes"], OPEN, 0.6, partial(_gather, until="mastered")),
 )
