@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter, NullLocator
 
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.learners import RULE_SETS
-from xcs_sim.validation.statistics import Sample, mean_interval
+from xcs_sim.validation.statistics import POSITIVE, Range, Sample, mean_interval
 from xcs_sim.validation.summaries import BAND, band
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -83,10 +83,15 @@ def draw_level(axes: Axes, level: float, label: str) -> None:
 
 
 def draw_means(
-    axes: Axes, places: Sequence[float], samples: Sequence[Sample], label: str, series: int = 0
+    axes: Axes,
+    places: Sequence[float],
+    samples: Sequence[Sample],
+    label: str,
+    series: int = 0,
+    within: Range = POSITIVE,
 ) -> None:
     """A line through the samples' means, with their 95% intervals as its band."""
-    mean, low, high = np.array([mean_interval(sample) for sample in samples]).T
+    mean, low, high = np.array([mean_interval(sample, within=within) for sample in samples]).T
     colour, dash = COLOURS[series], DASHES[series % len(DASHES)]
     axes.fill_between(places, low, high, color=colour, alpha=0.25, linewidth=0)
     axes.plot(places, mean, color=colour, ls=dash, marker=MARKERS[series], ms=4, label=label)

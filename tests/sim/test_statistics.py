@@ -6,11 +6,15 @@ from scipy import stats
 
 from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.statistics import (
+    PERCENT,
+    SHARE,
     Interval,
+    Range,
     bootstrap,
     mean_interval,
     median,
     median_interval,
+    rounded,
     share_interval,
     superiority,
 )
@@ -56,3 +60,61 @@ def test_censored_runs_count_as_slowest():
 )
 def test_verdicts(observed, verdict):
     assert Prediction("id", "", 0.5, 0.47, 0.53).judge(observed).verdict == verdict
+
+
+def test_equal_values_bound_only_the_chance_that_a_run_differs():
+    """If 17% of runs gave 0, twenty in a row would give 100 once in forty times."""
+    _, low, high = mean_interval([100] * 20, within=PERCENT)
+    assert ((low / 100) ** 20, high) == pytest.approx((0.025, 100))
+    assert mean_interval([0.1 + 0.2, 0.3, 0.3])[1:] == (-inf, inf)
+
+
+@pytest.mark.parametrize(
+    ("runs", "value", "verdict"), [(7, 1, "inconclusive"), (8, 1, "holds"), (8, 0.98, "fails")]
+)
+def test_equal_values_are_judged_as_the_median_once_a_sign_test_allows(runs, value, verdict):
+    claim = Prediction("", "", 1, low=0.99).judge(mean_interval([value] * runs, 0.99, SHARE))
+    assert claim.verdict == verdict and claim.observed.low < claim.observed.high
+
+
+def test_no_interval_is_a_point_or_leaves_its_range():
+    generator = np.random.default_rng(2)
+    for count in (2, 3, 6, 20):
+        for chance in (0, 0.05, 0.5, 0.95, 1):
+            sample = (generator.random(count) < chance).astype(float)
+            for _, low, high in (
+                mean_interval(sample, within=SHARE),
+                median_interval(sample, within=SHARE),
+                bootstrap(median, sample, within=SHARE),
+            ):
+                assert 0 <= low < high <= 1 or (low, high) == (-inf, inf)
+
+
+def test_tied_times_reach_to_their_neighbours():
+    times = np.array([640, *[680] * 18, 730], float)
+    assert median_interval(times) == (680, 640, 730)
+    grid = Range(0, inf, step=10)
+    assert median_interval(times, within=grid) == bootstrap(median, times, within=grid)
+    assert median_interval(times, within=grid) == (680, 670, 690)
+
+
+@pytest.mark.parametrize(
+    ("exact", "read"),
+    [
+        ((0.49612, 0.49518, 0.49705), (0.4961, 0.4951, 0.4971)),
+        ((23004, 18211, 29950), (23000, 18000, 30000)),
+        ((1, 0.76727, 1), (1, 0.7, 1)),
+        ((0.3, 0.29, 0.31), (0.3, 0.29, 0.31)),
+        ((inf, 12345, inf), (inf, 12300, inf)),
+        ((3.125, 3.125, 3.125), (3.125, 3.125, 3.125)),
+    ],
+)
+def test_figures_are_rounded_to_what_the_interval_supports(exact, read):
+    assert rounded(Interval(*exact)) == read
+
+
+@pytest.mark.parametrize(("seen", "verdict"), [(2800, "inconclusive"), (90_000, "fails")])
+def test_a_range_too_wide_to_test_never_holds(seen, verdict):
+    claim = Prediction("", "", 2784, 337, 23_004).judge(Interval(seen, seen - 50, seen + 50))
+    assert claim.verdict == verdict
+    assert ("too wide" in claim.reason) == (verdict == "inconclusive")

@@ -4,7 +4,6 @@ the main table."""
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
-from functools import partial
 from itertools import accumulate, starmap
 
 import networkx as nx
@@ -25,7 +24,7 @@ from xcs_sim.drawing import (
 from xcs_sim.experiments.sweep import Arm
 from xcs_sim.results import TIMES
 from xcs_sim.validation.ranking import Ranking, centres, lower_is_better, samples
-from xcs_sim.validation.statistics import bootstrap
+from xcs_sim.validation.summaries import centre_interval
 from xcs_theory.formats.latex import escaped
 
 MOST_IN_A_DIAGRAM = 12
@@ -97,7 +96,10 @@ def size_figure(problems: Problems, sizes: Mapping[int, int], measure: str) -> F
     arms = problems[groups[0]][: len(COLOURS)]
     figure, (axes,) = panels(1, height=4 + 0.1 * sum(_wrapped(a.label).count("\n") for a in arms))
     for series, arm in enumerate(arms):
-        intervals = [bootstrap(partial(centres, measure=measure), v) for v in values[:, series]]
+        intervals = [
+            centre_interval(v, measure, problems[g][series].results.experiment)
+            for g, v in zip(groups, values[:, series], strict=True)
+        ]
         centre, low, high = np.array(intervals).T
         colour, reached = COLOURS[series], np.isfinite(centre)
         x = places * 1.025 ** (series - (len(arms) - 1) / 2)

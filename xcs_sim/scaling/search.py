@@ -15,6 +15,7 @@ from xcs_sim.scaling.estimates import SHARE, threshold_interval
 from xcs_sim.scaling.members import Member
 from xcs_sim.validation.claims import finite, span
 from xcs_sim.validation.statistics import Interval, Sample, median_interval
+from xcs_sim.validation.summaries import range_of
 
 Runner = Callable[[Sequence[Experiment]], list[Results]]
 HEADROOM = 16
@@ -67,7 +68,8 @@ class Size:
         if not self.fresh:
             return Interval(math.nan, 0, math.inf)
         experiment = self.member.experiment
-        middle, low, high = median_interval(times_of(self.fresh[doubled]), confidence)
+        within = range_of(f"{experiment.until}_at", experiment)
+        middle, low, high = median_interval(times_of(self.fresh[doubled]), confidence, within)
         # `solved_at` cannot go below its window, so a time there may stand for any shorter one.
         window = MAZE_WINDOW if experiment.problem.transitions else WINDOW
         at_floor = low <= (window if experiment.until == "solved" else 0)

@@ -10,7 +10,9 @@ from scipy import special
 
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.validation.statistics import (
+    ANY,
     Interval,
+    Range,
     Sample,
     bootstrap,
     mean_interval,
@@ -53,10 +55,11 @@ def contrast(weights: Sequence[float], samples: Sequence[Sample], confidence: fl
     return Interval(estimate, estimate - half, estimate + half)
 
 
-def level(sample: Sample, confidence: float) -> Interval:
+def level(sample: Sample, confidence: float, within: Range = ANY) -> Interval:
+    """A share or a percentage gives its range as `within`."""
     if len(sample) < _FEWEST_FOR_A_MEAN:
         return _unbounded(float(sample.mean()) if len(sample) else math.nan)
-    return mean_interval(sample, confidence)
+    return mean_interval(sample, confidence, within)
 
 
 def difference(first: Sample, second: Sample, confidence: float) -> Interval:
@@ -143,4 +146,4 @@ def smallest_step(samples: Sequence[Sample], confidence: float) -> Interval:
 def mean_cells(sample: Sample) -> tuple[float, float | None]:
     """A mean and the half-width of its 95% interval, rounded for a table."""
     estimate, low, _ = mean_interval(sample)
-    return float(f"{estimate:.4g}"), float(f"{estimate - low:.2g}") if len(sample) > 1 else None
+    return float(f"{estimate:.4g}"), float(f"{estimate - low:.2g}") if low > -math.inf else None

@@ -14,7 +14,15 @@ from xcs_sim.results import TIMES, RunResult
 from xcs_sim.tuning.aim import Aim
 from xcs_sim.tuning.race import FIRST_FRESH, Candidate
 from xcs_sim.validation.claims import finite, span
-from xcs_sim.validation.statistics import Interval, bootstrap, median, median_interval
+from xcs_sim.validation.statistics import (
+    SHARE,
+    Interval,
+    Range,
+    bootstrap,
+    median,
+    median_interval,
+    rounded,
+)
 from xcs_theory.display import html_table
 from xcs_theory.problems.problem import Problem
 
@@ -22,6 +30,7 @@ SETTING_HEADER = ("parameter", "advised", "tuned")
 MEASURE_HEADER = ("median on fresh seeds", "advised", "95% interval", "tuned", "95% interval")
 # Fewer give a median no 95% interval.
 FEWEST_RUNS = 6
+_STEPS = {"mastered_at": 10}
 _UNKNOWN = Interval(math.nan, -math.inf, math.inf)
 
 
@@ -41,7 +50,8 @@ class Entrant:
         if measure == "cost":
             return median_interval(self.aim.costs(self.runs))
         values = (getattr(run, measure) for run in self.runs)
-        return median_interval([math.inf if value is None else value for value in values])
+        within = SHARE if measure == "specificity" else Range(0, step=_STEPS.get(measure, 1))
+        return median_interval([math.inf if v is None else v for v in values], within=within)
 
     @property
     def measures(self) -> tuple[str, ...]:
@@ -138,7 +148,7 @@ class Tuning:
 
     def measure_rows(self) -> list[tuple[object, ...]]:
         def cells(entrant: Entrant, measure: str) -> tuple[object, ...]:
-            estimate, low, high = entrant.median(measure)
+            estimate, low, high = rounded(entrant.median(measure))
             return "not reached" if estimate == math.inf else finite(estimate), span(low, high)
 
         advised, tuned = self.advised, self.tuned

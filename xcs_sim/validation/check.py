@@ -15,13 +15,22 @@ from xcs_sim.prediction.bounds import estimated_error
 from xcs_sim.prediction.guides import caveats, guide_for
 from xcs_sim.prediction.model import shipped
 from xcs_sim.validation.baseline import Baseline, q_learning
-from xcs_sim.validation.claims import Claim, claims_html
+from xcs_sim.validation.claims import Claim, Prediction, claims_html
 from xcs_sim.validation.expectations import CONFIDENCE as CONFIDENCE
 from xcs_sim.validation.expectations import Expectation, expect
 from xcs_sim.validation.sequential import cost_of_generalising, expect_sequential, observe_states
 from xcs_sim.validation.sizing import sized_settings, sized_trials
 from xcs_sim.validation.states import States
-from xcs_sim.validation.statistics import Interval, mean_interval, median_interval, share_interval
+from xcs_sim.validation.statistics import (
+    ANY,
+    POSITIVE,
+    SHARE,
+    Interval,
+    mean_interval,
+    median_interval,
+    share_interval,
+)
+from xcs_sim.validation.summaries import range_of
 from xcs_sim.validation.supervised import expect_supervised, observe_supervised
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.problems.problem import Problem
@@ -142,44 +151,55 @@ def check(
     observed = _observations(results) | observe(results)
     for prediction, measure in expectation.probes:
         measured = [measure(seed, run) for run in range(min(runs, RUNS))]
-        observed[prediction.id] = mean_interval(measured, CONFIDENCE)
+        observed[prediction.id] = mean_interval(measured, CONFIDENCE, POSITIVE)
     states, baseline, found = None, None, []
     if analysis.difficulty:
         states, baseline = States.of(results, analysis.difficulty), q_learning(experiment)
         observed |= observe_states(results, states)
         found = [states.where_it_breaks(), cost_of_generalising(results, baseline)]
-    claims = tuple(p.judge(observed[p.id]) for p in expectation.predictions)
+    claims = tuple(
+        _time_claim(p, results) if p.id == "mastered_at" else p.judge(observed[p.id])
+        for p in expectation.predictions
+    )
     notes = (*found, *expectation.notes, *advised, *caveats(parameters))
     return Check(analysis, expectation.analysis, results, claims, notes, states, baseline)
 
 
 def _observations(results: Results) -> dict[str, Interval]:
     """The statistics that any learner has, each with its interval over runs."""
-    established = mean_interval(results.values("percent_established"), CONFIDENCE)
+
+    def mean(measure: str) -> Interval:
+        within = range_of(measure, results.experiment)
+        return mean_interval(results.values(measure), CONFIDENCE, within)
+
+    established = mean("percent_established")
     whole = int((results.values("percent_established") == 100).sum())
     mastered = int(np.isfinite(results.values("mastered_at")).sum())
     classes = [run.class_performance for run in results.runs if run.class_performance]
     worst = [min(share for share in shares if share is not None) for shares in classes]
     return {
-        "class-performance": mean_interval(worst, CONFIDENCE),
-        "performance": mean_interval(results.values("performance"), CONFIDENCE),
+        "class-performance": mean_interval(worst, CONFIDENCE, SHARE),
+        "performance": mean("performance"),
         "mastery": share_interval(mastered, len(results.runs), CONFIDENCE),
-        "mastered_at": _median_time(results),
         "established": established,
         "not-established": share_interval(whole, len(results.runs), CONFIDENCE),
         "ceiling": established,
-        "specificity": mean_interval(results.values("specificity"), CONFIDENCE),
+        "specificity": mean("specificity"),
     }
 
 
-def _median_time(results: Results) -> Interval:
+def _time_claim(prediction: Prediction, results: Results) -> Claim:
     """The model predicts the median of a few runs, so its interval already allows for their noise.
-    With at least that many runs, an interval here too would count the noise twice."""
-    time = median_interval(results.values("mastered_at"), CONFIDENCE)
-    if len(results.runs) >= shipped()["provenance"]["runs"]:
-        time = Interval(time.estimate, time.estimate, time.estimate)
+    With at least that many runs, judging an interval here too would count the noise twice."""
+    times, experiment = results.values("mastered_at"), results.experiment
+    within = range_of("mastered_at", experiment, min(np.median(times), experiment.horizon))
+    time = median_interval(times, CONFIDENCE, within)
     # All that a censored run shows is that its time lies past the end.
-    return time._replace(low=min(time.low, results.experiment.horizon))
+    time = time._replace(low=min(time.low, experiment.horizon))
+    if len(times) < shipped()["provenance"]["runs"]:
+        return prediction.judge(time)
+    note = "The median itself is judged, since the range already allows for its noise."
+    return Claim(prediction, time, note, (min(time.estimate, experiment.horizon), time.estimate))
 
 
 def _payoff_gaps(results: Results) -> dict[str, Interval]:
@@ -218,7 +238,9 @@ def _payoff_gaps(results: Results) -> dict[str, Interval]:
                     float(np.average(gap[chosen], weights=rules["numerosity"][chosen])) / scale
                 )
     return {
-        "prediction": mean_interval(prediction_gaps, CONFIDENCE),
+        "prediction": mean_interval(
+            prediction_gaps, CONFIDENCE, ANY if problem.noisy else POSITIVE
+        ),
         "error": mean_interval(error_gaps, CONFIDENCE),
     }
 

@@ -5,12 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from xcs_sim.validation.statistics import Interval
+from xcs_sim.validation.statistics import Alike, Interval, rounded, short
 from xcs_theory.display import cell, html_table
 
 Verdict = Literal["holds", "fails", "inconclusive"]
 Source = Literal["paper", "ours"]
 CLAIM_HEADER = ("claim", "verdict", "predicted", "holds if within", "observed", "interval")
+
+# A range that would pass a value this many times the predicted one is too wide to test it.
+WIDEST = 5
 
 
 def finite(value: float | None) -> float | None:
@@ -40,17 +43,28 @@ class Prediction:
     source: Source = "ours"
     section: str = ""
 
+    @property
+    def too_wide(self) -> bool:
+        return self.low > 0 and 0 < WIDEST * (self.predicted or 0) < self.high < math.inf
+
     def judge(self, observed: Interval, note: str = "") -> "Claim":
-        return Claim(self, observed, note)
+        claim, value = Claim(self, observed, note), observed.estimate
+        if isinstance(observed, Alike) and claim.verdict == "inconclusive":
+            note = note or "Every run gave this value, so it is judged as the median run's."
+            claim = Claim(self, Interval(value, -math.inf, math.inf), note, (value, value))
+        return claim
 
 
 @dataclass(frozen=True)
 class Claim:
-    """It holds if the whole interval lies in the predicted range, and fails if none of it does."""
+    """It holds if the whole interval lies in the predicted range, and fails if none of it does. A
+    range that is too wide can fail, but never hold. Where other ends than the interval's are
+    `judged`, the `note` says why."""
 
     prediction: Prediction
     observed: Interval
     note: str = ""
+    judged: tuple[float, float] | None = None
 
     @property
     def id(self) -> str:
@@ -58,19 +72,38 @@ class Claim:
 
     @property
     def verdict(self) -> Verdict:
-        wanted, seen = self.prediction, self.observed
-        if math.isnan(seen.estimate):
+        wanted, (low, high) = self.prediction, self.judged or self.observed[1:]
+        if math.isnan(self.observed.estimate):
             return "inconclusive"
-        if wanted.low <= seen.low and seen.high <= wanted.high:
+        if wanted.low <= low and high <= wanted.high and not wanted.too_wide:
             return "holds"
-        return "fails" if seen.high < wanted.low or wanted.high < seen.low else "inconclusive"
+        return "fails" if high < wanted.low or wanted.high < low else "inconclusive"
+
+    @property
+    def reason(self) -> str:
+        """Why the claim is inconclusive; nothing, if it is not."""
+        wanted = self.prediction
+        if self.verdict != "inconclusive":
+            return ""
+        if math.isnan(self.observed.estimate):
+            return "not measured"
+        if wanted.predicted and wanted.too_wide:
+            factor = wanted.high / wanted.predicted
+            return f"too wide to test: {factor:.1f} times the prediction would pass"
+        if self.observed.estimate == math.inf:
+            return "the runs ended too soon"
+        return "too few runs: the interval crosses the range's end"
 
     def row(self) -> tuple[object, ...]:
-        """The cells under CLAIM_HEADER."""
-        wanted, seen = self.prediction, self.observed
+        """The cells under CLAIM_HEADER, rounded unless the statistic is exact."""
+        wanted, seen = self.prediction, rounded(self.observed)
+        figure = float if seen.low == seen.high < math.inf else short
+        predicted = wanted.predicted and figure(wanted.predicted)
         observed = "not reached" if seen.estimate == math.inf else finite(seen.estimate)
-        accepted, interval = span(wanted.low, wanted.high), span(seen.low, seen.high)
-        return self.id, self.verdict, wanted.predicted, accepted, observed, interval
+        accepted, interval = span(figure(wanted.low), figure(wanted.high)), span(*seen[1:])
+        if self.judged and interval == "any":
+            interval = "all runs alike"
+        return self.id, self.verdict, predicted, accepted, observed, interval
 
     def to_dict(self) -> dict[str, Any]:
         wanted, seen = self.prediction, self.observed
@@ -84,6 +117,7 @@ class Claim:
             "observed": finite(seen.estimate),
             "interval": [finite(seen.low), finite(seen.high)],
             "verdict": self.verdict,
+            "reason": self.reason or None,
             "note": self.note or None,
         }
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from xcs_sim.experiments.sweep import Arm
 from xcs_sim.results import TIMES
 from xcs_sim.validation.claims import finite, span
-from xcs_sim.validation.statistics import Interval
+from xcs_sim.validation.statistics import Interval, rounded
 from xcs_sim.validation.summaries import Summary, compare, summarise
 
 COMPARISON_HEADER = (
@@ -32,13 +32,13 @@ class Comparison(NamedTuple):
 
     def readable(self) -> tuple[object, ...]:
         """The cells under READABLE_HEADER."""
-        change = self.difference
+        change = self.difference and rounded(self.difference)
         difference = (finite(change.estimate), span(*change[1:])) if change else (None, None)
         return *summary_cells(self.summary), *difference, self.effect_size
 
 
 def summary_cells(summary: Summary) -> tuple[object, ...]:
-    estimate, low, high = summary.centre
+    estimate, low, high = rounded(summary.centre)
     censored = summary.censored if summary.measure in TIMES else None
     return "not reached" if finite(estimate) is None else estimate, span(low, high), censored
 

@@ -11,7 +11,7 @@ from xcs_sim.validation import expectations as xcs
 from xcs_sim.validation.baseline import Baseline
 from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.states import States, wander
-from xcs_sim.validation.statistics import Interval, mean_interval, share_interval
+from xcs_sim.validation.statistics import POSITIVE, SHARE, Interval, mean_interval, share_interval
 from xcs_theory.analysis import Analysis
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.difficulty.sequential import Difficulty
@@ -106,8 +106,8 @@ def observe_states(results: Results, states: States) -> dict[str, Interval]:
     return {
         "solved": solved,
         "not-solved": solved,
-        "chain": mean_interval(states.right.mean(axis=1), xcs.CONFIDENCE),
-        "values": mean_interval(misses, xcs.CONFIDENCE),
+        "chain": mean_interval(states.right.mean(axis=1), xcs.CONFIDENCE, SHARE),
+        "values": mean_interval(misses, xcs.CONFIDENCE, POSITIVE),
     }
 
 

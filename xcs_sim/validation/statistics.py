@@ -18,15 +18,60 @@ class Interval(NamedTuple):
     high: float
 
 
-def mean_interval(values: ArrayLike, confidence: float = 0.95) -> Interval:
-    """Student's interval; unbounded for fewer than two values."""
+class Alike(Interval):
+    """The mean's interval where every run gave one value, and the runs are enough to show, at the
+    same confidence, that it is the median run's."""
+
+
+class Range(NamedTuple):
+    """The values that a measure can take. If they lie on a grid, `step` is its spacing."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    step: float = 0.0
+
+    def cut(self, estimate: float, low: float, high: float) -> Interval:
+        return Interval(*np.clip([estimate, low, high], self.low, self.high).tolist())
+
+
+ANY, POSITIVE, SHARE, PERCENT = Range(), Range(0), Range(0, 1), Range(0, 100)
+
+
+def coincide(low: float, high: float) -> bool:
+    """Whether two finite values differ by no more than rounding."""
+    return math.isfinite(low) and math.isclose(low, high, rel_tol=1e-12, abs_tol=1e-15)
+
+
+def mean_interval(values: ArrayLike, confidence: float = 0.95, within: Range = ANY) -> Interval:
+    """Student's interval, cut to `within`; unbounded for fewer than two values.
+
+    Equal values say nothing of the spread. They bound only the chance that a run differs, and such
+    a run may lie anywhere `within`.
+    """
     sample = np.asarray(values, dtype=float)
     if len(sample) < 2:
         return Interval(float(sample[0]) if len(sample) else math.nan, -math.inf, math.inf)
-    mean = float(sample.mean())
-    spread = special.stdtrit(len(sample) - 1, (1 + confidence) / 2) * sample.std(ddof=1)
+    mean, tail = float(sample.mean()), (1 - confidence) / 2
+    if coincide(sample.min(), sample.max()):
+        differs = 1 - tail ** (1 / len(sample))
+        bounds = within.cut(mean, *(mean + differs * (end - mean) for end in within[:2]))
+        return Alike(*bounds) if differs <= 0.5 else bounds
+    spread = special.stdtrit(len(sample) - 1, 1 - tail) * sample.std(ddof=1)
     half = float(spread) / math.sqrt(len(sample))
-    return Interval(mean, mean - half, mean + half)
+    return within.cut(mean, mean - half, mean + half)
+
+
+def _opened(found: Interval, seen: Sample, within: Range) -> Interval:
+    """Ties can close an interval to a point. It then reaches a step of the grid each way or, with
+    no grid, the nearest other value `seen`."""
+    estimate, low, high = found
+    if not coincide(low, high):
+        return found if low == -math.inf == -high else within.cut(*found)
+    if within.step:
+        return within.cut(estimate, low - within.step, high + within.step)
+    others = seen[~np.isclose(seen, low, rtol=1e-12, atol=1e-15)]
+    below, above = others[others < low], others[others > high]
+    return within.cut(estimate, below.max(initial=-np.inf), above.min(initial=np.inf))
 
 
 def share_interval(successes: int, count: int, confidence: float = 0.95) -> Interval:
@@ -43,17 +88,20 @@ def median(values: Sample, axis: int = -1) -> Sample:
     return result
 
 
-def median_interval(values: ArrayLike, confidence: float = 0.95) -> Interval:
+def median_interval(values: ArrayLike, confidence: float = 0.95, within: Range = ANY) -> Interval:
     """The exact interval from order statistics, which holds for any distribution."""
     sample = np.sort(np.asarray(values, dtype=float))
     count = len(sample)
     outside = int((special.bdtr(np.arange(count), count, 0.5) <= (1 - confidence) / 2).sum())
     low, high = (sample[outside - 1], sample[-outside]) if outside else (-math.inf, math.inf)
-    return Interval(float(median(sample)), float(low), float(high))
+    return _opened(Interval(float(median(sample)), float(low), float(high)), sample, within)
 
 
 def bootstrap(
-    statistic: Callable[..., Sample], *samples: Sample, confidence: float = 0.95
+    statistic: Callable[..., Sample],
+    *samples: Sample,
+    confidence: float = 0.95,
+    within: Range = ANY,
 ) -> Interval:
     """The percentile interval, resampling each sample on its own, with a fixed seed.
 
@@ -75,7 +123,7 @@ def bootstrap(
         )
     low = np.quantile(np.where(np.isnan(draws), -np.inf, draws), tail, method="lower")
     high = np.quantile(np.where(np.isnan(draws), np.inf, draws), 1 - tail, method="higher")
-    return Interval(estimate, float(low), float(high))
+    return _opened(Interval(estimate, float(low), float(high)), draws, within)
 
 
 def superiority(first: Sample, second: Sample) -> float:
@@ -84,3 +132,25 @@ def superiority(first: Sample, second: Sample) -> float:
     ordered = np.sort(second)
     ranks = np.searchsorted(ordered, first, "left") + np.searchsorted(ordered, first, "right")
     return float(ranks.mean() / (2 * len(second)))
+
+
+def rounded(interval: Interval) -> Interval:
+    """For reading: to the first digit in which the estimate is uncertain, or the second if the
+    first is a 1, with the ends rounded outward. An exact value is left as it is."""
+    estimate, low, high = interval
+    if low == high:
+        return interval
+    if not math.isfinite(high - low + estimate):
+        return Interval(*map(short, interval))
+    sides = [side for side in (estimate - low, high - estimate) if side > 0]
+    digits = -math.floor(math.log10(max(min(sides), (high - low) / 10) / 2))
+    # The inner rounding keeps 0.29 * 100, which is just short of 29, from going down to 28.
+    ends = math.floor(round(low * 10**digits, 6)), math.ceil(round(high * 10**digits, 6))
+    return Interval(
+        round(float(estimate), digits) + 0.0, *(round(end * 10.0**-digits, digits) for end in ends)
+    )
+
+
+def short(value: float) -> float:
+    """Three significant digits, for a figure that has no interval to say how many it deserves."""
+    return float(f"{value:.3g}")

@@ -1,5 +1,6 @@
 """An experiment's runs in a few numbers, and as tidy rows."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from functools import partial
@@ -7,11 +8,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcs_sim.experiments.experiment import Results
+from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.kernel.state import CURVES
+from xcs_sim.layout import MAZE_WINDOW, WINDOW
 from xcs_sim.results import MEASURES, TIMES
 from xcs_sim.validation.claims import finite
-from xcs_sim.validation.statistics import Interval, Sample, bootstrap, median, superiority
+from xcs_sim.validation.statistics import (
+    ANY,
+    PERCENT,
+    SHARE,
+    Interval,
+    Range,
+    Sample,
+    bootstrap,
+    coincide,
+    mean_interval,
+    median,
+    superiority,
+)
 
 BAND = (10, 90)
 CURVE_HEADER = ("trial", "curve", "mean", f"percentile_{BAND[0]}", f"percentile_{BAND[1]}")
@@ -35,11 +49,38 @@ def measured(results: Results) -> list[str]:
     return [*(measure for measure in MEASURES if measure not in absent), *results.class_measures]
 
 
+def range_of(measure: str, experiment: Experiment, near: float = 0) -> Range:
+    """The values that a measure can take, with a time's grid as it is `near` some trial."""
+    process = experiment.problem.transitions
+    if measure == "solved_at":
+        return Range(MAZE_WINDOW if process else WINDOW, math.inf, 1)
+    if measure in TIMES:
+        step = max(10, near // 100) if measure == "mastered_at" else experiment.record_every
+        return Range(0, math.inf, step)
+    if measure == "performance" and process:
+        return Range(1, experiment.parameters.max_steps) if process.scored_by == "steps" else ANY
+    if measure == "macroclassifiers":
+        return Range(0, experiment.parameters.population_size)
+    return PERCENT if measure.startswith("percent_") else SHARE
+
+
+def centre_interval(
+    values: Sample, measure: str, experiment: Experiment, confidence: float = 0.95
+) -> Interval:
+    """The bootstrap's interval or, for the mean of equal values, what their range allows."""
+    within = range_of(measure, experiment, values[np.isfinite(values)].max(initial=0))
+    if measure not in TIMES and coincide(values.min(), values.max()):
+        return mean_interval(values, confidence, within)
+    return bootstrap(partial(_centre, measure), values, confidence=confidence, within=within)
+
+
 def summarise(results: Results) -> list[Summary]:
     samples = {measure: results.values(measure) for measure in measured(results)}
     return [
-        Summary(measure, bootstrap(partial(_centre, measure), values), int(np.isinf(values).sum()))
-        for measure, values in samples.items()
+        Summary(
+            name, centre_interval(values, name, results.experiment), int(np.isinf(values).sum())
+        )
+        for name, values in samples.items()
     ]
 
 
@@ -52,6 +93,11 @@ def compare(results: Results, baseline: Results, measure: str) -> tuple[Interval
         for v in (results.values(measure), baseline.values(measure))
     )
     difference = bootstrap(lambda a, b: _centre(measure, a) - _centre(measure, b), first, second)
+    if all(coincide(values.min(), values.max()) for values in (first, second)):
+        # No resample differs, so each arm's own interval takes half of the 5%.
+        a = centre_interval(first, measure, results.experiment, 0.975)
+        b = centre_interval(second, measure, baseline.experiment, 0.975)
+        difference = Interval(difference.estimate, a.low - b.high, a.high - b.low)
     return difference, superiority(first, second)
 
 

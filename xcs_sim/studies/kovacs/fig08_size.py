@@ -21,7 +21,7 @@ from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most, pa
 from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
 from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, curves_table
-from xcs_sim.validation.statistics import Interval, share_interval
+from xcs_sim.validation.statistics import PERCENT, Interval, share_interval
 from xcs_theory.suites.suite import suite
 
 Runs = dict[int, Results]
@@ -147,7 +147,11 @@ STUDY = Study(
             "lowest mean final %[O] of a function",
             at_least(95),
             lambda runs, c: least(
-                [partial(level, r.values("percent_optimal")) for r in runs.values()], c
+                [
+                    partial(level, r.values("percent_optimal"), within=PERCENT)
+                    for r in runs.values()
+                ],
+                c,
             ),
         ),
         Criterion(

@@ -11,7 +11,7 @@ from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, under
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
-from xcs_sim.validation.statistics import Interval, median_interval
+from xcs_sim.validation.statistics import SHARE, Interval, median_interval
 
 TRIALS = 200_000
 _SMALL_RATE = "XCS, beta 0.01"
@@ -30,7 +30,7 @@ def _arms(lab: Lab, **settings: Any) -> dict[str, Experiment]:
 
 
 def _final(label: str, arms: Arms, confidence: float) -> Interval:
-    return level(at_the_end(arms[label], "performance"), confidence)
+    return level(at_the_end(arms[label], "performance"), confidence, SHARE)
 
 
 _REMARKS = (

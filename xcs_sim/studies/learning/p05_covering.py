@@ -7,7 +7,7 @@ from xcs_sim.studies.criteria import at_least, at_most
 from xcs_sim.studies.learning import setup
 from xcs_sim.studies.learning.series import USUAL, Chart, Data, Margin, Panel, Series, at_place
 from xcs_sim.studies.study import Lab, Remark, Study
-from xcs_sim.validation.statistics import Sample
+from xcs_sim.validation.statistics import SHARE, Sample
 from xcs_theory.symbolic.learning import ACTION_COVERED, INPUT_COVERED
 
 _SPECIFICITIES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
@@ -49,12 +49,12 @@ def _gather(lab: Lab) -> Data:
         shares = np.array([_covered(found[length, s], random) for s in _SPECIFICITIES])
         by_any = [INPUT_COVERED(N=size, l=length, s=s) for s in _SPECIFICITIES]
         by_one = [ACTION_COVERED(N=size, l=length, n=2, s=s) for s in _SPECIFICITIES]
-        data[label] = Series(_SPECIFICITIES, shares[:, 0], by_one)
+        data[label] = Series(_SPECIFICITIES, shares[:, 0], by_one, within=SHARE)
         if label == _ACTION:
             data[label] = data[label]._replace(usual=by_any)
-            data[_INPUT] = Series(_SPECIFICITIES, shares[:, 1], by_any)
+            data[_INPUT] = Series(_SPECIFICITIES, shares[:, 1], by_any, within=SHARE)
     learnt = [found[0, s].values("performance") for s in _SPECIFICITIES]
-    return data | {_LEARNT: Series(_SPECIFICITIES, learnt, None)}
+    return data | {_LEARNT: Series(_SPECIFICITIES, learnt, None, within=SHARE)}
 
 
 _REMARKS = (

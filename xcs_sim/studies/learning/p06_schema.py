@@ -6,6 +6,7 @@ from xcs_sim.results import RunResult
 from xcs_sim.studies.learning import setup
 from xcs_sim.studies.learning.series import Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.study import Lab, Remark, Study
+from xcs_sim.validation.statistics import SHARE
 from xcs_theory.symbolic.learning import SCHEMA_PRESENT
 
 _LENGTH, _SIZE, _PLACINGS = 30, 1000, 30
@@ -44,6 +45,7 @@ def _gather(lab: Lab) -> Data:
             _ORDERS,
             np.array([[_present_share(run, k, random) for run in results.runs] for k in _ORDERS]),
             [SCHEMA_PRESENT(N=_SIZE, k=k, n=2, s=specificity) for k in _ORDERS],
+            within=SHARE,
         )
     return data
 

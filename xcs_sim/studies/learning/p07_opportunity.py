@@ -6,6 +6,7 @@ from xcs_sim.studies.learning import setup
 from xcs_sim.studies.learning.series import USUAL, Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.learning.setup import Start
 from xcs_sim.studies.study import Lab, Remark, Study
+from xcs_sim.validation.statistics import SHARE
 from xcs_theory.symbolic.learning import OPPORTUNITY, REPRODUCTIVE_BOUND
 
 _LENGTH, _SIZE, _EACH, _SPECIFICITY = 20, 4000, 700, 0.5
@@ -47,12 +48,13 @@ def _gather(lab: Lab) -> Data:
     chances = [OPPORTUNITY(N=_SIZE, n=2, k=k) for k in _ORDERS]
     given = [{"k": k, "l": _LENGTH, "n": 2, "s": _SPECIFICITY} for k in _SCHEMATA]
     return {
-        **{arm: Series(_ORDERS, found[arm].T, chances) for arm in (_EVERY, _SELDOM)},
+        **{arm: Series(_ORDERS, found[arm].T, chances, within=SHARE) for arm in (_EVERY, _SELDOM)},
         _CARRIERS: Series(
             _SCHEMATA,
             found[_CARRIERS].T,
             [(_SIZE + 2) / (REPRODUCTIVE_BOUND(**values) + 2) for values in given],
             [_SIZE / REPRODUCTIVE_BOUND.as_usual(**values) for values in given],
+            within=SHARE,
         ),
     }
 

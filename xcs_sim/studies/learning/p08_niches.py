@@ -4,6 +4,7 @@ from xcs_sim.studies.contrasts import during
 from xcs_sim.studies.learning import setup
 from xcs_sim.studies.learning.series import USUAL, Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.study import Lab, Remark, Study
+from xcs_sim.validation.statistics import SHARE
 from xcs_theory.symbolic.learning import NICHE_LOSS_WITH_COVERING
 
 _NICHES, _SETTLED = 128, 10_000
@@ -38,6 +39,7 @@ def _gather(lab: Lab) -> Data:
             ],
             [NICHE_LOSS_WITH_COVERING(**values) for values in given],
             [NICHE_LOSS_WITH_COVERING.as_usual(**values) for values in given],
+            within=SHARE,
         )
         for label in _ARMS
     }

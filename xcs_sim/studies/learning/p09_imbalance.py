@@ -8,6 +8,7 @@ from xcs_sim.studies.learning import setup
 from xcs_sim.studies.learning.series import USUAL, Chart, Data, Margin, Panel, Series, at_place
 from xcs_sim.studies.learning.setup import REWARD, Start
 from xcs_sim.studies.study import Lab, Remark, Study
+from xcs_sim.validation.statistics import SHARE
 from xcs_theory.symbolic.learning import HIDING_IMBALANCE, IMBALANCE_ERROR
 from xcs_theory.symbolic.learning_values import hidden_share
 
@@ -43,6 +44,7 @@ def _gather(lab: Lab) -> Data:
             hidden,
             [hidden_share(i / (1 + i), _BETA, _TOLERANCE, REWARD) for i in _RATIOS],
             [float(i > threshold) for i in _RATIOS],
+            within=SHARE,
         ),
     }
     sizes = {"runs": lab.size(20, 1), "trials": 30_000, "keep_population": True}
@@ -58,7 +60,7 @@ def _gather(lab: Lab) -> Data:
             [_overgeneral_share(run, i.bit_length()) for run in evolved[beta, i].runs]
             for i in _RATIOS
         ]
-        data[label] = Series(_RATIOS, np.array(shares), None)
+        data[label] = Series(_RATIOS, np.array(shares), None, within=SHARE)
     return data
 
 

@@ -10,6 +10,7 @@ from xcs_sim.studies.learning import setup
 from xcs_sim.studies.learning.series import Chart, Data, Margin, Panel, Series, at_place
 from xcs_sim.studies.learning.setup import REWARD, Start
 from xcs_sim.studies.study import Lab, Remark, Study
+from xcs_sim.validation.statistics import SHARE
 from xcs_theory.symbolic.learning import ACCURATE_ERROR, INACCURATE_ERROR
 from xcs_theory.symbolic.learning_values import separating_settings
 
@@ -65,6 +66,7 @@ def _gather(lab: Lab) -> Data:
             _THRESHOLDS,
             [trusted[arm, t] for t in _THRESHOLDS],
             [1.0] * len(_THRESHOLDS) if arm == _ACCURATE else None,
+            within=SHARE,
         )
     return data
 

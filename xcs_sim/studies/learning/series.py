@@ -10,11 +10,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from xcs_sim.drawing import COLOURS, MARKERS, log_ticks, panels
-from xcs_sim.studies.contrasts import farthest_from_zero, level
+from xcs_sim.studies.contrasts import Estimate, farthest_from_zero, level
 from xcs_sim.studies.criteria import Accepted, Criterion, at_most
 from xcs_sim.studies.study import Exhibit, Plot, Sheet
-from xcs_sim.validation.claims import Prediction
-from xcs_sim.validation.statistics import Interval, Sample, mean_interval
+from xcs_sim.validation.claims import Prediction, finite
+from xcs_sim.validation.statistics import ANY, Interval, Range, Sample, mean_interval
 
 DERIVED, USUAL = "derived", "usual form"
 _CAPTION = (
@@ -30,6 +30,10 @@ class Series(NamedTuple):
     samples: Sequence[Sample] | Sample
     predicted: Sequence[float] | None
     usual: Sequence[float] | None = None
+    within: Range = ANY
+
+    def interval(self, sample: Sample) -> Interval:
+        return mean_interval(sample, within=self.within)
 
 
 Data = Mapping[str, Series]
@@ -44,10 +48,12 @@ class Margin(NamedTuple):
     def __str__(self) -> str:
         return f"{self.size:.0%}" if self.relative else f"{self.size:g}"
 
-    def gaps(self, series: Series, usual: bool = False) -> Iterator[tuple[float, Sample]]:
+    def gaps(self, series: Series, usual: bool = False) -> Iterator[tuple[float, Estimate]]:
         wanted = (series.usual if usual else series.predicted) or ()
         for place, sample, value in zip(series.places, series.samples, wanted, strict=True):
-            yield place, (sample - value) / (value if self.relative else 1)
+            unit = value if self.relative else 1
+            within = Range(*sorted((end - value) / unit for end in series.within[:2]))
+            yield place, partial(level, (sample - value) / unit, within=within)
 
 
 class Panel(NamedTuple):
@@ -72,7 +78,8 @@ def at_place(
     label, place = point
 
     def measure(data: Data, confidence: float) -> Interval:
-        return level(data[label].samples[data[label].places.index(place)], confidence)
+        series = data[label]
+        return level(series.samples[series.places.index(place)], confidence, series.within)
 
     return Criterion(name, source, statement, statistic, rule, measure)
 
@@ -81,7 +88,7 @@ def _draw(axes: Axes, panel: Panel, data: Data) -> None:
     shown = [data[label] for label in panel.labels]
     shared = len({(*s.places, *s.predicted) for s in shown if s.predicted}) == 1
     for number, (label, series) in enumerate(zip(panel.labels, shown, strict=True)):
-        mean, low, _ = np.array([mean_interval(sample) for sample in series.samples]).T
+        mean, low, high = np.array(list(map(series.interval, series.samples))).T
         if "y" in panel.logarithmic:
             mean[mean <= 0] = np.nan
         colour = COLOURS[number]
@@ -90,7 +97,7 @@ def _draw(axes: Axes, panel: Panel, data: Data) -> None:
         axes.errorbar(
             series.places,
             mean,
-            np.maximum(mean - low, 0),
+            np.nan_to_num([mean - low, high - mean], posinf=0).clip(0),
             color=colour,
             ls="",
             marker=MARKERS[number],
@@ -110,9 +117,7 @@ def _draw(axes: Axes, panel: Panel, data: Data) -> None:
 def _ranges(series: Series, margin: Margin, usual: bool) -> list[str]:
     """The places at which the prediction holds, and those at which it fails, in words."""
     allowed = Prediction("", "", 0, -margin.size, margin.size)
-    verdicts = [
-        (p, allowed.judge(level(gap, 0.95)).verdict) for p, gap in margin.gaps(series, usual)
-    ]
+    verdicts = [(p, allowed.judge(gap(0.95)).verdict) for p, gap in margin.gaps(series, usual)]
     spans: dict[str, list[str]] = {"holds": [], "fails": [], "inconclusive": []}
     for verdict, run in groupby(verdicts, lambda pair: pair[1]):
         places = [f"{place:.4g}" for place, _ in run]
@@ -142,7 +147,7 @@ class Chart:
 
         def measure(data: Data, confidence: float) -> Interval:
             gaps = [
-                partial(level, gap)
+                gap
                 for label in labels
                 for place, gap in allowed.gaps(data[label], source == USUAL)
                 if places[0] <= place <= places[1]
@@ -168,8 +173,8 @@ class Chart:
                     zip(series.places, series.samples, strict=True)
                 ):
                     wanted = (values and values[n] for values in (series.predicted, series.usual))
-                    numbers = (place, *mean_interval(sample), *wanted)
-                    rounded = (None if x is None else float(f"{x:.5g}") for x in numbers)
+                    numbers = (place, *series.interval(sample), *wanted)
+                    rounded = (None if finite(x) is None else float(f"{x:.5g}") for x in numbers)
                     points.append((label, len(sample), *rounded))
         yield Plot("prediction", self.title, figure, _CAPTION)
         yield Sheet(

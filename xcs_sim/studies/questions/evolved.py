@@ -14,7 +14,7 @@ from xcs_sim.studies.criteria import Criterion, at_least
 from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm
 from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
-from xcs_sim.validation.statistics import Interval, Sample
+from xcs_sim.validation.statistics import PERCENT, SHARE, Interval, Sample
 from xcs_theory.rulesets.presence import established_numerosity, presence
 from xcs_theory.rulesets.solve import KINDS, solve
 from xcs_theory.suites.census import CensusRow, census
@@ -90,7 +90,7 @@ def _gather(lab: Lab, stages: Collection[str] = _STAGES) -> Classes:
 
 def _whole(field: str, attainable: bool, stage: str, classes: Classes, c: float) -> Interval:
     percents = getattr(classes.held[stage, "optimal"], field)
-    return level(classes.mean(percents == 100, attainable), c)
+    return level(classes.mean(percents == 100, attainable), c, SHARE)
 
 
 def _lead(kind: str, stage: str, classes: Classes, confidence: float) -> Interval:
@@ -134,7 +134,7 @@ def _present(classes: Classes) -> Iterator[Exhibit]:
         for series, kind in enumerate(_NAMES):
             percents = classes.held[stage, kind].established
             samples = [np.average(percents, 0, weights * (sizes == size)) for size in places]
-            draw_means(axes, places, samples, _NAMES[kind], series)
+            draw_means(axes, places, samples, _NAMES[kind], series, PERCENT)
         axes.set(title=f"{title} condensation", xlabel="|[O]|", xticks=range(4, 33, 4))
         axes.set(ylabel="Rules established (%)", ylim=(50, 102))
     caption = f"Each class counts once for each of its functions. {MEANS_CAPTION}"
