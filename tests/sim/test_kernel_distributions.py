@@ -61,7 +61,7 @@ ONE_STEP = {
     "parents subsume": (MUTATING | {"ga_subsumption": "parents"}, {"ga_subsumption": "off"}),
     "niche subsumes": (MUTATING | {"ga_subsumption": "niche"}, {"ga_subsumption": "parents"}),
     "strict subsumption": (
-        {"ga_subsumption": "niche", "strict_subsumption": True},
+        {"ga_subsumption": "niche", "strict_subsumption": True, "theta_sub": 5},
         {"strict_subsumption": False},
     ),
     "set subsumption": ({"as_subsumption": True}, {"as_subsumption": False}),
