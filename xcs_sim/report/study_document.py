@@ -73,7 +73,7 @@ def _estimate(claim: Claim) -> str:
     value = claim.observed.estimate
     if not math.isfinite(value):
         return "not reached" if value == math.inf else "not measured"
-    low, high = (float(f"{end:.4g}") for end in claim.observed[1:])
+    low, high = (float(f"{end:.4g}") + 0 for end in claim.observed[1:])
     return f"{cell(_short(value))} ({span(low, high)})"
 
 
@@ -86,7 +86,7 @@ def _verdict_row(judged: Judgement) -> tuple[object, ...]:
     else:
         accepted, ours = span(_short(wanted.low), _short(wanted.high)), _estimate(claim)
     plain = judged.source in ("", FOLLOW_UP, "ours", "our own")
-    source = wanted.section or ("ours" if plain else f"ours, from {judged.source}")
+    source = wanted.section or ("ours" if plain else f"ours: {judged.source}")
     if judged.reading_of not in ("", claim.id.partition("/")[0]):
         source += f"; a reading of `{judged.reading_of}`"
     statement = f"`{claim.id}` ({source}). {wanted.statement}"

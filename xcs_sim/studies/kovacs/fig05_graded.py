@@ -91,7 +91,7 @@ STUDY = Study(
         ),
         Criterion(
             "kk-graded-harder",
-            "section 2.2",
+            "after section 2.2",
             "Rewards that forbid generalisation make the multiplexer harder.",
             "regret with graded rewards over that with plain ones",
             at_least(1),
@@ -99,7 +99,7 @@ STUDY = Study(
         ),
         Criterion(
             "kk-graded-as-parity",
-            "section 2.2",
+            "after section 2.2",
             "With parity's [O], the graded multiplexer is as hard to learn as parity.",
             "regret of the graded multiplexer over that of parity",
             within_factor(1.25),

@@ -143,7 +143,7 @@ STUDY = Study(
         ),
         Criterion(
             "kk-range-collapse",
-            "section 3.3",
+            "after section 3.3",
             "Learning collapses where the tolerance reaches an overgeneral rule's error.",
             "range at which regret is halfway from its least to its greatest",
             within_factor(1.5, COLLAPSE),

@@ -115,7 +115,7 @@ STUDY = Study(
             "XCSG is still slower than XCS.",
             at_least(1),
         ),
-        *speed_claim("lbg-tournament-limited", "section 7", setup.LIMITED, at_most(2)),
+        *speed_claim("lbg-tournament-limited", "after section 7", setup.LIMITED, at_most(2)),
         *setup.equal_generalisation(
             "lbg-tournament", (paper("section 5.1, figure 4b"), paper("section 7"))
         ),

@@ -104,7 +104,7 @@ STUDY = Study(
             "XCSG learns more slowly than XCS.",
             at_least(1),
         ),
-        *speed_claim("lbg-woods2-limited", "section 7", setup.LIMITED, at_most(2)),
+        *speed_claim("lbg-woods2-limited", "after section 7", setup.LIMITED, at_most(2)),
         *claim(
             "lbg-woods2-general-early",
             paper("section 5.2, figure 7"),

@@ -136,7 +136,7 @@ _CRITERIA: list[Criterion[Data]] = [
     *(
         Criterion(
             "corridor-gradient",
-            "Butz, Goldberg & Lanzi 2005",
+            "after LBG section 1",
             "The gradient lets XCS learn longer chains.",
             "XCSG's longest corridor over XCS's",
             at_least(1.1),

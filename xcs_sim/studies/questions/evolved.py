@@ -210,7 +210,9 @@ STUDY = Study(
     evolved, and after {CONDENSATION:,} more trials of condensation, which has no crossover or
     mutation.\n\n{SETUP}""",
     [
-        Criterion(name, "K&K section 6", statement, statistic, rule, partial(measure, stage), stage)
+        Criterion(
+            name, "after K&K section 6", statement, statistic, rule, partial(measure, stage), stage
+        )
         for name, statement, statistic, rule, measure in _CLAIMS
         for stage in _STAGES
     ],

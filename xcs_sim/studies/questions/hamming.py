@@ -198,8 +198,13 @@ STUDY = Study(
             model,
         )
         for name, source, statement, rule in (
-            ("mhd-harder", "K&K section 3.4", "A greater MHD is harder.", at_least(0)),
-            ("mhd-negligible", "K&K section 4", "MHD makes little difference.", within(5, of=0)),
+            ("mhd-harder", "after K&K section 3.4", "A greater MHD is harder.", at_least(0)),
+            (
+                "mhd-negligible",
+                "after K&K section 4",
+                "MHD makes little difference.",
+                within(5, of=0),
+            ),
         )
         for model, held in _MODELS.items()
     ],

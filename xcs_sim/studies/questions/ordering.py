@@ -198,7 +198,7 @@ STUDY = Study(
         *(
             Criterion(
                 "size-orders",
-                "K&K section 4",
+                "after K&K section 4",
                 "|[O]| orders functions by difficulty well.",
                 f"Spearman's rho of |[O]| and {words}, over {unit}",
                 at_least(0.8),
