@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-lowest lint bench refit reports
+.PHONY: demo test test-lowest lint docs bench refit reports
 
 demo: .venv/.base
 	$(BIN)/xcslab check mux:11
@@ -23,6 +23,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual and reports/ as a site. A broken link or a page that mkdocs.yml omits is an error.
+docs: .venv/.dev
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 # `make bench ONLY="kernel solver"` picks parts. To time xcslib too, set XCSLIB_BF and XCSLIB_WOODS to
 # the paths of its binaries. One peer, pyeda, needs a C compiler.

@@ -61,6 +61,12 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), link
 
 
+def test_the_source_names_only_pages_that_exist():
+    for path in [*ROOT.glob("xcs_*/**/*.py"), *ROOT.glob("xcs_*/**/*.j2")]:
+        for page in re.findall(r"docs/[\w-]+\.md", text_of(path)):
+            assert (ROOT / page).exists(), (path, page)
+
+
 def test_every_command_and_parameter_is_in_the_manual():
     commands, parameters = (text_of(ROOT / f"docs/{n}.md") for n in ("commands", "parameters"))
     assert [c.name for c in app.registered_commands if f"`{c.name}" not in commands] == []

@@ -13,7 +13,7 @@ import xcs_theory
 from xcs_theory import Problem, Table
 
 ROOT = Path(__file__).parents[1]
-MANUAL = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+PUBLIC = set(re.findall(r"^::: (.*)\.(\w+)$", (ROOT / "docs/python.md").read_text("utf-8"), re.M))
 NAME = "<script>alert(1)</script>"
 PROBLEM = Problem(NAME, Table.full([[1000, 0], [0, 1000], [0, 1000], [1000, 0]]))
 SMALL = {"runs": 2, "trials": 200}
@@ -50,19 +50,16 @@ RESULTS = {
 def test_every_public_name_loads_and_is_in_the_manual(package):
     for name in package.__all__:
         assert getattr(package, name).__name__.endswith(name)
-        assert f"`{name}" in MANUAL
+        assert (package.__name__, name) in PUBLIC
 
 
 def test_the_examples_import_only_public_names():
-    public = {(p.__name__, name) for p in (xcs_theory, xcs_sim) for name in p.__all__}
-    for module, names in re.findall(r"^\| `(xcs_[\w.]+)` \|(.*?)\|", MANUAL, re.MULTILINE):
-        for name in re.findall(r"\w+", names):
-            assert hasattr(import_module(module), name)
-            public.add((module, name))
+    for module, name in PUBLIC:
+        assert hasattr(import_module(module), name)
     for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.py")):
         imports = re.findall(r"^from (xcs_[\w.]+) import (.*)", path.read_text("utf-8"), re.M)
         used = {(module, name) for module, names in imports for name in names.split(", ")}
-        assert used <= public, path
+        assert used <= PUBLIC, path
 
 
 @pytest.mark.parametrize("function", RESULTS)

@@ -1,4 +1,4 @@
-"""What scoring returns. docs/other-learners.md defines each field."""
+"""What scoring returns. docs/metrics.md defines each field."""
 
 from collections import Counter
 from collections.abc import Mapping
