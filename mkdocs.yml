@@ -69,7 +69,7 @@ plugins:
             # The source and its .pyi stubs are read, and nothing is imported.
             allow_inspection: false
             extensions: [docs/site/hooks.py:LinkPages]
-            filters: ["!^_", "!(_arrays|rows?|columns)$"]
+            filters: ["!^_", "!(_arrays|rows?|columns)$", "!^(key|identity|legend|observed.*)$"]
             heading_level: 3
             show_root_heading: true
             show_source: false

@@ -19,6 +19,7 @@ DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 MARKERS = "os^Dv<>p"
 MEANS_CAPTION = "Points are means over runs, and bands their 95% intervals."
 BAND_CAPTION = f"Lines are means over runs; bands hold the middle {BAND[1] - BAND[0]}% of runs."
+"""The caption for a figure of `learning_curves`."""
 _SCORES = {"steps": "Steps to food", "value": "Value of the policy"}
 CURVE_LABELS = {
     "performance": "Share of right answers",

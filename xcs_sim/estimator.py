@@ -54,6 +54,11 @@ class XCSClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     After `fit`, `problem_` is the training data as a Problem, `result_` the RunResult, and
     `population_` the rules as a DataFrame.
 
+    A missing value is a value of its own, and a real-valued column is refused. So it passes
+    scikit-learn's `check_estimator` but for three checks that give it real values:
+    `check_positive_only_tag_during_fit`, `check_sample_weight_equivalence_on_dense_data` and
+    `check_classifiers_one_label_sample_weights`.
+
     Args:
         learner: "xcs" or "ucs".
         trials: How many observations it learns from, drawn with replacement.

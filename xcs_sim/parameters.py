@@ -128,7 +128,7 @@ _TAKEN = {"xcs": XcsParameters.model_fields, "ucs": UcsParameters.model_fields}
 
 
 class Parameters(UcsParameters, XcsParameters):
-    """Every setting of a run. `parameters_for` makes one from a preset."""
+    """Every setting of a run. docs/parameters.md lists them, with the presets."""
 
     @model_validator(mode="after")
     def _scaled_tolerance_is_a_share(self) -> Self:

@@ -79,7 +79,9 @@ def _checked(population: Any, problem: Problem, parameters: Parameters) -> dict[
 
 
 class Simulation:
-    """Run number `run` of `seed`, the same run that `xcslab run` makes.
+    """One run to step, inspect, save and restore.
+
+    It is run number `run` of `seed`, the same that `xcslab run` makes.
 
     `population` starts it from given rules: a table like `population()`, mappings with such keys,
     or Rules such as [O]'s, which start out experienced and share N evenly.
@@ -132,6 +134,7 @@ class Simulation:
         return classifier_frame(table, self.problem)
 
     def curves(self) -> "pd.DataFrame":
+        """The curves so far, with a row a recorded point."""
         import pandas as pd
 
         return pd.DataFrame(self.result().curves, columns=CURVES).astype({"trial": int})

@@ -37,11 +37,13 @@ _TOLERANT_INPUTS = 1024
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis:
-    """docs/metrics.md defines each field. `reasons` says, by name, why a field is None.
+    """A problem's rule set and its metrics, as `analyze` gives them.
+
+    docs/metrics.md defines each field. `reasons` says, by name, why a field is None.
 
     `rules` is always valid for the problem. It is smallest if `proved`, and of least MHD among the
-    tied optima if `canonical`; `reasons["canonical"]` says why it is not. A sequential problem
-    has a `difficulty`. If it is `aliased`, `rules` is empty, and `size` and all that is measured on
+    tied optima if `canonical`; `reasons["canonical"]` says why it is not. A sequential problem has
+    a `difficulty`. If it is `aliased`, `rules` is empty, and `size` and all that is measured on
     rules is None.
     """
 

@@ -21,18 +21,22 @@ except ModuleNotFoundError as error:
     ) from error
 
 ENV_ID = "xcslab/Problem-v0"
+"""The name for `gymnasium.make(ENV_ID, problem=...)`, which takes the options of `load_problem`.
+
+An observation is the input's bits, x0 first, or the numbers of its attributes' values. An episode
+is one input, drawn by its weight. In a sequential problem it is a walk from a random start, which
+ends or is truncated after `max_steps` or Gymnasium's `max_episode_steps` (50 if neither is given).
+"""
 
 Observation = NDArray[np.int8]
 Action = np.int64 | int
 
 
 class ProblemEnv(gymnasium.Env[Observation, Action]):
-    """An observation is the input's bits, x0 first, or the numbers of its attributes' values.
+    """The environment that ENV_ID names and describes.
 
-    An episode is one input, drawn by its weight, if it has one. In a sequential problem it is a
-    walk from a random start, which ends or is truncated after `max_steps` (50). The last
-    observation repeats the one before. A step's `info["correct"]` marks a best action,
-    whatever the noise has paid. `options` are those of `load_problem`.
+    An episode's last observation repeats the one before. A step's `info["correct"]` marks a best
+    action, whatever the noise has paid.
     """
 
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]

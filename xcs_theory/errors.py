@@ -5,11 +5,11 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and the cure."""
+    """A ValueError for bad input. The message names the cause and the cure."""
 
 
 class LimitError(InputError):
-    """Valid input that lies past a stated limit."""
+    """A ValueError for valid input that lies past a stated limit."""
 
 
 def unknown(what: str, given: str, choices: Iterable[str]) -> InputError:

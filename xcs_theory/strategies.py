@@ -1,9 +1,8 @@
-"""Hypothesis strategies for conditions, rules and problems, which shrink toward the simplest.
+"""Hypothesis strategies for conditions, rules and problems, which shrink toward the simplest."""
 
-Every whole number that a function draws is small. Hypothesis mixes larger constants from the
-source of whatever is imported into its draws, and a seed would then give different functions in
-different programs.
-"""
+# Every whole number that a function draws is small. Hypothesis mixes larger constants from the
+# source of whatever is imported into its draws, and a seed would then give different functions in
+# different programs.
 
 from collections.abc import Callable
 from fractions import Fraction

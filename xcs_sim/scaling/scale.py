@@ -67,8 +67,11 @@ class Growth(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scaling:
-    """`sizes` has each size's least population size and trials, `growth` their fits, and `claims`
-    the laws' verdicts."""
+    """How a family scales, as `scale` measured it.
+
+    `sizes` has each size's least population size and trials, `growth` their fits, and `claims` the
+    laws' verdicts.
+    """
 
     family: str
     goal: str

@@ -30,6 +30,7 @@ class Accepted(NamedTuple):
 
 
 def exactly(value: float) -> Accepted:
+    """Just `value`, for a statistic that is computed and not sampled."""
     return Accepted(value, value, value, exact=True)
 
 
@@ -39,6 +40,7 @@ def at_least(bound: float, predicted: float | None = None) -> Accepted:
 
 
 def at_most(bound: float, predicted: float | None = None) -> Accepted:
+    """Up to `bound`. `predicted` is as for `at_least`."""
     return Accepted(predicted, -math.inf, bound)
 
 
@@ -68,11 +70,13 @@ def paper(section: str) -> Section:
 
 @dataclass(frozen=True)
 class Criterion(Generic[Data]):
-    """`measure` takes the study's data and a confidence, and gives the `statistic`'s interval.
+    """A claim, and the rule that decides it.
 
-    `source` is `paper(...)` for a paper's claim. For ours it is plain text, on what led to it.
-    A claim with several readings has a criterion for each: a `variant` of one name, or a
-    `reading_of` another name. A `follow_up` was added after the results were seen.
+    `measure` takes the study's data and a confidence, and gives the `statistic`'s interval.
+
+    `source` is `paper(...)` for a paper's claim. For ours it is plain text, on what led to it. A
+    claim with several readings has a criterion for each: a `variant` of one name, or a `reading_of`
+    another name. A `follow_up` was added after the results were seen.
     """
 
     name: str

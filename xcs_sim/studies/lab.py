@@ -16,9 +16,12 @@ _FEWEST_RUNS = 10
 
 @dataclass
 class Lab:
-    """A study that simulates by other means than `run` takes its seed from here, and tells
-    `progress` the share that it has done. For a robustness table, `settings` replace those of every
-    experiment, and each makes only a `share` of its runs."""
+    """Where a study makes its runs.
+
+    A study that simulates by other means than `run` takes its seed from here, and tells `progress`
+    the share that it has done. For a robustness table, `settings` replace those of every
+    experiment, and each makes only a `share` of its runs.
+    """
 
     quick: bool = False
     seed: int = 0

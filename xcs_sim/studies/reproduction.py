@@ -35,6 +35,8 @@ def _about(study: Findings) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reproduction:
+    """The findings of some `studies`, and all their `claims`."""
+
     studies: tuple[Findings, ...]
     quick: bool
     seed: int

@@ -20,7 +20,10 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 
 class Plot(NamedTuple):
-    """It is saved as `name`.png, .pdf and .svg."""
+    """A study's figure.
+
+    It is saved as `name`.png, .pdf and .svg.
+    """
 
     name: str
     title: str
@@ -128,8 +131,10 @@ class Findings:
 
 @dataclass(frozen=True)
 class Study(Generic[Data]):
-    """`gather` computes the data, `criteria` judge it and `present` shows it. The `remarks`
-    interpret the verdicts, as do any that `present` yields.
+    """Experiments, and the claims that they test.
+
+    `gather` computes the data, `criteria` judge it and `present` shows it. The `remarks` interpret
+    the verdicts, as do any that `present` yields.
 
     All prose is plain text, with `code` in backticks and a blank line between paragraphs.
     """
@@ -144,7 +149,10 @@ class Study(Generic[Data]):
     robustness: Robustness[Data] | None = None
 
     def perform(self, lab: Lab, other_seeds: Sequence[int] = ()) -> Findings:
-        """A quick run makes no robustness table. Other seeds give verdicts alone."""
+        """Gather the data in `lab`, and judge the claims.
+
+        A quick run makes no robustness table. Other seeds give verdicts alone.
+        """
         robustness = None if lab.quick else self.robustness
         count = 1 + len(other_seeds) + bool(robustness)
         data = self.gather(lab.part(0, count))

@@ -57,9 +57,12 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Claim:
-    """It holds if the whole interval lies in the predicted range, and fails if none of it does. A
+    """A prediction, what was `observed`, and the `verdict`.
+
+    It holds if the whole interval lies in the predicted range, and fails if none of it does. A
     range that is too wide can fail, but never hold. Where other ends than the interval's are
-    `judged`, the `note` says why."""
+    `judged`, the `note` says why.
+    """
 
     prediction: Prediction
     observed: Interval

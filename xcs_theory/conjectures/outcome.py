@@ -24,7 +24,9 @@ class Stage(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Falsification:
-    """`problems` is the counterexample, with each one's `metrics`, or is empty.
+    """What `falsify` found.
+
+    `problems` is the counterexample, with each one's `metrics`, or is empty.
 
     The conjecture is true of every two-action Boolean function, or pair of them, of up to
     `proved_length` bits. `skip_reasons` counts the cases that could not be decided. Where seeds

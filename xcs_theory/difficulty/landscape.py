@@ -51,7 +51,9 @@ BASIN_COLUMNS = tuple(field.name for field in fields(Basin))
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Landscape:
-    """docs/metrics.md defines each field.
+    """A problem's accurate rules, joined by mutation.
+
+    docs/metrics.md defines each field.
 
     `graph` is a frozen networkx graph. A node is named as "01#:1", and has the attributes
     `condition`, `action`, `payoff`, `peak` and `optimal`. Unless `proved`, `basins` describes a

@@ -58,7 +58,7 @@ class Problem:
 
     @property
     def transitions(self) -> Transitions | None:
-        """None if the problem is single-step."""
+        """The decision process, or None if the problem is single-step."""
         return self.source if isinstance(self.source, Transitions) else None
 
     @property
@@ -68,12 +68,15 @@ class Problem:
 
     @cached_property
     def diagram(self) -> Diagram | None:
-        """None unless the payoffs are held as a decision diagram."""
+        """The payoffs' decision diagram, if they are held as one."""
         return self._expected(self.source) if isinstance(self.source, Diagram) else None
 
     @cached_property
     def table(self) -> Table:
-        """Raises LimitError if it is too large to hold, and AliasedMazeError if there is none."""
+        """The payoffs, input by input.
+
+        Raises LimitError if it is too large to hold, and AliasedMazeError if there is none.
+        """
         return self._expected(self.source.tabulate())
 
     def _expected(self, source: Payoffs) -> Payoffs:

@@ -132,8 +132,10 @@ class Outcomes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Table(ListedInputs):
-    """`inputs` (n, length) holds the distinct inputs that occur, in counting order, and `payoffs`
-    (n, actions) what they pay on average. Any other input is a don't-care. Build one with `of` or
+    """A problem's payoffs, listed input by input.
+
+    `inputs` (n, length) holds the distinct inputs that occur, in counting order, and `payoffs` (n,
+    actions) what they pay on average. Any other input is a don't-care. Build one with `of` or
     `full`.
 
     `weights` gives each row's chance, if they differ, `outcomes` what was observed, if rows of data

@@ -57,7 +57,7 @@ TOTALS = ("length", "|[O]|", "classes", "functions", "with one [O]", "attainable
 
 @dataclass(frozen=True, repr=False)
 class Census(Sequence[CensusRow]):
-    """The rows, by length, then |[O]|, then name."""
+    """The functions' symmetry classes, in `rows`: by length, then |[O]|, then name."""
 
     rows: tuple[CensusRow, ...]
 
@@ -91,6 +91,7 @@ class Census(Sequence[CensusRow]):
         return {"functions": self.functions, "classes": list(map(asdict, self))}
 
     def to_frame(self) -> "pd.DataFrame":
+        """A row a class."""
         import pandas as pd
 
         return pd.DataFrame(map(asdict, self))

@@ -37,7 +37,10 @@ KINDS = {
 
 @dataclass(frozen=True, repr=False)
 class Suite:
-    """`exhaustive` says whether `conditions` or `sized` had every possible function in hand."""
+    """A series of `problems`, with their names in `specs`.
+
+    `exhaustive` says whether `conditions` or `sized` had every possible function in hand.
+    """
 
     kind: str
     problems: tuple[Member, ...]
@@ -65,6 +68,7 @@ class Suite:
         }
 
     def to_frame(self) -> "pd.DataFrame":
+        """A row a problem."""
         import pandas as pd
 
         return pd.DataFrame(map(asdict, self.problems))

@@ -56,7 +56,10 @@ class Formula:
 
 @dataclass(frozen=True, repr=False)
 class Formulas:
-    """`formulas["size"]` is one metric's Formula. A metric with no known form is left out."""
+    """The closed forms of a family or a problem.
+
+    `formulas["size"]` is one metric's Formula. A metric with no known form is left out.
+    """
 
     family: str
     problem: str | None

@@ -332,3 +332,4 @@ SEPARATING_EXPERIENCE = Law(
 LAWS: Mapping[str, Law] = MappingProxyType(
     {law.name: law for law in list(globals().values()) if isinstance(law, Law)}
 )
+"""The laws of learning in docs/theory.md, by name. Call one with its symbols for a number."""

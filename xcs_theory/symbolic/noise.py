@@ -99,3 +99,4 @@ FLIP_LIMIT = Law(
 )
 
 NOISE_LAWS = tuple(law for law in list(globals().values()) if isinstance(law, Law))
+"""The laws of a rule's error under noise, as docs/theory.md gives them."""
