@@ -88,6 +88,19 @@ def test_episodes_that_are_all_cut_do_not_count_as_solved():
     assert load_problem("corridor:1000").transitions.solved_within(50) < 50
 
 
+def test_stalling_until_the_cut_does_not_count_as_solved():
+    # Wait, win 1, or one of four ways to lose. Random play earns 1 / (6 - gamma).
+    fatal = " ".join(f"a,0,{action},end,1,0" for action in range(2, 6))
+    gamma, text = 0.9995, f"process a,0,0,a,1,0 a,0,1,end,1,1 {fatal}"
+    waiting, naive = 1 - gamma**50, 1 - 1 / (6 - gamma)
+    assert waiting < naive / 16
+    within = load_problem(text, gamma=gamma).transitions.solved_within(50)
+    assert within == pytest.approx(waiting * naive / 16)
+    # Where every episode ends, the cut hides nothing.
+    ending = load_problem(text.replace("0,0,a", "0,0,end"), gamma=gamma).transitions
+    assert ending.solved_within(50) == pytest.approx(5 / 6 / 16)
+
+
 def test_a_process_that_need_not_end_has_no_optimal_steps():
     found = analyze(decision_process([[[1.0]]], [[1.0]], gamma=0.5))
     assert (found.optimal_steps, found.start_value) == (None, pytest.approx(2))
@@ -216,6 +229,7 @@ def test_a_table_as_people_save_it(text, tmp_path):
         ("1,10", '1,"1,000"', "thousands"),
         ("1,10", "1", "line 5 has 5 cells"),
         ("0.5,-2\nb,01,0,end,1,10", '"0,5",-2\nb,01,0,end,1,1.200', "thousands"),
+        ("b,01,1,a,1,0", "b,01,1,a,1,0\nend,11,0,end,1,0", "line 7: `end` ends an episode"),
         ("reward", "gain", "no reward column"),
     ],
 )

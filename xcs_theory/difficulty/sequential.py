@@ -190,7 +190,7 @@ class Difficulty:
         rows = [
             ("states", f"{process.states:,}, with {process.shown.count:,} distinct inputs"),
             ("optimal steps", cell(steps) if steps else "an optimal episode need not end"),
-            ("start value", f"{cell(process.start_value)} at gamma {process.gamma:g}"),
+            ("start value", f"{cell(process.start_value)} at gamma {process.gamma}"),
             ("longest chain", f"{self.longest_chain:,} steps"),
             ("explore episode", f"{cell(self.explore_steps)} steps, cut at {self.max_steps:,}"),
             ("chance of a reward", cell(self.reward_chance)),

@@ -167,6 +167,11 @@ def read_transitions(text: str, gamma: float | None = None) -> Transitions:
     for line, row in _rows(text):
         if not row["state"] or (row["next"] and not row["action"]):
             raise InputError(f"line {line}: an outcome needs its state and its action; give both")
+        if row["action"] and row["state"].lower() == "end":
+            raise InputError(
+                f"line {line}: `end` ends an episode, so it has no actions; remove its rows, or "
+                "rename the state"
+            )
         rows += [(line, row)] * bool(row["action"])
     if not rows:
         raise InputError("the transition table has no rows; give one for each outcome")

@@ -120,6 +120,16 @@ def _nearer(onward: "csr_array", distances: NDArray[np.int64]) -> Floats:
     return np.bincount(entries.row, chances, onward.shape[0]).astype(float)
 
 
+def most_unended(onward: "csr_array", steps: int) -> float:
+    """The greatest chance, from any state and by any actions, of no end within `steps`."""
+    going = np.ones(onward.shape[1])
+    for _ in range(steps):
+        before, going = going, (onward @ going).reshape(len(going), -1).max(axis=1)
+        if np.allclose(before, going, rtol=SAME, atol=SAME):
+            break
+    return min(1.0, float(going.max()))
+
+
 def visits(
     onward: "csr_array", policy: NDArray[Any], starts: Floats, max_steps: int, gamma: float
 ) -> Floats:

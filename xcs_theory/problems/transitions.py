@@ -205,8 +205,15 @@ class Transitions:
         losses = self.q_values.max(axis=1, keepdims=True) - self.q_values
         paid = self.expected(self.rewards)
         policies = (np.ones_like(paid), paid == paid.max(axis=1, keepdims=True))
-        lost = [float((self.visits(p, max_steps, self.gamma) * losses).sum()) for p in policies]
-        return min(filter(None, lost), default=0.0)
+        # A policy that stalls shows only this share of its loss before the cut.
+        shown = 1 - self.gamma**max_steps * planning.most_unended(self.onward, max_steps)
+        lost = []
+        for policy in (p / p.sum(axis=1, keepdims=True) for p in policies):
+            chain, each = planning.under(self.onward, policy), (policy * losses).sum(axis=1)
+            whole = float(self.start_chances @ planning.total(chain, each, self.gamma))
+            if cut := float((self.visits(policy, max_steps, self.gamma) * losses).sum()):
+                lost += [cut, shown * whole]
+        return min(lost, default=0.0)
 
     @cached_property
     def _alike(self) -> tuple[Numbers, Numbers]:
