@@ -23,9 +23,10 @@ MEASURES = (
     "percent_established",
     "regret",
     "test_accuracy",
+    "lasting_at",
 )
 # A run that has None for one of these had not got there when it ended: it is censored.
-TIMES = ("solved_at", "mastered_at")
+TIMES = ("solved_at", "mastered_at", "lasting_at")
 CLASSIFIER_FIELDS = (
     "action",
     "prediction",
@@ -64,7 +65,8 @@ class RunResult:
 
     `curves` has a row a recorded point and a column for each of CURVES, NaN where unmeasured.
     `classifiers`, if kept, is the final population, most numerous first: a structured array of
-    `condition` (bytes) and CLASSIFIER_FIELDS. Neither, nor the time taken, has a part in `==`.
+    `condition` (bytes) and CLASSIFIER_FIELDS. Neither, nor the time taken, has a part in `==`;
+    nor has `lasting_at`, which follows from the rest.
     """
 
     run: int
@@ -82,6 +84,7 @@ class RunResult:
     cpu_seconds: float = field(compare=False, repr=False)
     class_performance: tuple[float | None, ...] | None = field(default=None, repr=False)
     test_accuracy: float | None = None
+    lasting_at: int | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if self.class_performance is not None:  # a store gives a list

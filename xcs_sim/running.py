@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from xcs_sim.answering import Classes
 from xcs_sim.kernel import state
+from xcs_sim.lasting import Standard
 from xcs_sim.layout.encoding import Encoding
 from xcs_sim.layout.environment import has_own_stream, new_environment, states_of
 from xcs_sim.layout.measures import new_measures, targets_of
@@ -59,6 +60,10 @@ class Setup:
     def classes(self) -> Classes | None:
         wanted = has_own_stream(self.problem) and not self.problem.transitions
         return Classes.of(self.problem) if wanted else None
+
+    @cached_property
+    def standard(self) -> Standard:
+        return Standard.of(self.problem, self.parameters.max_steps)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Setup, (self.problem, self.parameters, self.ties, self.record_every)
@@ -209,7 +214,7 @@ class Run:
         area = tally.regret_area + (tally.missing + missing) / 2 * (trial - tally.last_grid)
         classes = self.setup.classes
         answered = min(trial, len(self.measures.recent))
-        return RunResult(
+        result = RunResult(
             run=self.number,
             trials=trial,
             solved_at=None if tally.solved_at == state.NONE else int(tally.solved_at),
@@ -225,3 +230,4 @@ class Run:
             cpu_seconds=self.cpu_seconds,
             class_performance=classes and classes.performance(self.classifiers()),
         )
+        return self.setup.standard.applied(result)

@@ -217,7 +217,8 @@ class Results:
     def reasons(self) -> dict[str, str]:
         reasons = spoiled_by(self.experiment.until)
         if not _mastery_is_measured(self.experiment.problem):
-            reasons["mastered_at"] = f"it is not measured above {MASTERY_INPUTS:,} inputs"
+            why = f"it is not measured above {MASTERY_INPUTS:,} inputs"
+            reasons |= dict.fromkeys(("mastered_at", "lasting_at"), why)
         if self.ties is None:
             names = ("percent_optimal", "percent_established", "regret")
             reasons |= dict.fromkeys(names, str(self.ties_reason))
@@ -239,6 +240,7 @@ class Results:
         for row in rows:
             shares = row.pop("class_performance", ())
             row |= {name: shares[action] for name, action in by_class.items()}
+            row["lasting_at"] = row.pop("lasting_at")  # so that older columns keep their places
         return rows
 
     def values(self, measure: str) -> NDArray[np.float64]:

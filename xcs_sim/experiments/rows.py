@@ -39,7 +39,7 @@ def arm_row(identity: str, problem: str) -> Row:
 
 
 def run_row(identity: str, result: RunResult) -> Row:
-    measures = json.dumps(result.to_dict())
+    measures = json.dumps({k: v for k, v in result.to_dict().items() if k != "lasting_at"})
     arrays = _to_blob(result.curves), _to_blob(result.classifiers)
     seconds = float(result.cpu_seconds)
     return with_checksum((key_of(identity), int(result.run), measures, seconds, *arrays))

@@ -54,8 +54,8 @@ def run_experiments(
         missing: list[PlannedRun] = []
         for arm, e in enumerate(experiments):
             stored = store.load(identities[arm], e.problem.name, e.numbers) if store else []
-            finished.append({result.run: result for result in stored})
             setup = Setup(e.problem, e.parameters, optima[arm][0], e.record_every)
+            finished.append({result.run: setup.standard.applied(result) for result in stored})
             missing += [
                 PlannedRun(
                     arm, setup, e.seed, number, e.trials, e.keep_population, e.until, e.holdout

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from xcs_sim.experiments import rows
 from xcs_sim.experiments.database import Answer, StoreError, connect, error_name, patiently
 from xcs_sim.experiments.rows import Row
+from xcs_sim.lasting import stored_standard
 from xcs_sim.results import RunResult
 from xcs_theory.atomic import replacing
 from xcs_theory.errors import InputError
@@ -274,9 +275,21 @@ def read_store(
                     "earlier folder; read them one at a time"
                 )
     return tuple(
-        StoredArm(names[identity], json.loads(identity), tuple(runs[n] for n in sorted(runs)))
+        _arm(names[identity], json.loads(identity), tuple(runs[n] for n in sorted(runs)))
         for identity, runs in joined.items()
     )
+
+
+def _arm(name: str, identity: Mapping[str, Any], runs: tuple[RunResult, ...]) -> StoredArm:
+    """`lasting_at` is derived with the problem in hand, which a store knows only by its name."""
+    if any(run.mastered_at and run.solved_at for run in runs):
+        if standard := stored_standard(name, identity):
+            return StoredArm(name, identity, tuple(map(standard.applied, runs)))
+        notify(
+            f"The stored runs of {name} lack lasting_at, as that name does not load their problem. "
+            "Repeat the command or call that stored them to get it."
+        )
+    return StoredArm(name, identity, runs)
 
 
 def _contents(path: Path) -> tuple[dict[str, Row], list[tuple[str, RunResult]], bool]:

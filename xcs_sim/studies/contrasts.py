@@ -11,6 +11,7 @@ from scipy import special
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.validation.statistics import (
     ANY,
+    Alike,
     Interval,
     Range,
     Sample,
@@ -130,12 +131,12 @@ def least(estimates: Sequence[Estimate], confidence: float) -> Interval:
 
 
 def farthest_from_zero(estimates: Sequence[Estimate], confidence: float) -> Interval:
-    """The greatest absolute value of several statistics."""
-    sizes = [
-        (abs(estimate), max(low, -high, 0), max(-low, high))
-        for estimate, low, high in _together(estimates, confidence)
-    ]
-    return Interval(*np.max(sizes, axis=0).tolist())
+    """The greatest absolute value of several statistics. One that all runs share stands as the
+    median run's."""
+    found = [(i[0],) * 3 if isinstance(i, Alike) else i for i in _together(estimates, confidence)]
+    sizes = [(abs(estimate), max(low, -high, 0), max(-low, high)) for estimate, low, high in found]
+    estimate, low, high = np.max(sizes, axis=0).tolist()
+    return Alike(estimate, 0, math.inf) if low == high else Interval(estimate, low, high)
 
 
 def smallest_step(samples: Sequence[Sample], confidence: float) -> Interval:

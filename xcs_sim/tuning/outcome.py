@@ -55,7 +55,7 @@ class Entrant:
 
     @property
     def measures(self) -> tuple[str, ...]:
-        times = TIMES if self.aim.goal == "mastered" else TIMES[:1]
+        times = TIMES[:2] if self.aim.goal == "mastered" else TIMES[:1]
         return *times, "macroclassifiers", "specificity", "cost"
 
     @property

@@ -174,7 +174,7 @@ def _observations(results: Results) -> dict[str, Interval]:
 
     established = mean("percent_established")
     whole = int((results.values("percent_established") == 100).sum())
-    mastered = int(np.isfinite(results.values("mastered_at")).sum())
+    mastered = int(np.isfinite(results.values("lasting_at")).sum())
     classes = [run.class_performance for run in results.runs if run.class_performance]
     worst = [min(share for share in shares if share is not None) for shares in classes]
     return {

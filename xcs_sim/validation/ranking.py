@@ -254,6 +254,8 @@ def _caveats(arms: Sequence[Arm], costs: Sample, measure: str) -> list[str]:
             f"The arms' {measure} is taken against different rule sets ({targets}), so it does "
             "not say which arm answers rightly sooner. mastered_at does."
         )
-    if measure not in TIMES and (experiments[0].until or len({e.horizon for e in experiments}) > 1):
+    if measure not in TIMES[:2] and (
+        experiments[0].until or len({e.horizon for e in experiments}) > 1
+    ):
         notes.append(f"The runs differ in length, and each has its {measure} from its own end.")
     return notes

@@ -46,7 +46,8 @@ def _centre(measure: str, values: Sample) -> Sample:
 
 def measured(results: Results) -> list[str]:
     absent = {*results.reasons, *["test_accuracy"] * (results.experiment.holdout is None)}
-    return [*(measure for measure in MEASURES if measure not in absent), *results.class_measures]
+    shown = dict.fromkeys((*TIMES, *MEASURES, *results.class_measures))
+    return [measure for measure in shown if measure not in absent]
 
 
 def range_of(measure: str, experiment: Experiment, near: float = 0) -> Range:

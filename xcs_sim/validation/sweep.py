@@ -52,8 +52,9 @@ class Sweep:
     @property
     def header(self) -> tuple[str, ...]:
         # The censored columns keep their places, whatever measures are added after regret.
-        censored, at = (f"{time}_censored" for time in TIMES), MEASURES.index("regret") + 1
-        measures = *MEASURES[:at], *censored, *MEASURES[at:], *self._by_class
+        censored, at = [f"{time}_censored" for time in TIMES], MEASURES.index("regret") + 1
+        measures = *MEASURES[:at], *censored[:2], *MEASURES[at:-1], *self._by_class
+        measures += MEASURES[-1], *censored[2:]
         return "problem", *self.arms[0].choice, "run", "trials", *measures
 
     def rows(self) -> Iterator[tuple[object, ...]]:

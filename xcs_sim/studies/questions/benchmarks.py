@@ -1,0 +1,160 @@
+"""`check` on the field's benchmarks, and its rules that followed data on fresh problems."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import count, islice
+from random import Random
+from typing import NamedTuple
+
+from xcs_sim.studies.criteria import UNMEASURED, Criterion, at_least
+from xcs_sim.studies.study import Exhibit, Lab, Remark, Sheet, Study
+from xcs_sim.validation.check import Check, check
+from xcs_sim.validation.claims import CLAIM_HEADER, Claim
+from xcs_sim.validation.statistics import Interval, share_interval
+from xcs_theory.analysis import analyze
+
+_UCS = "UCS on "
+_BENCHMARKS = (
+    *("mux:6", "mux:11", "mux:20", "parity:5", "parity:6", "hidden-parity:4,10", "parity-mux:2,3"),
+    *("count-ones:3,7", "count-ones:5,10", "carry:6", "carry:8", "majority:5", "majority:7", "dv1"),
+    *("position:6", "position:8", "decoder:4", "decoder:5"),
+    *("layered-mux:6", "layered-mux:11", "layered-count-ones:3,7"),
+    *(f"mux:6@noise={noise}" for noise in ("gaussian:100", "gaussian:300", "flip:0.1")),
+    *("mux:11@noise=gaussian:100", "mux:6@imbalance=8", "mux:6@imbalance=32", "mux:11@imbalance=4"),
+    *(_UCS + name for name in ("mux:11", "parity:5", "carry:6", "position:6", "decoder:4")),
+    *(_UCS + name for name in ("mux:6@noise=flip:0.1", "mux:6@imbalance=8")),
+    *("woods1", "woods2", "maze4", "maze5", "woods14", "woods101"),
+)
+_QUICK = ("mux:6", _UCS + "decoder:4", "woods1")
+_FRESH, _RUNS = 40, 20
+_SUBSUMING = {"as_subsumption": True}
+_CAUSES: dict[tuple[str, str], str] = {}
+
+
+class Data(NamedTuple):
+    """`subsuming` has the `fresh` problems again, with action-set subsumption."""
+
+    benchmarks: dict[str, Check]
+    fresh: dict[str, Check]
+    subsuming: dict[str, Check]
+
+
+def fresh_problems() -> Iterator[str]:
+    """Sums of two to five random products of 5 or 6 bits, whose [O] is not attainable. They have
+    few rules that XCS should drop, so they are the hard cases for a claim that it drops them."""
+    seen = set()
+    for seed in count(170_000):
+        draw = Random(seed).random  # the one method whose stream Python keeps across versions
+        length = 5 + seed % 2
+        terms = [
+            {bit: draw() < 0.5 for bit in range(length) if draw() < 0.5}
+            for _ in range(2 + seed // 2 % 4)
+        ]
+        name = "bits:" + "".join(
+            str(int(any(all(x >> bit & 1 == on for bit, on in term.items()) for term in terms)))
+            for x in range(2**length)
+        )
+        if name not in seen and analyze(name).attainable is False:
+            seen.add(name)
+            yield name
+
+
+def _gather(lab: Lab) -> Data:
+    names = lab.size(_BENCHMARKS, _QUICK)
+    fresh = list(islice(fresh_problems(), lab.size(_FRESH, 1)))
+    done = count(1)
+
+    def checked(name: str, settings: Mapping[str, object]) -> Check:
+        found = check(
+            name.removeprefix(_UCS),
+            settings={"learner": "ucs" if name.startswith(_UCS) else "xcs", **settings},
+            runs=lab.size(_RUNS, 2),
+            trials=lab.size(None, 1000),
+            seed=lab.seed,
+            jobs=lab.jobs,
+            out=lab.out,
+        )
+        lab.performed.append(found.results)
+        lab.progress(next(done) / (len(names) + 2 * len(fresh)))
+        return found
+
+    return Data(
+        {name: checked(name, {}) for name in names},
+        {name: checked(name, {}) for name in fresh},
+        {name: checked(name, _SUBSUMING) for name in fresh},
+    )
+
+
+def _claims(checks: Mapping[str, Check], name: str) -> list[Claim]:
+    return [claim for each in checks.values() for claim in each.claims if claim.id == name]
+
+
+def _share(outcomes: list[bool], confidence: float) -> Interval:
+    return share_interval(sum(outcomes), len(outcomes), confidence) if outcomes else UNMEASURED
+
+
+def _in_range(claim: Claim) -> bool:
+    return claim.prediction.low <= claim.observed.estimate <= claim.prediction.high
+
+
+def _confirmed(group: str, name: str, data: Data, confidence: float) -> Interval:
+    return _share(list(map(_in_range, _claims(getattr(data, group), name))), confidence)
+
+
+# Each rule that was set after seeing data: its claim, the runs that test it, and what it says.
+_LATE_RULES = (
+    ("not-established", "fresh", "Most runs do not establish the whole of an unattainable [O]."),
+    ("mastered_at", "fresh", "The observed median lies in the time model's 99% interval."),
+    (
+        "ceiling",
+        "subsuming",
+        "With action-set subsumption, little more of [O] than its maximally general rules is "
+        "established.",
+    ),
+    (
+        "specificity",
+        "fresh",
+        "Specificity settles between that of an unattainable [O] and the maximally general rules'.",
+    ),
+)
+_CRITERIA: list[Criterion[Data]] = [
+    Criterion(
+        "benchmarks-performance",
+        "the purpose of the advice",
+        "Under the advice, most benchmarks are learnt.",
+        "share of the `performance` claims that hold",
+        at_least(0.5),
+        lambda data, c: _share(
+            [claim.verdict == "holds" for claim in _claims(data.benchmarks, "performance")], c
+        ),
+    ),
+    Criterion(
+        "benchmarks-unrefuted",
+        "the purpose of `check`",
+        "On most benchmarks, no claim fails.",
+        "share of the benchmarks with no claim that fails",
+        at_least(0.5),
+        lambda data, c: _share([each.verdict != "fails" for each in data.benchmarks.values()], c),
+    ),
+    *(
+        Criterion(
+            f"benchmarks-fresh-{name.replace('_', '-')}",
+            "a rule of `check` that was set after seeing data",
+            statement,
+            f"share of fresh problems whose observed `{name}` is in its range",
+            at_least(0.75),
+            partial(_confirmed, group, name),
+        )
+        for name, group, statement in _LATE_RULES
+    ),
+]
+
+
+def _present(data: Data) -> Iterator[Exhibit]:
+    yield from ()
+
+
+STUDY = Study(
+    "benchmarks", "Does theory hold on the field's benchmarks?", "", _CRITERIA, _gather, _present
+)
