@@ -67,9 +67,8 @@ def test_an_optimal_policy_lasts_though_its_mean_wanders():
 
 
 def test_a_maze_that_is_mastered_for_a_moment_does_not_count():
-    settings = {"population_size": 60}
-    runs = run("corridor:10", settings=settings, runs=8, trials=1000, against=None).runs
-    touched = [each for each in runs if each.mastered_at and each.performance > 2 * 5.5]
+    runs = run("woods14", settings={"population_size": 2000}, runs=6, trials=600, against=None).runs
+    touched = [each for each in runs if each.mastered_at and each.performance > 1.5 * 9.5]
     assert touched and not any(each.lasting_at for each in touched)
 
 

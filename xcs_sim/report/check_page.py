@@ -1,5 +1,6 @@
 """The report of `check`."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
@@ -13,9 +14,11 @@ from xcs_sim.report.pages import write_page
 from xcs_sim.report.state_figures import baseline_figure, states_figure
 from xcs_sim.report.tables import write_tables
 from xcs_sim.results import MEASURES
-from xcs_sim.validation.check import CLASS_HEADER, CONFIDENCE, Check
+from xcs_sim.validation.check import ANSWER_HEADER, CLASS_HEADER, CONFIDENCE, Check
+from xcs_sim.validation.claims import WIDEST
 from xcs_sim.validation.comparison import summary_cells
 from xcs_sim.validation.states import STATE_HEADER
+from xcs_sim.validation.statistics import short
 from xcs_sim.validation.summaries import summarise
 from xcs_sim.validation.supervised import TrueAccuracy
 from xcs_theory.display import write_csv
@@ -25,7 +28,9 @@ _MOST_RULES, _MOST_OTHERS = 600, 30
 _TESTS = (
     "Each claim had an accepted range, fixed before the runs. It was taken to hold if its "
     f"{CONFIDENCE:.0%} interval over runs lay within that range, and to fail if it lay wholly "
-    "outside. Intervals were Student's for means and Clopper and Pearson's for shares. A median "
+    f"outside. A range that reached past {WIDEST} times the prediction could not hold. Intervals "
+    "were Student's for means and Clopper and Pearson's for shares. A value that all runs gave was "
+    "judged as the median run's, if a sign test allowed. A median "
     "time had its interval from order statistics or, with enough runs, was itself held to the "
     "model's interval; runs that never got there were censored."
 )
@@ -105,7 +110,7 @@ def _rule_tables(check: Check) -> dict[str, Any]:
 
 
 def _rounded(values: Sequence[float]) -> list[object]:
-    return [round(value, 4) + 0 for value in values]
+    return [short(round(value, 4)) + 0 if isinstance(value, float) else value for value in values]
 
 
 def _sequential_parts(check: Check, system: str, folder: Path) -> dict[str, Any]:
@@ -138,7 +143,8 @@ def write_check_report(check: Check, folder: Path | str) -> Path:
         check=check,
         system=system,
         experiment=experiment,
-        confidence=CONFIDENCE,
+        answer_header=ANSWER_HEADER,
+        gists={c.id: re.split(r": |\.(?: |$)", c.prediction.statement)[0] for c in check.claims},
         class_header=CLASS_HEADER,
         curves=publish(figure, folder / "curves"),
         methods=methods([experiment], _TESTS),

@@ -1,7 +1,7 @@
 """`check`: predict, simulate, compare."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,14 @@ import numpy as np
 from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results, configured
 from xcs_sim.experiments.runner import Progress, run_experiments
 from xcs_sim.learners import LEARNERS
+from xcs_sim.parameters import as_typed
 from xcs_sim.prediction.bounds import estimated_error
 from xcs_sim.prediction.guides import caveats, guide_for
 from xcs_sim.prediction.model import shipped
 from xcs_sim.validation.baseline import Baseline, q_learning
 from xcs_sim.validation.claims import Claim, Prediction, claims_html
 from xcs_sim.validation.expectations import CONFIDENCE as CONFIDENCE
-from xcs_sim.validation.expectations import Expectation, expect
+from xcs_sim.validation.expectations import LASTING_BY, Expectation, expect
 from xcs_sim.validation.sequential import cost_of_generalising, expect_sequential, observe_states
 from xcs_sim.validation.sizing import sized_settings, sized_trials
 from xcs_sim.validation.states import States
@@ -29,19 +30,28 @@ from xcs_sim.validation.statistics import (
     mean_interval,
     median_interval,
     share_interval,
+    short,
 )
 from xcs_sim.validation.summaries import range_of
 from xcs_sim.validation.supervised import expect_supervised, observe_supervised
 from xcs_theory.analysis import Analysis, analyze
+from xcs_theory.display import cell
 from xcs_theory.problems.problem import Problem
 
+ANSWER_HEADER = ("verdict", "claim", f"observed ({CONFIDENCE:.0%} interval)", "holds if within", "")
+_VERBS = (
+    ("fails", "fails", "fail"),
+    ("inconclusive", "is inconclusive", "are inconclusive"),
+    ("holds", "holds", "hold"),
+)
 CLASS_HEADER = ("class", "mean performance", "in the worst run")
 
 
 @dataclass(frozen=True, repr=False)
 class Check:
     """`analysis` is exact; `expected` is the analysis under eps0, where that differs. A
-    sequential problem also has its `states`, one by one, and Q-learning's `baseline`."""
+    sequential problem also has its `states`, one by one, and Q-learning's `baseline`. `advised` has
+    the settings that were taken from the advice."""
 
     analysis: Analysis
     expected: Analysis
@@ -50,11 +60,54 @@ class Check:
     notes: tuple[str, ...]
     states: States | None = None
     baseline: Baseline | None = None
+    advised: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def verdict(self) -> str:
         verdicts = {claim.verdict for claim in self.claims}
         return next(v for v in ("fails", "inconclusive", "holds") if v in verdicts)
+
+    @property
+    def answer(self) -> str:
+        """The verdicts, in a sentence."""
+        parts = []
+        for verdict, one, many in _VERBS:
+            if ids := [claim.id for claim in self.claims if claim.verdict == verdict]:
+                subject = (
+                    f"{len(ids)} of {len(self.claims)} claims"
+                    if verdict == "holds"
+                    else ", ".join(ids)
+                )
+                parts.append(f"{subject} {one if len(ids) == 1 else many}")
+        return f"{'; '.join(parts)}."
+
+    @property
+    def setting(self) -> str:
+        """What was run, in a line."""
+        analysis, experiment = self.analysis, self.results.experiment
+        name = "the best action map's size" if analysis.kind == "best" else "|[O]|"
+        size = f"{name} {'=' if analysis.proved else 'is UNPROVED, at most'} {analysis.size}"
+        return (
+            f"{experiment.runs} runs of {experiment.trials:,} trials, N = "
+            f"{experiment.parameters.population_size}, "
+            f"{'no accurate rule set exists' if analysis.aliased else size}"
+        )
+
+    def claim_rows(self) -> list[tuple[object, ...]]:
+        """The rows under ANSWER_HEADER, the worst verdicts first."""
+        order, rows = [verdict for verdict, *_ in _VERBS], list[tuple[object, ...]]()
+        for claim in sorted(self.claims, key=lambda claim: order.index(claim.verdict)):
+            name, verdict, _, accepted, observed, interval = claim.row()
+            rows.append((verdict, name, f"{cell(observed)} ({interval})", accepted, claim.reason))
+        return rows
+
+    def brief_notes(self) -> list[tuple[str, str]]:
+        """Each note as its first sentence and the rest. The advice's leads with its settings."""
+        taken = ", ".join(f"{name} = {as_typed(value)}" for name, value in self.advised.items())
+        return [
+            (f"Advised {taken}.", note) if note.startswith("Advised ") else _split(note)
+            for note in self.notes
+        ]
 
     def class_rows(self) -> list[tuple[object, ...]]:
         """The rows under CLASS_HEADER, if the runs measured each class."""
@@ -64,7 +117,7 @@ class Check:
         for action, shares in enumerate(zip(*measured, strict=True)):
             if shares[0] is not None:
                 name = problem.classes[action] if problem.classes else action
-                rows.append((name, float(np.mean(shares)), min(shares)))
+                rows.append((name, short(np.mean(shares)), short(min(shares))))
         return rows
 
     def to_dict(self) -> dict[str, Any]:
@@ -119,10 +172,10 @@ def check(
     guide = guide_for(problem, parameters)
     expected_of, observe = _CLAIMS["sequential" if problem.transitions else parameters.learner]
     niches = guide.niches(problem, time_limit)
-    advice, advised = guide.advise(problem, niches), list[str]()
+    advice, advised, why = guide.advise(problem, niches), dict[str, Any](), list[str]()
     if preset == "standard":
-        defaults, advised = sized_settings(problem, niches, advice, parameters, settings or {})
-        settings = {**defaults, **(settings or {})}
+        advised, why = sized_settings(problem, niches, advice, parameters, settings or {})
+        settings = {**advised, **(settings or {})}
         problem, parameters = configured(problem, preset, settings)
     analysis = analyze(problem, rules=LEARNERS[parameters.learner].rule_set, time_limit=time_limit)
     if measures := analysis.difficulty:
@@ -161,8 +214,13 @@ def check(
         _time_claim(p, results) if p.id == "mastered_at" else p.judge(observed[p.id])
         for p in expectation.predictions
     )
-    notes = (*found, *expectation.notes, *advised, *caveats(parameters))
-    return Check(analysis, expectation.analysis, results, claims, notes, states, baseline)
+    notes = (*found, *expectation.notes, *why, *caveats(parameters))
+    return Check(analysis, expectation.analysis, results, claims, notes, states, baseline, advised)
+
+
+def _split(note: str) -> tuple[str, str]:
+    first, stop, rest = note.partition(". ")
+    return first + stop.strip(), rest
 
 
 def _observations(results: Results) -> dict[str, Interval]:
@@ -174,7 +232,7 @@ def _observations(results: Results) -> dict[str, Interval]:
 
     established = mean("percent_established")
     whole = int((results.values("percent_established") == 100).sum())
-    mastered = int(np.isfinite(results.values("lasting_at")).sum())
+    mastered = int((results.values("lasting_at") <= LASTING_BY * results.experiment.horizon).sum())
     classes = [run.class_performance for run in results.runs if run.class_performance]
     worst = [min(share for share in shares if share is not None) for shares in classes]
     return {

@@ -95,7 +95,7 @@ class Claim:
             return f"too wide to test: {factor:.1f} times the prediction would pass"
         if self.observed.estimate == math.inf:
             return "the runs ended too soon"
-        return "too few runs: the interval crosses the range's end"
+        return "the interval is partly in range"
 
     def row(self) -> tuple[object, ...]:
         """The cells under CLAIM_HEADER, rounded unless the statistic is exact."""

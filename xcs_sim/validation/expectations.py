@@ -31,10 +31,13 @@ PAYOFF_MARGIN = 0.01
 # Under noise that margin grows by this share of an accurate rule's error, since selection favours
 # the rules whose estimates have been lucky.
 NOISE_MARGIN = 0.1
+# Mastery must last from this share of the run on, as it can always be caught just before the end.
+LASTING_BY = 0.9
 NO_SPECIFICITY = (
     "No specificity is predicted: with don't-care inputs, conditions of very different "
     "specificity are the same rule."
 )
+_EVOLVES_OPTIMA = "Kovacs & Kerber 2001, section 6"
 _TOLERANT_INPUTS = 1024
 
 
@@ -105,7 +108,7 @@ def as_xcs_sees_it(
 
 
 def behaviour(analysis: Analysis, chosen: str = "best-predicted") -> list[Prediction]:
-    text = "The share of right answers, over the last 1,000 exploit problems, reaches 1."
+    text = "The problem is learnt: the share right of the last 1,000 exploit problems."
     predictions = [Prediction("performance", text, 1.0, low=SOLVED_RIGHT / WINDOW)]
     if analysis.problem.weighted:
         text = (
@@ -118,7 +121,10 @@ def behaviour(analysis: Analysis, chosen: str = "best-predicted") -> list[Predic
 
 
 def mastery(chosen: str = "best-predicted") -> Prediction:
-    text = f"Most runs come to a point where the {chosen} action is right on every input."
+    text = (
+        f"Most runs master the problem and keep it: the share in which the {chosen} action was "
+        "right on every input, and whose lasting_at comes before the last tenth of the run."
+    )
     return Prediction("mastery", text, 1.0, low=0.5)
 
 
@@ -145,10 +151,8 @@ def _learning_time(
         )
         return []
     text = (
-        f"The median run masters the problem when the difficulty model says. Its 80% interval, "
-        f"{usual[0]:,} to {usual[1]:,} trials, misses one problem in five, so the claim is held to "
-        f"its {CONFIDENCE:.0%} interval, the level of the other claims. That interval already "
-        "allows for the noise of a median."
+        "Mastery first comes when the difficulty model says: the median run's trial, against the "
+        f"model's {CONFIDENCE:.0%} interval. Its 80% interval is {usual[0]:,} to {usual[1]:,}."
     )
     return [Prediction("mastered_at", text, time.mastered_at, *accepted)]
 
@@ -191,6 +195,8 @@ def population(
     else:
         text = "[O] is established: the percentage of its rules that are experienced and numerous."
         established = [Prediction("established", text, 100.0, low=100 - ESTABLISHED_MARGIN)]
+        if _as_in_kovacs(analysis, parameters):
+            established = [replace(established[0], source="paper", section=_EVOLVES_OPTIMA)]
 
     if analysis.dont_cares:
         notes.append(NO_SPECIFICITY)
@@ -198,6 +204,16 @@ def population(
     if doomed:
         return [*established, *_specificity_of_covers(analysis, time_limit, notes)]
     return [*established, settled_specificity(analysis, "[O]")]
+
+
+def _as_in_kovacs(analysis: Analysis, parameters: Parameters) -> bool:
+    """Plain XCS on a Boolean function with two rewards, whose inputs all occur alike."""
+    problem = analysis.problem
+    boolean = problem.two_level and problem.actions == 2 and problem.inputs.binary
+    altered = problem.transitions or problem.noisy or problem.weighted or problem.dont_cares
+    return boolean and not (
+        altered or analysis.tolerance or parameters.gradient or parameters.plug_ins
+    )
 
 
 def settled_specificity(analysis: Analysis, name: str) -> Prediction:
@@ -226,10 +242,7 @@ def _specificity_of_covers(
     if not all(rules.proved for rules in rule_sets):
         notes.append("No specificity is predicted: the minimum cover is unproved.")
         return []
-    text = (
-        "The population's specificity is drawn toward that of the maximally general rules, and "
-        "settles between theirs and [O]'s."
-    )
+    text = "Specificity settles between [O]'s and that of the maximally general rules."
     ends = [specificity(rules.rules) for rules in rule_sets]
     return [_specificity(text, sum(ends) / 2, [*ends, analysis.specificity])]
 

@@ -63,10 +63,12 @@ def _behaviour(measures: Difficulty) -> list[Prediction]:
     process = measures.process
     within = float(process.solved_within(measures.max_steps))
     if process.scored_by == "steps":
-        text = "The mean steps to food, over the last 100 exploit episodes, reach the optimum."
+        text = "The steps to food reach the optimum: their mean over the last 100 exploit episodes."
         performance = Prediction("performance", text, measures.optimal_steps, high=within)
     else:
-        text = "The policy's value, over the last 100 exploit episodes, reaches the optimum."
+        text = (
+            "The policy's value reaches the optimum: its mean over the last 100 exploit episodes."
+        )
         least = process.start_value - within - 1e-9 * abs(process.start_value)
         performance = Prediction("performance", text, process.start_value, low=least)
     text = "Most runs come to solve the problem: the share that do."

@@ -12,15 +12,10 @@ if TYPE_CHECKING:
 
 
 def _announce(experiment: "Experiment", expectation: "Expectation") -> None:
-    from xcs_sim.validation.claims import span
-
+    claims = ", ".join(prediction.id for prediction in expectation.predictions)
     note(
-        f"Before {experiment.runs} runs of {experiment.trials:,} trials with "
-        f"N = {experiment.parameters.population_size}, theory predicts:"
+        f"Before {experiment.runs} runs of {experiment.trials:,} trials, theory predicts: {claims}."
     )
-    for prediction in expectation.predictions:
-        note(f"  {prediction.statement} ({span(prediction.low, prediction.high)})")
-    note("")
 
 
 @o.takes_problem
@@ -38,9 +33,9 @@ def command(
     json: o.Json = False,
 ) -> None:
     """Predict, simulate, compare, and write a report."""
+    from xcs_sim.experiments.experiment import system_name
     from xcs_sim.report.check_page import write_check_report
-    from xcs_sim.validation.check import CLASS_HEADER, check
-    from xcs_sim.validation.claims import CLAIM_HEADER
+    from xcs_sim.validation.check import ANSWER_HEADER, CLASS_HEADER, check
 
     folder = out or o.default_folder(problem.name)
     with progress_bar("Checking") as progress:
@@ -61,14 +56,15 @@ def command(
     if json:
         print_json({**checked.to_dict(), "report": str(page)})
     else:
-        print_table(None, checked.analysis.summary())
-        print()
-        print_table(CLAIM_HEADER, [claim.row() for claim in checked.claims])
+        system = system_name(checked.results.experiment.parameters)
+        print(f"Verdict: {checked.verdict}. For {system} on {problem.name}, {checked.answer}\n")
+        print_table(ANSWER_HEADER, checked.claim_rows())
         if classes := checked.class_rows():
             print()
             print_table(CLASS_HEADER, classes)
-        for text in checked.notes:
-            print(f"\n{textwrap.fill(text, 100)}")
-        print(f"\nVerdict: {checked.verdict}. Report: {page}")
+        print(f"\n{checked.setting}.")
+        for first, _ in checked.brief_notes():
+            print(textwrap.fill(first, 100, subsequent_indent="  "))
+        print(f"The full report: {page}")
     if strict and checked.verdict == "fails":
         raise typer.Exit(1)

@@ -18,7 +18,7 @@ _UCS = "UCS on "
 _BENCHMARKS = (
     *("mux:6", "mux:11", "mux:20", "parity:5", "parity:6", "hidden-parity:4,10", "parity-mux:2,3"),
     *("count-ones:3,7", "count-ones:5,10", "carry:6", "carry:8", "majority:5", "majority:7", "dv1"),
-    *("position:6", "position:8", "decoder:4", "decoder:5"),
+    *("position:5", "position:6", "decoder:4", "decoder:5"),
     *("layered-mux:6", "layered-mux:11", "layered-count-ones:3,7"),
     *(f"mux:6@noise={noise}" for noise in ("gaussian:100", "gaussian:300", "flip:0.1")),
     *("mux:11@noise=gaussian:100", "mux:6@imbalance=8", "mux:6@imbalance=32", "mux:11@imbalance=4"),
@@ -151,10 +151,69 @@ _CRITERIA: list[Criterion[Data]] = [
 ]
 
 
+def _ids(checked: Check, verdict: str) -> str:
+    return ", ".join(claim.id for claim in checked.claims if claim.verdict == verdict) or "-"
+
+
 def _present(data: Data) -> Iterator[Exhibit]:
-    yield from ()
+    checks = data.benchmarks
+    counts = Counter(each.verdict for each in checks.values())
+    yield Remark(
+        f"Of {len(checks)} benchmarks, {counts['holds']} hold, {counts['inconclusive']} are "
+        f"inconclusive and {counts['fails']} fail. These counts move a little with the seed.",
+        {},
+    )
+    yield Sheet(
+        "benchmarks",
+        "The benchmarks",
+        ("problem", "N", "trials", "verdict", "claims that fail", "inconclusive claims"),
+        [
+            (
+                name,
+                each.results.experiment.parameters.population_size,
+                each.results.experiment.trials,
+                each.verdict,
+                _ids(each, "fails"),
+                _ids(each, "inconclusive"),
+            )
+            for name, each in checks.items()
+        ],
+        "A problem has the verdict of its worst claim. claims.csv says why each is inconclusive.",
+    )
+    failures = [
+        (name, claim.id, *claim.row()[3:5], _CAUSES.get((name, claim.id), "Not investigated."))
+        for name, each in checks.items()
+        for claim in each.claims
+        if claim.verdict == "fails"
+    ]
+    if failures:
+        header = "problem", "claim", "holds if", "observed", "cause"
+        yield Sheet("failures", "Why claims fail", header, failures)
+    yield Sheet(
+        "claims",
+        "Every claim",
+        ("group", "problem", *CLAIM_HEADER, "inconclusive because"),
+        [
+            (group, name, *claim.row(), claim.reason)
+            for group, members in data._asdict().items()
+            for name, each in members.items()
+            for claim in each.claims
+        ],
+        shown=False,
+    )
 
 
 STUDY = Study(
-    "benchmarks", "Does theory hold on the field's benchmarks?", "", _CRITERIA, _gather, _present
+    "benchmarks",
+    "Does theory hold on the field's benchmarks?",
+    f"""`xcslab check` runs on {len(_BENCHMARKS)} benchmarks with its defaults: the advised settings
+    and {_RUNS} runs. The list was fixed before the runs. It is no random sample, so a share of it
+    speaks only of problems like these, and several of its families helped to shape the advice.
+
+    Four of `check`'s rules were set after seeing data. They are tested here on {_FRESH} fresh
+    functions of 5 and 6 bits, each a sum of two to five random products whose [O] is not
+    attainable.""",
+    _CRITERIA,
+    _gather,
+    _present,
 )
