@@ -100,7 +100,7 @@ def test_a_format_1_store_opens(tmp_path):
     with (STORED / "store-1.csv").open() as file:
         for result, row in zip(arm.runs, csv.DictReader(file), strict=True):
             texts = {k: "" if v is None else str(v) for k, v in result.to_dict().items()}
-            assert texts == row | {"test_accuracy": ""}
+            assert texts == row | {"test_accuracy": "", "lasting_at": ""}
             assert len(result.classifiers) == result.curve("macroclassifiers")[-1]
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results, configured
 from xcs_sim.experiments.runner import Progress, run_experiments
+from xcs_sim.experiments.sweep import as_typed
 from xcs_sim.learners import LEARNERS
-from xcs_sim.parameters import as_typed
 from xcs_sim.prediction.bounds import estimated_error
 from xcs_sim.prediction.guides import caveats, guide_for
 from xcs_sim.prediction.model import shipped
