@@ -12,7 +12,7 @@ def test_a_failed_claim_is_a_result_unless_strict(tmp_path):
     options = "check", "mux:11", "--set", "population_size=40", "--trials", 2000, "--out", tmp_path
     plain, strict = xcslab(*options), xcslab(*options, "--strict")
     assert (plain.returncode, strict.returncode) == (0, 1)
-    assert "Verdict: fails" in plain.stdout and "theory predicts" in plain.stderr
+    assert plain.stdout.startswith("Verdict: fails") and "theory predicts" in plain.stderr
 
 
 def test_predict_gives_a_time_and_advice_that_run_accepts():

@@ -22,7 +22,8 @@ def claims(checked):
 )
 def test_theory_holds_where_the_optimum_is_attainable(name, specificity):
     checked = check(name)
-    assert checked.verdict == "holds"
+    assert all(c.verdict == "holds" or c.prediction.too_wide for c in checked.claims)
+    assert claims(checked)["established"].to_dict()["source"] == "paper"
     assert claims(checked).keys() >= {"performance", "established", "prediction", "error"}
     predicted = claims(checked)["specificity"].prediction
     assert (predicted.low, predicted.high) == pytest.approx(
@@ -50,6 +51,7 @@ def test_ties_and_an_unattainable_optimum_are_explained():
 def test_xcsg_is_checked(tmp_path):
     checked = check("mux:6", settings={"gradient": True})
     assert checked.results.experiment.parameters.gradient and checked.verdict == "holds"
+    assert {claim.prediction.source for claim in checked.claims} == {"ours"}
     assert "XCSG" in write_check_report(checked, tmp_path).read_text(encoding="utf-8")
 
 

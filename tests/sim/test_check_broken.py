@@ -74,4 +74,4 @@ def test_not_solved_fails_of_a_learner_that_is_shown_the_true_state(monkeypatch)
     numbers = np.arange(process.states)[:, None] >> np.arange(16) & 1
     outcomes = process.offsets, process.next_states, process.chances, process.rewards
     shown = Problem("unaliased", Transitions(numbers.astype(process.inputs.dtype), *outcomes))
-    assert failing(monkeypatch, "woods101", seen=shown, trials=500)[0] == {"not-solved"}
+    assert failing(monkeypatch, "woods101", seen=shown, trials=1500)[0] == {"not-solved"}

@@ -10,7 +10,6 @@ import numpy as np
 
 from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results, configured
 from xcs_sim.experiments.runner import Progress, run_experiments
-from xcs_sim.experiments.sweep import as_typed
 from xcs_sim.learners import LEARNERS
 from xcs_sim.prediction.bounds import estimated_error
 from xcs_sim.prediction.guides import caveats, guide_for
@@ -103,7 +102,7 @@ class Check:
 
     def brief_notes(self) -> list[tuple[str, str]]:
         """Each note as its first sentence and the rest. The advice's leads with its settings."""
-        taken = ", ".join(f"{name} = {as_typed(value)}" for name, value in self.advised.items())
+        taken = ", ".join(f"{name} = {cell(value)}" for name, value in self.advised.items())
         return [
             (f"Advised {taken}.", note) if note.startswith("Advised ") else _split(note)
             for note in self.notes

@@ -99,7 +99,8 @@ class Claim:
 
     def row(self) -> tuple[object, ...]:
         """The cells under CLAIM_HEADER, rounded unless the statistic is exact."""
-        wanted, seen = self.prediction, rounded(self.observed)
+        wanted = self.prediction
+        seen = rounded(self.observed, finite(wanted.low) or finite(wanted.high) or 0)
         figure = float if seen.low == seen.high < math.inf else short
         predicted = wanted.predicted and figure(wanted.predicted)
         observed = "not reached" if seen.estimate == math.inf else finite(seen.estimate)

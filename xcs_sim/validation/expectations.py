@@ -144,15 +144,16 @@ def _learning_time(
     if usual is None or accepted is None:
         notes.append(str(time.note))
         return []
+    guess = " to ".join(f"{float(f'{end:.2g}'):,.0f}" for end in usual)
     if not time.in_range:
         notes.append(
             f"No time is claimed, though the model's guess is a median mastered_at of "
-            f"{usual[0]:,} to {usual[1]:,} trials. {time.note}"
+            f"{guess} trials. {time.note}"
         )
         return []
     text = (
         "Mastery first comes when the difficulty model says: the median run's trial, against the "
-        f"model's {CONFIDENCE:.0%} interval. Its 80% interval is {usual[0]:,} to {usual[1]:,}."
+        f"model's {CONFIDENCE:.0%} interval. Its 80% interval is {guess}."
     )
     return [Prediction("mastered_at", text, time.mastered_at, *accepted)]
 

@@ -134,18 +134,20 @@ def superiority(first: Sample, second: Sample) -> float:
     return float(ranks.mean() / (2 * len(second)))
 
 
-def rounded(interval: Interval) -> Interval:
+def rounded(interval: Interval, beside: float = 0) -> Interval:
     """For reading: to the first digit in which the estimate is uncertain, or the second if the
-    first is a 1, with the ends rounded outward. An exact value is left as it is."""
+    first is below 5, with the ends rounded outward. It goes no further than the third digit of a
+    figure that it stands `beside`. An exact value is left as it is."""
     estimate, low, high = interval
     if low == high:
         return interval
     if not math.isfinite(high - low + estimate):
         return Interval(*map(short, interval))
     sides = [side for side in (estimate - low, high - estimate) if side > 0]
-    digits = -math.floor(math.log10(max(min(sides), (high - low) / 10) / 2))
-    # The inner rounding keeps 0.29 * 100, which is just short of 29, from going down to 28.
-    ends = math.floor(round(low * 10**digits, 6)), math.ceil(round(high * 10**digits, 6))
+    digits = -math.floor(math.log10(max(min(sides) / 5, (high - low) / 50, abs(beside) / 100)))
+    # This keeps 0.29 * 100, which is just short of 29, from going down to 28.
+    low, high = (float(f"{end * 10**digits:.14g}") for end in (low, high))
+    ends = math.floor(low), math.ceil(high)
     return Interval(
         round(float(estimate), digits) + 0.0, *(round(end * 10.0**-digits, digits) for end in ends)
     )
