@@ -1,0 +1,100 @@
+"""One function of Kovacs & Kerber's suite, made harder in ways that leave its [O] alone."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from xcs_sim.experiments.experiment import Experiment
+from xcs_sim.prediction.predict import predict
+from xcs_sim.studies.kovacs.setup import TRIALS
+from xcs_theory.analysis import analyze
+from xcs_theory.difficulty.sequential import Difficulty
+from xcs_theory.loading import load_problem
+from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.table import all_inputs
+from xcs_theory.sequential import decision_process
+
+BASE, REWARD = 16, 1000
+LEVELS = {
+    "size": (4, 8, 16, 32, 64, 128),
+    "noise": (125, 250, 500, 1000),
+    "imbalance": (2, 4, 8, 16, 32, 64),
+    "chain": (2, 4, 8, 16),
+}
+_LENGTH, _POINTS = 6, 100
+# The part of the advice that tells accurate rules from overgeneral ones.
+_SEPARATING = ("epsilon_0", "beta", "theta_sub")
+
+
+class Case(NamedTuple):
+    """`policy` is "fixed" for the paper's settings, "advised" for those with the advised
+    epsilon_0, beta and theta_sub, or "whole" for all of the advice."""
+
+    dimension: str
+    level: int
+    policy: str = "fixed"
+
+
+def _parity(size: int) -> Problem:
+    bits = size.bit_length() - 2
+    return load_problem(f"parity-of:{'0' * (_LENGTH - bits)}{'1' * bits}")
+
+
+def chain(steps: int) -> Problem:
+    """The suite's function, with its reward up to `steps` right actions away.
+
+    A right action counts the input down by one, and is paid where that is a multiple of `steps`. A
+    wrong one ends the episode unpaid. Each step of a chain has a payoff of its own, so a chain of
+    over BASE / 2 steps takes a function with a larger [O].
+    """
+    inputs, relevant = all_inputs(_LENGTH), max(BASE // 2, steps).bit_length() - 1
+    here, end = np.arange(len(inputs)), len(inputs)
+    right, last = 1 - inputs[:, -relevant:].sum(axis=1) % 2, here % steps == 0
+    chances, rewards = np.zeros((end + 1, 2, end + 1)), np.zeros((end + 1, 2))
+    chances[here, right, np.where(last, end, here - 1)] = chances[here, 1 - right, end] = 1
+    rewards[here, right] = REWARD * last
+    shown = np.vstack([inputs, inputs[:1]])
+    return decision_process(chances, rewards, inputs=shown, ends=[end], name=f"chain of {steps}")
+
+
+@cache
+def problem_at(dimension: str, level: int) -> Problem:
+    if dimension == "noise":
+        return _parity(BASE).with_noise(f"gaussian:{level}")
+    if dimension == "imbalance":
+        return _parity(BASE).with_imbalance(level)
+    return chain(level) if dimension == "chain" else _parity(level)
+
+
+@cache
+def optimal_rules(dimension: str, level: int) -> frozenset[tuple[str, int]]:
+    found = analyze(problem_at(dimension, level))
+    assert found.proved and found.optima == 1, "a parity has one [O], which is quickly proved"
+    return frozenset((rule.condition, rule.action) for rule in found.rules)
+
+
+@cache
+def changes(case: Case) -> dict[str, object]:
+    """What the policy sets, on top of its preset."""
+    if case.policy == "fixed":
+        return {}
+    advice = predict(problem_at(case.dimension, case.level)).advice
+    names = [name for name in advice.reasons if case.policy == "whole" or name in _SEPARATING]
+    return {name: advice.settings[name] for name in names}
+
+
+def experiment(case: Case, runs: int) -> Experiment:
+    """Every run learns from TRIALS explore steps, in the mean, however long its episodes are."""
+    problem, settings = problem_at(case.dimension, case.level), changes(case)
+    steps = Difficulty(problem.transitions, np.inf).explore_steps if problem.transitions else 1
+    interval = round(TRIALS / steps / _POINTS)
+    return Experiment.of(
+        problem,
+        "standard" if case.policy == "whole" else "kovacs2001",
+        # The advice gives epsilon_0 as a payoff, and no exploit problem may add to the learning.
+        settings | {"exploit_updates": False} | ({"error_scale": "absolute"} if settings else {}),
+        runs=runs,
+        trials=interval * _POINTS,
+        record_every=interval,
+    )
