@@ -1,6 +1,7 @@
 """The figure of the study `dimensions`: a panel a dimension, all on the scale of the first."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,8 +23,8 @@ from xcs_sim.validation.statistics import Sample, mean_interval
 _INK, _GREY = "#222222", "#6b6b6b"
 # Each panel's title, the label of its axis, and its colour.
 _PANELS = {
-    "size": ("Rules to find", "|[O]|", _INK),
-    "noise": ("Noise", "SD, as a share of the reward", COLOURS[1]),
+    "size": ("Rules to find", "|[O]|, the fewest rules", _INK),
+    "noise": ("Noise", "SD over the reward", COLOURS[1]),
     "imbalance": ("Imbalance", "Common class to rare class", COLOURS[0]),
     "chain": ("Chain length", "Steps to the reward", COLOURS[2]),
 }
@@ -56,7 +57,14 @@ def _line(axes: Axes, cases: Sequence[Case], regrets: Mapping[Case, Sample], fir
         if case.policy == policy:
             face = colour if held else "white"
             axes.plot(
-                place, value, _MARKERS[policy], ms=style["ms"], color=colour, mfc=face, mew=1.4
+                place,
+                value,
+                _MARKERS[policy],
+                ms=style["ms"],
+                color=colour,
+                mfc=face,
+                mew=1.4,
+                clip_on=False,
             )
         if not held and policy == "fixed":
             note = f"needs {len(optimal_rules(*case[:2]))} rules"
@@ -71,8 +79,19 @@ def _line(axes: Axes, cases: Sequence[Case], regrets: Mapping[Case, Sample], fir
             )
 
 
-def draw(regrets: Mapping[Case, Sample]) -> Figure:
-    figure = Figure(figsize=(11, 4.7), layout=ConstrainedLayoutEngine(wspace=0.035))
+def _label_marks(axes: Axes, marks: Sequence[float]) -> None:
+    for size, mark in zip(LEVELS["size"], marks, strict=True):
+        steps = size.bit_length() - BASE.bit_length()
+        cost = f"{steps:+} doubling{'s' * (abs(steps) > 1)}".replace("-", "\N{MINUS SIGN}")
+        if steps >= 0:
+            at = partial(axes.text, 1.05, mark, transform=axes.get_yaxis_transform())
+            at(cost if steps else "plain", va="bottom", size=10.5, weight="bold", color=_INK)
+            at(f"{'as hard as ' * bool(steps)}{size} rules", va="top", size=9, color=_GREY)
+
+
+def draw(regrets: Mapping[Case, Sample], heading: str, measure: str) -> Figure:
+    layout = ConstrainedLayoutEngine(wspace=0.04, rect=(0.006, 0.005, 0.988, 0.84))
+    figure = Figure(figsize=(11, 5.4), layout=layout)
     widths = [len(_ticks(dimension)) for dimension in _PANELS]
     all_axes = figure.subplots(1, len(_PANELS), sharey=True, width_ratios=widths)
     marks = [float(regrets[Case("size", size)].mean()) for size in LEVELS["size"]]
@@ -91,33 +110,27 @@ def draw(regrets: Mapping[Case, Sample]) -> Figure:
             _line(axes, [last, *advised[fork:]], regrets, fork)
         ticks = _ticks(dimension)
         axes.set_xticks(range(len(ticks)), ticks)
-        axes.set(xlabel=label, xlim=(-0.45, len(ticks) - 0.55), yscale="log", ylim=(0.014, 1))
+        axes.set(
+            xlabel=label, xlim=(-0.45, len(ticks) - 0.55), yscale="log", ylim=(0.8 * marks[0], 1)
+        )
         axes.set_title(title, loc="left", color=colour, weight="bold", size=13)
         axes.spines[["top", "right", "left"]].set_visible(False)
         axes.spines["bottom"].set_color(_GREY)
         axes.tick_params(axis="y", which="both", length=0)
-    shares = (0.02, 0.05, 0.1, 0.2, 0.5, 1)
-    all_axes[0].set_yticks(shares, [f"{share:.0%}" for share in shares])
-    all_axes[0].set_ylabel("Regret: mean share of [O] that is missing")
+    all_axes[0].set_yticks(marks, [f"{mark:.0%}" for mark in marks])
+    all_axes[0].set_ylabel(measure)
     all_axes[0].minorticks_off()
-    for size, mark in zip(LEVELS["size"], marks, strict=True):
-        steps = size.bit_length() - BASE.bit_length()
-        words = f"{steps:+} doubling{'s' * (abs(steps) > 1)}".replace("-", "\N{MINUS SIGN}")
-        all_axes[-1].text(
-            1.04,
-            mark,
-            f"{words}\nas hard as {size} rules" if steps else f"the plain function\n{size} rules",
-            transform=all_axes[-1].get_yaxis_transform(),
-            va="center",
-            size=9,
-            color=_INK if steps >= 0 else _GREY,
-        )
-    names = {"fixed": "Kovacs & Kerber's settings", "advised": "with the advised $ε_0$"}
+    _label_marks(all_axes[-1], marks)
+    names = {
+        "fixed": "Kovacs & Kerber's settings",
+        "advised": r"the same, with the advised $ε_0$, $β$ and $θ_\mathrm{sub}$",
+    }
     keys = [Line2D([], [], color=_GREY, marker=_MARKERS[p], **_STYLES[p]) for p in names]
     figure.legend(
         keys, names.values(), loc="outside lower center", ncols=2, frameon=False, handlelength=3.2
     )
-    figure.suptitle(
-        "What makes a problem hard for XCS?", x=0.005, ha="left", size=15, weight="bold"
-    )
+    figure.text(0.01, 0.945, heading, size=17, weight="bold", color=_INK)
+    reading = "Higher is harder. Each step to the right doubles one thing. "
+    reading += f"Every filled, coloured point has the same {BASE} rules."
+    figure.text(0.01, 0.895, reading, size=11, color=_GREY)
     return figure

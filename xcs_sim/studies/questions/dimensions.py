@@ -19,6 +19,7 @@ from xcs_sim.studies.questions.dimension_problems import (
     experiment,
     optimal_rules,
 )
+from xcs_sim.studies.questions.mechanisms import in_words
 from xcs_sim.studies.robustness import ROBUST, Robustness, one_at_a_time
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import Interval, Sample
@@ -27,7 +28,7 @@ Runs = Mapping[Case, Results]
 Measure = Callable[[Results], Sample]
 
 _RULER = [Case("size", size) for size in LEVELS["size"]]
-_POLICIES = {"fixed": "the paper's", "advised": "advised ε0", "whole": "whole advice"}
+_POLICIES = {"fixed": "the paper's", "advised": "advised ε0, β, θ_sub", "whole": "whole advice"}
 _MILD = {
     Case("noise", 250): "Noise with an SD of a quarter of the reward",
     Case("imbalance", 8): "An imbalance of 8 to 1",
@@ -38,7 +39,7 @@ _SEVERE = {
     Case("imbalance", 64): "An imbalance of 64 to 1",
 }
 _NOISE, _LONG = Case("noise", 250), Case("chain", 16)
-_RUNS, _FEW_RUNS = 60, 30
+_RULER_RUNS, _RUNS, _FEW_RUNS = 200, 60, 30
 
 
 def _advised(case: Case) -> Case:
@@ -54,7 +55,8 @@ def _run(lab: Lab, runs: Mapping[Case, int]) -> Runs:
 
 def _gather(lab: Lab) -> Runs:
     cases = [Case(d, level, p) for d in LEVELS for level in LEVELS[d] for p in _POLICIES]
-    return _run(lab, {case: _FEW_RUNS if case.policy == "whole" else _RUNS for case in cases})
+    runs = {case: _FEW_RUNS if case.policy == "whole" else _RUNS for case in cases}
+    return _run(lab, runs | dict.fromkeys(_RULER, _RULER_RUNS))
 
 
 def _gather_judged(lab: Lab) -> Runs:
@@ -68,27 +70,29 @@ def unestablished(results: Results) -> Sample:
 
 def place_on(ruler: Sequence[Sample], sample: Sample) -> Sample:
     """How many of the ruler's steps the sample's mean has climbed, by the logarithms of the means.
-    It stops at the ruler's ends."""
+    The first and last steps go on past the ruler's ends."""
     marks = np.maximum.accumulate(np.log([mark.mean(axis=-1) for mark in ruler]))
     with np.errstate(divide="ignore", invalid="ignore"):
         climbed = (np.log(sample.mean(axis=-1)) - marks[:-1]) / np.diff(marks, axis=0)
-    place: Sample = np.clip(np.nan_to_num(climbed), 0, 1).sum(axis=0)
+    first, *middle, last = climbed
+    place: Sample = np.minimum(first, 1) + np.clip(middle, 0, 1).sum(axis=0) + np.maximum(last, 0)
     return place
+
+
+def _own_place(case: Case) -> int:
+    return LEVELS["size"].index(len(optimal_rules(case.dimension, case.level)))
 
 
 def _cost(case: Case, measure: Measure, runs: Runs, confidence: float) -> Interval:
     """In doublings of |[O]|, from the problem's own |[O]|."""
-    own = LEVELS["size"].index(len(optimal_rules(case.dimension, case.level)))
-    samples = [measure(runs[each]) for each in (case, *_RULER)]
+    own, samples = _own_place(case), [measure(runs[each]) for each in (case, *_RULER)]
     return resampled(lambda sample, *ruler: place_on(ruler, sample) - own, samples, confidence)
 
 
 def _cost_cell(case: Case, measure: Measure, runs: Runs) -> str:
-    estimate, low, high = (round(value, 1) + 0.0 for value in _cost(case, measure, runs, 0.95))
-    mean, lowest, highest = (measure(runs[each]).mean() for each in (case, _RULER[0], _RULER[-1]))
-    if not lowest < mean < highest:
-        return f"{'under' if mean <= lowest else 'over'} {estimate:g}"
-    return f"{estimate:.1f} ({low:.1f} to {high:.1f})" if np.isfinite(low) else f"{estimate:.1f}"
+    if measure(runs[case]).mean() > measure(runs[_RULER[-1]]).mean():
+        return f"over {len(_RULER) - 1 - _own_place(case)}"
+    return in_words(_cost(case, measure, runs, 0.95), 1)
 
 
 def _other_rules(runs: Runs, _: float) -> Interval:
@@ -100,12 +104,27 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
     yield Plot(
         "dimensions",
         "Noise, imbalance and chain length, in doublings of |[O]|",
-        draw({case: regret(results) for case, results in runs.items()}),
-        f"""Each panel starts from the same function of {BASE} rules, and each step to the right
-        doubles one thing. The level lines mark the regret of the plain functions in the first
-        panel. Points are means over runs, with 95% intervals. A chain of 16 steps (hollow) needs 32
-        rules. The advised ε0 comes with its β and θ_sub, and is drawn where it changes a
-        setting.""",
+        draw(
+            {case: regret(results) for case, results in runs.items()},
+            "What makes a problem hard for XCS?",
+            "Regret: mean share of [O] that is missing",
+        ),
+        f"""The level lines mark the regret of the plain functions in the first panel. The other
+        panels start from the one of {BASE} rules. Points are means over runs, with 95% intervals.
+        A chain of 16 steps (hollow) needs 32 rules, which is one doubling already. Dashes are drawn
+        where the advice changes a setting. They keep the paper's roulette selection, though under
+        noise the advice is for a tournament.""",
+    )
+    yield Plot(
+        "established",
+        "The same, by established rules",
+        draw(
+            {case: unestablished(results) for case, results in runs.items()},
+            "The same, where a rule counts only while it is established",
+            "Mean share of [O] that is not established",
+        ),
+        """An established rule is experienced, and has at least a tenth of an even share of the
+        population.""",
     )
     header = (
         *("dimension", "level", "|[O]|", "settings", "regret", "± (95%)", "doublings"),
@@ -116,7 +135,7 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
             *(case.dimension, case.level, len(optimal_rules(case.dimension, case.level))),
             *(_POLICIES[case.policy], *mean_cells(regret(results))),
             *(
-                None if case in _RULER else _cost_cell(case, measure, runs)
+                None if case.dimension == "size" else _cost_cell(case, measure, runs)
                 for measure in (regret, unestablished)
             ),
             round(float(results.values("percent_established").mean())),
@@ -130,7 +149,7 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
         header,
         [row for case, row in rows.items() if case.policy != "whole"],
         """Doublings count from the problem's own |[O]|, with 95% intervals. The scale ends at 128
-        rules. The advised values are in experiments.csv.""",
+        rules; past that, the verdicts extend its last step. The advised values are in experiments.csv.""",
     )
     yield Sheet(
         "whole-advice",
@@ -187,6 +206,42 @@ def _criteria() -> Iterator[Criterion[Runs]]:
     )
 
 
+_REMARKS = (
+    Remark(
+        f"""By the paper's regret, on a function of {BASE} rules, a chain of 8 steps, an imbalance of
+        8 to 1 and noise with an SD of a quarter of the reward each cost less than one doubling of
+        |[O]|. An imbalance of 64 to 1, or an SD of the whole reward, costs more. If only established
+        rules count, so does the milder noise, though not at every setting.""",
+        {
+            "dimensions-same-rules": "holds",
+            **{f"mild-{case.dimension}/present": "holds" for case in _MILD},
+            **{f"severe-{case.dimension}": "holds" for case in _SEVERE},
+            "mild-noise/established": "fails",
+            ROBUST: "fails",
+        },
+        headline=True,
+    ),
+    Remark(
+        """The cost of noise depends on the measure and on the settings. Under the paper's ε0 no noisy rule
+        counts as accurate, so none subsumes: XCS finds the rules of [O], but does not establish
+        them all. The advised ε0, with its β and θ_sub, slows their discovery under the paper's
+        roulette selection and exponential accuracy. The robustness table tries another of each, and
+        the last table has the whole advice.""",
+        {
+            "mild-noise/present": "holds",
+            "mild-noise/established": "fails",
+            "advice-slows-discovery": "holds",
+        },
+    ),
+    Remark(
+        """The chain of 16 steps is hard for its discount. Its far end pays 5.9, which is under the
+        paper's ε0 of 10. With the advised ε0 it costs less than a doubling beyond its own |[O]|.
+        These chains are of the simplest kind, as a wrong action ends the episode. The study
+        `corridor` has chains in which it leads back.""",
+        {"long-chain/fixed": "holds", "long-chain/advised": "fails"},
+    ),
+)
+
 STUDY = Study(
     "dimensions",
     "Noise, imbalance and chain length against |[O]|",
@@ -209,10 +264,12 @@ STUDY = Study(
     tuple(_criteria()),
     _gather,
     _present,
+    _REMARKS,
     robustness=Robustness(
         (
             *(f"mild-{case.dimension}/present" for case in _MILD),
             *(f"severe-{case.dimension}" for case in _SEVERE),
+            "mild-noise/established",
             "advice-slows-discovery",
         ),
         one_at_a_time(

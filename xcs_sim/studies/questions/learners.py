@@ -135,6 +135,19 @@ STUDY = Study(
     ),
     partial(_gather, _LEARNERS),
     _present,
+    (
+        Remark(
+            """The suite orders UCS as it orders XCS, by regret against each one's own target and by
+            wrong answers. How hard its top is depends on the settings: UCS does not learn parity
+            under the paper's, and does under some nearby ones.""",
+            {
+                **{f"suite-orders-{who}/{by}": "holds" for who in _LEARNERS for by in _MEASURES},
+                "ucs-on-parity": "holds",
+                ROBUST: "fails",
+            },
+            headline=True,
+        ),
+    ),
     robustness=Robustness(
         (*(f"suite-orders-ucs/{measure}" for measure in _MEASURES), "ucs-on-parity"),
         one_at_a_time(

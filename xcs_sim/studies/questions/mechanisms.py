@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from matplotlib.figure import Figure
 
-from xcs_sim.drawing import COLOURS, MARKERS, log_ticks, panels
+from xcs_sim.drawing import COLOURS, DASHES, MARKERS, log_ticks, panels
 from xcs_sim.studies.contrasts import ratio, resampled
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper
 from xcs_sim.studies.kovacs.setup import TRIALS
@@ -78,7 +78,7 @@ def _left_over(runs: Runs, confidence: float) -> Interval:
     return Interval(100 - estimate, 100 - high, 100 - low)
 
 
-def _words(interval: Interval, digits: int = 0) -> str:
+def in_words(interval: Interval, digits: int = 0) -> str:
     estimate, low, high = (f"{round(value, digits) + 0.0:.{digits}f}" for value in interval)
     return f"{estimate} ({low} to {high})" if np.isfinite(interval).all() else estimate
 
@@ -92,7 +92,7 @@ def _figure(runs: Runs) -> Figure:
         mean, low, high = waits.T / waits[0, 0]
         curves.fill_between(sizes, low, high, color=colour, alpha=0.15, linewidth=0)
         name = f"without {label.partition(',')[0]}" if series else "XCS as it is"
-        curves.plot(sizes, mean, color=colour, marker=MARKERS[series], ms=4, label=name)
+        curves.plot(sizes, mean, MARKERS[series], color=colour, ls=DASHES[series], ms=4, label=name)
         if series:
             share, least, most = _share(way, runs)
             bars.barh(series, share, 0.6, color=colour)
@@ -101,12 +101,12 @@ def _figure(runs: Runs) -> Figure:
             bars.text(end + 2, series, f"{round(share)}%", va="center")
             places.append(series)
     log_ticks(curves, sizes, "|[O]|")
-    curves.set(yscale="log", ylabel=f"Wait for [O], over that at |[O]| = {SMALL}", ylim=(0.6, 26))
+    curves.set(yscale="log", ylabel=f"Wait for [O], over that at |[O]| = {SMALL}", ylim=(0.5, 26))
     curves.set_yticks([1, 2, 5, 10, 20], ["1", "2", "5", "10", "20"])
     curves.minorticks_off()
     curves.legend(frameon=False, loc="upper left")
     bars.set_yticks(places, list(_DRAWN)[1:])
-    bars.set(xlabel="Share of the effect that goes when it is taken out (%)", xlim=(-10, 108))
+    bars.set(xlabel="Share of the effect that goes when it is taken out (%)", xlim=(-10, 112))
     bars.axvline(0, color="black", linewidth=0.8)
     bars.invert_yaxis()
     bars.grid(False, axis="y")
@@ -119,8 +119,8 @@ def _rows(ways: Mapping[str, Intervention], runs: Runs) -> list[Sequence[object]
     return [
         (
             *(label, len(large.wait), *(int(round(o.wait.mean(), -1)) for o in (small, large))),
-            _words(ratio(large.wait, small.wait, 0.95), 1),
-            None if way == _PLAIN else _words(_share(way, runs)),
+            in_words(ratio(large.wait, small.wait, 0.95), 1),
+            None if way == _PLAIN else in_words(_share(way, runs)),
             round(min(float(o.final.mean()) for o in (small, large)), 1),
         )
         for label, way in ways.items()
@@ -136,13 +136,47 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
         *("share of the effect (%)", "least final %[O]"),
     )
     caption = """Waits are in trials, and intervals have 95% confidence. Where the final %[O] is
-    short of 100, some runs ended first, and that wait is understated."""
+    short of 100, some runs ended without all of [O], and a longer run would add to that wait."""
     ways = {"nothing": _PLAIN, **_ALONE, **_PAIRS, "all three": _ALL}
     yield Sheet("summary", "Every combination", header, _rows(ways, runs), caption)
     caption = """A higher `beta` speeds the error's estimate as well as fitness. With
     `p_wildcard=0`, covering starts inside every basin, but further from the top where |[O]| is
     small."""
     yield Sheet("other-ways", "Other ways to do it", header, _rows(_OTHER_WAYS, runs), caption)
+    yield from _remarks(runs)
+
+
+def _remarks(runs: Runs) -> Iterator[Remark]:
+    first, second, third, together = (
+        round(_share(way, runs).estimate) for way in (*_ALONE.values(), _ALL)
+    )
+    yield Remark(
+        f"""Of the effect of |[O]| from {SMALL} to {LARGE} rules, {first}% goes when specific rules
+        breed as often as general ones, and {third}% when search starts in every basin. The slow
+        rise of fitness explains little or nothing ({second}%). Without all three, {100 - together}%
+        is left. The shares vary widely with the settings.""",
+        {
+            "breeding-large": "holds",
+            "fitness-small": "holds",
+            "basins-large": "holds",
+            "mechanisms-suffice": "holds",
+            ROBUST: "holds",
+        },
+        headline=True,
+    )
+    yield Remark(
+        f"""The shares add up to {first + second + third}%, and together they explain {together}%.
+        So they are not parts of a whole: a cure for one leaves less for another to do.""",
+        {"mechanisms-overlap": "holds"},
+    )
+    yield Remark(
+        """These are tests, and not advice. The slow GA makes every wait far longer. The lead that
+        general rules have in breeding is also XCS's pressure to generalise, so taking it out
+        narrows the gap from both sides: a small [O] comes later, and a large one sooner, than under
+        the slow GA alone. A share also depends on the sizes that are compared, as the curves show,
+        and on how the mechanism is taken out, as the last table does.""",
+        {"breeding-large": "holds"},
+    )
 
 
 def _criteria() -> Iterator[Criterion[Runs]]:
