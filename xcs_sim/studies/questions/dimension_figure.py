@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -28,7 +29,7 @@ _PANELS = {
     "imbalance": ("Imbalance", "Common class to rare class", COLOURS[0]),
     "chain": ("Chain length", "Steps to the reward", COLOURS[2]),
 }
-_STYLES = {
+_STYLES: dict[str, dict[str, Any]] = {
     "fixed": {"ls": "-", "lw": 2.4, "ms": 6.5},
     "advised": {"ls": (0, (2, 1.6)), "lw": 1.4, "ms": 5},
 }

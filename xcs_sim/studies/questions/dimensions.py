@@ -9,6 +9,7 @@ from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import during, mean_cells, ratio, resampled
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, exactly, known
 from xcs_sim.studies.kovacs.setup import TRIALS, regret
+from xcs_sim.studies.questions.cells import in_words
 from xcs_sim.studies.questions.dimension_figure import draw
 from xcs_sim.studies.questions.dimension_problems import (
     BASE,
@@ -19,7 +20,6 @@ from xcs_sim.studies.questions.dimension_problems import (
     experiment,
     optimal_rules,
 )
-from xcs_sim.studies.questions.mechanisms import in_words
 from xcs_sim.studies.robustness import ROBUST, Robustness, one_at_a_time
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import Interval, Sample
@@ -149,7 +149,8 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
         header,
         [row for case, row in rows.items() if case.policy != "whole"],
         """Doublings count from the problem's own |[O]|, with 95% intervals. The scale ends at 128
-        rules; past that, the verdicts extend its last step. The advised values are in experiments.csv.""",
+        rules; past that, the verdicts extend its last step. The advised values are in
+        experiments.csv.""",
     )
     yield Sheet(
         "whole-advice",
@@ -208,10 +209,10 @@ def _criteria() -> Iterator[Criterion[Runs]]:
 
 _REMARKS = (
     Remark(
-        f"""By the paper's regret, on a function of {BASE} rules, a chain of 8 steps, an imbalance of
-        8 to 1 and noise with an SD of a quarter of the reward each cost less than one doubling of
-        |[O]|. An imbalance of 64 to 1, or an SD of the whole reward, costs more. If only established
-        rules count, so does the milder noise, though not at every setting.""",
+        f"""By the paper's regret, on a function of {BASE} rules, a chain of 8 steps, an imbalance
+        of 8 to 1 and noise with an SD of a quarter of the reward each cost less than one doubling
+        of |[O]|. An imbalance of 64 to 1, or an SD of the whole reward, costs more. If only
+        established rules count, so does the milder noise, though not at every setting.""",
         {
             "dimensions-same-rules": "holds",
             **{f"mild-{case.dimension}/present": "holds" for case in _MILD},
@@ -222,11 +223,11 @@ _REMARKS = (
         headline=True,
     ),
     Remark(
-        """The cost of noise depends on the measure and on the settings. Under the paper's ε0 no noisy rule
-        counts as accurate, so none subsumes: XCS finds the rules of [O], but does not establish
-        them all. The advised ε0, with its β and θ_sub, slows their discovery under the paper's
-        roulette selection and exponential accuracy. The robustness table tries another of each, and
-        the last table has the whole advice.""",
+        """The cost of noise depends on the measure and on the settings. Under the paper's ε0 no
+        noisy rule counts as accurate, so none subsumes: XCS finds the rules of [O], but does not
+        establish them all. The advised ε0, with its β and θ_sub, slows their discovery under the
+        paper's roulette selection and exponential accuracy. The robustness table tries another of
+        each, and the last table has the whole advice.""",
         {
             "mild-noise/present": "holds",
             "mild-noise/established": "fails",

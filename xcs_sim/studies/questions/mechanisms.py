@@ -11,6 +11,7 @@ from xcs_sim.drawing import COLOURS, DASHES, MARKERS, log_ticks, panels
 from xcs_sim.studies.contrasts import ratio, resampled
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper
 from xcs_sim.studies.kovacs.setup import TRIALS
+from xcs_sim.studies.questions.cells import in_words
 from xcs_sim.studies.questions.interventions import (
     SLOW_GA,
     Intervention,
@@ -76,11 +77,6 @@ def _share(way: Intervention, runs: Runs, confidence: float = 0.95) -> Interval:
 def _left_over(runs: Runs, confidence: float) -> Interval:
     estimate, low, high = _share(_ALL, runs, confidence)
     return Interval(100 - estimate, 100 - high, 100 - low)
-
-
-def in_words(interval: Interval, digits: int = 0) -> str:
-    estimate, low, high = (f"{round(value, digits) + 0.0:.{digits}f}" for value in interval)
-    return f"{estimate} ({low} to {high})" if np.isfinite(interval).all() else estimate
 
 
 def _figure(runs: Runs) -> Figure:
