@@ -145,7 +145,16 @@ def test_the_advised_tolerance_clears_the_noise_and_leaves_the_population_alone(
     assert advised.parameters.population_size == 2000
 
 
-@pytest.mark.parametrize(("mean", "place"), [(0.5, -0.5), (2, 0.5), (6, 1.5), (18, 2.5), (144, 4)])
-def test_a_place_on_the_ruler_is_by_logarithms_and_goes_past_its_ends(mean, place):
-    ruler = [np.array([mark - 0.5, mark + 0.5]) for mark in (1, 4, 9, 36)]
-    assert dimensions.place_on(ruler, np.array([mean])) == pytest.approx(place)
+@pytest.mark.parametrize(
+    ("first", "mean", "steps"),
+    [
+        *[(1, 0.5, -2.5), (1, 2, -1.5), (1, 6, -0.5), (1, 18, 0.5), (1, 54, 1.5), (1, 121.5, 2.5)],
+        # A ruler whose foot does not rise still measures upward.
+        (50, 18, 0.5),
+        (50, 6, math.nan),
+    ],
+)
+def test_steps_on_the_ruler_are_by_logarithms_and_go_past_its_ends(first, mean, steps):
+    ruler = [np.array([mark - 0.5, mark + 0.5]) for mark in (first, 4, 9, 36, 81)]
+    found = dimensions.steps_from(2, np.array([mean]), *ruler)
+    assert found == pytest.approx(steps, nan_ok=True)

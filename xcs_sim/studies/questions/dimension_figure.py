@@ -26,7 +26,7 @@ _INK, _GREY = "#222222", "#6b6b6b"
 _PANELS = {
     "size": ("Rules to find", "|[O]|, the fewest rules", _INK),
     "noise": ("Noise", "SD over the reward", COLOURS[1]),
-    "imbalance": ("Imbalance", "Common class to rare class", COLOURS[0]),
+    "imbalance": ("Imbalance", "Common class over rare class", COLOURS[0]),
     "chain": ("Chain length", "Steps to the reward", COLOURS[2]),
 }
 _STYLES: dict[str, dict[str, Any]] = {
@@ -41,8 +41,6 @@ def _ticks(dimension: str) -> list[str]:
     levels = LEVELS[dimension]
     if dimension == "noise":
         return ["0", *(f"1/{REWARD // sd}".removesuffix("/1") for sd in levels)]
-    if dimension == "imbalance":
-        return [f"{ratio}:1" for ratio in (1, *levels)]
     return list(map(str, levels if dimension == "size" else (1, *levels)))
 
 

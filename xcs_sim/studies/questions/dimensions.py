@@ -1,6 +1,6 @@
 """With |[O]| fixed, how do noise, imbalance and chain length compare with it?"""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -68,15 +68,16 @@ def unestablished(results: Results) -> Sample:
     return 1 - during(results, "percent_established", 0) / 100
 
 
-def place_on(ruler: Sequence[Sample], sample: Sample) -> Sample:
-    """How many of the ruler's steps the sample's mean has climbed, by the logarithms of the means.
-    The first and last steps go on past the ruler's ends."""
-    marks = np.maximum.accumulate(np.log([mark.mean(axis=-1) for mark in ruler]))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        climbed = (np.log(sample.mean(axis=-1)) - marks[:-1]) / np.diff(marks, axis=0)
-    first, *middle, last = climbed
-    place: Sample = np.minimum(first, 1) + np.clip(middle, 0, 1).sum(axis=0) + np.maximum(last, 0)
-    return place
+def steps_from(start: int, sample: Sample, *ruler: Sample) -> Sample:
+    """How many of the ruler's steps lie from its mark `start` to the sample's mean, by logarithms.
+    The first and last steps go on past its ends. A side that does not rise is no scale: NaN."""
+    mean, *marks = (np.log(each.mean(axis=-1)) for each in (sample, *ruler))
+    rises = np.diff(marks, axis=0)
+    climbed = (mean - np.array(marks[:-1])) / np.where(rises > 0, rises, np.nan)
+    up, down = climbed[start:], 1 - climbed[:start][::-1]
+    above, below = (np.clip(w[:-1], 0, 1).sum(axis=0) + np.maximum(w[-1], 0) for w in (up, down))
+    steps: Sample = np.where(mean >= marks[start], above, -below)
+    return steps
 
 
 def _own_place(case: Case) -> int:
@@ -86,7 +87,7 @@ def _own_place(case: Case) -> int:
 def _cost(case: Case, measure: Measure, runs: Runs, confidence: float) -> Interval:
     """In doublings of |[O]|, from the problem's own |[O]|."""
     own, samples = _own_place(case), [measure(runs[each]) for each in (case, *_RULER)]
-    return resampled(lambda sample, *ruler: place_on(ruler, sample) - own, samples, confidence)
+    return resampled(partial(steps_from, own), samples, confidence)
 
 
 def _cost_cell(case: Case, measure: Measure, runs: Runs) -> str:

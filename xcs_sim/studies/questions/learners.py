@@ -11,7 +11,7 @@ from xcs_sim.studies.criteria import Criterion, at_least, at_most
 from xcs_sim.studies.kovacs.setup import TRIALS, arm, regret
 from xcs_sim.studies.robustness import ROBUST, Robustness, one_at_a_time
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
-from xcs_sim.validation.statistics import Interval, Sample
+from xcs_sim.validation.statistics import SHARE, Interval, Sample
 from xcs_theory.suites.suite import suite
 
 # By learner, and then by rising |[O]|.
@@ -57,7 +57,7 @@ def _orders(learner: str, measure: str, runs: Runs, confidence: float) -> Interv
 
 
 def _on_parity(learner: str, runs: Runs, confidence: float) -> Interval:
-    return level(at_the_end(runs[learner][128], "performance"), confidence)
+    return level(at_the_end(runs[learner][128], "performance"), confidence, SHARE)
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:

@@ -148,9 +148,9 @@ def _remarks(runs: Runs) -> Iterator[Remark]:
     )
     yield Remark(
         f"""Of the effect of |[O]| from {SMALL} to {LARGE} rules, {first}% goes when specific rules
-        breed as often as general ones, and {third}% when search starts in every basin. The slow
-        rise of fitness explains little or nothing ({second}%). Without all three, {100 - together}%
-        is left. The shares vary widely with the settings.""",
+        breed about as often as general ones, and {third}% when search starts in every basin. The
+        slow rise of fitness explains little or nothing ({second}%). Without all three,
+        {100 - together}% is left. The shares vary widely with the settings.""",
         {
             "breeding-large": "holds",
             "fitness-small": "holds",
