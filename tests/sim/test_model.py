@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -92,16 +93,17 @@ def test_a_small_refit_writes_a_document_like_the_shipped_one(tmp_path, monkeypa
 
 
 def test_the_shipped_times_have_these_forms_and_name_this_behaviour():
-    document = times.shipped_times()
+    document = shipped(times.SINGLE_STEP.file)
     assert document["provenance"]["behaviour_version"] == BEHAVIOUR_VERSION
     for name, form in times.FORMS.items():
-        terms = {part: set(own) for part, own in times.shipped_model(name).weights.items()}
+        terms = {part: set(own) for part, own in times.SINGLE_STEP.model(name).weights.items()}
         assert terms == {part: {"1", *named} for part, named in form.items()}
 
 
 def test_a_generated_problem_that_is_a_benchmark_is_not_fitted():
-    first, *rest = refit_times.training_cases(4, [])
-    left = refit_times.training_cases(4, [refit_times.Case("test", first.problem)])
+    plan = replace(refit_times.SINGLE_STEP_PLAN, count=4)
+    first, *rest = refit_times.training_cases(plan, [])
+    left = refit_times.training_cases(plan, [refit_times.Case("test", first.problem)])
     assert [case.problem.name for case in left] == [case.problem.name for case in rest]
 
 

@@ -45,7 +45,7 @@ class Bench:
             ]
             experiments = [
                 Experiment(
-                    problem,
+                    problem.discounted(parameters.gamma),
                     parameters,
                     runs=1,
                     # Once a majority has arrived, a run that is slower than they changes nothing.

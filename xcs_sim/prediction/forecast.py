@@ -42,7 +42,7 @@ class Forecast:
 
     def solved_interval(self, confidence: float = CONFIDENCE) -> tuple[int, int] | None:
         """For the median solved_at, which lies in it with the chance `confidence`."""
-        found = _interval(self.solved_at, self.solved_scale, times.LAGS["solved"], confidence)
+        found = _interval(self.solved_at, self.solved_scale, times.lag_of(WINDOW), confidence)
         return found and (max(found[0], WINDOW), found[1])
 
 
@@ -125,7 +125,7 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
 
 def _at_any_length(settings: str, goal: str, terms: dict[str, float]) -> Forecast:
     """The time to the `goal`, whichever that is, stands as `mastered_at`."""
-    model = times.shipped_model(f"{settings} {goal}")
+    model = times.SINGLE_STEP.model(f"{settings} {goal}")
     centre, scale = model.distribution(terms)
     novelty, doubt = float(model.familiar.novelty(terms)), None
     if novelty > times.FARTHEST * model.reach:
@@ -134,7 +134,9 @@ def _at_any_length(settings: str, goal: str, terms: dict[str, float]) -> Forecas
         doubt = f"The {goal}_at is an extrapolation: few fitted problems were this unusual."
     if centre > math.log(model.horizon):
         return _beyond(goal, model.horizon, doubt)
-    time = max(times.LAGS[goal] + round(math.exp(centre)), WINDOW if goal == "solved" else 1)
+    time = max(
+        times.SINGLE_STEP.lag(goal) + round(math.exp(centre)), WINDOW if goal == "solved" else 1
+    )
     return Forecast(time, float(scale), not doubt, False, doubt)
 
 

@@ -48,14 +48,18 @@ FORMS: Mapping[str, Form] = {
 }
 
 
+def with_products(plain: dict[str, float], forms: Mapping[str, Form]) -> dict[str, float]:
+    named = {term for form in forms.values() for terms in form.values() for term in terms}
+    return plain | {term: math.prod(map(plain.__getitem__, term.split(" * "))) for term in named}
+
+
 def terms_of(lattice: Lattice, parameters: Parameters) -> dict[str, float]:
     plain = {
         "1": 1.0,
         **features(lattice),
         "ln N": math.log(parameters.population_size),
     }
-    named = {term for form in FORMS.values() for terms in form.values() for term in terms}
-    return plain | {term: math.prod(map(plain.__getitem__, term.split(" * "))) for term in named}
+    return with_products(plain, FORMS)
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,7 @@ def half_width(confidence: float) -> float:
 
 
 @cache
-def shipped() -> dict[str, Any]:
-    """The document that `refit` writes: `models`, `range`, `evaluation` and `provenance`."""
-    document: dict[str, Any] = json.loads(files(__package__).joinpath(MODEL_FILE).read_bytes())
+def shipped(file: str = MODEL_FILE) -> dict[str, Any]:
+    """A document that `refit` writes: `models`, `range`, `evaluation` and `provenance`."""
+    document: dict[str, Any] = json.loads(files(__package__).joinpath(file).read_bytes())
     return document

@@ -12,8 +12,8 @@ from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import Bound, binding
 from xcs_sim.prediction.forecast import Forecast, forecast, unfitted_learner
 from xcs_sim.prediction.guides import caveats, guide_for
-from xcs_sim.prediction.model import CONFIDENCE
-from xcs_sim.prediction.times import shipped_times
+from xcs_sim.prediction.model import CONFIDENCE, shipped
+from xcs_sim.prediction.times import SINGLE_STEP
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell, html_table
 from xcs_theory.problems.problem import Problem
@@ -107,7 +107,7 @@ class Outlook:
     def fails_below(self, bound: Bound) -> tuple[int, int] | None:
         """The N at which runs start to fail if `bound` is what limits them, at the least and at
         the most: what it asks, over the ratios that were measured for XCS on single steps."""
-        measured = shipped_times()["bounds"].get(bound.name)
+        measured = shipped(SINGLE_STEP.file)["bounds"].get(bound.name)
         unfitted = self.problem.transitions or unfitted_learner(self.parameters)
         if not measured or not bound.population_size or unfitted:
             return None

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -17,8 +18,9 @@ from xcs_sim.prediction.bench import Bench
 from xcs_sim.prediction.corpus import Function
 from xcs_sim.prediction.fitting import Sample, fit, score
 from xcs_sim.prediction.model import FORMAT_VERSION, FORMS, MODEL_FILE, Form, Model, terms_of
-from xcs_sim.prediction.refit_times import refit_times
-from xcs_sim.prediction.times import TIMES_FILE
+from xcs_sim.prediction.refit_times import refit_sequential, refit_times
+from xcs_sim.prediction.sequential_times import SEQUENTIAL
+from xcs_sim.prediction.times import SINGLE_STEP
 from xcs_sim.running import ENGINE
 from xcs_theory.atomic import write_file
 from xcs_theory.difficulty.lattice import Lattice
@@ -108,9 +110,17 @@ def refit(folder: Path, size: int = corpus.FUNCTIONS, jobs: int | None = None) -
     }
 
 
+_MAKERS: dict[str, Callable[[Path], dict[str, Any]]] = {
+    SEQUENTIAL.file: refit_sequential,
+    SINGLE_STEP.file: refit_times,
+    MODEL_FILE: refit,
+}
+
 if __name__ == "__main__":
-    for _name, _make in ((TIMES_FILE, refit_times), (MODEL_FILE, refit)):
+    if not set(sys.argv[1:]) <= _MAKERS.keys():
+        sys.exit(f"Name any of {', '.join(_MAKERS)}, or none to remake them all.")
+    for _name in sys.argv[1:] or _MAKERS:
         _path = Path(__file__).with_name(_name)
-        _text = json.dumps(_make(Path("xcslab-out", "refit")), indent=1, allow_nan=False)
+        _text = json.dumps(_MAKERS[_name](Path("xcslab-out", "refit")), indent=1, allow_nan=False)
         write_file(_path, _text + "\n")
         print(f"Wrote {_path}.")

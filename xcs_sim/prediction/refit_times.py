@@ -4,7 +4,7 @@ field's benchmarks."""
 import math
 import sys
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -18,86 +18,62 @@ from rich.progress import track
 
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.parameters import Parameters, parameters_for
-from xcs_sim.prediction.advice import advise
 from xcs_sim.prediction.bench import Bench
+from xcs_sim.prediction.benchmarks import SHORT, sequential_tests, single_step_tests
 from xcs_sim.prediction.calibration import calibrate
 from xcs_sim.prediction.fitting import Sample, fit, score
 from xcs_sim.prediction.generated import LENGTHS, generated
+from xcs_sim.prediction.generated_sequential import STATES, generated_sequential
+from xcs_sim.prediction.guides import Guide, guide_for
 from xcs_sim.prediction.model import CONFIDENCE, Form, half_width
-from xcs_sim.prediction.times import FORMS, LAGS, TIMES_FORMAT, Familiar, TimeModel, terms_of
+from xcs_sim.prediction.sequential_times import SEQUENTIAL, sequential_terms
+from xcs_sim.prediction.times import SINGLE_STEP, TIMES_FORMAT, Familiar, TimeModel, Times, terms_of
 from xcs_sim.running import BEHAVIOUR_VERSION, ENGINE
-from xcs_theory.difficulty.niches import Niches, niches_of
+from xcs_theory.difficulty.niches import Niches
 from xcs_theory.difficulty.survey import Survey, survey_of
-from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 
-PROBLEMS, RUNS = 400, 5
-# By model: the longest fitted run, and the longest tested one, up to which times are given.
-HORIZONS = {
-    "advised solved": (200_000, 1_200_000),
-    "advised mastered": (200_000, 200_000),
-    "standard solved": (50_000, 50_000),
-}
+RUNS = 5
 # A problem that is advised more rules costs too much to fit on.
 _MOST_RULES, _STANDARD_SIZES, _SOLVER_SECONDS = 15_000, (200, 8000), 2
 # The share of the problems that fit the standard preset, whose failures are dear.
 _STANDARD_SHARE = 0.6
 _IN_RANGE = 0.99
-# The benchmarks of up to 10 bits. They set no weight, but may widen the intervals.
-_SHORT = "short_benchmarks"
 # In logistic scales. It keeps the exponential of a wild miss within a float.
 _WORST_MISS = 30
 
 
-def _members(family: str, sizes: str) -> list[str]:
-    return [f"{family}:{size}" for size in sizes.split()]
+@dataclass(frozen=True)
+class Plan:
+    """How the models of `times` are made. They are fitted on the first `count` problems that
+    `generate` gives for a seed, and tested on `tests`. `horizons` holds each model's longest fitted
+    run and its longest tested one, up to which times are given."""
+
+    times: Times
+    generate: Callable[[int], Iterator[tuple[str, Problem]]]
+    count: int
+    tests: Callable[[], list[tuple[str, Problem]]]
+    horizons: Mapping[str, tuple[int, int]]
 
 
-BENCHMARKS = {
-    "benchmarks": (
-        *_members("mux", "11 20 37 70"),
-        *_members("layered-mux", "11 20 37"),
-        *_members("hidden-parity", "2,20 2,70 3,12 3,20 3,40 4,12 4,20 4,30 5,15 5,20 6,12"),
-        *_members("count-ones", "3,30 3,70 5,20 5,50 7,11 7,20"),
-        *_members("layered-count-ones", "3,20 4,40 5,20"),
-        *_members("carry", "12 14"),
-        *_members("majority", "11 12"),
-        *_members("parity-mux", "2,6 4,3"),
-        "position:11",
-        "exactly:3,11",
-    ),
-    # Listed after the rule for the intervals was settled, to confirm it.
-    "fresh_benchmarks": (
-        *_members("hidden-parity", "1,50 2,12 2,35 2,55 3,16 3,28 3,55 4,16 4,24 4,36 5,12 5,18"),
-        *_members("count-ones", "3,15 3,45 4,25 5,12 5,35 5,70 6,16 7,30 9,14"),
-        *_members("layered-count-ones", "2,60 3,12 3,45 4,20 5,30 6,14"),
-        *_members("exactly", "0,11 1,11"),
-        "parity-of:10010000100001",
-        "parity-of:" + "0100000000" * 3,
-    ),
-    # Listed after the model was shipped, with the first list's families in about its shares, and
-    # measured once. No multiplexer of 11 to 70 bits was left but the layered one.
-    "third_benchmarks": (
-        "layered-mux:70",
-        *_members("hidden-parity", "2,25 2,45 3,14 3,33 3,64 4,14 4,27 4,44 5,14 5,24 6,14 7,11"),
-        *_members("count-ones", "3,22 3,60 5,16 5,42 7,14 7,44 9,20"),
-        *_members("layered-count-ones", "3,28 4,66 5,14 7,24"),
-        *_members("parity-mux", "3,6 2,11"),
-        *("carry:16", "majority:13", "parity:11", "position:12", "exactly:2,11"),
-    ),
-    "noise_and_imbalance": tuple(
-        f"{name}@{change}"
-        for name in ("mux:11", "hidden-parity:3,12", "count-ones:5,20", "mux:20")
-        for change in ("noise=gaussian:100", "noise=gaussian:250", "noise=flip:0.05", "imbalance=8")
-    ),
-    _SHORT: (
-        *("mux:6", "layered-mux:6", "dv1", "hidden-parity:3,6", "hidden-parity:4,10"),
-        *_members("parity", "4 5 6 7"),
-        *_members("majority", "5 7 9"),
-        *_members("carry", "6 8 10"),
-        *("count-ones:5,10", "exactly:3,7", "parity-mux:3,3", "position:6", "decoder:4"),
-    ),
-}
+SINGLE_STEP_PLAN = Plan(
+    SINGLE_STEP,
+    generated,
+    400,
+    single_step_tests,
+    {
+        "advised solved": (200_000, 1_200_000),
+        "advised mastered": (200_000, 200_000),
+        "standard solved": (50_000, 50_000),
+    },
+)
+SEQUENTIAL_PLAN = Plan(
+    SEQUENTIAL,
+    generated_sequential,
+    900,
+    sequential_tests,
+    {"advised solved": (8000, 8000), "standard solved": (3000, 3000)},
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,13 +83,18 @@ class Case:
     group: str
     problem: Problem
 
+    @property
+    def _guide(self) -> Guide:
+        return guide_for(self.problem, self.standard)
+
     @cached_property
     def niches(self) -> Niches:
-        return niches_of(self.problem, _SOLVER_SECONDS)
+        return self._guide.niches(self.problem, _SOLVER_SECONDS)
 
     @cached_property
     def advised(self) -> Parameters:
-        return parameters_for(self.problem, settings=advise(self.problem, self.niches).settings)
+        advice = self._guide.advise(self.problem, self.niches)
+        return parameters_for(self.problem, settings=advice.settings)
 
     @cached_property
     def standard(self) -> Parameters:
@@ -128,7 +109,10 @@ class Case:
         return survey
 
     def terms(self, settings: str) -> dict[str, float]:
-        return terms_of(self.problem, self.niches, self.survey, getattr(self, settings))
+        parameters = getattr(self, settings)
+        if self.problem.transitions:
+            return sequential_terms(self.problem, self.niches, parameters)
+        return terms_of(self.problem, self.niches, self.survey, parameters)
 
     @property
     def likeness(self) -> tuple[object, ...]:
@@ -138,14 +122,14 @@ class Case:
 
 
 def measured(
-    bench: Bench, cases: Sequence[Case], name: str, horizon: int
+    bench: Bench, cases: Sequence[Case], name: str, horizon: int, lag: int
 ) -> tuple[list[Case], Sample]:
-    """The cases that the model of this name serves, and their medians less the lag."""
+    """The cases that the model of this name serves, and their medians less the `lag`."""
     settings, goal = name.split()
     cases = [c for c in cases if goal == "solved" or c.problem.inputs.count <= MASTERY_INPUTS]
     pairs = [(case.problem, getattr(case, settings)) for case in cases]
-    medians = [time - LAGS[goal] for time in bench.medians(pairs, goal, RUNS, horizon)]
-    return cases, Sample.of([case.terms(settings) for case in cases], medians, horizon - LAGS[goal])
+    medians = [time - lag for time in bench.medians(pairs, goal, RUNS, horizon)]
+    return cases, Sample.of([case.terms(settings) for case in cases], medians, horizon - lag)
 
 
 def _familiar(form: Form, sample: Sample) -> Familiar:
@@ -214,9 +198,9 @@ def scored(model: TimeModel, sample: Sample, lag: int) -> dict[str, float | None
     }
 
 
-def training_cases(count: int, tests: Sequence[Case]) -> list[Case]:
+def training_cases(plan: Plan, tests: Sequence[Case]) -> list[Case]:
     tested = {case.likeness for case in tests}
-    cases = [Case(*each) for each in islice(generated(1), count)]
+    cases = [Case(*each) for each in islice(plan.generate(1), plan.count)]
     return [
         case
         for case in track(cases, "Analysing", transient=True)
@@ -224,32 +208,40 @@ def training_cases(count: int, tests: Sequence[Case]) -> list[Case]:
     ]
 
 
-def refit_times(folder: Path, count: int = PROBLEMS, jobs: int | None = None) -> dict[str, Any]:
-    """The models' document. Runs are stored in `folder`, so a stopped refit carries on."""
-    tests = [Case(group, load_problem(n)) for group, names in BENCHMARKS.items() for n in names]
-    return document_of(Bench(folder, jobs), training_cases(count, tests), tests)
+def refit_times(folder: Path, jobs: int | None = None) -> dict[str, Any]:
+    """The single-step models' document. Runs are stored in `folder`, so a stopped refit carries on."""
+    bench = Bench(folder, jobs)
+    own = {"bounds": calibrate(bench), "range": {"length": list(LENGTHS)}}
+    return document_of(bench, SINGLE_STEP_PLAN) | own
 
 
-def document_of(bench: Bench, training: Sequence[Case], tests: Sequence[Case]) -> dict[str, Any]:
+def refit_sequential(folder: Path, jobs: int | None = None) -> dict[str, Any]:
+    own = {"range": {"states": list(STATES), "population_size": list(_STANDARD_SIZES)}}
+    return document_of(Bench(folder, jobs), SEQUENTIAL_PLAN) | own
+
+
+def document_of(bench: Bench, plan: Plan) -> dict[str, Any]:
+    tests = [Case(*each) for each in plan.tests()]
+    training = training_cases(plan, tests)
     models, evaluation, fitted = {}, {}, {}
-    for name, form in FORMS.items():
+    for name, form in plan.times.forms.items():
         settings, goal = name.split()
         share = _STANDARD_SHARE if settings == "standard" else 1
-        horizon, longest = HORIZONS[name]
-        cases, sample = measured(bench, training[: math.ceil(share * len(training))], name, horizon)
+        (horizon, longest), lag = plan.horizons[name], plan.times.lag(goal)
+        cases = training[: math.ceil(share * len(training))]
+        cases, sample = measured(bench, cases, name, horizon, lag)
         model, left_out = calibrated(form, sample, [case.group for case in cases])
         evaluation[name], fitted[name] = {"generator_left_out": left_out}, len(cases)
-        cases, sample = measured(bench, tests, name, longest)
-        model = widened(model, sample.where(np.array([case.group == _SHORT for case in cases])))
+        cases, sample = measured(bench, tests, name, longest, lag)
+        if (short := np.array([case.group == SHORT for case in cases])).any():
+            model = widened(model, sample.where(short))
         models[name] = asdict(replace(model, horizon=longest))
         for group in dict.fromkeys(case.group for case in cases):
             own = np.array([case.group == group for case in cases])
-            evaluation[name][group] = scored(model, sample.where(own), LAGS[goal])
+            evaluation[name][group] = scored(model, sample.where(own), lag)
     return {
         "format": TIMES_FORMAT,
         "models": models,
-        "bounds": calibrate(bench),
-        "range": {"length": list(LENGTHS)},
         "provenance": {
             "command": "make refit",
             "date": date.today().isoformat(),

@@ -5,26 +5,21 @@
 The scale grows with a problem's novelty: how far its terms lie from those that were fitted.
 """
 
-import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
 
+from xcs_sim.layout import WINDOW
 from xcs_sim.parameters import Parameters
-from xcs_sim.prediction.model import Floats, Form, Model, Terms
+from xcs_sim.prediction.model import Floats, Form, Model, Terms, shipped, with_products
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.difficulty.survey import Survey
 from xcs_theory.problems.problem import Problem
 
 TIMES_FORMAT = 1
-TIMES_FILE = f"times-v{TIMES_FORMAT}.json"
-# `solved_at` looks back over 1,000 trials, so it trails the learning by most of them.
-LAGS = {"solved": 900, "mastered": 0}
 # Past this many times a model's reach, it was never tested.
 FARTHEST = 4
 # Shares below these are as good as none.
@@ -89,8 +84,7 @@ def terms_of(
         "rarity": -length * math.log(1 - specificity / 2),
         "ln beta": math.log(parameters.beta),
     }
-    named = {term for form in FORMS.values() for terms in form.values() for term in terms}
-    return plain | {term: math.prod(map(plain.__getitem__, term.split(" * "))) for term in named}
+    return with_products(plain, FORMS)
 
 
 @dataclass(frozen=True)
@@ -128,13 +122,25 @@ class TimeModel:
         return centre, spread * self.margin * excess**self.widening
 
 
-@cache
-def shipped_times() -> dict[str, Any]:
-    """The document that `refit` writes: `models`, `range`, `evaluation` and `provenance`."""
-    document: dict[str, Any] = json.loads(files(__package__).joinpath(TIMES_FILE).read_bytes())
-    return document
+@dataclass(frozen=True)
+class Times:
+    """The models of one kind of problem, whose `solved_at` looks back over `window` trials."""
+
+    file: str
+    forms: Mapping[str, Form]
+    window: int
+
+    def lag(self, goal: str) -> int:
+        return lag_of(self.window) if goal == "solved" else 0
+
+    def model(self, name: str) -> TimeModel:
+        fields = shipped(self.file)["models"][name]
+        return TimeModel(**fields | {"familiar": Familiar(**fields["familiar"])})
 
 
-def shipped_model(name: str) -> TimeModel:
-    fields = shipped_times()["models"][name]
-    return TimeModel(**fields | {"familiar": Familiar(**fields["familiar"])})
+def lag_of(window: int) -> int:
+    """`solved_at` trails the learning by most of the trials that it looks back over."""
+    return window * 9 // 10
+
+
+SINGLE_STEP = Times(f"times-v{TIMES_FORMAT}.json", FORMS, WINDOW)
