@@ -8,25 +8,27 @@ from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, WINDOW
 from xcs_sim.parameters import Parameters, parameters_for
 from xcs_sim.prediction import times
 from xcs_sim.prediction.advice import Advice
-from xcs_sim.prediction.model import CONFIDENCE, Model, half_width, shipped, terms_of
+from xcs_sim.prediction.model import CONFIDENCE, MODEL_FILE, Model, half_width, shipped, terms_of
+from xcs_sim.prediction.sequential_times import SEQUENTIAL, sequential_terms, unfitted_process
 from xcs_theory.difficulty.lattice import Lattice
 from xcs_theory.difficulty.niches import Niches
-from xcs_theory.difficulty.survey import survey_of
+from xcs_theory.difficulty.survey import Survey, survey_of
 from xcs_theory.problems.problem import REWARDS, Problem
 
 # How far past the fitted range a time is still given, marked as extrapolated.
 _SHORTEST, _POPULATION_FACTOR = 3, 2
 # Past this length, the advised mastered_at missed its interval on most benchmarks.
 _LONGEST_MASTERED = 10
-# These have no effect on when a single-step run masters its problem.
-_IDLE = {"gamma", "max_steps", "condensation_trials"}
+# These have no effect on when a run reaches its goal: the last two, if it has single steps.
+_IDLE, _OF_EPISODES = {"condensation_trials"}, {"gamma", "max_steps"}
 
 
 @dataclass(frozen=True)
 class Forecast:
     """The medians over runs of mastered_at and of solved_at, each with the logistic scale of its
     logarithm. `note` says why one is missing, or why to doubt it. `in_range` and `beyond_horizon`
-    speak of mastered_at if a model serves it, and otherwise of solved_at."""
+    speak of mastered_at if a model serves it, and otherwise of solved_at, which looks back over
+    `window` trials."""
 
     mastered_at: int | None = None
     scale: float | None = None
@@ -35,6 +37,7 @@ class Forecast:
     note: str | None = None
     solved_at: int | None = None
     solved_scale: float | None = None
+    window: int = WINDOW
 
     def interval(self, confidence: float = CONFIDENCE) -> tuple[int, int] | None:
         """For the median mastered_at, which lies in it with the chance `confidence`."""
@@ -42,8 +45,8 @@ class Forecast:
 
     def solved_interval(self, confidence: float = CONFIDENCE) -> tuple[int, int] | None:
         """For the median solved_at, which lies in it with the chance `confidence`."""
-        found = _interval(self.solved_at, self.solved_scale, times.lag_of(WINDOW), confidence)
-        return found and (max(found[0], WINDOW), found[1])
+        found = _interval(self.solved_at, self.solved_scale, times.lag_of(self.window), confidence)
+        return found and (max(found[0], self.window), found[1])
 
 
 def _interval(
@@ -55,8 +58,19 @@ def _interval(
     return lag + round((time - lag) / factor), lag + round((time - lag) * factor)
 
 
-def _differences(parameters: Parameters, other: Parameters) -> list[str]:
-    return [n for n, value in parameters if value != getattr(other, n) and n not in _IDLE]
+def _fitted_settings(problem: Problem, advice: Advice, parameters: Parameters) -> str | Forecast:
+    """Which of the fitted kinds of settings these are; or the lack of a time, if neither."""
+    idle = _IDLE if problem.transitions else _IDLE | _OF_EPISODES
+    standard = {"population_size": parameters.population_size}
+    for name, settings in (("advised", advice.settings), ("standard", standard)):
+        other = parameters_for(problem, settings=settings)
+        changed = [n for n, value in parameters if value != getattr(other, n) and n not in idle]
+        if not changed:
+            return name
+    return Forecast(
+        note="No time is predicted: the models were fitted on the standard preset at any N, "
+        f"and on the advised settings. These are neither, and change {', '.join(changed)}."
+    )
 
 
 def unfitted_learner(parameters: Parameters) -> Forecast | None:
@@ -72,40 +86,36 @@ def unfitted_learner(parameters: Parameters) -> Forecast | None:
 def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Parameters) -> Forecast:
     if unfitted := unfitted_learner(parameters):
         return unfitted
+    if problem.transitions:
+        return _of_sequential(problem, niches, advice, parameters)
     if not (survey := survey_of(problem)):
         return Forecast(
-            note=f"No time is predicted, as {_unlike(problem)}: the models were fitted on "
-            "single-step problems in which every string of bits occurs."
+            note=f"No time is predicted, as {_unlike(problem)}: the single-step models were fitted "
+            "on problems in which every string of bits occurs."
         )
     if problem.noisy and not problem.noise:
         return Forecast(note="No time is predicted, as no model was fitted on conflicting data.")
 
-    size = parameters.population_size
-    changed = _differences(parameters, parameters_for(problem, settings={"population_size": size}))
+    settings = _fitted_settings(problem, advice, parameters)
+    if isinstance(settings, Forecast):
+        return settings
     terms = times.terms_of(problem, niches, survey, parameters)
-    if not _differences(parameters, parameters_for(problem, settings=advice.settings)):
-        solved = _at_any_length("advised", "solved", terms)
+    solved = _timed(times.SINGLE_STEP, settings, "solved", terms)
+    if settings == "advised":
         measured = problem.inputs.count <= MASTERY_INPUTS
-        mastered = _at_any_length("advised", "mastered", terms) if measured else None
+        mastered = _timed(times.SINGLE_STEP, settings, "mastered", terms) if measured else None
         if mastered and mastered.in_range and problem.length > _LONGEST_MASTERED:
             doubt = "The mastered_at is an extrapolation: at this length its interval often misses."
             mastered = replace(mastered, in_range=False, note=mastered.note or doubt)
-    elif changed:
-        return Forecast(
-            note="No time is predicted: the models were fitted on the standard preset at any N, "
-            f"and on the advised settings. These are neither, and change {', '.join(changed)}."
-        )
     else:
+        size = parameters.population_size
         least, most = shipped()["range"]["population_size"]
         if not least / _POPULATION_FACTOR <= size <= most * _POPULATION_FACTOR:
             return Forecast(note=f"No time is predicted, as {_outside(size)}.")
-        solved = _at_any_length("standard", "solved", terms)
         mastered = _of_short_function(problem, niches, parameters)
 
     if survey.guess >= SOLVED_RIGHT / WINDOW:
-        solved = Forecast(
-            note="No solved_at is predicted: one constant answer is right often enough to pass it."
-        )
+        solved = _of_constant_answer(problem, survey, parameters)
     if mastered is None:
         why = (
             "No mastered_at is predicted: under this preset it was fitted only on Boolean "
@@ -118,14 +128,45 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
     return replace(
         mastered,
         note=" ".join(notes) or None,
-        solved_at=solved.mastered_at,
-        solved_scale=solved.scale,
+        solved_at=solved.solved_at,
+        solved_scale=solved.solved_scale,
     )
 
 
-def _at_any_length(settings: str, goal: str, terms: dict[str, float]) -> Forecast:
-    """The time to the `goal`, whichever that is, stands as `mastered_at`."""
-    model = times.SINGLE_STEP.model(f"{settings} {goal}")
+def _of_constant_answer(problem: Problem, survey: Survey, parameters: Parameters) -> Forecast:
+    """XCS gives that answer once it has explored each action under rules that match the input. If
+    the mistakes until then, and the constant's own, average at most half of those allowed, then by
+    Markov's inequality most runs pass their first window."""
+    matching = ((1 + parameters.p_wildcard) / 2) ** problem.length
+    tries = sum(problem.actions / left for left in range(1, problem.actions + 1))
+    spare = (WINDOW - SOLVED_RIGHT) / 2 - WINDOW * (1 - survey.guess)
+    text = "one constant answer is right often enough to pass it"
+    if problem.two_level and not problem.noisy and tries <= spare * matching:
+        note = f"The solved_at is the least possible, and is derived: {text}."
+        return Forecast(in_range=True, note=note, solved_at=WINDOW, solved_scale=0.0)
+    return Forecast(
+        note=f"No solved_at is predicted: {text}. It will tell only how soon these settings spread "
+        "that answer over the inputs, on which no model was fitted."
+    )
+
+
+def _of_sequential(
+    problem: Problem, niches: Niches, advice: Advice, parameters: Parameters
+) -> Forecast:
+    if why := unfitted_process(problem):
+        return Forecast(note=f"No time is predicted, as {why}.")
+    settings = _fitted_settings(problem, advice, parameters)
+    if isinstance(settings, Forecast):
+        return settings
+    size = parameters.population_size
+    least, most = shipped(SEQUENTIAL.file)["range"]["population_size"]
+    if settings == "standard" and not least <= size <= most:
+        return Forecast(note=f"No time is predicted, as {_outside(size, SEQUENTIAL.file)}.")
+    return _timed(SEQUENTIAL, settings, "solved", sequential_terms(problem, niches, parameters))
+
+
+def _timed(kind: times.Times, settings: str, goal: str, terms: dict[str, float]) -> Forecast:
+    model = kind.model(f"{settings} {goal}")
     centre, scale = model.distribution(terms)
     novelty, doubt = float(model.familiar.novelty(terms)), None
     if novelty > times.FARTHEST * model.reach:
@@ -134,10 +175,11 @@ def _at_any_length(settings: str, goal: str, terms: dict[str, float]) -> Forecas
         doubt = f"The {goal}_at is an extrapolation: few fitted problems were this unusual."
     if centre > math.log(model.horizon):
         return _beyond(goal, model.horizon, doubt)
-    time = max(
-        times.SINGLE_STEP.lag(goal) + round(math.exp(centre)), WINDOW if goal == "solved" else 1
-    )
-    return Forecast(time, float(scale), not doubt, False, doubt)
+    time, found = kind.lag(goal) + round(math.exp(centre)), Forecast(in_range=not doubt, note=doubt)
+    if goal == "mastered":
+        return replace(found, mastered_at=max(time, 1), scale=float(scale))
+    time = max(time, kind.window)
+    return replace(found, solved_at=time, solved_scale=float(scale), window=kind.window)
 
 
 def _beyond(goal: str, horizon: int, doubt: str | None) -> Forecast:
@@ -148,8 +190,8 @@ def _beyond(goal: str, horizon: int, doubt: str | None) -> Forecast:
     return Forecast(None, None, not doubt, True, f"{text} {doubt}" if doubt else text)
 
 
-def _outside(size: int) -> str:
-    least, most = shipped()["range"]["population_size"]
+def _outside(size: int, file: str = MODEL_FILE) -> str:
+    least, most = shipped(file)["range"]["population_size"]
     return f"N = {size:,} is outside the fitted {least:,} to {most:,}"
 
 
@@ -183,8 +225,6 @@ def _of_short_function(problem: Problem, niches: Niches, parameters: Parameters)
 
 
 def _unlike(problem: Problem) -> str:
-    if problem.transitions:
-        return "this is a maze" if problem.maze else "this problem is sequential"
     if not problem.inputs.binary:
         return "it has nominal attributes"
     return "it has don't-care inputs" if problem.dont_cares else "it is too large to survey"

@@ -79,7 +79,8 @@ class Outlook:
 
     @property
     def _goals(self) -> tuple[str, ...]:
-        return GOALS if self.problem.inputs.count <= MASTERY_INPUTS else GOALS[:1]
+        is_short = not self.problem.transitions and self.problem.inputs.count <= MASTERY_INPUTS
+        return GOALS if is_short else GOALS[:1]
 
     def summary(self) -> list[tuple[str, str]]:
         problem, bound = self.problem, self.binding

@@ -1,5 +1,4 @@
-"""Fitting the models of times at any length on generated problems, and testing them on the
-field's benchmarks."""
+"""Fitting the models of times on generated problems, and testing them on the benchmarks."""
 
 import math
 import sys
@@ -47,13 +46,15 @@ _WORST_MISS = 30
 class Plan:
     """How the models of `times` are made. They are fitted on the first `count` problems that
     `generate` gives for a seed, and tested on `tests`. `horizons` holds each model's longest fitted
-    run and its longest tested one, up to which times are given."""
+    run and its longest tested one, up to which times are given. An interval widens by at least the
+    power `least_widening` of the novelty."""
 
     times: Times
     generate: Callable[[int], Iterator[tuple[str, Problem]]]
     count: int
     tests: Callable[[], list[tuple[str, Problem]]]
     horizons: Mapping[str, tuple[int, int]]
+    least_widening: float = 0.0
 
 
 SINGLE_STEP_PLAN = Plan(
@@ -73,6 +74,8 @@ SEQUENTIAL_PLAN = Plan(
     900,
     sequential_tests,
     {"advised solved": (8000, 8000), "standard solved": (3000, 3000)},
+    # Left-out generators are of the fitted sizes, so their misses say nothing of larger problems.
+    least_widening=0.5,
 )
 
 
@@ -149,7 +152,7 @@ def _plain(form: Form, sample: Sample) -> TimeModel:
 
 
 def calibrated(
-    form: Form, sample: Sample, groups: Sequence[str]
+    form: Form, sample: Sample, groups: Sequence[str], least_widening: float = 0.0
 ) -> tuple[TimeModel, dict[str, float | None]]:
     """The model, and its score on generators that are left out in turn. Those misses set the
     interval: how fast it widens by their likelihood, and its margin by the share that it covers."""
@@ -163,7 +166,7 @@ def calibrated(
     terms = {"1": sample.terms["1"], "ln novelty": np.log(excess)}
     scaled = Sample(terms, np.exp(misses.clip(-_WORST_MISS, _WORST_MISS)), sys.maxsize).where(given)
     growth = fit({"base": (), "spread": ("ln novelty",)}, scaled).weights["spread"]["ln novelty"]
-    widening = max(growth, 0.0)
+    widening = max(growth, least_widening)
     covering = np.quantile((abs(misses) / excess**widening)[given], CONFIDENCE)
     margin, model = round(float(covering) / half_width(CONFIDENCE), 4), _plain(form, sample)
     reach = round(float(np.quantile(model.familiar.novelty(sample.terms), _IN_RANGE)), 2)
@@ -209,13 +212,14 @@ def training_cases(plan: Plan, tests: Sequence[Case]) -> list[Case]:
 
 
 def refit_times(folder: Path, jobs: int | None = None) -> dict[str, Any]:
-    """The single-step models' document. Runs are stored in `folder`, so a stopped refit carries on."""
+    """The single-step document. Runs are stored in `folder`, so a stopped refit carries on."""
     bench = Bench(folder, jobs)
     own = {"bounds": calibrate(bench), "range": {"length": list(LENGTHS)}}
     return document_of(bench, SINGLE_STEP_PLAN) | own
 
 
 def refit_sequential(folder: Path, jobs: int | None = None) -> dict[str, Any]:
+    """The same for sequential problems."""
     own = {"range": {"states": list(STATES), "population_size": list(_STANDARD_SIZES)}}
     return document_of(Bench(folder, jobs), SEQUENTIAL_PLAN) | own
 
@@ -230,7 +234,8 @@ def document_of(bench: Bench, plan: Plan) -> dict[str, Any]:
         (horizon, longest), lag = plan.horizons[name], plan.times.lag(goal)
         cases = training[: math.ceil(share * len(training))]
         cases, sample = measured(bench, cases, name, horizon, lag)
-        model, left_out = calibrated(form, sample, [case.group for case in cases])
+        groups = [case.group for case in cases]
+        model, left_out = calibrated(form, sample, groups, plan.least_widening)
         evaluation[name], fitted[name] = {"generator_left_out": left_out}, len(cases)
         cases, sample = measured(bench, tests, name, longest, lag)
         if (short := np.array([case.group == SHORT for case in cases])).any():

@@ -1,4 +1,4 @@
-"""What the time to solve a sequential problem is predicted from."""
+"""What the time to solve a sequential problem is predicted from. docs/predict.md has the terms."""
 
 import math
 from collections.abc import Mapping
@@ -12,84 +12,85 @@ from xcs_sim.prediction.times import TIMES_FORMAT, Times
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.difficulty.sequential import Difficulty
 from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.table import Floats
+from xcs_theory.problems.transitions import Transitions
 
-# Shares below this are as good as none.
-_LEAST = 1e-6
+# Ten times the fitted number. It also bounds the work of comparing all pairs.
+_MOST_STATES = 600
+# Amounts below these are as good as none.
+_LEAST_SHARE, _LEAST_STRAYS = 1e-6, 0.01
 
+_BASE = (
+    *("ln states", "ln steps", "ln states * ln steps", "ln reward", "usual gap", "strays"),
+    *("by value", "by value * slip", "ln actions", "ln length"),
+)
+# Chosen by the error on generators that were left out in turn, and on no problem that tests them.
+# The actions and the length are there so that an unusual number of either counts as novelty.
 FORMS: Mapping[str, Form] = {
-    "advised solved": {"base": (), "spread": ()},
-    "standard solved": {"base": (), "spread": ()},
+    "advised solved": {"base": (*_BASE, "ln theta_ga"), "spread": ("blur", "by value")},
+    "standard solved": {
+        "base": (*_BASE, "room", "sharing", "strays * sharing"),
+        "crowding": ("room", "strays"),
+        "spread": ("room", "strays"),
+    },
 }
 SEQUENTIAL = Times(f"sequential-v{TIMES_FORMAT}.json", FORMS, MAZE_WINDOW)
 
 
+def unfitted_process(problem: Problem) -> str | None:
+    """Why the models say nothing of this problem, under any settings."""
+    process = problem.transitions
+    assert process
+    if process.aliased:
+        return "states that look alike pay differently, so XCS may never solve it"
+    if process.states > _MOST_STATES:
+        return f"it has over {_MOST_STATES} states, far more than any fitted problem"
+    unlike = {
+        "noise on its rewards": problem.noisy,
+        "nominal attributes": not process.shown.binary,
+        "a state from which no end can be reached": not process.distances.all(),
+        "no action that is worse than another": process.best.all(),
+    }
+    return next(
+        (f"it has {what}, as no fitted problem did" for what in unlike if unlike[what]), None
+    )
+
+
+def _strays(process: Transitions, p_wildcard: float) -> Floats:
+    """For each state, how many others that pay differently a rule that covers it matches."""
+    inputs, merits = process.inputs, process.merits
+    return np.array(
+        [
+            p_wildcard ** (inputs != shown).sum(axis=1) @ (merits != own).mean(axis=1)
+            for shown, own in zip(inputs, merits, strict=True)
+        ]
+    )
+
+
 def sequential_terms(problem: Problem, niches: Niches, parameters: Parameters) -> dict[str, float]:
     problem = problem.discounted(parameters.gamma)
-    process, tolerance = problem.transitions, parameters.tolerance(problem)
+    process, scale = problem.transitions, problem.reward_range or 1
     assert process
-    measures = Difficulty(process, tolerance, parameters.max_steps)
-    # A state counts as often as an optimal episode is in it, since only those are scored.
-    route = process.visits(process.best, parameters.max_steps).sum(axis=1)
-    steps, route = float(route.sum()), route / route.sum()
-    scale = problem.reward_range or 1
-    gaps = (measures.action_gaps / scale).clip(_LEAST, 1)
-    errors = measures.errors.max(axis=1) / scale
-    visits = measures.input_visits[process.input_numbers].clip(_LEAST) / process.actions
-    best = measures.visits.copy()
-    losses = process.q_values.max(axis=1, keepdims=True) - process.q_values
-    if process.scored_by == "value":
-        random = (
-            process.visits(np.ones_like(best), parameters.max_steps, process.gamma) * losses
-        ).sum()
-        allowed = float(process.solved_within(parameters.max_steps))
-    else:
-        random = measures.explore_steps - steps
-        allowed = float(process.solved_within(parameters.max_steps)) - steps
+    measures = Difficulty(process, parameters.tolerance(problem), parameters.max_steps)
+    # Only exploit episodes are scored, so a state counts as often as an optimal one is in it.
+    visits = process.visits(process.best, parameters.max_steps).sum(axis=1)
+    route = visits / visits.sum()
+    gaps = (measures.action_gaps / scale).clip(_LEAST_SHARE, 1)
     plain = {
         "1": 1.0,
         "ln states": math.log(process.shown.count),
         "ln length": math.log(problem.length),
         "ln actions": math.log(process.actions),
-        "ln niches": math.log(niches.count),
-        "sharing": math.log(process.shown.count * process.actions / niches.count),
-        "ln wait": math.log(niches.period / measures.explore_steps),
-        "usual wait": float(-np.log(visits) @ route),
-        "mean wait": math.log(float(1 / visits @ route)),
-        "ln explore": math.log(measures.explore_steps),
-        "ln reward": math.log(max(measures.reward_chance, _LEAST)),
-        "ln chain": math.log(max(measures.longest_chain, 1)),
-        "ln steps": math.log(steps),
-        "least gap": math.log(gaps.min()),
+        "ln steps": math.log(visits.sum()),
+        "ln reward": math.log(max(measures.reward_chance, _LEAST_SHARE)),
         "usual gap": float(np.log(gaps) @ route),
-        "blurred": float((gaps * scale < 2 * tolerance) @ route),
+        "blur": float(np.log1p(measures.errors.max(axis=1) / scale / gaps) @ route),
+        "strays": math.log(_LEAST_STRAYS + _strays(process, parameters.p_wildcard) @ route),
         "slip": float(not process.deterministic),
-        "blur": float(np.log1p(errors / gaps) @ route),
-        "worst blur": math.log1p(errors.max() / gaps.min()),
-        "choice": float(-np.log(process.best.mean(axis=1)) @ route),
         "by value": float(process.scored_by == "value"),
-        "demand": math.log((max(random, 0) + _LEAST) / (max(allowed, 0) + _LEAST) + 1),
-        "horizon": -math.log(1 - process.gamma),
-        "ln N": math.log(parameters.population_size),
+        "sharing": math.log(process.shown.count * process.actions / niches.count),
         "room": math.log(parameters.population_size / niches.count),
-        "ln beta_p": math.log(parameters.beta_p),
-        "ln beta": math.log(parameters.beta),
+        # The advice sets it by the wait between visits to the rarest niche.
         "ln theta_ga": math.log(parameters.theta_ga),
-        "gradient": float(parameters.gradient),
-        "p_wildcard": parameters.p_wildcard,
-        "strays": math.log(
-            0.01
-            + float(
-                (
-                    (
-                        ((process.inputs[:, None] != process.inputs).sum(axis=2))[..., None]
-                        * math.log(parameters.p_wildcard)
-                    ).__rpow__(math.e)
-                    * (process.merits[:, None] != process.merits)
-                )
-                .mean(axis=2)
-                .sum(axis=1)
-                @ route
-            )
-        ),
     }
     return with_products(plain, FORMS)

@@ -1,4 +1,4 @@
-"""The models of learning times at any length.
+"""The models of learning times, and the terms of a single-step problem of any length.
 
     ln (median - lag) = the sum of the model's parts + scale x a standard logistic variable
 
