@@ -13,6 +13,7 @@ from xcs_sim.prediction import corpus, refit, refit_times, times
 from xcs_sim.prediction.bench import Bench
 from xcs_sim.prediction.fitting import Sample, fit, score
 from xcs_sim.prediction.model import FORMAT_VERSION, FORMS, shipped
+from xcs_sim.prediction.sequential_times import SEQUENTIAL
 from xcs_sim.running import BEHAVIOUR_VERSION, ENGINE
 from xcs_theory import load_problem
 
@@ -92,11 +93,12 @@ def test_a_small_refit_writes_a_document_like_the_shipped_one(tmp_path, monkeypa
     assert document["provenance"]["fitted_functions"]["standard"] + tested == 48
 
 
-def test_the_shipped_times_have_these_forms_and_name_this_behaviour():
-    document = shipped(times.SINGLE_STEP.file)
+@pytest.mark.parametrize("kind", [times.SINGLE_STEP, SEQUENTIAL])
+def test_the_shipped_times_have_these_forms_and_name_this_behaviour(kind):
+    document = shipped(kind.file)
     assert document["provenance"]["behaviour_version"] == BEHAVIOUR_VERSION
-    for name, form in times.FORMS.items():
-        terms = {part: set(own) for part, own in times.SINGLE_STEP.model(name).weights.items()}
+    for name, form in kind.forms.items():
+        terms = {part: set(own) for part, own in kind.model(name).weights.items()}
         assert terms == {part: {"1", *named} for part, named in form.items()}
 
 

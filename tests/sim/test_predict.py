@@ -60,7 +60,7 @@ def test_symmetric_functions_get_one_prediction():
 @pytest.mark.parametrize(
     ("problem", "preset", "settings", "why"),
     [
-        ("woods1", "standard", {}, "maze"),
+        ("woods101", "standard", {}, "look alike"),
         ("mux:20", "standard", {}, "not expected to have solved"),
         ("kk:fig5", "standard", {}, "pay 1000 or 0"),
         (load_problem("mux:6", rewards=(100, 0)), "standard", {}, "pay 1000 or 0"),
@@ -143,6 +143,17 @@ def test_a_long_problem_gets_a_solved_at_that_runs_bear_out_and_no_mastered_at()
     assert low < np.median(results.values("solved_at")) < high
 
 
-def test_no_solved_at_is_given_where_a_constant_answer_passes():
+def test_no_solved_at_is_given_where_a_constant_answer_passes_but_must_spread():
     outlook = predict(NEEDLE)
     assert outlook.advised_time.solved_at is None and "constant answer" in " ".join(outlook.notes)
+
+
+@pytest.mark.parametrize("name", ["constant:4", "constant:50"])
+def test_a_constant_that_general_rules_learn_at_once_is_solved_in_the_first_window(name):
+    outlook = predict(name)
+    time, options = outlook.advised_time, {"runs": 5, "trials": 1000, "against": None}
+    assert (time.solved_at, time.solved_interval()) == (1000, (1000, 1000))
+    results = run(name, settings=outlook.advice.settings, **options)
+    assert np.median(results.values("solved_at")) == 1000
+    # At the standard P#, a rule matches too few inputs for that to follow.
+    assert outlook.solved_at is None

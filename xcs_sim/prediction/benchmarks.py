@@ -6,8 +6,8 @@ from xcs_sim.prediction.generated_sequential import FITTED, STATES, UNSEEN, gene
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 
-# The benchmarks of up to 10 bits, which may widen the intervals.
-SHORT = "short_benchmarks"
+# These lists may widen the intervals: the benchmarks of up to 10 bits, and the field's mazes.
+SHORT, PUBLISHED = "short_benchmarks", "published_mazes"
 _MOST_STATES, _LARGER, _OF_UNSEEN_GENERATORS = 150, 45, 90
 
 
@@ -61,7 +61,7 @@ BENCHMARKS = {
     ),
 }
 
-_PUBLISHED = ("woods1", "woods2", "maze4", "maze5", "maze6", "woods14")
+_MAZES = ("woods1", "woods2", "maze4", "maze5", "maze6", "woods14")
 _SUITE = "1,5 2,4 4,3 8,2 16,1 4,1 4,2 4,4 4,3,4 4,3,16 4,3,64 4,3,1,0.1 4,3,1,0.2 4,3,1,0.3"
 _CHAINS = (
     *_members("corridor", "5 8 12 16 20 25 30 35 40"),
@@ -79,7 +79,7 @@ def sequential_tests() -> list[tuple[str, Problem]]:
     larger = generated_sequential(2, FITTED, (STATES[1] + 1, _MOST_STATES))
     unseen = generated_sequential(3, UNSEEN)
     return [
-        *(("published_mazes", load_problem(n, slip=s)) for n in _PUBLISHED for s in (0, 0.1, 0.2)),
+        *((PUBLISHED, load_problem(n, slip=s)) for n in _MAZES for s in (0, 0.1, 0.2)),
         *(("corridors_and_suite", load_problem(name)) for name in _CHAINS),
         *(("larger", problem) for _, problem in islice(larger, _LARGER)),
         *(("unseen_generators", problem) for _, problem in islice(unseen, _OF_UNSEEN_GENERATORS)),

@@ -1,6 +1,7 @@
 """The expected solved_at and mastered_at, where a fitted model has the right to give them."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from xcs_sim.experiments.experiment import system_name
@@ -8,7 +9,7 @@ from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, WINDOW
 from xcs_sim.parameters import Parameters, parameters_for
 from xcs_sim.prediction import times
 from xcs_sim.prediction.advice import Advice
-from xcs_sim.prediction.model import CONFIDENCE, MODEL_FILE, Model, half_width, shipped, terms_of
+from xcs_sim.prediction.model import CONFIDENCE, Model, half_width, shipped, terms_of
 from xcs_sim.prediction.sequential_times import SEQUENTIAL, sequential_terms, unfitted_process
 from xcs_theory.difficulty.lattice import Lattice
 from xcs_theory.difficulty.niches import Niches
@@ -58,19 +59,11 @@ def _interval(
     return lag + round((time - lag) / factor), lag + round((time - lag) * factor)
 
 
-def _fitted_settings(problem: Problem, advice: Advice, parameters: Parameters) -> str | Forecast:
-    """Which of the fitted kinds of settings these are; or the lack of a time, if neither."""
+def _changes(problem: Problem, parameters: Parameters, settings: Mapping[str, object]) -> list[str]:
+    """Where the parameters differ from the standard preset with these `settings`."""
+    other = parameters_for(problem, settings=settings)
     idle = _IDLE if problem.transitions else _IDLE | _OF_EPISODES
-    standard = {"population_size": parameters.population_size}
-    for name, settings in (("advised", advice.settings), ("standard", standard)):
-        other = parameters_for(problem, settings=settings)
-        changed = [n for n, value in parameters if value != getattr(other, n) and n not in idle]
-        if not changed:
-            return name
-    return Forecast(
-        note="No time is predicted: the models were fitted on the standard preset at any N, "
-        f"and on the advised settings. These are neither, and change {', '.join(changed)}."
-    )
+    return [n for n, value in parameters if value != getattr(other, n) and n not in idle]
 
 
 def unfitted_learner(parameters: Parameters) -> Forecast | None:
@@ -87,7 +80,7 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
     if unfitted := unfitted_learner(parameters):
         return unfitted
     if problem.transitions:
-        return _of_sequential(problem, niches, advice, parameters)
+        return _of_sequential(problem, advice, parameters)
     if not (survey := survey_of(problem)):
         return Forecast(
             note=f"No time is predicted, as {_unlike(problem)}: the single-step models were fitted "
@@ -96,22 +89,25 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
     if problem.noisy and not problem.noise:
         return Forecast(note="No time is predicted, as no model was fitted on conflicting data.")
 
-    settings = _fitted_settings(problem, advice, parameters)
-    if isinstance(settings, Forecast):
-        return settings
+    size = parameters.population_size
     terms = times.terms_of(problem, niches, survey, parameters)
-    solved = _timed(times.SINGLE_STEP, settings, "solved", terms)
-    if settings == "advised":
+    if not _changes(problem, parameters, advice.settings):
+        solved = _timed(times.SINGLE_STEP, "advised", "solved", terms)
         measured = problem.inputs.count <= MASTERY_INPUTS
-        mastered = _timed(times.SINGLE_STEP, settings, "mastered", terms) if measured else None
+        mastered = _timed(times.SINGLE_STEP, "advised", "mastered", terms) if measured else None
         if mastered and mastered.in_range and problem.length > _LONGEST_MASTERED:
             doubt = "The mastered_at is an extrapolation: at this length its interval often misses."
             mastered = replace(mastered, in_range=False, note=mastered.note or doubt)
+    elif changed := _changes(problem, parameters, {"population_size": size}):
+        return Forecast(
+            note="No time is predicted: the models were fitted on the standard preset at any N, "
+            f"and on the advised settings. These are neither, and change {', '.join(changed)}."
+        )
     else:
-        size = parameters.population_size
         least, most = shipped()["range"]["population_size"]
         if not least / _POPULATION_FACTOR <= size <= most * _POPULATION_FACTOR:
             return Forecast(note=f"No time is predicted, as {_outside(size)}.")
+        solved = _timed(times.SINGLE_STEP, "standard", "solved", terms)
         mastered = _of_short_function(problem, niches, parameters)
 
     if survey.guess >= SOLVED_RIGHT / WINDOW:
@@ -150,19 +146,23 @@ def _of_constant_answer(problem: Problem, survey: Survey, parameters: Parameters
     )
 
 
-def _of_sequential(
-    problem: Problem, niches: Niches, advice: Advice, parameters: Parameters
-) -> Forecast:
+def _of_sequential(problem: Problem, advice: Advice, parameters: Parameters) -> Forecast:
     if why := unfitted_process(problem):
         return Forecast(note=f"No time is predicted, as {why}.")
-    settings = _fitted_settings(problem, advice, parameters)
-    if isinstance(settings, Forecast):
-        return settings
-    size = parameters.population_size
-    least, most = shipped(SEQUENTIAL.file)["range"]["population_size"]
-    if settings == "standard" and not least <= size <= most:
-        return Forecast(note=f"No time is predicted, as {_outside(size, SEQUENTIAL.file)}.")
-    return _timed(SEQUENTIAL, settings, "solved", sequential_terms(problem, niches, parameters))
+    if changed := _changes(problem, parameters, advice.settings):
+        return Forecast(
+            note="No time is predicted: for sequential problems only the advised settings have a "
+            f"model, and these differ from them in {', '.join(changed)}."
+        )
+    time = _timed(SEQUENTIAL, "advised", "solved", sequential_terms(problem, parameters))
+    interval, horizon = time.solved_interval(), SEQUENTIAL.model("advised solved").horizon
+    if interval and interval[1] > horizon:
+        doubt = (
+            f"The interval reaches past the {horizon:,} trials that the model sees, so most runs "
+            "may never solve the problem."
+        )
+        return replace(time, note=f"{time.note} {doubt}" if time.note else doubt)
+    return time
 
 
 def _timed(kind: times.Times, settings: str, goal: str, terms: dict[str, float]) -> Forecast:
@@ -190,8 +190,8 @@ def _beyond(goal: str, horizon: int, doubt: str | None) -> Forecast:
     return Forecast(None, None, not doubt, True, f"{text} {doubt}" if doubt else text)
 
 
-def _outside(size: int, file: str = MODEL_FILE) -> str:
-    least, most = shipped(file)["range"]["population_size"]
+def _outside(size: int) -> str:
+    least, most = shipped()["range"]["population_size"]
     return f"N = {size:,} is outside the fitted {least:,} to {most:,}"
 
 

@@ -18,7 +18,7 @@ from rich.progress import track
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.parameters import Parameters, parameters_for
 from xcs_sim.prediction.bench import Bench
-from xcs_sim.prediction.benchmarks import SHORT, sequential_tests, single_step_tests
+from xcs_sim.prediction.benchmarks import PUBLISHED, SHORT, sequential_tests, single_step_tests
 from xcs_sim.prediction.calibration import calibrate
 from xcs_sim.prediction.fitting import Sample, fit, score
 from xcs_sim.prediction.generated import LENGTHS, generated
@@ -45,14 +45,15 @@ _WORST_MISS = 30
 @dataclass(frozen=True)
 class Plan:
     """How the models of `times` are made. They are fitted on the first `count` problems that
-    `generate` gives for a seed, and tested on `tests`. `horizons` holds each model's longest fitted
-    run and its longest tested one, up to which times are given. An interval widens by at least the
-    power `least_widening` of the novelty."""
+    `generate` gives for a seed, and tested on `tests`, whose list named `covered` may widen the
+    intervals. `horizons` holds each model's longest fitted run and its longest tested one, up to
+    which times are given. A scale grows with at least the power `least_widening` of novelty."""
 
     times: Times
     generate: Callable[[int], Iterator[tuple[str, Problem]]]
     count: int
     tests: Callable[[], list[tuple[str, Problem]]]
+    covered: str
     horizons: Mapping[str, tuple[int, int]]
     least_widening: float = 0.0
 
@@ -62,6 +63,7 @@ SINGLE_STEP_PLAN = Plan(
     generated,
     400,
     single_step_tests,
+    SHORT,
     {
         "advised solved": (200_000, 1_200_000),
         "advised mastered": (200_000, 200_000),
@@ -73,7 +75,8 @@ SEQUENTIAL_PLAN = Plan(
     generated_sequential,
     900,
     sequential_tests,
-    {"advised solved": (8000, 8000), "standard solved": (3000, 3000)},
+    PUBLISHED,
+    {"advised solved": (8000, 8000)},
     # Left-out generators are of the fitted sizes, so their misses say nothing of larger problems.
     least_widening=0.5,
 )
@@ -114,7 +117,7 @@ class Case:
     def terms(self, settings: str) -> dict[str, float]:
         parameters = getattr(self, settings)
         if self.problem.transitions:
-            return sequential_terms(self.problem, self.niches, parameters)
+            return sequential_terms(self.problem, parameters)
         return terms_of(self.problem, self.niches, self.survey, parameters)
 
     @property
@@ -220,7 +223,7 @@ def refit_times(folder: Path, jobs: int | None = None) -> dict[str, Any]:
 
 def refit_sequential(folder: Path, jobs: int | None = None) -> dict[str, Any]:
     """The same for sequential problems."""
-    own = {"range": {"states": list(STATES), "population_size": list(_STANDARD_SIZES)}}
+    own = {"range": {"states": list(STATES)}}
     return document_of(Bench(folder, jobs), SEQUENTIAL_PLAN) | own
 
 
@@ -238,8 +241,7 @@ def document_of(bench: Bench, plan: Plan) -> dict[str, Any]:
         model, left_out = calibrated(form, sample, groups, plan.least_widening)
         evaluation[name], fitted[name] = {"generator_left_out": left_out}, len(cases)
         cases, sample = measured(bench, tests, name, longest, lag)
-        if (short := np.array([case.group == SHORT for case in cases])).any():
-            model = widened(model, sample.where(short))
+        model = widened(model, sample.where(np.array([c.group == plan.covered for c in cases])))
         models[name] = asdict(replace(model, horizon=longest))
         for group in dict.fromkeys(case.group for case in cases):
             own = np.array([case.group == group for case in cases])

@@ -9,7 +9,6 @@ from xcs_sim.layout import MAZE_WINDOW
 from xcs_sim.parameters import Parameters
 from xcs_sim.prediction.model import Form, with_products
 from xcs_sim.prediction.times import TIMES_FORMAT, Times
-from xcs_theory.difficulty.niches import Niches
 from xcs_theory.difficulty.sequential import Difficulty
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Floats
@@ -20,25 +19,22 @@ _MOST_STATES = 600
 # Amounts below these are as good as none.
 _LEAST_SHARE, _LEAST_STRAYS = 1e-6, 0.01
 
-_BASE = (
-    *("ln states", "ln steps", "ln states * ln steps", "ln reward", "usual gap", "strays"),
-    *("by value", "by value * slip", "ln actions", "ln length"),
-)
 # Chosen by the error on generators that were left out in turn, and on no problem that tests them.
 # The actions and the length are there so that an unusual number of either counts as novelty.
 FORMS: Mapping[str, Form] = {
-    "advised solved": {"base": (*_BASE, "ln theta_ga"), "spread": ("blur", "by value")},
-    "standard solved": {
-        "base": (*_BASE, "room", "sharing", "strays * sharing"),
-        "crowding": ("room", "strays"),
-        "spread": ("room", "strays"),
+    "advised solved": {
+        "base": (
+            *("ln states", "ln steps", "ln states * ln steps", "ln reward", "usual gap", "strays"),
+            *("by value", "by value * slip", "ln actions", "ln length", "ln theta_ga"),
+        ),
+        "spread": ("blur", "by value"),
     },
 }
 SEQUENTIAL = Times(f"sequential-v{TIMES_FORMAT}.json", FORMS, MAZE_WINDOW)
 
 
 def unfitted_process(problem: Problem) -> str | None:
-    """Why the models say nothing of this problem, under any settings."""
+    """Why the model says nothing of this problem, under any settings."""
     process = problem.transitions
     assert process
     if process.aliased:
@@ -67,7 +63,7 @@ def _strays(process: Transitions, p_wildcard: float) -> Floats:
     )
 
 
-def sequential_terms(problem: Problem, niches: Niches, parameters: Parameters) -> dict[str, float]:
+def sequential_terms(problem: Problem, parameters: Parameters) -> dict[str, float]:
     problem = problem.discounted(parameters.gamma)
     process, scale = problem.transitions, problem.reward_range or 1
     assert process
@@ -88,8 +84,6 @@ def sequential_terms(problem: Problem, niches: Niches, parameters: Parameters) -
         "strays": math.log(_LEAST_STRAYS + _strays(process, parameters.p_wildcard) @ route),
         "slip": float(not process.deterministic),
         "by value": float(process.scored_by == "value"),
-        "sharing": math.log(process.shown.count * process.actions / niches.count),
-        "room": math.log(parameters.population_size / niches.count),
         # The advice sets it by the wait between visits to the rarest niche.
         "ln theta_ga": math.log(parameters.theta_ga),
     }
