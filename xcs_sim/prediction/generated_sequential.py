@@ -145,7 +145,7 @@ def _wiring(random: Generator, states: int) -> NDArray[np.int64]:
     moves = (here[:, None] + random.integers(-reach, reach + 1, (states, actions))).clip(0, None)
     lower = np.maximum(here - random.integers(1, reach + 1, states), 0) - (here == 0)
     moves[here, random.integers(actions, size=states)] = lower
-    return np.minimum(moves, states - 1)
+    return np.asarray(np.minimum(moves, states - 1))
 
 
 def _graph(random: Generator, states: int, slip: float) -> Transitions | None:
