@@ -117,7 +117,7 @@ def test_the_index_stays_whole_when_one_study_is_run_again(tmp_path):
     assert "(kk-size/README.md) | Six, not four. | 1 depends on the reading | - |" in index
     assert "| [Toy kk-range](kk-range/README.md) | - | 1 holds | - |" in index
     assert index.count("a: fails; b: holds") == 1
-    assert "Of the papers' 2 claims, 1 holds and 1 depends on the reading." in index
+    assert "Of 2 claims from the papers, 1 holds and 1 depends on the reading." in index
 
 
 def test_an_index_takes_in_the_studies_of_format_1(tmp_path):

@@ -6,7 +6,7 @@ from typing import Any
 
 # A judgement, as in JSON or in verdicts.csv.
 Reading = Mapping[str, Any]
-SOURCES = {"paper": "the papers'", "ours": "our own"}
+SOURCES = {"paper": "from the papers", "ours": "of our own"}
 _WORDS = {
     "holds": ("holds", "hold"),
     "fails": ("fails", "fail"),
@@ -44,7 +44,7 @@ def in_words(counts: Mapping[str, int]) -> str:
 def summary(counts: Mapping[str, Mapping[str, int]]) -> str:
     """A sentence for each source that has a claim."""
     return " ".join(
-        f"Of {SOURCES[source]} {total} claim{'s' * (total != 1)}, {in_words(own)}."
+        f"Of {total} claim{'s' * (total != 1)} {SOURCES[source]}, {in_words(own)}."
         for source, own in counts.items()
         if (total := sum(own.values()))
     )

@@ -18,7 +18,7 @@ from xcs_sim.studies.criteria import (
     within_factor,
 )
 from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
-from xcs_sim.studies.robustness import Robustness
+from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, curves_table
 from xcs_sim.validation.statistics import Interval
 from xcs_theory.loading import load_problem
@@ -48,8 +48,9 @@ def _unshared(runs: Runs, _: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """The graded multiplexer has parity's [O], and about half its regret.""",
-        {"kk-graded-harder": "holds", "kk-graded-as-parity": "fails"},
+        """The graded multiplexer has parity's [O], as the paper says. Yet it has only about half
+        parity's regret, under every setting tried.""",
+        {ROBUST: "holds", "kk-graded-represented": "holds", "kk-graded-as-parity": "fails"},
         headline=True,
     ),
     Remark(
@@ -118,5 +119,5 @@ STUDY = Study(
     _gather,
     _present,
     _REMARKS,
-    Robustness(("kk-graded-harder", "kk-graded-as-parity"), OPEN, share=0.04),
+    Robustness(["kk-graded-as-parity"], OPEN, share=0.04),
 )

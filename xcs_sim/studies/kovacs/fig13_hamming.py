@@ -8,7 +8,7 @@ from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import mean_cells, ratio, smallest_step
 from xcs_sim.studies.criteria import Criterion, at_least, paper, within_factor
 from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret
-from xcs_sim.studies.robustness import Robustness
+from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study, curves_table
 from xcs_sim.validation.statistics import Interval
 from xcs_theory.analysis import analyze
@@ -35,9 +35,10 @@ def _ends(reading: str, runs: Runs, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """Figure 13 is confounded. As printed, H4 has over three times H1's regret. With |[O]| held
-        fixed, they are within a few percent.""",
-        {"kk-mhd-weak/as-printed": "fails", "kk-mhd-weak/size-fixed": "holds"},
+        """Figure 13's functions, as printed, confound MHD with |[O]|: H4 has over three times H1's
+        regret. With |[O]| held fixed it has a few percent more, and up to a third more under other
+        settings.""",
+        {ROBUST: "holds", "kk-mhd-weak/as-printed": "fails", "kk-mhd-weak/size-fixed": "holds"},
         headline=True,
     ),
     Remark(

@@ -7,7 +7,7 @@ from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import ratio, smallest_step
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper
 from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
-from xcs_sim.studies.robustness import Robustness
+from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 
 Runs = dict[str, Results]
@@ -22,8 +22,9 @@ def _gather(lab: Lab) -> Runs:
 
 _REMARKS = (
     Remark(
-        """Length matters, but 2 relevant bits in 20 are easier than the parity of 6.""",
-        {"kk-length-rises": "holds", "kk-length-long-easy": "holds"},
+        """Length matters, but under every setting tried, 2 relevant bits in 20 are easier than the
+        parity of 6.""",
+        {ROBUST: "holds", "kk-length-rises": "holds", "kk-length-long-easy": "holds"},
         headline=True,
     ),
 )

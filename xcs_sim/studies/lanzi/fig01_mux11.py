@@ -10,6 +10,7 @@ from xcs_sim.studies.contrasts import at_the_end, difference, during, level, rat
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, under
+from xcs_sim.studies.robustness import ROBUST
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval
 
@@ -48,17 +49,19 @@ def _whole_optimum(arms: Arms, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """XCSG is slower, and ends at 36% when it solves the problem. Some of its runs never
-        do.""",
-        under("holds", "holds", of="lbg-mux11-slower")
+        """XCSG is slower, and ends at a specificity of 36% when it solves the problem. Some of its
+        runs have not after 50,000 trials: from none to all, depending on P# above all.""",
+        {ROBUST: "fails"}
+        | under("holds", "holds", of="lbg-mux11-slower")
         | under("holds", "holds", of="lbg-mux11-solved-runs")
         | under("holds", None, of="lbg-mux11-stuck-runs"),
         headline=True,
     ),
     Remark(
-        """Every claim here that does not hold has one cause: runs of XCSG that are still stuck with
-        overgeneral rules at the end. They are about one in six with the error updated first, and a
-        few in 200 otherwise. It is the stall that the paper reports on the 20-multiplexer.""",
+        """The claims that do not hold under both orders most likely share a cause: runs of XCSG
+        that are still stuck with overgeneral rules at the end. They are about one in six with the
+        error updated first, and a few in 200 otherwise. It looks like the stall that the paper
+        reports on the 20-multiplexer.""",
         under("fails", "inconclusive", of="lbg-mux11-same-rules")
         | under("fails", None, of="lbg-mux11-size")
         | under("fails", None, of="lbg-mux11-specificity")
@@ -66,10 +69,10 @@ _REMARKS = (
         | under("holds", None, of="lbg-mux11-stuck-runs"),
     ),
     Remark(
-        """The likeliest trigger is the printed theta_GA of 0, with which the GA breeds from
-        predictions that the gradient has not yet let move. With theta_GA 25, or with tournament
-        selection, every run is solved. Another crossover or mutation does not cure it, and a higher
-        P# or no updates on exploit problems makes it worse.""",
+        """At the paper's P# of 0.3, every run is solved with theta_GA 25, or with tournament
+        selection. At its theta_GA of 0, more runs stick without updates on exploit problems, and
+        fewer without `averaging`. At P# 0.6 many stick whatever the other settings are. Strict
+        subsumption makes little difference.""",
         under("holds", None, of="lbg-mux11-theta-25-size")
         | under("holds", "holds", of="lbg-mux11-theta-25-specificity"),
     ),

@@ -12,7 +12,7 @@ from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.fig03_roulette import TRIALS
 from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, speed_claim, under
-from xcs_sim.studies.robustness import Robustness
+from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval, Sample, median_interval
 
@@ -48,16 +48,18 @@ def _gradient_dips(arms: Arms, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """Tournaments cure the stall. A higher beta_P helps only if the error is updated first;
-        otherwise it harms.""",
-        under("holds", "holds", of="lbg-tournament-cures")
+        """With tournaments XCSG does not stall, under any setting tried. Raising beta_P from 0.2
+        to 0.6 helps if the error is updated first, and harms if the prediction is.""",
+        {ROBUST: "holds"}
+        | under("holds", "holds", of="lbg-tournament-cures")
         | under("holds", "fails", of="lbg-rate-helps"),
         headline=True,
     ),
     Remark(
         """A prediction that moves first has already closed part of the gap when the error is
-        measured. The higher the rate, the more accurate an overgeneral rule looks, and the longer
-        such rules rule. This is a second sign that the paper's runs updated the error first.""",
+        measured, so a higher rate makes an overgeneral rule look more accurate. That is the
+        likeliest cause of the harm. The paper's results match ours with the error first, which
+        suggests that its runs had that order, whatever its section 3 says.""",
         under("holds", "fails", of="lbg-rate-helps")
         | under("holds", "fails", of="lbg-rate-catches-up")
         | under("holds", "fails", of="lbg-rate-levels-off")
