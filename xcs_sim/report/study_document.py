@@ -15,6 +15,7 @@ from xcs_sim.studies.criteria import FAMILY_ERROR, FOLLOW_UP, Judgement
 from xcs_sim.studies.robustness import reversals
 from xcs_sim.studies.study import Findings, Plot, Reseeded
 from xcs_sim.validation.claims import Claim, span
+from xcs_sim.validation.statistics import rounded, short
 from xcs_theory.display import cell
 
 QUICK_NOTE = (
@@ -64,17 +65,12 @@ def command_of(name: str, quick: bool, seed: int, others: Iterable[object] = ())
     return f"xcslab reproduce {name}{options}{''.join(f' --other-seed {n}' for n in others)}"
 
 
-def _short(value: float) -> float:
-    """Three significant digits are all that a sampled statistic has."""
-    return float(f"{value:.3g}")
-
-
 def _estimate(claim: Claim) -> str:
     value = claim.observed.estimate
     if not math.isfinite(value):
         return "not reached" if value == math.inf else "not measured"
-    low, high = (float(f"{end:.4g}") + 0 for end in claim.observed[1:])
-    return f"{cell(_short(value))} ({span(low, high)})"
+    estimate, low, high = rounded(claim.observed)
+    return f"{cell(estimate)} ({span(low, high)})"
 
 
 def _verdict_row(judged: Judgement) -> tuple[object, ...]:
@@ -84,7 +80,7 @@ def _verdict_row(judged: Judgement) -> tuple[object, ...]:
         accepted = "equal" if wanted.low == wanted.high else span(wanted.low, wanted.high)
         ours = claim.observed.estimate
     else:
-        accepted, ours = span(_short(wanted.low), _short(wanted.high)), _estimate(claim)
+        accepted, ours = span(short(wanted.low), short(wanted.high)), _estimate(claim)
     plain = judged.source in ("", FOLLOW_UP, "ours", "our own")
     source = wanted.section or ("ours" if plain else f"ours: {judged.source}")
     if judged.reading_of not in ("", claim.id.partition("/")[0]):
@@ -139,7 +135,7 @@ def _robustness(findings: Findings) -> Iterator[Block]:
         levels = defaultdict(list)
         for name, (settings, own) in product(names, reruns):
             levels[f"`{name}={as_typed(settings[name])}`"].append([c.observed[0] for c in own])
-        means = [(k, *map(_short, np.mean(v, axis=0))) for k, v in levels.items()]
+        means = [(k, *map(short, np.mean(v, axis=0))) for k, v in levels.items()]
         yield Text("paragraph", "The mean of each statistic over the rows that share a setting:")
         yield Grid(("setting", *(f"`{claim}`" for claim in ids)), means)
 

@@ -10,6 +10,7 @@ from xcs_sim.studies.contrasts import at_the_end, during, level
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, under
+from xcs_sim.studies.robustness import ROBUST
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import SHARE, Interval, median_interval
 
@@ -35,25 +36,27 @@ def _final(label: str, arms: Arms, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """XCSG stalls only if the error is updated first. In the order that the paper states, it
-        solves the problem.""",
-        under("holds", "fails", of="lbg-roulette-stall"),
+        """XCSG stalls under most combinations of the settings that we varied, and the update order
+        alone does not decide it. It escapes at P# 0.3 with updates on exploit problems, if the
+        prediction is updated first at the paper's theta_GA of 0, or the error first at theta_GA
+        25.""",
+        {ROBUST: "fails"} | under("holds", "fails", of="lbg-roulette-stall"),
         headline=True,
     ),
     Remark(
-        """Under both orders, XCSG first collapses into overgeneral rules. With the prediction
-        updated first it climbs out, and so does XCS with a rate of 0.01. The experiments were most
-        likely run with the error first, as xcslib has it. That is not certain: in the paper's
-        order, P# 0.6 or no updates on exploit problems also gives a stall.""",
+        """With the preset, XCSG first collapses into overgeneral rules under both orders. With the
+        prediction updated first it climbs out, and so does XCS with a rate of 0.01. So the paper's
+        stall does not tell which order it ran: in the order that it states, P# 0.6 or no updates
+        on exploit problems gives a stall too. Without `averaging` fewer runs stall, and strict
+        subsumption makes little difference.""",
         under("holds", "fails", of="lbg-roulette-stall")
         | under(None, "fails", of="lbg-roulette-60")
         | under("holds", "fails", of="lbg-roulette-small-rate")
         | under("holds", "holds", of="lbg-roulette-overgeneral"),
     ),
     Remark(
-        """With the error first, our stall is nearer 53% than 60%, at the edge of the margin. P#
-        0.6, free mutation and no updates on exploit problems all leave it there, and theta_GA 25
-        ends it. The paper's figure is a round one, and we compare with its text alone.""",
+        """With the error first, our stall is nearer 53% than 60%, at the edge of our margin. The
+        paper's figure is a round one, and we compare with its text alone.""",
         under("inconclusive", None, of="lbg-roulette-60"),
     ),
 )

@@ -10,7 +10,7 @@ from xcs_sim.studies.contrasts import difference, during
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within_factor
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, speed_claim, under
-from xcs_sim.studies.robustness import Robustness
+from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval, median_interval
 
@@ -38,16 +38,19 @@ def _specificity_gap(after: int, until: int, arms: Arms, confidence: float) -> I
 
 _REMARKS = (
     Remark(
-        """XCSG takes over three times as long as XCS, and ends with equally general rules.""",
-        under("holds", "holds", of="lbg-woods2-slower")
+        """XCSG takes about three times as long as XCS, or six without updates on exploit problems.
+        It ends with equally general rules, under every setting
+        tried.""",
+        {ROBUST: "holds"}
+        | under("holds", "holds", of="lbg-woods2-slower")
         | under("fails", "fails", of="lbg-woods2-limited")
         | under("holds", "holds", of="lbg-woods2-specificity"),
         headline=True,
     ),
     Remark(
-        """We read "limited" as at most twice as long, and that fails under both orders, with P#
-        0.5, and without averaging. The delay is only a few hundred trials, though, which is most
-        likely what the paper means.""",
+        """The paper calls the slowdown "rather limited", and gives no figure. Our own margin for
+        that, at most twice as long, is not met. But the delay is only a few hundred trials, so
+        this does not refute the paper.""",
         under("fails", "fails", of="lbg-woods2-limited")
         | under("holds", "holds", of="lbg-woods2-early"),
     ),
@@ -64,7 +67,7 @@ _REMARKS = (
     ),
     Remark(
         """With tournaments and the prediction first, XCSG ends with about 8% fewer
-        macro-classifiers than XCS. That is a real difference, at the edge of our margin.""",
+        macro-classifiers than XCS. That is at the edge of our margin.""",
         under(None, "inconclusive", of="lbg-woods2-tournament-size"),
     ),
 )
