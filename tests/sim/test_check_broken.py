@@ -10,6 +10,8 @@ import pytest
 from xcs_sim import check
 from xcs_sim.experiments import runner
 from xcs_sim.running import Setup
+from xcs_sim.studies.questions import benchmarks
+from xcs_sim.studies.study import Lab
 from xcs_theory import Problem, load_problem
 from xcs_theory.problems.transitions import Transitions
 
@@ -75,3 +77,14 @@ def test_not_solved_fails_of_a_learner_that_is_shown_the_true_state(monkeypatch)
     outcomes = process.offsets, process.next_states, process.chances, process.rewards
     shown = Problem("unaliased", Transitions(numbers.astype(process.inputs.dtype), *outcomes))
     assert failing(monkeypatch, "woods101", seen=shown, trials=1500)[0] == {"not-solved"}
+
+
+def test_the_benchmarks_give_a_cause_only_for_a_failure_that_occurred(monkeypatch):
+    """A thousand trials are too few for the decoder, and enough for mux:3."""
+    monkeypatch.setattr(benchmarks, "_QUICK", ("mux:3", "decoder:4"))
+    monkeypatch.setattr(Lab, "size", lambda _, full, quick: 8 if quick == 2 else quick)
+    sheets = {s.name: s.rows for s in benchmarks.STUDY.perform(Lab(quick=True, jobs=1)).exhibits}
+    failed = {(row[0], claim) for row in sheets["benchmarks"] for claim in row[4].split(", ")}
+    assert {row[:2] for row in sheets["failures"]} == failed - {("mux:3", "-")}
+    causes = {row[1]: row[-1] for row in sheets["failures"]}
+    assert "guess" in causes["mastery"]

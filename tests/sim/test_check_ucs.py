@@ -1,5 +1,6 @@
 """UCS's own claims and advice, and the time that is withheld from other learners than XCS."""
 
+import numpy as np
 import pytest
 
 from tests.sim import operators
@@ -63,3 +64,18 @@ def test_no_other_learner_is_given_the_time_of_xcs(settings):
     document = predict("mux:6", settings=settings).to_dict()
     assert (document["mastered_at"], document["with_advice"]["mastered_at"]) == (None, None)
     assert "mastered_at" not in verdicts(check("mux:6", settings=settings, runs=1, trials=10))
+
+
+def test_frequent_rules_count_for_more_in_the_specificity():
+    """With no wait between GAs, a rule of k bits has copies in proportion to 2^(-k/2)."""
+    orders = np.array([1, 2, 3, 4, 5, 6, 7, 7])
+    checked = check("position:7", settings=UCS | {"theta_ga": 0}, runs=10, trials=20_000)
+    (claim,) = (claim for claim in checked.claims if claim.id == "specificity")
+    wanted = np.average(orders, weights=2 ** (-orders / 2)) / 7
+    assert claim.prediction.predicted == pytest.approx(wanted)
+    assert claim.observed.estimate == pytest.approx(wanted, abs=0.03)
+
+
+def test_it_is_advised_to_share_fitness_where_a_class_is_rare():
+    assert "fitness_sharing" not in predict("mux:6", settings=UCS).advice.reasons
+    assert check("mux:6@imbalance=16", settings=UCS, runs=10).verdict == "holds"

@@ -64,6 +64,12 @@ def supervised_advice(
             f"An overgeneral rule is right {streak:,} times for each mistake, and should not "
             "subsume before its first."
         )
+    if nearly**standard.nu > 0.5 and not problem.noisy:
+        settings["fitness_sharing"] = True
+        reasons["fitness_sharing"] = (
+            "Without it, an overgeneral rule has over half the fitness of an accurate one, and "
+            "breeds more often."
+        )
     return Advice(MappingProxyType(settings), MappingProxyType(reasons))
 
 

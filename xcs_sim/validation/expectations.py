@@ -4,8 +4,11 @@ The margins are fixed here, for every problem. They allow for mutation, which ke
 slightly off [O], and for the noise of a learning rate that never falls.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+
+import numpy as np
 
 from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, WINDOW
 from xcs_sim.parameters import Parameters
@@ -15,7 +18,7 @@ from xcs_sim.prediction.forecast import forecast
 from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.probes import Probe, probes
 from xcs_theory.analysis import Analysis, analyze
-from xcs_theory.conditions import order
+from xcs_theory.conditions import Rule, order
 from xcs_theory.difficulty.metrics import specificity
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell
@@ -204,7 +207,7 @@ def population(
         return established
     if doomed:
         return [*established, *_specificity_of_covers(analysis, time_limit, notes)]
-    return [*established, settled_specificity(analysis, "[O]")]
+    return [*established, settled_specificity(analysis, "[O]", parameters)]
 
 
 def _as_in_kovacs(analysis: Analysis, parameters: Parameters) -> bool:
@@ -217,18 +220,31 @@ def _as_in_kovacs(analysis: Analysis, parameters: Parameters) -> bool:
     )
 
 
-def settled_specificity(analysis: Analysis, name: str) -> Prediction:
+def settled_specificity(analysis: Analysis, name: str, parameters: Parameters) -> Prediction:
     """Between the least and the most specific of the attainable optima."""
     ties, general = analysis.ties, analysis.maximally_general
     assert ties is not None and general is not None
     bonus = analysis.length * analysis.size + 1
     ends = [
-        specificity(
-            ties.closest([bonus * (r in general) + sign * order(r.condition) for r in ties.rules])
+        _bred_specificity(
+            ties.closest([bonus * (r in general) + sign * order(r.condition) for r in ties.rules]),
+            analysis.problem,
+            parameters,
         )
         for sign in (-1, 1)
     ]
     return _specificity(f"The population's specificity settles at {name}'s.", sum(ends) / 2, ends)
+
+
+def _bred_specificity(rules: Sequence[Rule], problem: Problem, parameters: Parameters) -> float:
+    """With each rule weighted by the copies that it should have. Its niche breeds once in theta_ga
+    steps plus the wait for a visit, and deletion's vote grows as the square of its copies."""
+    if problem.transitions or len({order(rule.condition) for rule in rules}) == 1:
+        return specificity(rules)
+    choices = 1 if parameters.learner == "ucs" else problem.actions
+    waits = np.array([choices / problem.inputs.frequency(rule.condition) for rule in rules])
+    copies = (parameters.theta_ga + waits) ** -0.5
+    return float(np.average([specificity([rule]) for rule in rules], weights=copies))
 
 
 def _specificity_of_covers(

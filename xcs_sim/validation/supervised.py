@@ -26,7 +26,7 @@ def expect_supervised(
     if bound := binding(supervised_bounds(problem, niches, parameters)):
         notes.append(xcs.missed(bound))
     notes.append(str(forecast(problem, niches, advice, parameters).note))
-    predictions = [*xcs.behaviour(best, "most-voted"), *_population(best, notes)]
+    predictions = [*xcs.behaviour(best, "most-voted"), *_population(best, parameters, notes)]
     if problem.noise and problem.noise.kind == "gaussian":
         notes.append("Under Gaussian noise, nothing is claimed about the rules' accuracy.")
     else:
@@ -38,7 +38,7 @@ def expect_supervised(
     return xcs.Expectation(best, tuple(predictions), tuple(notes))
 
 
-def _population(best: Analysis, notes: list[str]) -> list[Prediction]:
+def _population(best: Analysis, parameters: Parameters, notes: list[str]) -> list[Prediction]:
     if best.ties is None or best.maximally_general is None:
         why = best.reasons["ties" if best.ties is None else "maximally_general"]
         notes.append(f"Nothing is claimed about the rules that UCS ends with: {why}.")
@@ -64,7 +64,7 @@ def _population(best: Analysis, notes: list[str]) -> list[Prediction]:
     if best.dont_cares:
         notes.append(xcs.NO_SPECIFICITY)
         return [established]
-    return [established, xcs.settled_specificity(best, "the best action map")]
+    return [established, xcs.settled_specificity(best, "the best action map", parameters)]
 
 
 class TrueAccuracy:

@@ -13,6 +13,7 @@ from xcs_sim.validation.check import Check, check
 from xcs_sim.validation.claims import CLAIM_HEADER, Claim
 from xcs_sim.validation.statistics import Interval, share_interval
 from xcs_theory.analysis import analyze
+from xcs_theory.display import cell
 
 _UCS = "UCS on "
 _BENCHMARKS = (
@@ -29,15 +30,58 @@ _BENCHMARKS = (
 _QUICK = ("mux:6", _UCS + "decoder:4", "woods1")
 _FRESH, _RUNS = 40, 20
 _SUBSUMING = {"as_subsumption": True}
-_CAUSES: dict[tuple[str, str], str] = {}
+_RETRIAL_RUNS = 8
+
+
+class Cause(NamedTuple):
+    """Why some of a benchmark's `claims` fail, and the `change` of settings that tests it."""
+
+    claims: tuple[str, ...]
+    change: Mapping[str, object]
+    text: str
+
+
+_TOURNAMENT = Cause(
+    ("specificity",),
+    {"selection": "roulette"},
+    "The advised tournament selection leaves the population too specific. A guess at why: it "
+    "cannot tell an overspecific accurate rule from a general one.",
+)
+_LOST = (
+    "A guess at why: where most actions pay 0, overgeneral rules that predict 0 are nearly right, "
+    "and displace the few rules for a right action."
+)
+_FAST_GA = Cause(
+    ("performance", "mastery", "specificity"),
+    {"theta_ga": 400},
+    f"The advice lets the GA run too often for so many actions. {_LOST}",
+)
+_CAUSES = {
+    "position:6": Cause(
+        ("performance", "mastery"),
+        {"mu": 0.01},
+        f"At the advised mutation rate, runs keep losing what they have mastered. {_LOST}",
+    ),
+    **dict.fromkeys(("decoder:4", "decoder:5"), _FAST_GA),
+    **dict.fromkeys(("mux:6@noise=gaussian:100", "mux:11@imbalance=4"), _TOURNAMENT),
+    **dict.fromkeys(("mux:6@imbalance=8", "mux:6@imbalance=32"), _TOURNAMENT),
+    _UCS + "mux:6@noise=flip:0.1": Cause(
+        ("specificity",),
+        {"acc_0": 0.8},
+        "UCS's advice ignores noise, which keeps experienced rules below `acc_0`, so that they "
+        "cannot subsume. That is only part of it. A guess at the rest: lucky specific rules breed.",
+    ),
+}
 
 
 class Data(NamedTuple):
-    """`subsuming` has the `fresh` problems again, with action-set subsumption."""
+    """`subsuming` has the `fresh` problems again, with action-set subsumption. `retried` has the
+    benchmarks that failed, each with its cause's change."""
 
     benchmarks: dict[str, Check]
     fresh: dict[str, Check]
     subsuming: dict[str, Check]
+    retried: dict[str, Check]
 
 
 def fresh_problems() -> Iterator[str]:
@@ -65,24 +109,27 @@ def _gather(lab: Lab) -> Data:
     fresh = list(islice(fresh_problems(), lab.size(_FRESH, 1)))
     done = count(1)
 
-    def checked(name: str, settings: Mapping[str, object]) -> Check:
+    def checked(name: str, settings: Mapping[str, object], runs: int = _RUNS) -> Check:
         found = check(
             name.removeprefix(_UCS),
             settings={"learner": "ucs" if name.startswith(_UCS) else "xcs", **settings},
-            runs=lab.size(_RUNS, 2),
+            runs=lab.size(runs, 2),
             trials=lab.size(None, 1000),
             seed=lab.seed,
             jobs=lab.jobs,
             out=lab.out,
         )
         lab.performed.append(found.results)
-        lab.progress(next(done) / (len(names) + 2 * len(fresh)))
+        lab.progress(next(done) / (len(names) + 2 * len(fresh) + len(_CAUSES)))
         return found
 
+    benchmarks = {name: checked(name, {}) for name in names}
+    failed = [name for name in names if name in _CAUSES and benchmarks[name].verdict == "fails"]
     return Data(
-        {name: checked(name, {}) for name in names},
+        benchmarks,
         {name: checked(name, {}) for name in fresh},
         {name: checked(name, _SUBSUMING) for name in fresh},
+        {name: checked(name, _CAUSES[name].change, _RETRIAL_RUNS) for name in failed},
     )
 
 
@@ -155,12 +202,28 @@ def _ids(checked: Check, verdict: str) -> str:
     return ", ".join(claim.id for claim in checked.claims if claim.verdict == verdict) or "-"
 
 
+def _explained(name: str, claim: Claim, data: Data) -> tuple[str | None, str]:
+    """What a change of settings does to a claim that failed, and the cause."""
+    cause = _CAUSES.get(name)
+    if not cause or claim.id not in cause.claims:
+        return None, "Not investigated."
+    (again,) = (other for other in data.retried[name].claims if other.id == claim.id)
+    change = " ".join(f"{setting}={value}" for setting, value in cause.change.items())
+    return f"`{change}`: {cell(again.row()[4])} ({again.verdict})", cause.text
+
+
 def _present(data: Data) -> Iterator[Exhibit]:
     checks = data.benchmarks
     counts = Counter(each.verdict for each in checks.values())
+    wide = sum(
+        each.verdict == "inconclusive"
+        and all(claim.verdict == "holds" or claim.prediction.too_wide for claim in each.claims)
+        for each in checks.values()
+    )
     yield Remark(
         f"Of {len(checks)} benchmarks, {counts['holds']} hold, {counts['inconclusive']} are "
-        f"inconclusive and {counts['fails']} fail. These counts move a little with the seed.",
+        f"inconclusive and {counts['fails']} fail. On {wide} of the inconclusive ones, all holds but "
+        "a learning time whose range is too wide to test.",
         {},
     )
     yield Sheet(
@@ -181,14 +244,17 @@ def _present(data: Data) -> Iterator[Exhibit]:
         "A problem has the verdict of its worst claim. claims.csv says why each is inconclusive.",
     )
     failures = [
-        (name, claim.id, *claim.row()[3:5], _CAUSES.get((name, claim.id), "Not investigated."))
+        (name, claim.id, *claim.row()[3:5], *_explained(name, claim, data))
         for name, each in checks.items()
         for claim in each.claims
         if claim.verdict == "fails"
     ]
     if failures:
-        header = "problem", "claim", "holds if", "observed", "cause"
-        yield Sheet("failures", "Why claims fail", header, failures)
+        header = "problem", "claim", "holds if", "observed", "with one change", "cause"
+        caption = (
+            f"Each change was chosen after the failure was seen, and has {_RETRIAL_RUNS} runs."
+        )
+        yield Sheet("failures", "Why claims fail", header, failures, caption)
     yield Sheet(
         "claims",
         "Every claim",
@@ -209,6 +275,8 @@ STUDY = Study(
     f"""`xcslab check` runs on {len(_BENCHMARKS)} benchmarks with its defaults: the advised settings
     and {_RUNS} runs. The list was fixed before the runs. It is no random sample, so a share of it
     speaks only of problems like these, and several of its families helped to shape the advice.
+    A first run of it showed two faults, both mended since: UCS was not advised to share fitness,
+    and the predicted specificity gave every rule the same number of copies.
 
     Four of `check`'s rules were set after seeing data. They are tested here on {_FRESH} fresh
     functions of 5 and 6 bits, each a sum of two to five random products whose [O] is not
@@ -216,4 +284,16 @@ STUDY = Study(
     _CRITERIA,
     _gather,
     _present,
+    (
+        Remark(
+            "Under the advised settings most benchmarks are learnt, and on most no claim fails.",
+            {"benchmarks-performance": "holds", "benchmarks-unrefuted": "holds"},
+            headline=True,
+        ),
+        Remark(
+            """The four rules that were set after seeing data are borne out on fresh problems. For
+            the time that says little where the model's interval is wide.""",
+            {c.id: "holds" for c in _CRITERIA if "-fresh-" in c.id},
+        ),
+    ),
 )
