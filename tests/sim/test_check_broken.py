@@ -80,11 +80,13 @@ def test_not_solved_fails_of_a_learner_that_is_shown_the_true_state(monkeypatch)
 
 
 def test_the_benchmarks_give_a_cause_only_for_a_failure_that_occurred(monkeypatch):
-    """A thousand trials are too few for the decoder, and enough for mux:3."""
+    """A thousand trials are too few for the decoder."""
     monkeypatch.setattr(benchmarks, "_QUICK", ("mux:3", "decoder:4"))
     monkeypatch.setattr(Lab, "size", lambda _, full, quick: 8 if quick == 2 else quick)
     sheets = {s.name: s.rows for s in benchmarks.STUDY.perform(Lab(quick=True, jobs=1)).exhibits}
-    failed = {(row[0], claim) for row in sheets["benchmarks"] for claim in row[4].split(", ")}
-    assert {row[:2] for row in sheets["failures"]} == failed - {("mux:3", "-")}
+    failed = {
+        (row[0], name) for row in sheets["benchmarks"] if row[4] for name in row[4].split(", ")
+    }
+    assert {row[:2] for row in sheets["failures"]} == failed
     causes = {row[1]: row[-1] for row in sheets["failures"]}
     assert "guess" in causes["mastery"]

@@ -1,37 +1,30 @@
 """`check`: predict, simulate, compare."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results, configured
 from xcs_sim.experiments.runner import Progress, run_experiments
 from xcs_sim.learners import LEARNERS
-from xcs_sim.prediction.bounds import estimated_error
+from xcs_sim.parameters import Parameters
 from xcs_sim.prediction.guides import caveats, guide_for
-from xcs_sim.prediction.model import shipped
 from xcs_sim.validation.baseline import Baseline, q_learning
-from xcs_sim.validation.claims import Claim, Prediction, claims_html
+from xcs_sim.validation.claims import Claim, claims_html
 from xcs_sim.validation.expectations import CONFIDENCE as CONFIDENCE
-from xcs_sim.validation.expectations import LASTING_BY, Expectation, expect
+from xcs_sim.validation.expectations import Expectation, expect
+from xcs_sim.validation.observed import observations, payoff_gaps, time_claim
 from xcs_sim.validation.sequential import cost_of_generalising, expect_sequential, observe_states
 from xcs_sim.validation.sizing import sized_settings, sized_trials
 from xcs_sim.validation.states import States
 from xcs_sim.validation.statistics import (
-    ANY,
     POSITIVE,
-    SHARE,
-    Interval,
     mean_interval,
-    median_interval,
-    share_interval,
     short,
 )
-from xcs_sim.validation.summaries import range_of
 from xcs_sim.validation.supervised import expect_supervised, observe_supervised
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.display import cell
@@ -167,9 +160,60 @@ def check(
         announce: Gets the plan and the predictions before the first run.
         progress: Gets the share of the runs that is done.
     """
+    plan = plan_check(problem, preset, settings, runs, trials, seed, time_limit)
+    if announce:
+        announce(plan.experiment, plan.expectation)
+    ties = plan.expectation.analysis.ties
+    optima = [(ties, None)] if ties else None
+    (results,) = run_experiments(
+        [plan.experiment], jobs=jobs, out=out, progress=progress, optima=optima
+    )
+    return plan.judge(results)
+
+
+class Plan(NamedTuple):
+    """A check before its runs. `why` gives the reasons for the `advised` settings."""
+
+    experiment: Experiment
+    expectation: Expectation
+    analysis: Analysis
+    advised: Mapping[str, Any]
+    why: Sequence[str]
+
+    def judge(self, results: Results) -> Check:
+        experiment, expectation, analysis = results.experiment, self.expectation, self.analysis
+        _, observe = _CLAIMS[_kind(experiment.problem, experiment.parameters)]
+        observed = observations(results) | observe(results)
+        for prediction, measure in expectation.probes:
+            measured = [measure(experiment.seed, run) for run in range(min(experiment.runs, RUNS))]
+            observed[prediction.id] = mean_interval(measured, CONFIDENCE, POSITIVE)
+        states, baseline, found = None, None, []
+        if analysis.difficulty:
+            states, baseline = States.of(results, analysis.difficulty), q_learning(experiment)
+            observed |= observe_states(results, states)
+            found = [states.where_it_breaks(), cost_of_generalising(results, baseline)]
+        claims = tuple(
+            time_claim(p, results) if p.id == "mastered_at" else p.judge(observed[p.id])
+            for p in expectation.predictions
+        )
+        notes = (*found, *expectation.notes, *self.why, *caveats(experiment.parameters))
+        return Check(
+            analysis, expectation.analysis, results, claims, notes, states, baseline, self.advised
+        )
+
+
+def plan_check(
+    problem: Problem | str,
+    preset: str = "standard",
+    settings: Mapping[str, object] | None = None,
+    runs: int = RUNS,
+    trials: int | None = None,
+    seed: int = 0,
+    time_limit: float = TIME_LIMIT,
+) -> Plan:
     problem, parameters = configured(problem, preset, settings)
     guide = guide_for(problem, parameters)
-    expected_of, observe = _CLAIMS["sequential" if problem.transitions else parameters.learner]
+    expected_of, _ = _CLAIMS[_kind(problem, parameters)]
     niches = guide.niches(problem, time_limit)
     advice, advised, why = guide.advise(problem, niches), dict[str, Any](), list[str]()
     if preset == "standard":
@@ -196,25 +240,11 @@ def check(
         time_limit=time_limit,
         keep_population=True,
     )
-    if announce:
-        announce(experiment, expectation)
-    optima = [(ties, None)] if ties else None
-    (results,) = run_experiments([experiment], jobs=jobs, out=out, progress=progress, optima=optima)
-    observed = _observations(results) | observe(results)
-    for prediction, measure in expectation.probes:
-        measured = [measure(seed, run) for run in range(min(runs, RUNS))]
-        observed[prediction.id] = mean_interval(measured, CONFIDENCE, POSITIVE)
-    states, baseline, found = None, None, []
-    if analysis.difficulty:
-        states, baseline = States.of(results, analysis.difficulty), q_learning(experiment)
-        observed |= observe_states(results, states)
-        found = [states.where_it_breaks(), cost_of_generalising(results, baseline)]
-    claims = tuple(
-        _time_claim(p, results) if p.id == "mastered_at" else p.judge(observed[p.id])
-        for p in expectation.predictions
-    )
-    notes = (*found, *expectation.notes, *why, *caveats(parameters))
-    return Check(analysis, expectation.analysis, results, claims, notes, states, baseline, advised)
+    return Plan(experiment, expectation, analysis, advised, why)
+
+
+def _kind(problem: Problem, parameters: Parameters) -> str:
+    return "sequential" if problem.transitions else parameters.learner
 
 
 def _split(note: str) -> tuple[str, str]:
@@ -222,89 +252,9 @@ def _split(note: str) -> tuple[str, str]:
     return first + stop.strip(), rest
 
 
-def _observations(results: Results) -> dict[str, Interval]:
-    """The statistics that any learner has, each with its interval over runs."""
-
-    def mean(measure: str) -> Interval:
-        within = range_of(measure, results.experiment)
-        return mean_interval(results.values(measure), CONFIDENCE, within)
-
-    established = mean("percent_established")
-    whole = int((results.values("percent_established") == 100).sum())
-    mastered = int((results.values("lasting_at") <= LASTING_BY * results.experiment.horizon).sum())
-    classes = [run.class_performance for run in results.runs if run.class_performance]
-    worst = [min(share for share in shares if share is not None) for shares in classes]
-    return {
-        "class-performance": mean_interval(worst, CONFIDENCE, SHARE),
-        "performance": mean("performance"),
-        "mastery": share_interval(mastered, len(results.runs), CONFIDENCE),
-        "established": established,
-        "not-established": share_interval(whole, len(results.runs), CONFIDENCE),
-        "ceiling": established,
-        "specificity": mean("specificity"),
-    }
-
-
-def _time_claim(prediction: Prediction, results: Results) -> Claim:
-    """The model predicts the median of a few runs, so its interval already allows for their noise.
-    With at least that many runs, judging an interval here too would count the noise twice."""
-    times, experiment = results.values("mastered_at"), results.experiment
-    within = range_of("mastered_at", experiment, min(np.median(times), experiment.horizon))
-    time = median_interval(times, CONFIDENCE, within)
-    # All that a censored run shows is that its time lies past the end.
-    time = time._replace(low=min(time.low, experiment.horizon))
-    if len(times) < shipped()["provenance"]["runs"]:
-        return prediction.judge(time)
-    note = "The median itself is judged, since the range already allows for its noise."
-    return Claim(prediction, time, note, (min(time.estimate, experiment.horizon), time.estimate))
-
-
-def _payoff_gaps(results: Results) -> dict[str, Interval]:
-    """For each run that has such rules, how far the experienced ones are from the payoff table."""
-    problem, parameters = results.experiment.problem, results.experiment.parameters
-    if problem.transitions and problem.transitions.aliased:
-        return {}
-    scale, tolerance = problem.reward_range or 1, parameters.tolerance(problem)
-    gaussian = bool(problem.noise and problem.noise.kind == "gaussian")
-
-    @cache
-    def truth(condition: bytes, action: int) -> tuple[float, float, int]:
-        """The rule's mean payoff, its error, and how many expected payoffs it meets."""
-        if not (levels := len(problem.payoff_shares(condition.decode(), action))):
-            return np.nan, np.nan, 0
-        return *problem.prediction_and_error(condition.decode(), action), levels
-
-    prediction_gaps: list[float] = []
-    error_gaps: list[float] = []
-    for run in results.runs:
-        assert run.classifiers is not None
-        rules = run.classifiers[run.classifiers["experience"] > parameters.theta_sub]
-        true = np.array([truth(*rule) for rule in rules[["condition", "action"]].tolist()])
-        payoff, error, levels = true.reshape(-1, 3).T
-        accurate, missed = error < tolerance, abs(rules["prediction"] - payoff)
-        if problem.noisy:
-            outward = np.where(2 * payoff < sum(problem.paid_bounds), -1, 1)
-            accurate, missed = levels == 1, (rules["prediction"] - payoff) * outward
-        estimate = error * estimated_error(problem, 1.0, parameters)
-        for gaps, chosen, gap in (
-            (prediction_gaps, accurate, missed),
-            (error_gaps, accurate if gaussian else error >= 0, rules["error"] - estimate),
-        ):
-            if chosen.any():
-                gaps.append(
-                    float(np.average(gap[chosen], weights=rules["numerosity"][chosen])) / scale
-                )
-    return {
-        "prediction": mean_interval(
-            prediction_gaps, CONFIDENCE, ANY if problem.noisy else POSITIVE
-        ),
-        "error": mean_interval(error_gaps, CONFIDENCE),
-    }
-
-
 # What is expected of each learner, and the statistics of its own.
 _CLAIMS = {
-    "xcs": (expect, _payoff_gaps),
-    "sequential": (expect_sequential, _payoff_gaps),
+    "xcs": (expect, payoff_gaps),
+    "sequential": (expect_sequential, payoff_gaps),
     "ucs": (expect_supervised, observe_supervised),
 }

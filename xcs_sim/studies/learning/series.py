@@ -13,7 +13,7 @@ from xcs_sim.drawing import COLOURS, MARKERS, log_ticks, panels
 from xcs_sim.studies.contrasts import Estimate, farthest_from_zero, level
 from xcs_sim.studies.criteria import Accepted, Criterion, at_most
 from xcs_sim.studies.study import Exhibit, Plot, Sheet
-from xcs_sim.validation.claims import Prediction, finite
+from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.statistics import ANY, Interval, Range, Sample, mean_interval
 
 DERIVED, USUAL = "derived", "usual form"
@@ -172,9 +172,11 @@ class Chart:
                 for n, (place, sample) in enumerate(
                     zip(series.places, series.samples, strict=True)
                 ):
-                    wanted = (values and values[n] for values in (series.predicted, series.usual))
+                    wanted = (v[n] if v else None for v in (series.predicted, series.usual))
                     numbers = (place, *series.interval(sample), *wanted)
-                    rounded = (None if finite(x) is None else float(f"{x:.5g}") for x in numbers)
+                    rounded = (
+                        None if x is None or math.isinf(x) else float(f"{x:.5g}") for x in numbers
+                    )
                     points.append((label, len(sample), *rounded))
         yield Plot("prediction", self.title, figure, _CAPTION)
         yield Sheet(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from xcs_sim.studies.criteria import UNMEASURED, Criterion, at_least
 from xcs_sim.studies.study import Exhibit, Lab, Remark, Sheet, Study
-from xcs_sim.validation.check import Check, check
+from xcs_sim.validation.check import Check, plan_check
 from xcs_sim.validation.claims import CLAIM_HEADER, Claim
 from xcs_sim.validation.statistics import Interval, share_interval
 from xcs_theory.analysis import analyze
@@ -104,32 +104,33 @@ def fresh_problems() -> Iterator[str]:
             yield name
 
 
-def _gather(lab: Lab) -> Data:
-    names = lab.size(_BENCHMARKS, _QUICK)
-    fresh = list(islice(fresh_problems(), lab.size(_FRESH, 1)))
-    done = count(1)
-
-    def checked(name: str, settings: Mapping[str, object], runs: int = _RUNS) -> Check:
-        found = check(
+def _checked(
+    lab: Lab, settings: Mapping[str, Mapping[str, object]], runs: int = _RUNS
+) -> dict[str, Check]:
+    """`check` on each problem that has `settings`, as one batch."""
+    plans = {
+        name: plan_check(
             name.removeprefix(_UCS),
-            settings={"learner": "ucs" if name.startswith(_UCS) else "xcs", **settings},
+            settings={"learner": "ucs" if name.startswith(_UCS) else "xcs", **own},
             runs=lab.size(runs, 2),
             trials=lab.size(None, 1000),
-            seed=lab.seed,
-            jobs=lab.jobs,
-            out=lab.out,
         )
-        lab.performed.append(found.results)
-        lab.progress(next(done) / (len(names) + 2 * len(fresh) + len(_CAUSES)))
-        return found
+        for name, own in settings.items()
+    }
+    results = lab.run({name: plan.experiment for name, plan in plans.items()})
+    return {name: plan.judge(results[name]) for name, plan in plans.items()}
 
-    benchmarks = {name: checked(name, {}) for name in names}
-    failed = [name for name in names if name in _CAUSES and benchmarks[name].verdict == "fails"]
+
+def _gather(lab: Lab) -> Data:
+    fresh = list(islice(fresh_problems(), lab.size(_FRESH, 1)))
+    benchmarks = _checked(lab, {name: {} for name in lab.size(_BENCHMARKS, _QUICK)})
+    failed = [name for name, each in benchmarks.items() if each.verdict == "fails"]
+    changes = {name: _CAUSES[name].change for name in failed if name in _CAUSES}
     return Data(
         benchmarks,
-        {name: checked(name, {}) for name in fresh},
-        {name: checked(name, _SUBSUMING) for name in fresh},
-        {name: checked(name, _CAUSES[name].change, _RETRIAL_RUNS) for name in failed},
+        _checked(lab, {name: {} for name in fresh}),
+        _checked(lab, dict.fromkeys(fresh, _SUBSUMING)),
+        _checked(lab, changes, _RETRIAL_RUNS),
     )
 
 
@@ -198,8 +199,8 @@ _CRITERIA: list[Criterion[Data]] = [
 ]
 
 
-def _ids(checked: Check, verdict: str) -> str:
-    return ", ".join(claim.id for claim in checked.claims if claim.verdict == verdict) or "-"
+def _ids(checked: Check, verdict: str) -> str | None:
+    return ", ".join(claim.id for claim in checked.claims if claim.verdict == verdict) or None
 
 
 def _explained(name: str, claim: Claim, data: Data) -> tuple[str | None, str]:
@@ -222,7 +223,7 @@ def _present(data: Data) -> Iterator[Exhibit]:
     )
     yield Remark(
         f"Of {len(checks)} benchmarks, {counts['holds']} hold, {counts['inconclusive']} are "
-        f"inconclusive and {counts['fails']} fail. On {wide} of the inconclusive ones, all holds but "
+        f"inconclusive and {counts['fails']} fail. On {wide} benchmarks, all holds but "
         "a learning time whose range is too wide to test.",
         {},
     )
@@ -251,9 +252,7 @@ def _present(data: Data) -> Iterator[Exhibit]:
     ]
     if failures:
         header = "problem", "claim", "holds if", "observed", "with one change", "cause"
-        caption = (
-            f"Each change was chosen after the failure was seen, and has {_RETRIAL_RUNS} runs."
-        )
+        caption = f"Each change was chosen after its failure was seen; {_RETRIAL_RUNS} runs."
         yield Sheet("failures", "Why claims fail", header, failures, caption)
     yield Sheet(
         "claims",

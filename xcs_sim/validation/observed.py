@@ -1,0 +1,101 @@
+"""The statistics of runs that `check` sets against its predictions."""
+
+from functools import cache
+
+import numpy as np
+
+from xcs_sim.experiments.experiment import Results
+from xcs_sim.prediction.bounds import estimated_error
+from xcs_sim.prediction.model import shipped
+from xcs_sim.validation.claims import Claim, Prediction
+from xcs_sim.validation.expectations import CONFIDENCE, LASTING_BY
+from xcs_sim.validation.statistics import (
+    ANY,
+    POSITIVE,
+    SHARE,
+    Interval,
+    mean_interval,
+    median_interval,
+    share_interval,
+)
+from xcs_sim.validation.summaries import range_of
+
+
+def observations(results: Results) -> dict[str, Interval]:
+    """The statistics that any learner has, each with its interval over runs."""
+
+    def mean(measure: str) -> Interval:
+        within = range_of(measure, results.experiment)
+        return mean_interval(results.values(measure), CONFIDENCE, within)
+
+    established = mean("percent_established")
+    whole = int((results.values("percent_established") == 100).sum())
+    mastered = int((results.values("lasting_at") <= LASTING_BY * results.experiment.horizon).sum())
+    classes = [run.class_performance for run in results.runs if run.class_performance]
+    worst = [min(share for share in shares if share is not None) for shares in classes]
+    return {
+        "class-performance": mean_interval(worst, CONFIDENCE, SHARE),
+        "performance": mean("performance"),
+        "mastery": share_interval(mastered, len(results.runs), CONFIDENCE),
+        "established": established,
+        "not-established": share_interval(whole, len(results.runs), CONFIDENCE),
+        "ceiling": established,
+        "specificity": mean("specificity"),
+    }
+
+
+def time_claim(prediction: Prediction, results: Results) -> Claim:
+    """The model predicts the median of a few runs, so its interval already allows for their noise.
+    With at least that many runs, judging an interval here too would count the noise twice."""
+    times, experiment = results.values("mastered_at"), results.experiment
+    within = range_of("mastered_at", experiment, min(np.median(times), experiment.horizon))
+    time = median_interval(times, CONFIDENCE, within)
+    # All that a censored run shows is that its time lies past the end.
+    time = time._replace(low=min(time.low, experiment.horizon))
+    if len(times) < shipped()["provenance"]["runs"]:
+        return prediction.judge(time)
+    note = "The median itself is judged, since the range already allows for its noise."
+    return Claim(prediction, time, note, (min(time.estimate, experiment.horizon), time.estimate))
+
+
+def payoff_gaps(results: Results) -> dict[str, Interval]:
+    """For each run that has such rules, how far the experienced ones are from the payoff table."""
+    problem, parameters = results.experiment.problem, results.experiment.parameters
+    if problem.transitions and problem.transitions.aliased:
+        return {}
+    scale, tolerance = problem.reward_range or 1, parameters.tolerance(problem)
+    gaussian = bool(problem.noise and problem.noise.kind == "gaussian")
+
+    @cache
+    def truth(condition: bytes, action: int) -> tuple[float, float, int]:
+        """The rule's mean payoff, its error, and how many expected payoffs it meets."""
+        if not (levels := len(problem.payoff_shares(condition.decode(), action))):
+            return np.nan, np.nan, 0
+        return *problem.prediction_and_error(condition.decode(), action), levels
+
+    prediction_gaps: list[float] = []
+    error_gaps: list[float] = []
+    for run in results.runs:
+        assert run.classifiers is not None
+        rules = run.classifiers[run.classifiers["experience"] > parameters.theta_sub]
+        true = np.array([truth(*rule) for rule in rules[["condition", "action"]].tolist()])
+        payoff, error, levels = true.reshape(-1, 3).T
+        accurate, missed = error < tolerance, abs(rules["prediction"] - payoff)
+        if problem.noisy:
+            outward = np.where(2 * payoff < sum(problem.paid_bounds), -1, 1)
+            accurate, missed = levels == 1, (rules["prediction"] - payoff) * outward
+        estimate = error * estimated_error(problem, 1.0, parameters)
+        for gaps, chosen, gap in (
+            (prediction_gaps, accurate, missed),
+            (error_gaps, accurate if gaussian else error >= 0, rules["error"] - estimate),
+        ):
+            if chosen.any():
+                gaps.append(
+                    float(np.average(gap[chosen], weights=rules["numerosity"][chosen])) / scale
+                )
+    return {
+        "prediction": mean_interval(
+            prediction_gaps, CONFIDENCE, ANY if problem.noisy else POSITIVE
+        ),
+        "error": mean_interval(error_gaps, CONFIDENCE),
+    }
