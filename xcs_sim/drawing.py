@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter, NullLocator
 
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.learners import RULE_SETS
-from xcs_sim.validation.statistics import POSITIVE, Range, Sample, mean_interval
+from xcs_sim.validation.statistics import ANY, Range, Sample, mean_interval
 from xcs_sim.validation.summaries import BAND, band
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -89,7 +89,7 @@ def draw_means(
     samples: Sequence[Sample],
     label: str,
     series: int = 0,
-    within: Range = POSITIVE,
+    within: Range = ANY,
 ) -> None:
     """A line through the samples' means, with their 95% intervals as its band."""
     mean, low, high = np.array([mean_interval(sample, within=within) for sample in samples]).T

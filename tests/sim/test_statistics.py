@@ -118,3 +118,8 @@ def test_a_range_too_wide_to_test_never_holds(seen, verdict):
     claim = Prediction("", "", 2784, 337, 23_004).judge(Interval(seen, seen - 50, seen + 50))
     assert claim.verdict == verdict
     assert ("too wide" in claim.reason) == (verdict == "inconclusive")
+
+
+def test_an_estimate_is_never_cut_to_a_range():
+    with pytest.raises(ValueError, match="not from 0 to 1"):
+        mean_interval([2.7, 2.8, 2.9], within=SHARE)

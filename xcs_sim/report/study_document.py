@@ -15,7 +15,7 @@ from xcs_sim.studies.criteria import FAMILY_ERROR, FOLLOW_UP, Judgement
 from xcs_sim.studies.robustness import reversals
 from xcs_sim.studies.study import Findings, Plot, Reseeded
 from xcs_sim.validation.claims import Claim, span
-from xcs_sim.validation.statistics import rounded, short
+from xcs_sim.validation.statistics import short
 from xcs_theory.display import cell
 
 QUICK_NOTE = (
@@ -69,8 +69,8 @@ def _estimate(claim: Claim) -> str:
     value = claim.observed.estimate
     if not math.isfinite(value):
         return "not reached" if value == math.inf else "not measured"
-    estimate, low, high = rounded(claim.observed)
-    return f"{cell(estimate)} ({span(low, high)})"
+    *_, estimate, interval = claim.row()
+    return f"{cell(estimate)} ({interval})"
 
 
 def _verdict_row(judged: Judgement) -> tuple[object, ...]:

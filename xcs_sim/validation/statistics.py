@@ -31,6 +31,9 @@ class Range(NamedTuple):
     step: float = 0.0
 
     def cut(self, estimate: float, low: float, high: float) -> Interval:
+        # Only the ends may stray. Cutting an estimate to the wrong range would give a wrong number.
+        if min(estimate - self.low, self.high - estimate) < -1e-9:
+            raise ValueError(f"{estimate} is not from {self.low} to {self.high}")
         return Interval(*np.clip([estimate, low, high], self.low, self.high).tolist())
 
 

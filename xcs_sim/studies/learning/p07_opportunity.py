@@ -54,7 +54,6 @@ def _gather(lab: Lab) -> Data:
             found[_CARRIERS].T,
             [(_SIZE + 2) / (REPRODUCTIVE_BOUND(**values) + 2) for values in given],
             [_SIZE / REPRODUCTIVE_BOUND.as_usual(**values) for values in given],
-            within=SHARE,
         ),
     }
 
