@@ -19,7 +19,7 @@ from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import contrast, least, level, smallest_step
 from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most, paper
 from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
-from xcs_sim.studies.robustness import Robustness
+from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, curves_table
 from xcs_sim.validation.statistics import PERCENT, Interval, share_interval
 from xcs_theory.suites.suite import suite
@@ -55,8 +55,9 @@ def _incomplete_when_mastered(runs: Runs, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """Regret rises at every step of the suite, roughly in proportion to |[O]|.""",
-        {"kk-size-rises": "holds", "kk-size-slows/per-doubling": "fails"},
+        """Regret rises at every step of the suite, roughly in proportion to |[O]|. No setting
+        tried reverses a step.""",
+        {ROBUST: "holds", "kk-size-rises": "holds", "kk-size-slows/per-doubling": "fails"},
         headline=True,
     ),
     Remark(
@@ -167,5 +168,5 @@ STUDY = Study(
     _gather,
     _present,
     _REMARKS,
-    Robustness(("kk-size-rises",), OPEN, share=0.03),
+    Robustness(("kk-size-rises",), OPEN, share=0.1),
 )
