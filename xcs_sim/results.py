@@ -61,11 +61,11 @@ def classifier_frame(
 
 @dataclass(frozen=True)
 class RunResult:
-    """The MEASURES at the end of a run, as docs/simulator.md defines them.
+    """One run's final measures, as docs/simulator.md defines them.
 
-    `curves` has a row a recorded point and a column for each of CURVES, NaN where unmeasured.
+    `curves` has a row a recorded point and a column for each curve, NaN where unmeasured.
     `classifiers`, if kept, is the final population, most numerous first: a structured array of
-    `condition` (bytes) and CLASSIFIER_FIELDS. Neither, nor the time taken, has a part in `==`;
+    `condition` (bytes) and each rule's numbers. Neither, nor the time taken, has a part in `==`;
     nor has `lasting_at`, which follows from the rest.
     """
 
@@ -94,6 +94,7 @@ class RunResult:
                 array.flags.writeable = False
 
     def curve(self, name: str) -> NDArray[np.float64]:
+        """One curve's value at each recorded point."""
         return self.curves[:, CURVES.index(name)]
 
     def to_dict(self) -> dict[str, Any]:

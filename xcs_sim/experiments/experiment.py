@@ -86,10 +86,13 @@ def spoiled_by(until: str | None) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Experiment:
-    """%[O] and regret are taken `against` a kind of rule set (None: not at all), found under
+    """Runs of one problem under one set of parameters. Make one with `of`.
+
+    %[O] and regret are taken `against` a kind of rule set (None: not at all), found under
     `tolerance` within `time_limit`. Runs are numbered from `first_run`. Learning lasts for
     `trials`, or `until` the problem is "solved" or "mastered" if that comes sooner. Condensation
-    comes on top. A `holdout` gives each run its test accuracy."""
+    comes on top. A `holdout` gives each run its test accuracy.
+    """
 
     problem: Problem
     parameters: Parameters
@@ -134,7 +137,10 @@ class Experiment:
         folds: int | None = None,
         **measuring: Any,
     ) -> "Experiment":
-        """`measuring` sets the fields from `against` on. Curves get about 200 points by default."""
+        """An experiment from the arguments of `run`.
+
+        `measuring` sets the fields from `against` on. Curves get about 200 points by default.
+        """
         problem, parameters = configured(problem, preset, settings)
         if trials is None:
             trials = MAZE_TRIALS if problem.transitions else TRIALS

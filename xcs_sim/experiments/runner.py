@@ -113,8 +113,8 @@ def run(
     number and the `seed` decide its result. With `out`, runs are stored in that folder and reused.
     `progress` gets the share done. `measuring` takes `record_every` and the like; see `Experiment`.
 
-    Each run has a `test_accuracy` if there is a `test` set (a file, a DataFrame, `(X, y)` or what
-    `load_observations` gives), or a number of `folds` for cross-validation.
+    Each run has a `test_accuracy` if there is a `test` set (a file, a DataFrame or `(X, y)`), or a
+    number of `folds` for cross-validation.
     """
     experiment = Experiment.of(
         problem,

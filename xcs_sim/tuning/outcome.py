@@ -80,8 +80,11 @@ class Entrant:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tuning:
-    """`settings` are the winner's, ready for `run`. Every run of the `candidates`, of `tuned` and
-    of `advised` had `trials`. If no candidate beat the advice, `tuned` is `advised`."""
+    """What `tune` found, with its `verdict` and an `answer` in words.
+
+    `settings` are the winner's, ready for `run`. Every run of the `candidates`, of `tuned` and of
+    `advised` had `trials`. If no candidate beat the advice, `tuned` is `advised`.
+    """
 
     problem: Problem
     budget: float

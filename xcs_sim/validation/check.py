@@ -41,9 +41,12 @@ CLASS_HEADER = ("class", "mean performance", "in the worst run")
 
 @dataclass(frozen=True, repr=False)
 class Check:
-    """`analysis` is exact; `expected` is the analysis under eps0, where that differs. A
-    sequential problem also has its `states`, one by one, and Q-learning's `baseline`. `advised` has
-    the settings that were taken from the advice."""
+    """A problem's `claims`, judged on the `results` of runs, and their `verdict` as a whole.
+
+    `analysis` is exact; `expected` is the analysis under eps0, where that differs. A sequential
+    problem also has its `states`, one by one, and Q-learning's `baseline`. `advised` has the
+    settings that were taken from the advice.
+    """
 
     analysis: Analysis
     expected: Analysis

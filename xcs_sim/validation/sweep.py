@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Sweep:
-    """`arms` has each arm on each problem, and `measure` is what `ranking` ranks them on."""
+    """A sweep's runs and their ranking.
+
+    `arms` has each arm on each problem, and `measure` is what `ranking` ranks them on.
+    """
 
     arms: tuple[Arm, ...]
     measure: str = "regret"
@@ -67,6 +70,7 @@ class Sweep:
                 yield arm.problem, *arm.choice.values(), *map((values | cut).get, measured)
 
     def to_frame(self) -> "pd.DataFrame":
+        """A row a run."""
         import pandas as pd
 
         return pd.DataFrame(self.rows(), columns=self.header).astype(dict.fromkeys(TIMES, "Int64"))
