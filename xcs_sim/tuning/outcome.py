@@ -111,7 +111,10 @@ class Tuning:
     def verdict(self) -> Literal["better", "no better", "worse", "inconclusive"]:
         if len(self.candidates) < 2 or len(self.tuned.runs) < FEWEST_RUNS:
             return "inconclusive"
-        _, low, high = self.cost_ratio
+        estimate, low, high = self.cost_ratio
+        if estimate == 0:  # The advice's cost is infinite, and only the inverse has an interval.
+            costs = (each.aim.costs(each.runs) for each in (self.advised, self.tuned))
+            high = 1 / max(bootstrap(lambda a, b: median(a) / median(b), *costs).low, 1)
         return "better" if high < 1 else "worse" if low > 1 else "no better"
 
     @property
