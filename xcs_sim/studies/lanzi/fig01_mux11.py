@@ -10,7 +10,6 @@ from xcs_sim.studies.contrasts import at_the_end, difference, during, level, rat
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, under
-from xcs_sim.studies.robustness import ROBUST
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval
 
@@ -51,7 +50,7 @@ _REMARKS = (
     Remark(
         """XCSG is slower, and ends at a specificity of 36% when it solves the problem. Some of its
         runs have not after 50,000 trials: from none to all, depending on P# above all.""",
-        {ROBUST: "fails"}
+        setup.robust("fails")
         | under("holds", "holds", of="lbg-mux11-slower")
         | under("holds", "holds", of="lbg-mux11-solved-runs")
         | under("holds", None, of="lbg-mux11-stuck-runs"),

@@ -10,7 +10,6 @@ from xcs_sim.studies.contrasts import at_the_end, during, level
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, under
-from xcs_sim.studies.robustness import ROBUST
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import SHARE, Interval, median_interval
 

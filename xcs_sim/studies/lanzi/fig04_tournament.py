@@ -12,7 +12,7 @@ from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.fig03_roulette import TRIALS
 from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, speed_claim, under
-from xcs_sim.studies.robustness import ROBUST, Robustness
+from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval, Sample, median_interval
 
@@ -50,7 +50,7 @@ _REMARKS = (
     Remark(
         """With tournaments XCSG does not stall, under any setting tried. Raising beta_P from 0.2
         to 0.6 helps if the error is updated first, and harms if the prediction is.""",
-        {ROBUST: "holds"}
+        setup.robust("holds")
         | under("holds", "holds", of="lbg-tournament-cures")
         | under("holds", "fails", of="lbg-rate-helps"),
         headline=True,

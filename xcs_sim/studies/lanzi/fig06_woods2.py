@@ -10,7 +10,7 @@ from xcs_sim.studies.contrasts import difference, during
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within_factor
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, speed_claim, under
-from xcs_sim.studies.robustness import ROBUST, Robustness
+from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval, median_interval
 
@@ -41,7 +41,7 @@ _REMARKS = (
         """XCSG takes about three times as long as XCS, or six without updates on exploit problems.
         It ends with equally general rules, under every setting
         tried.""",
-        {ROBUST: "holds"}
+        setup.robust("holds")
         | under("holds", "holds", of="lbg-woods2-slower")
         | under("fails", "fails", of="lbg-woods2-limited")
         | under("holds", "holds", of="lbg-woods2-specificity"),

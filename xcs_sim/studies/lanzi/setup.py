@@ -12,7 +12,7 @@ from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.parameters import choices
 from xcs_sim.studies.contrasts import at_the_end, difference, ratio, time_ratio
 from xcs_sim.studies.criteria import FOLLOW_UP, Accepted, Criterion, at_least, within, within_factor
-from xcs_sim.studies.robustness import Robustness, all_combinations, one_at_a_time
+from xcs_sim.studies.robustness import ROBUST, Robustness, all_combinations, one_at_a_time
 from xcs_sim.studies.study import Lab, Sheet, curves_table
 from xcs_sim.validation.claims import Verdict
 from xcs_sim.validation.statistics import Interval, median, share_interval
@@ -95,6 +95,10 @@ def claim(
 def under(*verdicts: Verdict | None, of: str) -> dict[str, Verdict]:
     """A claim's verdicts by id, for a Remark: one for each of ORDERS, or None for any."""
     return {f"{of}/{o}": verdict for o, verdict in zip(ORDERS, verdicts, strict=True) if verdict}
+
+
+def robust(verdict: Verdict) -> dict[str, Verdict]:
+    return {ROBUST: verdict}
 
 
 def both(*names: str) -> list[str]:
