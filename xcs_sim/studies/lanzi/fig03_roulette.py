@@ -39,7 +39,7 @@ _REMARKS = (
         alone does not decide it. It escapes at P# 0.3 with updates on exploit problems, if the
         prediction is updated first at the paper's theta_GA of 0, or the error first at theta_GA
         25.""",
-        {ROBUST: "fails"} | under("holds", "fails", of="lbg-roulette-stall"),
+        setup.robust("fails") | under("holds", "fails", of="lbg-roulette-stall"),
         headline=True,
     ),
     Remark(
