@@ -11,7 +11,7 @@ from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import difference, least, resampled
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper, within_factor
 from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
-from xcs_sim.studies.robustness import Robustness
+from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval, Sample
 from xcs_theory.problems.problem import TOLERANCE_SHARE, mean_and_error
@@ -69,8 +69,14 @@ def _share_from_reward(runs: Runs, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """The dip and the rise both appear. The rise comes wholly from the looser tolerance.""",
-        {"kk-range-dips": "holds", "kk-range-rises": "holds", "kk-range-rise-cause": "holds"},
+        """The dip and the rise both appear. Under every setting tried, the rise comes from the
+        looser tolerance: with the tolerance held, there is none.""",
+        {
+            ROBUST: "holds",
+            "kk-range-dips": "holds",
+            "kk-range-rises": "holds",
+            "kk-range-rise-cause": "holds",
+        },
         headline=True,
     ),
     Remark(
@@ -137,7 +143,7 @@ STUDY = Study(
             "kk-range-dip-cause",
             paper("section 3.3"),
             "The dip may come from the large errors of rules that meet the extreme reward.",
-            f"share of the dip at {_DIP} that is lost without the large reward",
+            f"regret added at range {_DIP} by taking the large reward away, in depths of the dip",
             at_least(0.5),
             _share_from_reward,
         ),

@@ -8,7 +8,7 @@ from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.studies.contrasts import contrast, difference, farthest_from_zero, least
 from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most, paper
 from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
-from xcs_sim.studies.robustness import Robustness
+from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval
 
@@ -49,9 +49,9 @@ def _needs(runs: Runs, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """2,000 rules are enough, but there is no plateau: more rules slow the hardest functions
-        down.""",
-        {"kk-population-plateau": "fails", "kk-population-enough": "holds"},
+        """None of our five functions gains from more than 2,000 rules. But the curve is not flat
+        from there: 4,000 rules slow the hardest down.""",
+        {ROBUST: "holds", "kk-population-plateau": "fails", "kk-population-enough": "holds"},
         headline=True,
     ),
     Remark(
