@@ -12,7 +12,7 @@ from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import level
 from xcs_sim.studies.criteria import Criterion, at_least
 from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm
-from xcs_sim.studies.robustness import Robustness
+from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import PERCENT, SHARE, Interval, Sample
 from xcs_theory.rulesets.presence import established_numerosity, presence
@@ -100,9 +100,11 @@ def _lead(kind: str, stage: str, classes: Classes, confidence: float) -> Interva
 
 _REMARKS = (
     Remark(
-        """XCS reliably discovers [O], but establishes it reliably only where [O]'s rules are
-        maximally general. It comes closer to a smallest cover, whose rules may overlap.""",
+        """On 4-bit functions XCS reliably discovers [O], but establishes it reliably only where
+        [O]'s rules are maximally general. Under niche mutation it comes slightly closer to a
+        smallest cover, whose rules may overlap.""",
         {
+            ROBUST: "fails",
             "optimal-present/evolved": "holds",
             "optimal-established/evolved": "fails",
             "attainable-established/evolved": "holds",

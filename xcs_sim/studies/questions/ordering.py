@@ -11,7 +11,7 @@ from xcs_sim.drawing import COLOURS, MARKERS, legend_above, panels
 from xcs_sim.studies.contrasts import difference, least, resampled
 from xcs_sim.studies.criteria import Criterion, at_least, paper
 from xcs_sim.studies.kovacs.setup import OPEN, SETUP, TRIALS, arm, regret
-from xcs_sim.studies.robustness import Robustness
+from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import Interval, Sample
 from xcs_theory.suites.census import CensusRow, census
@@ -80,9 +80,11 @@ def _hardest(measure: str, classes: Classes, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """|[O]| orders the time to mastery well, and regret less well. No function was shown to be
-        easier than the constant, or harder than parity.""",
+        """On 4-bit functions |[O]| orders the time to mastery well, under every setting tried, and
+        regret less well. No function was shown to be easier than the constant, or harder than
+        parity.""",
         {
+            ROBUST: "holds",
             "size-orders/mastery-classes": "holds",
             "size-orders/regret-classes": "fails",
             "constant-easiest/mastery": "holds",
