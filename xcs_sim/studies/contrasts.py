@@ -24,6 +24,7 @@ from xcs_sim.validation.statistics import (
 Estimate = Callable[[float], Interval]
 # Runs often split into those that learn and those that do not, and a few may all fall on one side.
 _FEWEST_FOR_A_MEAN, _FEWEST_TO_RESAMPLE = 10, 30
+ALIKE_CAPTION = "Where all runs gave one value, the interval is wide: a rare run could differ."
 
 
 def _unbounded(estimate: float) -> Interval:

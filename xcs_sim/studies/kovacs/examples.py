@@ -78,7 +78,8 @@ def _at_the_bounds() -> int:
 
 _REMARKS = (
     Remark(
-        """The tables are right, but figure 12's four functions do not share one |[O]|.""",
+        """The tables are right. But with the actions that the text prescribes, figure 12's four
+        functions do not share one |[O]|.""",
         {"kk-fig12-size": "fails"},
         headline=True,
     ),
@@ -128,7 +129,7 @@ def _present(facts: Facts) -> Iterator[Exhibit]:
         "Figure 10: parity with one large reward",
         ("input", "action 0 pays", "action 1 pays"),
         [(f"{row:04b}", *parity[row]) for row in (*_FIGURE_10, 0b1111)],
-        "The rows that the paper prints, with x = 800 and y = 0. It does not give x or y.",
+        "The rows that the paper prints, with x = 800 and y = 0. Its text gives neither.",
     )
     yield Sheet(
         "hamming",
@@ -310,7 +311,7 @@ STUDY = Study(
         ),
         _claim(
             "kk-suite",
-            paper("section 5"),
+            paper("section 5 and figure 8"),
             "The 6-bit suite has |[O]| = 2, 4, 8, 16, 32, 64 and 128.",
             "sizes that agree",
             7,

@@ -48,16 +48,18 @@ def _unshared(runs: Runs, _: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """The graded multiplexer has parity's [O], as the paper says. Yet it has only about half
-        parity's regret, under every setting tried.""",
+        """The graded multiplexer needs the same 16 conditions and actions as parity, as the paper
+        says. Yet it has only about half parity's regret, under every setting tried.""",
         {ROBUST: "holds", "kk-graded-represented": "holds", "kk-graded-as-parity": "fails"},
         headline=True,
     ),
     Remark(
-        """So [O] alone does not fix difficulty. The likeliest cause is the fitness of overgeneral
-        rules. In parity they all have one error, and nothing leads toward the accurate rules. With
-        graded rewards, a more specific rule tends to have less error. To test that, we graded
-        parity's own rewards, which made it easier too, though by less.""",
+        """So [O] alone does not fix difficulty. The paper does not say that it does: grading also
+        widens the reward range from 1,000 to 1,700, which it counts as a dimension of its own. The
+        likeliest cause of the gap is the fitness of overgeneral rules. In parity they all have one
+        error, and nothing leads toward the accurate rules. With graded rewards, a more specific
+        rule tends to have less error. To test that, we graded parity's own rewards, which made it
+        easier too, though by less.""",
         {"kk-graded-as-parity": "fails", "kk-graded-eases-parity": "holds"},
     ),
 )

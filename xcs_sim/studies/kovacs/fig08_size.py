@@ -55,16 +55,16 @@ def _incomplete_when_mastered(runs: Runs, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """Regret rises at every step of the suite, roughly in proportion to |[O]|. No setting
-        tried reverses a step.""",
+        """Regret rises at every step of the suite, and from 8 rules on roughly in proportion to
+        |[O]|. No setting tried reverses a step.""",
         {ROBUST: "holds", "kk-size-rises": "holds", "kk-size-slows/per-doubling": "fails"},
         headline=True,
     ),
     Remark(
         """Per added rule, the slopes below and above 16 rules are too close to tell apart, and per
-        doubling the growth speeds up. It does slow at the last step, per rule. The paper most
-        likely means that, or the narrowing ratio between neighbouring curves. Regret cannot pass 1,
-        so some slowing is built into the measure.""",
+        doubling the growth speeds up. It does slow at the last step, per rule. The paper may mean
+        that, or the narrowing ratio between neighbouring curves. Regret cannot pass 1, so some
+        slowing is built into the measure.""",
         {
             "kk-size-slows/per-rule": "inconclusive",
             "kk-size-slows/per-doubling": "fails",

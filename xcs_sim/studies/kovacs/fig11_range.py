@@ -82,7 +82,8 @@ _REMARKS = (
     Remark(
         """Learning is halfway lost somewhat before the predicted range, probably because a rule's
         running error dips below its mean. With the tolerance loosened alone it is lost earlier
-        still. The large reward helps, by making the rules that meet it plainly inaccurate.""",
+        still. So the large reward helps, perhaps by making the rules that meet it plainly
+        inaccurate.""",
         {"kk-range-collapse": "holds", "kk-range-dip-cause": "holds"},
     ),
 )
@@ -107,8 +108,8 @@ STUDY = Study(
     "kk-range",
     "Difficulty and the reward range (figure 11)",
     f"""XCS learns 4-bit parity with 500 rules. The payoffs are 100 and 0, but for the input 1111,
-    where the right action pays the whole range. The paper does not list its ranges; ours go from
-    {RANGES[0]} to {RANGES[-1]:,}.
+    where the right action pays the whole range. The paper's text does not list its ranges; ours go
+    from {RANGES[0]} to {RANGES[-1]:,}.
 
     Errors are divided by the range, so a wider range changes two things at once: one reward grows,
     and the tolerance `epsilon_0` loosens. Two controls change one each. A rule that mixes the

@@ -36,15 +36,15 @@ def _ends(reading: str, runs: Runs, confidence: float) -> Interval:
 _REMARKS = (
     Remark(
         """Figure 13's functions, as printed, confound MHD with |[O]|: H4 has over three times H1's
-        regret. With |[O]| held fixed it has a few percent more, and up to a third more under other
-        settings.""",
+        regret. With |[O]| held fixed the two are within a few percent, though H4 has up to a third
+        more under other settings.""",
         {ROBUST: "holds", "kk-mhd-weak/as-printed": "fails", "kk-mhd-weak/size-fixed": "holds"},
         headline=True,
     ),
     Remark(
         """As printed, |[O]| runs from 4 to 16 along with MHD, and the regrets are close to those of
-        figure 8's functions of like size. The paper calls the effect weak, which suggests that it
-        ran functions of one size.""",
+        figure 8's functions of like size. The paper finds no very strong effect, so it may have run
+        functions of one size.""",
         {"kk-mhd-weak/as-printed": "fails"},
     ),
     Remark(
@@ -95,7 +95,7 @@ _CLAIMS = (
     (
         "kk-mhd-weak",
         paper("section 4"),
-        "The effect of MHD is not a strong one.",
+        "The effect of MHD is not a very strong one.",
         "regret of H4 over that of H1",
         within_factor(1.25)._replace(predicted=None),
         _ends,

@@ -49,16 +49,17 @@ def _needs(runs: Runs, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """None of our five functions gains from more than 2,000 rules. But the curve is not flat
-        from there: 4,000 rules slow the hardest down.""",
+        """None of our five functions gains from 4,000 rules in place of 2,000. But the curve is not
+        flat there: the hardest are learnt more slowly.""",
         {ROBUST: "holds", "kk-population-plateau": "fails", "kk-population-enough": "holds"},
         headline=True,
     ),
     Remark(
-        """The GA breeds at a rate that does not grow with N, so a larger population takes longer to
-        fill and to shed its early overgeneral rules. With the GA in every trial, nearly all of the
-        cost goes away. The paper's functions may all have been easy ones, for which the cost is
-        small.""",
+        """By the rule that we fixed beforehand, the plateau fails. Its weaker reading, that no
+        function gains, was added after we saw that. The likeliest cause is that the GA's rate does
+        not grow with N, so that a larger population takes longer to fill and to shed its early
+        overgeneral rules. With the GA in every trial, nearly all of parity's cost goes away. The
+        paper's functions may all have been easy ones, for which the cost is small.""",
         {"kk-population-plateau": "fails", "kk-population-turnover": "holds"},
     ),
 )
@@ -78,9 +79,9 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
 STUDY = Study(
     "kk-population",
     "Population sizing (section 2.4)",
-    f"""The paper uses 2,000 rules throughout, because all 6-bit functions should have reached a
-    plateau by then. It does not name the functions that it tried. Ours have an |[O]| of 2, 16, 32,
-    64 and 128.\n\n{SETUP}""",
+    f"""The paper uses 2,000 rules for its 6-bit functions, because all of them should have reached
+    a plateau by then. It does not name the functions that it tried. Ours have an |[O]| of 2, 16,
+    32, 64 and 128.\n\n{SETUP}""",
     (
         Criterion(
             "kk-population-plateau",
@@ -112,7 +113,7 @@ STUDY = Study(
             "kk-population-turnover",
             FOLLOW_UP,
             "A GA that runs at every trial lessens the cost of a larger population.",
-            "regret that parity gains from N = 2,000 to 4,000: theta_ga 25's less theta_ga 0's",
+            "rise in parity's regret from N = 2,000 to 4,000: theta_ga 25's less theta_ga 0's",
             at_least(0),
             _relief,
             follow_up=True,

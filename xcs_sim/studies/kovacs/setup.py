@@ -1,5 +1,6 @@
 """What the paper's experiments have in common (section 2.5)."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,11 +11,12 @@ from xcs_sim.studies.study import Sheet
 from xcs_sim.validation.statistics import Sample, median
 from xcs_theory.problems.problem import Problem
 
-# The paper gives no run length.
+# The paper's text gives no run length.
 TRIALS = 20_000
-SETUP = f"""The settings are the preset `kovacs2001`. The paper gives no run length, so runs have
-{TRIALS:,} trials. Regret is the mean share of [O] that is missing from the population over a run,
-which is the paper's measure of difficulty."""
+SETUP = f"""The settings are the preset `kovacs2001`. Most are Wilson's standard ones, which the
+paper cites without listing, and which we have at second hand. Its text gives no run length, so runs
+have {TRIALS:,} trials. Regret is the mean share of [O] that is missing from the population over a
+run, which is how the paper sums up a curve of %[O]."""
 # What the paper leaves open, each the other way from the preset.
 OPEN = one_at_a_time(
     update_order="prediction-first",
@@ -55,7 +57,7 @@ def summary(arms: Mapping[str, Results], name: str = "summary", title: str = "Su
             (
                 *(label, len(results.runs), *mean_cells(regret(results))),
                 round(float(results.values("percent_optimal").mean()), 1),
-                "not reached" if mastered > TRIALS else mastered,
+                "not reached" if mastered > TRIALS else None if math.isnan(mastered) else mastered,
             )
         )
     return Sheet(name, title, header, rows)

@@ -48,8 +48,9 @@ def _whole_optimum(arms: Arms, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """XCSG is slower, and ends at a specificity of 36% when it solves the problem. Some of its
-        runs have not after 50,000 trials: from none to all, depending on P# above all.""",
+        """XCSG is slower. Its runs that solve the problem by halfway end at the paper's specificity
+        of 36%. But some are unsolved after 50,000 trials: from none to all, depending mostly on
+        P#.""",
         setup.robust("fails")
         | under("holds", "holds", of="lbg-mux11-slower")
         | under("holds", "holds", of="lbg-mux11-solved-runs")
@@ -70,8 +71,8 @@ _REMARKS = (
     Remark(
         """At the paper's P# of 0.3, every run is solved with theta_GA 25, or with tournament
         selection. At its theta_GA of 0, more runs stick without updates on exploit problems, and
-        fewer without `averaging`. At P# 0.6 many stick whatever the other settings are. Strict
-        subsumption makes little difference.""",
+        fewer without `averaging`. At P# 0.6 over a fifth stick in every row of the robustness
+        table. Strict subsumption makes little difference.""",
         under("holds", None, of="lbg-mux11-theta-25-size")
         | under("holds", "holds", of="lbg-mux11-theta-25-specificity"),
     ),

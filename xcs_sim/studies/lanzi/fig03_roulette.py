@@ -35,18 +35,18 @@ def _final(label: str, arms: Arms, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """XCSG stalls under most combinations of the settings that we varied, and the update order
-        alone does not decide it. It escapes at P# 0.3 with updates on exploit problems, if the
-        prediction is updated first at the paper's theta_GA of 0, or the error first at theta_GA
-        25.""",
+        """With our preset, XCSG stalls if the error is updated first, but not in the order that the
+        paper states. Under most combinations of the settings that we varied, it leaves the problem
+        unsolved in either order.""",
         setup.robust("fails") | under("holds", "fails", of="lbg-roulette-stall"),
         headline=True,
     ),
     Remark(
         """With the preset, XCSG first collapses into overgeneral rules under both orders. With the
         prediction updated first it climbs out, and so does XCS with a rate of 0.01. So the paper's
-        stall does not tell which order it ran: in the order that it states, P# 0.6 or no updates
-        on exploit problems gives a stall too. Without `averaging` fewer runs stall, and strict
+        stall does not tell which order it ran: in the order that it states, P# 0.6 or no updates on
+        exploit problems leaves every run unsolved too. With theta_GA 25 in place of the paper's 0,
+        the two orders change places. Without `averaging` fewer runs stay unsolved, and strict
         subsumption makes little difference.""",
         under("holds", "fails", of="lbg-roulette-stall")
         | under(None, "fails", of="lbg-roulette-60")
@@ -71,8 +71,9 @@ STUDY = Study(
     "lbg-roulette",
     "The stall on the 20-multiplexer (figure 3)",
     f"""XCS and XCSG learn the 20-multiplexer with roulette selection for {TRIALS:,} trials. The
-    paper gives no P# for this problem, so we keep the 0.3 of its 11-multiplexer. Guessing scores
-    50%. {setup.SOLVED}\n\n{setup.SETUP}""",
+    paper gives no P# for this problem, so we keep the 0.3 of its 11-multiplexer. It cites the stall
+    at a learning rate of 0.01 from a work that we have not read, whose other settings may differ
+    from these. Guessing scores 50%. {setup.SOLVED}\n\n{setup.SETUP}""",
     (
         *claim(
             "lbg-roulette-xcs",

@@ -48,8 +48,9 @@ def _gradient_dips(arms: Arms, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """With tournaments XCSG does not stall, under any setting tried. Raising beta_P from 0.2
-        to 0.6 helps if the error is updated first, and harms if the prediction is.""",
+        """With tournaments and a beta_P of 0.2, XCSG's median run solves the problem under every
+        setting tried. Raising beta_P to 0.6 helps if the error is updated first, and harms if the
+        prediction is.""",
         setup.robust("holds")
         | under("holds", "holds", of="lbg-tournament-cures")
         | under("holds", "fails", of="lbg-rate-helps"),
@@ -58,18 +59,19 @@ _REMARKS = (
     Remark(
         """A prediction that moves first has already closed part of the gap when the error is
         measured, so a higher rate makes an overgeneral rule look more accurate. That is the
-        likeliest cause of the harm. The paper's results match ours with the error first, which
-        suggests that its runs had that order, whatever its section 3 says.""",
+        likeliest cause of the harm. Here the paper's results match ours with the error first,
+        though its section 3 states the other order. That does not settle which it ran: on the
+        11-multiplexer they match better with the prediction first.""",
         under("holds", "fails", of="lbg-rate-helps")
         | under("holds", "fails", of="lbg-rate-catches-up")
         | under("holds", "fails", of="lbg-rate-levels-off")
         | under("fails", "holds", of="lbg-rate-harms"),
     ),
     Remark(
-        """The median run has the paper's gradient of 0.03. A few runs have one far higher, which
-        widens the mean's interval past any verdict. Their action sets still hold only a handful of
-        rules, most likely because they are late to leave the early loop of covering and
-        deletion.""",
+        """The median run has about the paper's gradient of 0.03. A few runs have one far higher,
+        which widens the mean's interval past any verdict. The mean gradient is one over an action
+        set's macro-classifiers, so their sets are still small. Perhaps they are late to leave the
+        early loop of covering and deletion.""",
         under("inconclusive", "inconclusive", of="lbg-gradient-level")
         | under("holds", "holds", of="lbg-gradient-typical"),
     ),
@@ -92,7 +94,7 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
         "Figure 11: three prediction learning rates",
         setup.side_by_side(runs, _PLOTTED, curves, xlim=(0, TRIALS / 2)),
         "The paper's text speaks of performance and its caption of specificity, so here are both. "
-        f"XCSG's own beta_p is 0.2. {BAND_CAPTION}",
+        f"The top row ends halfway through a run. XCSG's own beta_p is 0.2. {BAND_CAPTION}",
     )
     yield from setup.tables(runs, _PLOTTED)
 

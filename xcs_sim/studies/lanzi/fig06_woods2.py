@@ -39,8 +39,7 @@ def _specificity_gap(after: int, until: int, arms: Arms, confidence: float) -> I
 _REMARKS = (
     Remark(
         """XCSG takes about three times as long as XCS, or six without updates on exploit problems.
-        It ends with equally general rules, under every setting
-        tried.""",
+        It ends with about equally general rules, under every setting tried.""",
         setup.robust("holds")
         | under("holds", "holds", of="lbg-woods2-slower")
         | under("fails", "fails", of="lbg-woods2-limited")

@@ -157,7 +157,7 @@ def equal_generalisation(
         *claim(
             f"{name}-size",
             sources[0],
-            "XCSG ends with a population of the same size as XCS's.",
+            "XCSG ends with a population of about the same size as XCS's.",
             f"macro-classifiers at the end: {labels[0]} over {labels[1]}",
             within_factor(1.1),
             partial(ends, "macroclassifiers", ratio),

@@ -48,8 +48,8 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """Prediction and error settle as derived. Updating the prediction first shrinks the error
-        by 1 - beta.""",
+        """The prediction settles as derived. So does the error when the prediction is updated
+        first, which shrinks it by the factor 1 - beta.""",
         {"learn-prediction": "holds", "learn-prediction-first": "holds"},
         headline=True,
     ),

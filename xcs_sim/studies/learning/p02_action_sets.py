@@ -46,28 +46,30 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """s / (2 - s) holds for random populations, and not for those that have learnt.""",
+        """s / (2 - s) holds for random populations with large action sets, and not for those that
+        have learnt.""",
         {"learn-action-sets-short": "holds", "learn-action-sets-evolved": "fails"},
         headline=True,
     ),
     Remark(
         """The law comes from general rules matching more often than specific ones. Once a
-        population has converged on [O], all its rules have one order, and its action sets are as
-        specific as it is. The law also fails where action sets are so small that covering fills
-        them.""",
+        population has converged on a parity's [O], all its rules have one order, and its action
+        sets are as specific as it is. The law also fails where action sets are so small that
+        covering fills them.""",
         {"learn-action-sets-evolved": "fails"},
     ),
 )
 _CHART = Chart(
     "The specificity of action sets",
-    Panel([*_RANDOM, _EVOLVED], "Population's specificity s", "Action sets'", _MARGIN),
+    Panel([*_RANDOM, _EVOLVED], "Population's specificity s", "Action sets' specificity", _MARGIN),
 )
 STUDY = Study(
     "learn-action-sets",
     "The specificity of action sets",
-    f"""General rules match more often, so Butz predicts that action sets have specificity
-    `s / (2 - s)` in a population of specificity s. It assumes that positions are specific
-    independently, and that action sets are large enough for covering to play no part.
+    f"""General rules match more often, so action sets should have specificity `s / (2 - s)` in a
+    population of specificity s, a law credited to Butz. {setup.SECOND_HAND} The law assumes that
+    positions are specific independently, and that action sets are large enough for covering to play
+    no part.
 
     XCS starts from {_SIZE:,} random rules and runs 500 trials with no GA. With 20 bits, an action
     set has 19 rules on average at s = 0.3 and under 1 at s = 0.6. For contrast, the `standard`

@@ -44,7 +44,7 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """Both pressures hold at every specificity.""",
+        """Niche and free mutation both change specificity as predicted, at each value tried.""",
         {"learn-mutation-niche": "holds", "learn-mutation-free": "holds"},
         headline=True,
     ),
@@ -56,8 +56,8 @@ _CHART = Chart(
 STUDY = Study(
     "learn-mutation",
     "Mutation pressure",
-    f"""Butz predicts that mutation changes a rule's specificity s by `mu (1 - 2 s)` under niche
-    mutation and by `mu (2 - 3 s) / 2` under free mutation.
+    f"""By laws credited to Butz, mutation changes a rule's specificity s by `mu (1 - 2 s)` under
+    niche mutation and by `mu (2 - 3 s) / 2` under free mutation. {setup.SECOND_HAND}
 
     One parent of {_LENGTH} positions wins every selection and has {_OFFSPRING} offspring, with no
     crossover, subsumption or deletion. The change is measured in units of mu.""",

@@ -75,8 +75,8 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """The resting specificity is right, but the population gets there faster than
-        predicted.""",
+        """With neutral selection and deletion the resting specificity is right, but the population
+        gets there faster than predicted.""",
         {"learn-drift-course": "fails", "learn-drift-rest": "holds"},
         headline=True,
     ),
@@ -101,9 +101,9 @@ STUDY = Study(
     "learn-drift",
     "The drift of specificity",
     f"""Each GA copies two rules from an action set, mutates them, and deletes two from the whole
-    population. If neither choice favours any rule, specificity moves in each trial by
-    `2 f_GA (s_A + pressure(s_A) - s) / (N + 2)`, where `s_A = s / (2 - s)`. Butz's form divides by
-    N; at N = {_SIZE} no run could tell the two apart.
+    population. If neither choice favours any rule, specificity moves in each trial by `2 f_GA (s_A
+    + pressure(s_A) - s) / (N + 2)`, where `s_A = s / (2 - s)`. The form credited to Butz divides by
+    N; at N = {_SIZE} no run could tell the two apart. {setup.SECOND_HAND}
 
     The problem is `{_PROBLEM}`, where every rule is accurate, and the GA runs in every trial. The
     drift starts from random rules of specificity {_FIRST}, with mu = {_MU}. The resting value is

@@ -59,7 +59,8 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """The usual form overstates what is covered, because it leaves out the actions.""",
+        """The usual form counts inputs that any rule matches. XCS needs a rule for each action, so
+        it covers more often than that suggests.""",
         {
             "learn-covering-usual": "fails",
             "learn-covering-learns": "holds",
@@ -68,9 +69,10 @@ _REMARKS = (
         headline=True,
     ),
     Remark(
-        """Both derived forms lie within the margin of every mean at 20 bits, but their intervals do
-        not. The measured shares are slightly higher, since covering fills just the gaps. At 6 bits
-        that effect is large, and the law is only a lower bound.""",
+        """Both derived forms lie within the margin of every mean at 20 bits, but the claims' wider
+        intervals do not. At s = 0.4 and 0.5 the measured shares are slightly higher, probably
+        because covering fills just the gaps. At 6 bits the excess is large, and the law is only a
+        lower bound.""",
         {"learn-covering-input": "inconclusive", "learn-covering-action": "inconclusive"},
     ),
 )
@@ -83,10 +85,10 @@ _CHART = Chart(
 STUDY = Study(
     "learn-covering",
     "The covering bound",
-    f"""Among N random rules, one matches a given input with chance `1 - (1 - (1 - s/2)^l)^N`,
-    Butz's usual form. But XCS covers for each of the n actions that is missing, so what spares it
-    from covering is `1 - (1 - (1 - s/2)^l / n)^N`. When that is small, XCS should be caught in a
-    loop of covering and deleting.
+    f"""Among N random rules, one matches a given input with chance `1 - (1 - (1 - s/2)^l)^N`, the
+    usual form, which is credited to Butz. {setup.SECOND_HAND} But XCS covers for each of the n
+    actions that is missing, and a given action is there with chance `1 - (1 - (1 - s/2)^l / n)^N`.
+    When that is small, XCS should be caught in a loop of covering and deleting.
 
     Covering alone fills a population for 3,000 trials: N = {_LONG[1]} with 20 bits, and
     N = {_SHORT[1]} with 6. {setup.FROZEN_TEXT} Then {_PROBES} random inputs are matched against it.

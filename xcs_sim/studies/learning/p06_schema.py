@@ -57,8 +57,8 @@ _REMARKS = (
         headline=True,
     ),
     Remark(
-        """A bred population holds slightly fewer schemata, as one would expect of related rules.
-        Twelve runs cannot tell whether the gap is within the margin.""",
+        """A bred population seems to hold slightly fewer schemata, as one would expect of related
+        rules. Twelve runs cannot tell whether the gap is within the margin.""",
         {"learn-schema-bred": "inconclusive"},
     ),
 )
@@ -69,8 +69,8 @@ _CHART = Chart(
 STUDY = Study(
     "learn-schema",
     "The supply of schemata",
-    f"""Butz predicts that N independent rules of specificity s include one with k given bits and a
-    given action with chance `1 - (1 - (s/2)^k / n)^N`.
+    f"""By a law credited to Butz, N independent rules of specificity s include one with k given
+    bits and a given action with chance `1 - (1 - (s/2)^k / n)^N`. {setup.SECOND_HAND}
 
     A population of {_SIZE:,} rules of {_LENGTH} bits is made in 4,000 trials, either by covering
     alone or by a GA with neutral selection, whose rules are related. {setup.FROZEN_TEXT} Then every

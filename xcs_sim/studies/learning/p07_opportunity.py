@@ -60,14 +60,14 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """The corrected bound holds. The usual one asks for about three times the N here.""",
+        """Our derived bound holds. The usual one asks for two to three times the N here.""",
         {"learn-opportunity-bound": "holds", "learn-opportunity-usual": "fails"},
         headline=True,
     ),
     Remark(
-        """A schema's most general carriers match far more often than one of mean order, and have
-        most of the offspring. With theta_GA 25 rules also live longer, so both bounds are then on
-        the safe side.""",
+        """A schema's most general carriers match far more often than one of mean order, and so can
+        have most of the offspring. With theta_GA 25 more rules reach an action set before they are
+        deleted, so both bounds should then be on the safe side.""",
         {"learn-opportunity-usual": "fails"},
     ),
 )
@@ -79,10 +79,10 @@ _CHART = Chart(
 STUDY = Study(
     "learn-opportunity",
     "Reproductive opportunity",
-    f"""A rule of order k is in an action set before it is deleted with chance
-    `(N + 2) / (N + 2 n 2^k)`. The rules that carry a schema of order k can average one offspring
-    each when `N + 2 > n 2^k (1 - s/2)^(k - l)`. Butz's usual form, `N > n 2^(k + (l - k) s)`, takes
-    a carrier of mean order in place of the mean over carriers.
+    f"""A rule of order k is in an action set before it is deleted with chance `(N + 2) / (N + 2 n
+    2^k)`. The rules that carry a schema of order k can average one offspring each when `N + 2 > n
+    2^k (1 - s/2)^(k - l)`. The usual form credited to Butz, `N > n 2^(k + (l - k) s)`, takes a
+    carrier of mean order in place of the mean over carriers. {setup.SECOND_HAND}
 
     {5 * _EACH:,} rules of {_LENGTH} bits, too unfit to be chosen, are watched until 99.5% are
     deleted, in a population of {_SIZE:,} whose other rules match everything and are cloned.

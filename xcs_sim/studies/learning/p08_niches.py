@@ -47,8 +47,13 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """Niches are lost more often than (1 - p)^N says, once their support is above 5.""",
-        {"learn-niches-derived": "holds", "learn-niches-usual": "fails"},
+        """Under uniform deletion, niches with a support of 6 to 10 are lost more often than (1 -
+        p)^N says. XCS's own deletion loses fewer.""",
+        {
+            "learn-niches-derived": "holds",
+            "learn-niches-usual": "fails",
+            "learn-niches-own": "fails",
+        },
         headline=True,
     ),
     Remark(
@@ -65,10 +70,11 @@ _CHART = Chart(
 STUDY = Study(
     "learn-niches",
     "The loss of niches",
-    f"""Butz's usual form says that a niche of frequency p is empty with chance `(1 - p)^N`, about
-    `exp(-N p)`. That is right for a GA with one offspring. XCS's has two, which makes support vary
-    more and gives `exp(-3 N p / 4)`. Covering then refills an empty niche sooner than the GA
-    would, which divides that by up to 2n. The derived line has both effects.
+    f"""The usual form, credited to Butz, says that a niche of frequency p is empty with chance `(1
+    - p)^N`, about `exp(-N p)`. {setup.SECOND_HAND} The form is right for a GA with one offspring.
+    XCS's has two, which makes support vary more and gives `exp(-3 N p / 4)`. Covering then refills
+    an empty niche sooner than the GA would, which divides that by up to 2n. The derived line has
+    both effects.
 
     `parity:6` has {_NICHES} equally frequent niches. With P# = 0 and a GA that only clones, each
     has one macro-classifier or none, so they can be counted. The GA runs in every trial.

@@ -66,7 +66,8 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """Overgeneral rules take over well before their mean error falls below epsilon_0.""",
+        """With a beta of 0.2, overgeneral rules take over well before their mean error falls below
+        epsilon_0.""",
         {
             "learn-imbalance-hidden": "holds",
             "learn-imbalance-usual": "fails",
@@ -91,10 +92,10 @@ STUDY = Study(
     "learn-imbalance",
     "Imbalance hides an overgeneral rule",
     f"""A rule that is right i times for each time it is wrong has mean error `2 R i / (1 + i)^2`.
-    By Orriols-Puig's usual form it passes for accurate once that is below epsilon_0, which is from
-    i = 198 when epsilon_0 is 1% of R. But XCS tests the running estimate, not its mean. With
-    beta = {_BETA}, that is back under epsilon_0 after 22 right answers, so the rule should pass
-    for a share `(i / (1 + i))^22` of the time.
+    By the usual form, credited to Orriols-Puig, it passes for accurate once that is below
+    epsilon_0, which is from i = 198 when epsilon_0 is 1% of R. {setup.SECOND_HAND} XCS tests the
+    running estimate, not its mean. With beta = {_BETA}, that is back under epsilon_0 after 22 right
+    answers, so the rule should pass for a share `(i / (1 + i))^22` of the time.
 
     {setup.LONE_TEXT} Beside that, the `standard` preset learns the AND of 2 to 9 bits for 30,000
     trials, and its overgeneral rules are counted by numerosity.""",

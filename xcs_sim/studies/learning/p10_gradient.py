@@ -65,8 +65,8 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """The formula is exact for a rule of one copy. An evolved set's mean rate is over ten times
-        higher.""",
+        """The formula is exact for a rule of one copy among equally accurate ones. An evolved set's
+        mean rate is over ten times higher.""",
         {"learn-gradient-rate": "holds", "learn-gradient-mean": "fails"},
         headline=True,
     ),
@@ -90,9 +90,11 @@ _CHART = Chart(
 STUDY = Study(
     "learn-gradient",
     "XCSG's effective learning rate",
-    f"""Lanzi, Butz and Goldberg put XCSG's effective rate at about `beta / |[A]|`, with
-    `|[A]| = N / |[O]|`, "given that all classifiers in the action set are distinct". Derived, that
-    is the rate of a rule of numerosity 1 among equally accurate rules.
+    f"""Lanzi, Butz and Goldberg reckon that XCSG's effective rate on the 20-multiplexer can be as
+    low as `beta / |[A]|`, with `|[A]| = N / |[O]|`, "given that all classifiers in the action set
+    are distinct" (section 5.1). Derived, that is the rate of a rule of numerosity 1 among equally
+    accurate rules. They do not claim it of an evolved population, in which they report a higher
+    gradient (section 6). The claims here carry their formula to other problems, and are ours.
 
     First, with no GA and N = {_SIZE:,}, each niche has such a rule, whose rate is measured from how
     its prediction moves after its fitness has had 100 updates to settle from a random start. Then

@@ -74,7 +74,7 @@ def _gather(lab: Lab) -> Data:
 _REMARKS = (
     Remark(
         """The settings separate mean errors, but not single rules: the best inaccurate rule is
-        trusted most of the time.""",
+        trusted half the time or more.""",
         {"learn-separation-errors": "holds", "learn-separation-inaccurate": "fails"},
         headline=True,
     ),
@@ -93,11 +93,11 @@ _CHART = Chart(
 STUDY = Study(
     "learn-separation",
     "Settings that separate accurate rules",
-    f"""Let the best inaccurate rule be right with chance c. Nakata and Browne set
-    `theta_sub = c / (1 - c)`, and choose beta so that after that many updates an accurate rule's
-    error from the worst start equals that inaccurate rule's mean error from the best start. That
-    error is epsilon_0. A rule is trusted, and may subsume, when its experience is above theta_sub
-    and its error below epsilon_0.
+    f"""Let the best inaccurate rule be right with chance c. The settings credited to Nakata and
+    Browne have `theta_sub = c / (1 - c)`, and a beta chosen so that after that many updates an
+    accurate rule's error from the worst start equals that inaccurate rule's mean error from the
+    best start. That error is epsilon_0. {setup.SECOND_HAND} A rule is trusted, and may subsume,
+    when its experience is above theta_sub and its error below epsilon_0.
 
     {setup.LONE_TEXT} Accurate rules start at prediction 0 and error {REWARD}, and inaccurate ones
     at prediction {REWARD} and error 0. Trust is counted after theta_sub updates on average, and

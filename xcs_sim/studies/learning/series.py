@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from xcs_sim.drawing import COLOURS, MARKERS, log_ticks, panels
-from xcs_sim.studies.contrasts import Estimate, farthest_from_zero, level
+from xcs_sim.studies.contrasts import ALIKE_CAPTION, Estimate, farthest_from_zero, level
 from xcs_sim.studies.criteria import Accepted, Criterion, at_most
 from xcs_sim.studies.study import Exhibit, Plot, Sheet
 from xcs_sim.validation.claims import Prediction
@@ -18,7 +18,8 @@ from xcs_sim.validation.statistics import ANY, Interval, Range, Sample, mean_int
 
 DERIVED, USUAL = "derived", "usual form"
 _CAPTION = (
-    "Points are means over runs, with 95% intervals. Solid lines are the derived predictions: "
+    f"Points are means over runs, with 95% intervals. {ALIKE_CAPTION} "
+    "Solid lines are the derived predictions: "
     "black where all the series share one, and otherwise in their series' colour."
 )
 
@@ -111,7 +112,8 @@ def _draw(axes: Axes, panel: Panel, data: Data) -> None:
     axes.set(xlabel=panel.x, ylabel=panel.y, yscale="log" if "y" in panel.logarithmic else "linear")
     if "x" in panel.logarithmic:
         log_ticks(axes, shown[0].places, panel.x)
-    axes.legend(frameon=False, fontsize="small")
+    # Above the panel, where it can hide no point.
+    axes.legend(frameon=False, fontsize="small", loc="lower left", bbox_to_anchor=(0, 1))
 
 
 def _ranges(series: Series, margin: Margin, usual: bool) -> list[str]:
@@ -159,7 +161,7 @@ class Chart:
 
     def exhibits(self, data: Data) -> Iterator[Exhibit]:
         """The figure, the table of where each prediction holds, and the points behind both."""
-        figure, all_axes = panels(len(self.layout), height=3.6)
+        figure, all_axes = panels(len(self.layout), height=4.2)
         ranges, points = [], []
         for axes, panel in zip(all_axes, self.layout, strict=True):
             _draw(axes, panel, data)
@@ -184,7 +186,8 @@ class Chart:
             "Where the predictions hold",
             ("series", "prediction", "margin", "along", "holds at", "fails at", "open at"),
             ranges,
-            "Each point is judged alone here, by whether its 95% interval is within the margin.",
+            "Each point is judged alone here, by whether its 95% interval is within the margin. "
+            "Where all runs gave one value, that value is judged.",
         )
         header = "series", "runs", "place", "mean", "low", "high", "derived", "usual"
         yield Sheet("points", "Points", header, points, shown=False)

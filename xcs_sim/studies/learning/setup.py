@@ -31,6 +31,7 @@ FROZEN_TEXT = (
     "Deletion is made uniform with `deletion=t1`, `averaging=false` and a `beta` near 0, which "
     "keeps every set size at 1, and there is no subsumption."
 )
+SECOND_HAND = "The credit is second-hand: we have not read the work, which may say otherwise."
 LONE_RULES = 64
 LONE_TEXT = (
     f"Each of {LONE_RULES} actions has one rule, which matches every input and is paid {REWARD} "

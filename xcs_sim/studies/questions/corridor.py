@@ -160,7 +160,7 @@ _CRITERIA: list[Criterion[Data]] = [
 ]
 _REMARKS = (
     Remark(
-        """XCSG learns longer corridors than XCS under every setting, and a wider payoff gap
+        """XCSG learns longer corridors than XCS under all three settings, and a wider payoff gap
         lengthens them.""",
         {c.id: "holds" for c in _CRITERIA if c.name in ("corridor-gradient", "corridor-wider-gap")},
         headline=True,
@@ -180,11 +180,12 @@ _REMARKS = (
 STUDY = Study(
     "corridor",
     "How long a corridor can XCS learn?",
-    f"""Kovacs & Kerber say that a test suite needs sequential problems. In the last of n cells of a
-    corridor, the right move leads the wrong one by `1000 gamma^(n-1) (1 - gamma)`. Once that is
-    below twice `epsilon_0`, a rule that mixes such payoffs counts as accurate. So the gap predicts
-    a longest corridor: {", ".join(str(_predicted(setting)) for setting in _SETTINGS)} cells under
-    the three settings here.
+    f"""Kovacs & Kerber say that sequential problems need tests of their own (section 2.1). In the
+    last of n cells of a corridor, the right move leads the wrong one by `1000 gamma^(n-1) (1 -
+    gamma)`. Once that is below twice `epsilon_0`, a rule that mixes such payoffs counts as
+    accurate. So the gap predicts a longest corridor:
+    {", ".join(str(_predicted(setting)) for setting in _SETTINGS)} cells under the three settings
+    here.
 
     XCS and XCSG run on `corridor:N` for N from {_LENGTHS[0]} to {_LENGTHS[-1]}, until they solve it
     or for {_TRIALS:,} trials. Every other setting is the one advised for that length. The longest

@@ -201,8 +201,8 @@ def _criteria() -> Iterator[Criterion[Runs]]:
     yield Criterion(
         "advice-slows-discovery",
         source,
-        "Under noise, XCS finds [O] later with the advised ε0 than with the paper's.",
-        f"regret with the advised ε0 over that with the paper's, at an SD of {_NOISE.level}",
+        "Under noise, XCS finds [O] later with the advised ε0, β and θ_sub than with the paper's.",
+        f"regret with the advised values over that with the paper's, at an SD of {_NOISE.level}",
         at_least(1),
         lambda runs, c: ratio(regret(runs[_advised(_NOISE)]), regret(runs[_NOISE]), c),
     )
@@ -213,7 +213,8 @@ _REMARKS = (
         f"""By the paper's regret, on a function of {BASE} rules, a chain of 8 steps, an imbalance
         of 8 to 1 and noise with an SD of a quarter of the reward each cost less than one doubling
         of |[O]|. An imbalance of 64 to 1, or an SD of the whole reward, costs more. If only
-        established rules count, so does the milder noise, though not at every setting.""",
+        established rules count, the milder noise costs more too, under all but one of the settings
+        tried.""",
         {
             "dimensions-same-rules": "holds",
             **{f"mild-{case.dimension}/present": "holds" for case in _MILD},
@@ -236,9 +237,9 @@ _REMARKS = (
         },
     ),
     Remark(
-        """The chain of 16 steps is hard for its discount. Its far end pays 5.9, which is under the
-        paper's ε0 of 10. With the advised ε0 it costs less than a doubling beyond its own |[O]|.
-        These chains are of the simplest kind, as a wrong action ends the episode. The study
+        """The chain of 16 steps seems hard because of its discount. Its far end pays 5.9, which is
+        under the paper's ε0 of 10. With the advised ε0 it costs less than a doubling beyond its own
+        |[O]|. These chains are of the simplest kind, as a wrong action ends the episode. The study
         `corridor` has chains in which it leads back.""",
         {"long-chain/fixed": "holds", "long-chain/advised": "fails"},
     ),

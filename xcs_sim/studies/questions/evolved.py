@@ -9,8 +9,8 @@ import numpy as np
 
 from xcs_sim.drawing import MEANS_CAPTION, draw_means, legend_above, panels
 from xcs_sim.experiments.experiment import Results
-from xcs_sim.studies.contrasts import level
-from xcs_sim.studies.criteria import Criterion, at_least
+from xcs_sim.studies.contrasts import ALIKE_CAPTION, level
+from xcs_sim.studies.criteria import Criterion, at_least, paper
 from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
@@ -100,9 +100,9 @@ def _lead(kind: str, stage: str, classes: Classes, confidence: float) -> Interva
 
 _REMARKS = (
     Remark(
-        """On 4-bit functions XCS reliably discovers [O], but establishes it reliably only where
-        [O]'s rules are maximally general. Under niche mutation it comes slightly closer to a
-        smallest cover, whose rules may overlap.""",
+        """On 4-bit functions XCS reliably discovers [O], but establishes all of it in only about
+        three runs of four. It does so reliably where [O]'s rules are maximally general. Under niche
+        mutation it comes slightly closer to a smallest cover, whose rules may overlap.""",
         {
             ROBUST: "fails",
             "optimal-present/evolved": "holds",
@@ -113,10 +113,11 @@ _REMARKS = (
         headline=True,
     ),
     Remark(
-        """A rule that is specific only to avoid overlap has a more general accurate rival, which
-        gets more offspring. Mutation keeps making the specific rule anew, so it is present with
-        few copies. Condensation ends that supply, and far fewer runs then have all of [O]
-        established.""",
+        """The likeliest cause is that a rule that is specific only to avoid overlap has a more
+        general accurate rival, which gets more offspring. Mutation would keep making the specific
+        rule anew, with few copies. Condensation ends that supply, and far fewer runs then have all
+        of [O] established. Before it, many classes with such rules still establish [O] in every run
+        (classes.csv).""",
         {"optimal-established/evolved": "fails", "optimal-established/condensed": "fails"},
     ),
     Remark(
@@ -139,7 +140,7 @@ def _present(classes: Classes) -> Iterator[Exhibit]:
             draw_means(axes, places, samples, _NAMES[kind], series, PERCENT)
         axes.set(title=f"{title} condensation", xlabel="|[O]|", xticks=range(4, 33, 4))
         axes.set(ylabel="Rules established (%)", ylim=(50, 102))
-    caption = f"Each class counts once for each of its functions. {MEANS_CAPTION}"
+    caption = f"Each class counts once for each of its functions. {MEANS_CAPTION} {ALIKE_CAPTION}"
     yield Plot("established", "Which rule set becomes established", legend_above(figure), caption)
 
     header = (
@@ -197,15 +198,18 @@ _CLAIMS = (
         for kind in KINDS[1:]
     ),
 )
+_SOURCES = {("optimal-present", "evolved"): paper("K&K section 6")}
 _HEADLINE = "optimal-present", "optimal-established", "attainable-established", "cover-preferred"
 STUDY = Study(
     "evolved",
     "Does XCS reliably evolve [O]?",
-    f"""Kovacs & Kerber close by suggesting that it does. But [O] forbids overlap, so its rules are
-    often not maximally general, and subsumption works against such rules. Here XCS learns one
-    function from each of the 222 symmetry classes of 4 bits, and each class counts once for each of
-    its functions. The final population is compared with [O], with a smallest cover, in which rules
-    may overlap, and with the set of all maximally general rules. Of tied sets, the closest counts.
+    f"""Kovacs & Kerber close by suggesting that it does. Their measure counts the rules that are
+    present, so the first claim is theirs, and the stricter ones are ours. [O] forbids overlap, so
+    its rules are often not maximally general, and subsumption works against such rules. Here XCS
+    learns one function from each of the 222 symmetry classes of 4 bits, and each class counts once
+    for each of its functions. The final population is compared with [O], with a smallest cover, in
+    which rules may overlap, and with the set of all maximally general rules. Of tied sets, the
+    closest counts.
 
     A rule is present if it has one copy. It is established if its experience is above `theta_sub`
     and it holds a tenth of an even share of the population. The same runs are judged as they
@@ -213,7 +217,13 @@ STUDY = Study(
     mutation.\n\n{SETUP}""",
     [
         Criterion(
-            name, "after K&K section 6", statement, statistic, rule, partial(measure, stage), stage
+            name,
+            _SOURCES.get((name, stage), "after K&K section 6"),
+            statement,
+            statistic,
+            rule,
+            partial(measure, stage),
+            stage,
         )
         for name, statement, statistic, rule, measure in _CLAIMS
         for stage in _STAGES

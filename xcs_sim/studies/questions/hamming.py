@@ -137,10 +137,11 @@ _REMARKS = (
         headline=True,
     ),
     Remark(
-        """Holding [O]'s specificity fixed too does not remove the effect. The likeliest cause is
-        the paper's own: rules that lie close together are found from one another by mutation.
-        This is a regression, so a metric that it leaves out could still be the cause. The 5% that
-        stands for "little difference" is our margin.""",
+        """Holding [O]'s specificity fixed too does not remove the effect. The paper supposes that
+        rules that lie close together are found from one another by crossover and mutation. We have
+        not tested that, and the preset's niche mutation cannot turn one rule of [O] into another of
+        its action. This is a regression, so a metric that it leaves out could still be the cause.
+        The 5% that stands for "little difference" is our margin.""",
         {"mhd-negligible/specificity-fixed-too": "fails"},
     ),
 )

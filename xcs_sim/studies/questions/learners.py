@@ -138,8 +138,8 @@ STUDY = Study(
     (
         Remark(
             """The suite orders UCS as it orders XCS, by regret against each one's own target and by
-            wrong answers. How hard its top is depends on the settings: UCS does not learn parity
-            under the paper's, and does under some nearby ones.""",
+            wrong answers. How hard its top is depends on the settings: UCS does not learn parity in
+            20,000 trials under the paper's, and does under some nearby ones.""",
             {
                 **{f"suite-orders-{who}/{by}": "holds" for who in _LEARNERS for by in _MEASURES},
                 "ucs-on-parity": "holds",

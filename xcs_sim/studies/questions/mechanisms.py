@@ -147,15 +147,14 @@ def _remarks(runs: Runs) -> Iterator[Remark]:
         round(_share(way, runs).estimate) for way in (*_ALONE.values(), _ALL)
     )
     yield Remark(
-        f"""Of the effect of |[O]| from {SMALL} to {LARGE} rules, {first}% goes when specific rules
-        breed about as often as general ones, and {third}% when search starts in every basin. The
-        slow rise of fitness explains little or nothing ({second}%). Without all three,
-        {100 - together}% is left. The shares vary widely with the settings.""",
+        f"""Of the effect of |[O]| from {SMALL} to {LARGE} rules, {first}% goes when breeding is
+        evened out, which slows both functions, and {third}% when search starts in every basin. The
+        slow rise of fitness explains little or nothing ({second}%). The shares vary widely with the
+        settings and the method.""",
         {
             "breeding-large": "holds",
             "fitness-small": "holds",
             "basins-large": "holds",
-            "mechanisms-suffice": "holds",
             ROBUST: "holds",
         },
         headline=True,
@@ -166,11 +165,12 @@ def _remarks(runs: Runs) -> Iterator[Remark]:
         {"mechanisms-overlap": "holds"},
     )
     yield Remark(
-        """These are tests, and not advice. The slow GA makes every wait far longer. The lead that
-        general rules have in breeding is also XCS's pressure to generalise, so taking it out
-        narrows the gap from both sides: a small [O] comes later, and a large one sooner, than under
-        the slow GA alone. A share also depends on the sizes that are compared, as the curves show,
-        and on how the mechanism is taken out, as the last table does.""",
+        """These are tests, and not advice. The slow GA makes every wait far longer. Against plain
+        XCS, evening out breeding narrows the gap by delaying a small [O] more than a large one. The
+        lead that general rules have in breeding is also XCS's pressure to generalise: without it a
+        small [O] comes later, and a large one sooner, than under the slow GA alone. A share also
+        depends on the sizes that are compared, as the curves show, and on how the mechanism is
+        taken out, as the last table does.""",
         {"breeding-large": "holds"},
     )
 
@@ -217,12 +217,13 @@ def _criteria() -> Iterator[Criterion[Runs]]:
 STUDY = Study(
     "kk-mechanisms",
     "Why does |[O]| make a problem hard?",
-    f"""Kovacs & Kerber's section 3.2 offers four reasons, and tests none. Here the first three are
-    taken out of XCS, alone and together. The measure is the wait for [O]: regret times the run's
-    length, which is the mean number of trials for which a rule of [O] is missing. The effect of
-    |[O]| is the logarithm of the wait at {LARGE} rules over that at {SMALL}, on the paper's 6-bit
-    suite. Its two ends are left out: the constant has no inaccurate rule, and in parity a basin is
-    the rule itself. A mechanism's share is the part of the effect that goes when it is taken out.
+    f"""Kovacs & Kerber's section 3.2 offers four possible reasons, and tests none. Here the first
+    three are taken out of XCS, alone and together. The measure is the wait for [O]: regret times
+    the run's length, which is the mean number of trials for which a rule of [O] is missing. The
+    effect of |[O]| is the logarithm of the wait at {LARGE} rules over that at {SMALL}, on the
+    paper's 6-bit suite. Its two ends are left out: the constant has no inaccurate rule, and in
+    parity a basin is the rule itself. A mechanism's share is the part of the effect that goes when
+    it is taken out. Above 100%, the larger [O] comes sooner; below 0, the effect grows.
 
     1, less breeding: specific rules match less often, and so reproduce less. With
     `theta_ga={SLOW_GA}`, the GA visits rare and common niches nearly equally often. A `selection`

@@ -105,9 +105,12 @@ _REMARKS = (
         },
     ),
     Remark(
-        """Weighting by class size does not help. The likeliest cause is that regret asks for the
-        rules of [O] themselves, so it also depends on how many ties there are and on whether those
-        rules are maximally general. The accurate share orders regret better than |[O]| does.""",
+        """Against regret, |[O]| falls short of our margin of 0.8, and weighting by class size does
+        not help. The shortfall is narrow: noise in the runs lowers a rank correlation, and
+        resampling adds to it, so these intervals lean low. Its likeliest cause is that regret asks
+        for the rules of [O] themselves, so it also depends on how many ties there are and on
+        whether those rules are maximally general. The accurate share orders regret better than
+        |[O]| does.""",
         {"size-orders/regret-classes": "fails", "size-orders/regret-functions": "fails"},
     ),
 )
