@@ -160,13 +160,13 @@ _CRITERIA: list[Criterion[Data]] = [
 ]
 _REMARKS = (
     Remark(
-        """XCSG learns longer corridors than XCS under all three settings, and a wider payoff gap
-        lengthens them.""",
+        """XCSG learns longer corridors than XCS under all three settings, and longer ones still
+        with a higher gamma or a lower `epsilon_0`.""",
         {c.id: "holds" for c in _CRITERIA if c.name in ("corridor-gradient", "corridor-wider-gap")},
         headline=True,
     ),
     Remark(
-        """But the gap is no hard limit: at an `epsilon_0` of 10, XCSG goes well past it.""",
+        """But the payoff gap is no hard limit: at an `epsilon_0` of 10, XCSG goes well past it.""",
         {"corridor-gap-xcsg/standard": "fails", "corridor-gap-xcsg/gamma-0.9": "fails"},
         headline=True,
     ),

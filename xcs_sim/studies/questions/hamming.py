@@ -126,22 +126,22 @@ def _effects(problems: Problems) -> Sheet:
 
 _REMARKS = (
     Remark(
-        """At one |[O]|, a greater MHD is harder, also when the number of maximally general rules
-        is held fixed. One standard deviation of it adds more than 5% to the regret.""",
-        {
-            "mhd-harder/size-fixed": "holds",
-            "mhd-harder/general-rules-fixed": "holds",
-            "mhd-negligible/size-fixed": "fails",
-            "mhd-negligible/general-rules-fixed": "fails",
-        },
+        """Among random 6-bit functions of one |[O]|, those of greater MHD are somewhat harder, also
+        when the number of maximally general rules is held fixed.""",
+        {"mhd-harder/size-fixed": "holds", "mhd-harder/general-rules-fixed": "holds"},
         headline=True,
+    ),
+    Remark(
+        """One standard deviation of MHD goes with over 5% more regret. That 5% is our margin for
+        "little difference". The paper says only that the effect is not very strong.""",
+        {"mhd-negligible/size-fixed": "fails", "mhd-negligible/general-rules-fixed": "fails"},
     ),
     Remark(
         """Holding [O]'s specificity fixed too does not remove the effect. The paper supposes that
         rules that lie close together are found from one another by crossover and mutation. We have
         not tested that, and the preset's niche mutation cannot turn one rule of [O] into another of
-        its action. This is a regression, so a metric that it leaves out could still be the cause.
-        The 5% that stands for "little difference" is our margin.""",
+        its action. This is a regression, so a metric that it leaves out could still be the
+        cause.""",
         {"mhd-negligible/specificity-fixed-too": "fails"},
     ),
 )
