@@ -80,13 +80,11 @@ def _hardest(measure: str, classes: Classes, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """On 4-bit functions |[O]| orders the time to mastery well, under every setting tried, and
-        regret less well. No function was shown to be easier than the constant, or harder than
-        parity.""",
+        """On 4-bit functions |[O]| orders the time to mastery well, under every setting tried. No
+        function was shown to be easier than the constant, or harder than parity.""",
         {
             ROBUST: "holds",
             "size-orders/mastery-classes": "holds",
-            "size-orders/regret-classes": "fails",
             "constant-easiest/mastery": "holds",
             "constant-easiest/regret": "inconclusive",
             "parity-hardest/regret": "inconclusive",
@@ -106,11 +104,11 @@ _REMARKS = (
     ),
     Remark(
         """Against regret, |[O]| falls short of our margin of 0.8, and weighting by class size does
-        not help. The shortfall is narrow: noise in the runs lowers a rank correlation, and
-        resampling adds to it, so these intervals lean low. Its likeliest cause is that regret asks
-        for the rules of [O] themselves, so it also depends on how many ties there are and on
-        whether those rules are maximally general. The accurate share orders regret better than
-        |[O]| does.""",
+        not help. The shortfall is narrow, and another seed can leave it open: noise in the runs
+        lowers a rank correlation, and resampling adds to it, so these intervals lean low. Its
+        likeliest cause is that regret asks for the rules of [O] themselves, so it also depends on
+        how many ties there are and on whether those rules are maximally general. The accurate share
+        orders regret better than |[O]| does.""",
         {"size-orders/regret-classes": "fails", "size-orders/regret-functions": "fails"},
     ),
 )
