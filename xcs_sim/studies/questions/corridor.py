@@ -166,8 +166,9 @@ _REMARKS = (
         headline=True,
     ),
     Remark(
-        """But the payoff gap is no hard limit: at an `epsilon_0` of 10, XCSG goes well past it.""",
-        {"corridor-gap-xcsg/standard": "fails", "corridor-gap-xcsg/gamma-0.9": "fails"},
+        """But the payoff gap is no hard limit: under the standard settings, XCSG goes well past
+        it.""",
+        {"corridor-gap-xcsg/standard": "fails"},
         headline=True,
     ),
     Remark(
