@@ -89,13 +89,18 @@ def _load(path: Path) -> Saved:
     return Saved(study, _from_format_1(readings) if study["format"] == "1" else readings)
 
 
+def _reading(row: Row, claim: str) -> str:
+    late = " (set after the results were seen)" * (row["follow_up"] == "True")
+    return f"{row['id'].removeprefix(claim + '/')}{late}: {row['verdict']}"
+
+
 def _not_upheld(saved: Sequence[Saved]) -> Iterator[Block]:
     rows = []
     for entry in saved:
         for name, readings in by_claim(entry.readings).items():
             if readings[0]["source"] == "paper" and (verdict := verdict_of(readings)) != "holds":
                 own = min(readings, key=lambda r: r["id"].partition("/")[0] != name)
-                each = (f"{r['id'].removeprefix(name + '/')}: {r['verdict']}" for r in readings)
+                each = (_reading(r, name) for r in readings)
                 place = f" ({own['section']})" if own.get("section") else ""
                 shown = "; ".join(each) if verdict == "depends" else verdict
                 rows.append((f"`{name}`{place}. {own['statement']}", shown, entry.link))
