@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from xcs_sim.report.study_document import Block, Grid, Image, Link, Text, command_of
 from xcs_sim.studies.catalogue import GROUPS, LEAD, catalogue, group_of
-from xcs_sim.studies.counting import by_claim, count_claims, in_words, summary, verdict_of
+from xcs_sim.studies.counting import Reading, by_claim, count_claims, in_words, summary, verdict_of
 from xcs_sim.studies.criteria import Section
 from xcs_sim.studies.robustness import reversals
 from xcs_sim.studies.study import Findings, Plot, Sheet
@@ -89,7 +89,7 @@ def _load(path: Path) -> Saved:
     return Saved(study, _from_format_1(readings) if study["format"] == "1" else readings)
 
 
-def _reading(row: Row, claim: str) -> str:
+def _reading(row: Reading, claim: str) -> str:
     late = " (set after the results were seen)" * (row["follow_up"] == "True")
     return f"{row['id'].removeprefix(claim + '/')}{late}: {row['verdict']}"
 
