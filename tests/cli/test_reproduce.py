@@ -11,6 +11,8 @@ def test_a_failed_claim_is_a_result_unless_strict(tmp_path):
 
     strict = xcslab("reproduce", "kk-examples", "--strict", "--json", cwd=tmp_path)
     assert strict.returncode == 1
+    printed = xcslab("reproduce", "kk-examples", "--out", tmp_path).stdout
+    assert "exactly 6" in printed and "6 to 6" not in printed
     assert json.loads(strict.stdout)["claims"] == found["claims"]
     assert (tmp_path / "xcslab-out/reproduce/kk-examples/README.md").exists()
 

@@ -25,6 +25,8 @@ def span(low: float, high: float) -> str:
     """A range in words."""
     if math.isinf(low) and low == high:
         return "not reached" if low > 0 else "unbounded"
+    if low == high:
+        return f"exactly {cell(low)}"
     if finite(low) is None:
         return "any" if finite(high) is None else f"at most {cell(high)}"
     return f"at least {cell(low)}" if finite(high) is None else f"{cell(low)} to {cell(high)}"

@@ -210,11 +210,11 @@ def _criteria() -> Iterator[Criterion[Runs]]:
 
 _REMARKS = (
     Remark(
-        f"""By the paper's regret, on a function of {BASE} rules, a chain of 8 steps, an imbalance
-        of 8 to 1 and noise with an SD of a quarter of the reward each cost less than one doubling
-        of |[O]|. An imbalance of 64 to 1, or an SD of the whole reward, costs more. If only
-        established rules count, the milder noise costs more too, under all but one of the settings
-        tried.""",
+        f"""By Kovacs & Kerber's regret, on a function of {BASE} rules, a chain of 8 steps, an
+        imbalance of 8 to 1 and noise with an SD of a quarter of the reward each cost less than one
+        doubling of |[O]|. An imbalance of 64 to 1, or an SD of the whole reward, costs more. If
+        only established rules count, the milder noise costs more too, under all but one of the
+        settings tried.""",
         {
             "dimensions-same-rules": "holds",
             **{f"mild-{case.dimension}/present": "holds" for case in _MILD},
