@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/.base
 	$(BIN)/xcslab check mux:11
 
+# In their own order the slow files come first, so the two workers end together.
 test: .venv/.dev
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 # The tests under the lowest version that pyproject.toml allows of each dependency. It needs the
 # lowest Python too, as old releases have no wheels for a new one. `ONLY=tests/cli` picks tests.
@@ -50,5 +51,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable ".[dev]"
 	touch $@ .venv/.base
