@@ -39,12 +39,16 @@ class Lab:
         """This lab, for one of `count` equal stretches of its progress."""
         return replace(self, progress=lambda done: self.progress((place + done) / count))
 
+    def runs(self, full: int) -> int:
+        """This lab's `share` of so many runs, but enough for an interval."""
+        return max(round(full * self.share), min(full, _FEWEST_RUNS))
+
     def _adapted(self, e: Experiment) -> Experiment:
         parameters = e.parameters
         if self.settings:
             parameters = Parameters.model_validate({**dict(parameters), **self.settings})
-        runs = max(round(e.runs * self.share), min(e.runs, _FEWEST_RUNS))
-        return replace(e, seed=(e.seed + self.seed) % 2**63, parameters=parameters, runs=runs)
+        seed = (e.seed + self.seed) % 2**63
+        return replace(e, seed=seed, parameters=parameters, runs=self.runs(e.runs))
 
     def run(self, arms: Mapping[Key, Experiment]) -> dict[Key, Results]:
         """Each experiment, with the lab's seed added to its own. Stored runs are not run again."""

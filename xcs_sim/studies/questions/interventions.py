@@ -15,7 +15,6 @@ from xcs_theory.suites.suite import suite
 
 # Long beside any niche's wait for an input, so that the GA's rate hardly depends on that.
 SLOW_GA = 500
-_FEWEST_SEEDED = 10
 
 
 class Intervention(NamedTuple):
@@ -116,6 +115,6 @@ def outcomes(
             )
             .step(trials)
             .result()
-            for number in range(max(round(count * lab.share), min(count, _FEWEST_SEEDED)))
+            for number in range(lab.runs(count))
         )
     return found
