@@ -1,7 +1,8 @@
 """What a run leaves behind."""
 
+import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,20 +14,36 @@ from xcs_theory.problems.problem import Problem
 if TYPE_CHECKING:
     import pandas as pd
 
-MEASURES = (
-    "solved_at",
-    "mastered_at",
-    "performance",
-    "macroclassifiers",
-    "specificity",
-    "percent_optimal",
-    "percent_established",
-    "regret",
-    "test_accuracy",
-    "lasting_at",
-)
-# A run that has None for one of these had not got there when it ended: it is censored.
-TIMES = ("solved_at", "mastered_at", "lasting_at")
+
+class Measure(NamedTuple):
+    """One measure of a run: its axis label, its direction, and the values that it can take.
+
+    A run that has None for a time (`is_time`) had not got there when it ended: it is censored.
+    `Experiment.measure` fills in what depends on the problem or the parameters.
+    """
+
+    label: str
+    lower_is_better: bool
+    least: float = 0
+    most: float = 1
+    is_time: bool = False
+
+
+# In the order of the CSV files' columns, so a new measure goes last.
+MEASURES = {
+    "solved_at": Measure("Trials to solve", True, most=math.inf, is_time=True),
+    "mastered_at": Measure("Trials to master", True, most=math.inf, is_time=True),
+    "performance": Measure("Share of right answers", False),
+    "macroclassifiers": Measure("Macro-classifiers", True, most=math.inf),
+    "specificity": Measure("Specificity of the population", True),
+    "percent_optimal": Measure("%[O] present", False, most=100),
+    "percent_established": Measure("%[O] established", False, most=100),
+    "regret": Measure("Regret", True),
+    "test_accuracy": Measure("Test accuracy", False),
+    "lasting_at": Measure("Trials to lasting mastery", True, most=math.inf, is_time=True),
+    "mean_loss": Measure("Mean loss", True),
+}
+TIMES = tuple(name for name, measure in MEASURES.items() if measure.is_time)
 CLASSIFIER_FIELDS = (
     "action",
     "prediction",
@@ -66,7 +83,7 @@ class RunResult:
     `curves` has a row a recorded point and a column for each curve, NaN where unmeasured.
     `classifiers`, if kept, is the final population, most numerous first: a structured array of
     `condition` (bytes) and each rule's numbers. Neither, nor the time taken, has a part in `==`;
-    nor has `lasting_at`, which follows from the rest.
+    nor have `lasting_at` and `mean_loss`, which follow from the rest.
     """
 
     run: int
@@ -85,6 +102,7 @@ class RunResult:
     class_performance: tuple[float | None, ...] | None = field(default=None, repr=False)
     test_accuracy: float | None = None
     lasting_at: int | None = field(default=None, compare=False)
+    mean_loss: float | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if self.class_performance is not None:  # a store gives a list

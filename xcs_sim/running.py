@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcs_sim.answering import Classes
+from xcs_sim.derived import PerformanceScale
 from xcs_sim.kernel import state
-from xcs_sim.lasting import Standard
 from xcs_sim.layout.encoding import Encoding
 from xcs_sim.layout.environment import has_own_stream, new_environment, states_of
 from xcs_sim.layout.measures import new_measures, targets_of
@@ -62,8 +62,8 @@ class Setup:
         return Classes.of(self.problem) if wanted else None
 
     @cached_property
-    def standard(self) -> Standard:
-        return Standard.of(self.problem, self.parameters.max_steps)
+    def scale(self) -> PerformanceScale:
+        return PerformanceScale.of(self.problem, self.parameters.max_steps)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Setup, (self.problem, self.parameters, self.ties, self.record_every)
@@ -230,4 +230,4 @@ class Run:
             cpu_seconds=self.cpu_seconds,
             class_performance=classes and classes.performance(self.classifiers()),
         )
-        return self.setup.standard.applied(result)
+        return self.setup.scale.completed(result)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.sim.test_measures import answers_every_input
 from xcs_sim import Simulation, read_store, run
-from xcs_sim.lasting import Standard
+from xcs_sim.derived import PerformanceScale
 from xcs_sim.results import RunResult
 from xcs_theory import load_problem
 
@@ -52,18 +52,18 @@ def recorded(steps, every=25):
 
 def test_an_optimal_policy_lasts_though_its_mean_wanders():
     """Woods14's cells lie 1 to 18 steps from food, and 16/15 of 9.5 steps counts as solved."""
-    standard, generator = Standard.of(load_problem("woods14"), 50), np.random.default_rng(0)
-    assert (standard.best, standard.spread) == pytest.approx((9.5, np.std(range(18))))
+    scale, generator = PerformanceScale.of(load_problem("woods14"), 50), np.random.default_rng(0)
+    assert (scale.optimal, scale.spread) == pytest.approx((9.5, np.std(range(18))))
     episodes = generator.integers(1, 19, (200, 5000)).astype(float)
     assert (episodes.reshape(-1, 100).mean(axis=1) > 9.5 * 16 / 15).mean() > 0.05
-    assert np.mean([standard.applied(recorded(e)).lasting_at == 25 for e in episodes]) > 0.97
+    assert np.mean([scale.completed(recorded(e)).lasting_at == 25 for e in episodes]) > 0.97
 
     lapsed = episodes[0].copy()
     lapsed[3000:3025] = 50
-    assert standard.applied(recorded(lapsed)).lasting_at == 3025
+    assert scale.completed(recorded(lapsed)).lasting_at == 3025
     lapsed[-20:] = 50
-    assert standard.applied(recorded(lapsed)).lasting_at is None
-    assert standard.applied(recorded(lapsed, every=5000)).lasting_at is None
+    assert scale.completed(recorded(lapsed)).lasting_at is None
+    assert scale.completed(recorded(lapsed, every=5000)).lasting_at is None
 
 
 def test_a_maze_that_is_mastered_for_a_moment_does_not_count():
@@ -77,7 +77,6 @@ def test_stored_runs_get_it_and_runs_that_end_early_do_not(tmp_path):
     (arm,) = read_store(tmp_path)
     times = [[each.lasting_at for each in found.runs] for found in (fresh, again, arm)]
     assert all(times[0]) and times[0] == times[1] == times[2]
-    assert list(fresh.to_frame())[-1] == "lasting_at"
 
     early = run("mux:3", runs=1, until="solved")
     assert early.runs[0].lasting_at is None and "lasting_at" in early.reasons

@@ -123,7 +123,7 @@ def test_format_1_is_reused_and_upgraded_only_when_a_run_is_added(tmp_path, rele
     assert content([released(2)]) == older and not computed
     assert (tmp_path / "runs.sqlite").read_bytes() == (STORED / "store-1.db").read_bytes()
     released(3)
-    assert computed == [2] and change(tmp_path, "PRAGMA user_version") == [(2,)]
+    assert computed == [2] and change(tmp_path, "PRAGMA user_version") == [(3,)]
     assert content(read_store(tmp_path))[:2] == older
     assert os.listdir(tmp_path) == ["runs.sqlite"]
 

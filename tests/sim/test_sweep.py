@@ -100,13 +100,13 @@ def test_a_format_1_store_opens(tmp_path):
     with (STORED / "store-1.csv").open() as file:
         for result, row in zip(arm.runs, csv.DictReader(file), strict=True):
             texts = {k: "" if v is None else str(v) for k, v in result.to_dict().items()}
-            assert texts == row | {"test_accuracy": "", "lasting_at": ""}
+            assert row.items() <= texts.items()
             assert len(result.classifiers) == result.curve("macroclassifiers")[-1]
 
 
 @pytest.mark.parametrize(
     ("statement", "message"),
-    [("PRAGMA user_version = 3", "upgrade"), ("PRAGMA application_id = 7", "another program")],
+    [("PRAGMA user_version = 4", "upgrade"), ("PRAGMA application_id = 7", "another program")],
 )
 def test_a_newer_or_foreign_store_is_left_alone(tmp_path, statement, message):
     run("mux:3", runs=1, trials=10, out=tmp_path)

@@ -20,7 +20,7 @@ def test_a_run_ends_at_its_goal_and_is_the_same_up_to_there(goal, other, tmp_pat
     times = whole.values(f"{goal}_at")
     assert early.values(f"{goal}_at").tolist() == times.tolist() and len(set(times)) > 2
     assert [r.trials for r in early.runs] == np.minimum(times, 3000).tolist()
-    assert set(early.reasons) == {"regret", f"{other}_at", "lasting_at"}
+    assert set(early.reasons) == {"regret", "mean_loss", f"{other}_at", "lasting_at"}
     assert all(np.isnan(early.values(measure)).all() for measure in early.reasons)
     assert shares[-1] == 1
 

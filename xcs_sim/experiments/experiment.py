@@ -4,17 +4,19 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from xcs_sim.derived import PerformanceScale
 from xcs_sim.experiments.holdout import Holdout, holdout_of
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.learners import LEARNERS
 from xcs_sim.parameters import Parameters, parameters_for, require_fit
-from xcs_sim.results import MEASURES, TIMES, RunResult
+from xcs_sim.results import MEASURES, TIMES, Measure, RunResult
 from xcs_sim.running import ENGINE
 from xcs_theory.display import html_table
 from xcs_theory.errors import InputError, LimitError, unknown
@@ -32,6 +34,7 @@ TRIALS, MAZE_TRIALS = 20_000, 4_000
 TIME_LIMIT = 20.0
 MAX_RUNS, MAX_TRIALS, MAX_POINTS = 10**6, 10**10, 10**6
 GOALS = ("solved", "mastered")
+_SEQUENTIAL_PERFORMANCE = {"steps": "Steps to food", "value": "Value of the policy"}
 _POINTS, _MAX_FIRST_RUN = 200, 10**9
 
 
@@ -79,9 +82,9 @@ def spoiled_by(until: str | None) -> dict[str, str]:
         return {}
     ended = f"each run ends once {until}"
     others = [time for time in TIMES if time != f"{until}_at"]
-    return dict.fromkeys(others, f"{ended}, which would hide the later times") | {
-        "regret": f"{ended}, and regret compares only runs of one length"
-    }
+    later = dict.fromkeys(others, f"{ended}, which would hide the later times")
+    unequal = f"{ended}, and a mean over the run compares only runs of one length"
+    return later | dict.fromkeys(("regret", "mean_loss"), unequal)
 
 
 @dataclass(frozen=True)
@@ -160,6 +163,22 @@ class Experiment:
     def horizon(self) -> int:
         return self.trials + self.parameters.condensation_trials
 
+    @cached_property
+    def scale(self) -> PerformanceScale:
+        return PerformanceScale.of(self.problem, self.parameters.max_steps)
+
+    def measure(self, name: str) -> Measure:
+        """A measure's label, direction and range, on this problem and under these parameters."""
+        measure, process = MEASURES[name.partition("[")[0]], self.problem.transitions
+        if name == "performance" and process:
+            label = _SEQUENTIAL_PERFORMANCE[process.scored_by]
+            return Measure(label, self.scale.lower_is_better, *self.scale.limits)
+        if name == "mean_loss":
+            return measure._replace(most=self.scale.greatest_loss)
+        if name == "macroclassifiers":
+            return measure._replace(most=self.parameters.population_size)
+        return measure._replace(least=self.scale.window) if name == "solved_at" else measure
+
     def _cut_par(self) -> dict[str, float]:
         """Release 0.1.0 could call a maze solved by episodes that max_steps had cut. Where that
         makes a difference, its runs are not served."""
@@ -225,6 +244,8 @@ class Results:
         if not _mastery_is_measured(self.experiment.problem):
             why = f"it is not measured above {MASTERY_INPUTS:,} inputs"
             reasons |= dict.fromkeys(("mastered_at", "lasting_at"), why)
+        if not self.experiment.scale.has_loss:
+            reasons["mean_loss"] = "acting at random loses nothing here"
         if self.ties is None:
             names = ("percent_optimal", "percent_established", "regret")
             reasons |= dict.fromkeys(names, str(self.ties_reason))
@@ -246,7 +267,8 @@ class Results:
         for row in rows:
             shares = row.pop("class_performance", ())
             row |= {name: shares[action] for name, action in by_class.items()}
-            row["lasting_at"] = row.pop("lasting_at")  # so that older columns keep their places
+            for name in list(MEASURES)[list(MEASURES).index("lasting_at") :]:
+                row[name] = row.pop(name)  # these columns come after the classes'
         return rows
 
     def values(self, measure: str) -> NDArray[np.float64]:

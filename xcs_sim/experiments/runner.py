@@ -55,7 +55,9 @@ def run_experiments(
         for arm, e in enumerate(experiments):
             stored = store.load(identities[arm], e.problem.name, e.numbers) if store else []
             setup = Setup(e.problem, e.parameters, optima[arm][0], e.record_every)
-            finished.append({result.run: setup.standard.applied(result) for result in stored})
+            if not e.until:  # earlier formats of the store lack the derived measures
+                stored = [setup.scale.completed(result) for result in stored]
+            finished.append({result.run: result for result in stored})
             missing += [
                 PlannedRun(
                     arm, setup, e.seed, number, e.trials, e.keep_population, e.until, e.holdout

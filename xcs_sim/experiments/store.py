@@ -11,17 +11,16 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from xcs_sim.experiments import rows
+from xcs_sim.experiments import migration, rows
 from xcs_sim.experiments.database import Answer, StoreError, connect, error_name, patiently
 from xcs_sim.experiments.rows import Row
-from xcs_sim.lasting import stored_standard
 from xcs_sim.results import RunResult
 from xcs_theory.atomic import replacing
 from xcs_theory.errors import InputError
 from xcs_theory.formats.files import notify
 
 STORE_NAME = "runs.sqlite"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _APPLICATION_ID = int.from_bytes(b"XCSL")
 _CHECKSUM = ", checksum TEXT NOT NULL"
 _TABLES = (
@@ -31,7 +30,9 @@ _TABLES = (
     f"NOT NULL, cpu_seconds REAL NOT NULL, curves BLOB NOT NULL, classifiers BLOB{_CHECKSUM}, "
     "PRIMARY KEY (arm, run))",
 )
-_TABLES_BY_VERSION = {1: tuple(table.replace(_CHECKSUM, "") for table in _TABLES), 2: _TABLES}
+_UNCHECKED_TABLES = tuple(table.replace(_CHECKSUM, "") for table in _TABLES)
+# Format 3 has the tables of format 2, and more keys in `measures`.
+_TABLES_BY_VERSION = {1: _UNCHECKED_TABLES, 2: _TABLES, 3: _TABLES}
 _ADD_ARM = "INSERT OR IGNORE INTO arms VALUES (?, ?, ?, ?)"
 _ADD_RUN = "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)"
 
@@ -106,13 +107,13 @@ class _Reading:
 
     def arms(self) -> dict[str, Row]:
         """By key, oldest first."""
-        sound = self._sound(self._every_row("arms", "key"), rows.is_plausible_arm)
+        sound = self._sound(self._every_row("arms", "key"), migration.is_plausible_arm)
         return {row[0]: row for row in sound}
 
     def runs(self, arms: Mapping[str, Row]) -> Iterator[Row]:
         return self._sound(
             self._every_row("runs", "arm, run"),
-            lambda row: row[0] in arms and rows.is_plausible_run(row, arms[row[0]][2]),
+            lambda row: row[0] in arms and migration.is_plausible_run(row, arms[row[0]][2]),
         )
 
     def runs_of(self, identity: str, numbers: range) -> list[Row]:
@@ -121,7 +122,7 @@ class _Reading:
             "SELECT * FROM runs WHERE arm = ? AND run >= ? AND run < ? ORDER BY run",
             *(key, numbers.start, numbers.stop),
         )
-        return list(self._sound(found, lambda row: rows.is_plausible_run(row, identity)))
+        return list(self._sound(found, lambda row: migration.is_plausible_run(row, identity)))
 
 
 class Store:
@@ -185,6 +186,7 @@ class Store:
                 return False
             if not reading.version:
                 _create(self._database)
+            self._database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             self._database.executemany(_ADD_ARM, arms)
             self._database.executemany(_ADD_RUN, runs)
             self._database.commit()
@@ -281,15 +283,7 @@ def read_store(
 
 
 def _arm(name: str, identity: Mapping[str, Any], runs: tuple[RunResult, ...]) -> StoredArm:
-    """`lasting_at` is derived with the problem in hand, which a store knows only by its name."""
-    if any(run.mastered_at and run.solved_at for run in runs):
-        if standard := stored_standard(name, identity):
-            return StoredArm(name, identity, tuple(map(standard.applied, runs)))
-        notify(
-            f"The stored runs of {name} lack lasting_at, as that name does not load their problem. "
-            "Repeat the command or call that stored them to get it."
-        )
-    return StoredArm(name, identity, runs)
+    return StoredArm(name, identity, migration.with_derived_measures(name, identity, runs))
 
 
 def _contents(path: Path) -> tuple[dict[str, Row], list[tuple[str, RunResult]], bool]:

@@ -170,9 +170,7 @@ def _measure(plan: _Plan) -> str:
     if plan.measure is None:
         if tested:
             return "test_accuracy"
-        if plan.until:
-            return f"{plan.until}_at"
-        return "solved_at" if plan.against == "none" else "regret"
+        return f"{plan.until}_at" if plan.until else "mean_loss"
     if (measure := spelled(plan.measure)) not in MEASURES:
         raise unknown("measure", plan.measure, MEASURES)
     if plan.against == "none" and measure in OF_A_RULE_SET:

@@ -23,7 +23,7 @@ from xcs_sim.drawing import (
 )
 from xcs_sim.experiments.sweep import Arm
 from xcs_sim.results import TIMES
-from xcs_sim.validation.ranking import Ranking, centres, lower_is_better, samples
+from xcs_sim.validation.ranking import Ranking, centres, samples
 from xcs_sim.validation.summaries import centre_interval
 from xcs_theory.formats.latex import escaped
 
@@ -128,7 +128,8 @@ def main_table(problems: Problems, sizes: Mapping[int, int], ranking: Ranking) -
     for group, arms in problems.items():
         values = samples(arms, measure)
         middles, horizon = centres(values, measure), min(a.results.experiment.horizon for a in arms)
-        best = middles.min() if lower_is_better(arms[0].results, measure) else middles.max()
+        lower_is_better = arms[0].results.experiment.measure(measure).lower_is_better
+        best = middles.min() if lower_is_better else middles.max()
         cells = {}
         for arm, middle, censored in zip(arms, middles, np.isinf(values).sum(axis=1), strict=True):
             text = f"{middle:,.0f}" if measure in TIMES or middle >= 999.5 else f"{middle:#.3g}"

@@ -14,16 +14,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from xcs_sim.experiments.experiment import Results
 from xcs_sim.experiments.sweep import OF_A_RULE_SET, Arm, by_problem
 from xcs_sim.results import TIMES
 from xcs_sim.validation.statistics import Sample, median
+from xcs_sim.validation.summaries import comparable
 
 LEVEL = 0.05
 MOST_RANKED = 100
 RANK_HEADER = ("arm", "mean rank")
 PAIR_HEADER = ("arm", "against", "won-tied-lost", "superiority", "p (Holm)", "better")
-_COSTS = (*TIMES, "macroclassifiers", "specificity", "regret")
 
 
 class Rank(NamedTuple):
@@ -127,18 +126,9 @@ class Ranking:
         }
 
 
-def lower_is_better(results: Results, measure: str) -> bool:
-    in_steps = measure == "performance" and results.experiment.problem.transitions is not None
-    return in_steps or measure in _COSTS
-
-
 def samples(arms: Sequence[Arm], measure: str) -> Sample:
-    """One problem's values, shape (arms, runs). Arms of unequal length are censored at the earliest
-    horizon, so that they are judged alike."""
-    values = np.array([arm.results.values(measure) for arm in arms])
-    if measure in TIMES:
-        values[values > min(arm.results.experiment.horizon for arm in arms)] = np.inf
-    return values
+    """One problem's values, shape (arms, runs)."""
+    return np.array(comparable([arm.results for arm in arms], measure))
 
 
 def centres(values: Sample, measure: str) -> Sample:
@@ -221,7 +211,8 @@ def rank(arms: Sequence[Arm], measure: str) -> Ranking:
             reasons = filter(None, (arm.results.reasons.get(measure) for arm in own))
             left_out.setdefault(next(reasons, "some runs lack it"), []).append(own[0].short_problem)
         else:
-            costs[own[0].group] = values if lower_is_better(own[0].results, measure) else -values
+            lower_is_better = own[0].results.experiment.measure(measure).lower_is_better
+            costs[own[0].group] = values if lower_is_better else -values
     notes = [
         f"Left out, with no {measure} ({reason}): {', '.join(names)}."
         for reason, names in left_out.items()
@@ -254,7 +245,7 @@ def _caveats(arms: Sequence[Arm], costs: Sample, measure: str) -> list[str]:
             f"The arms' {measure} is taken against different rule sets ({targets}), so it does "
             "not say which arm answers rightly sooner. mastered_at does."
         )
-    if measure not in TIMES[:2] and (
+    if measure not in (*TIMES[:2], "mean_loss") and (
         experiments[0].until or len({e.horizon for e in experiments}) > 1
     ):
         notes.append(f"The runs differ in length, and each has its {measure} from its own end.")

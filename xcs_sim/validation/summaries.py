@@ -1,8 +1,7 @@
 """An experiment's runs in a few numbers, and as tidy rows."""
 
-import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,13 +9,9 @@ import numpy as np
 
 from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.kernel.state import CURVES
-from xcs_sim.layout import MAZE_WINDOW, WINDOW
 from xcs_sim.results import MEASURES, TIMES
 from xcs_sim.validation.claims import finite
 from xcs_sim.validation.statistics import (
-    ANY,
-    PERCENT,
-    SHARE,
     Interval,
     Range,
     Sample,
@@ -52,17 +47,13 @@ def measured(results: Results) -> list[str]:
 
 def range_of(measure: str, experiment: Experiment, near: float = 0) -> Range:
     """The values that a measure can take, with a time's grid as it is `near` some trial."""
-    process = experiment.problem.transitions
-    if measure == "solved_at":
-        return Range(MAZE_WINDOW if process else WINDOW, math.inf, 1)
-    if measure in TIMES:
-        step = max(10, near // 100) if measure == "mastered_at" else experiment.record_every
-        return Range(0, math.inf, step)
-    if measure == "performance" and process:
-        return Range(1, experiment.parameters.max_steps) if process.scored_by == "steps" else ANY
-    if measure == "macroclassifiers":
-        return Range(0, experiment.parameters.population_size)
-    return PERCENT if measure.startswith("percent_") else SHARE
+    declared = experiment.measure(measure)
+    steps = {
+        "solved_at": 1,
+        "mastered_at": max(10, near // 100),
+        "lasting_at": experiment.record_every,
+    }
+    return Range(declared.least, declared.most, steps.get(measure, 0))
 
 
 def centre_interval(
@@ -85,14 +76,25 @@ def summarise(results: Results) -> list[Summary]:
     ]
 
 
+def comparable(arms: Sequence[Results], measure: str) -> list[Sample]:
+    """Each arm's values. Times and `mean_loss` are taken up to the end of the shortest arm, since
+    a longer run has more time to arrive, and more trials to spread its early errors over."""
+    end = min(arm.experiment.horizon for arm in arms)
+
+    def cut(arm: Results) -> Sample:
+        values = arm.values(measure)
+        if measure in TIMES:
+            return np.where(values > end, np.inf, values)
+        if measure == "mean_loss" and measure not in arm.reasons and arm.experiment.horizon > end:
+            return np.array([arm.experiment.scale.mean_loss(run, end) for run in arm.runs])
+        return values
+
+    return list(map(cut, arms))
+
+
 def compare(results: Results, baseline: Results, measure: str) -> tuple[Interval, float]:
     """The difference of the centres with its bootstrap interval, and the effect size A."""
-    # Arms of unequal length are censored at the earlier horizon, so that they are judged alike.
-    limit = min(results.experiment.horizon, baseline.experiment.horizon)
-    first, second = (
-        np.where(v > limit, np.inf, v) if measure in TIMES else v
-        for v in (results.values(measure), baseline.values(measure))
-    )
+    first, second = comparable([results, baseline], measure)
     difference = bootstrap(lambda a, b: _centre(measure, a) - _centre(measure, b), first, second)
     if all(coincide(values.min(), values.max()) for values in (first, second)):
         # No resample differs, so each arm's own interval takes half of the 5%.

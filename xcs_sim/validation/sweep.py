@@ -25,7 +25,7 @@ class Sweep:
     """
 
     arms: tuple[Arm, ...]
-    measure: str = "regret"
+    measure: str = "mean_loss"
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -54,10 +54,12 @@ class Sweep:
 
     @property
     def header(self) -> tuple[str, ...]:
-        # The censored columns keep their places, whatever measures are added after regret.
-        censored, at = [f"{time}_censored" for time in TIMES], MEASURES.index("regret") + 1
-        measures = *MEASURES[:at], *censored[:2], *MEASURES[at:-1], *self._by_class
-        measures += MEASURES[-1], *censored[2:]
+        # Each column keeps its place when a measure is added.
+        names = list(MEASURES)
+        first, second = names.index("test_accuracy"), names.index("lasting_at")
+        censored = [f"{time}_censored" for time in TIMES]
+        measures = *names[:first], *censored[:2], names[first], *self._by_class
+        measures += names[second], *censored[2:], *names[second + 1 :]
         return "problem", *self.arms[0].choice, "run", "trials", *measures
 
     def rows(self) -> Iterator[tuple[object, ...]]:

@@ -48,7 +48,7 @@ def command(
         [
             (row.arm.short_problem, row.arm.label, row.summary.measure, *row.readable())
             for row in swept.comparisons
-            if row.summary.measure in ("solved_at", "mastered_at", "regret", ranking.measure)
+            if row.summary.measure in ("solved_at", "mastered_at", "mean_loss", ranking.measure)
         ],
     )
     print("\nDifferences are from each problem's first arm.\n")

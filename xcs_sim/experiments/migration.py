@@ -1,0 +1,127 @@
+"""Runs that were stored in an earlier format, brought up to today's."""
+
+import json
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from xcs_sim.derived import PerformanceScale
+from xcs_sim.experiments.rows import Row, key_of, result_of
+from xcs_sim.results import CLASSIFIER_FIELDS, RunResult
+from xcs_theory.errors import InputError
+from xcs_theory.formats.files import notify
+from xcs_theory.loading import load_problem
+
+
+def with_derived_measures(
+    name: str, identity: Mapping[str, Any], runs: Sequence[RunResult]
+) -> tuple[RunResult, ...]:
+    """Formats 1 and 2 lack `mean_loss` and `lasting_at`, which follow from the curves."""
+    older = [run for run in runs if run.mean_loss is None]
+    if not older or identity.get("until"):
+        return tuple(runs)
+    if scale := _scale_of(name, identity, older):
+        return tuple(map(scale.completed, runs))
+    notify(
+        f"The stored runs of {name} lack mean_loss and lasting_at, as that name does not load "
+        "their problem. Repeat the command or call that stored them to get these."
+    )
+    return tuple(runs)
+
+
+def _scale_of(
+    name: str, identity: Mapping[str, Any], runs: Sequence[RunResult]
+) -> PerformanceScale | None:
+    """A store knows a problem only by its name and digest. A Gymnasium name would run code."""
+    parameters = identity["parameters"]
+    if not name.strip().lower().startswith("gym"):
+        with suppress(InputError, OSError):
+            problem = load_problem(name).discounted(parameters["gamma"])
+            if problem.digest == identity["problem"]:
+                return PerformanceScale.of(problem, parameters["max_steps"])
+    return PerformanceScale() if _count_right_answers(runs) else None
+
+
+def _count_right_answers(runs: Sequence[RunResult]) -> bool:
+    """Whether the performance curves are a single-step problem's: each point is a whole number of
+    right answers over its trials, and some answer was wrong. A mean of steps is never below 1."""
+    shares = np.concatenate([run.curve("performance") for run in runs])
+    counts = shares * np.concatenate([np.diff(run.curve("trial"), prepend=0) for run in runs])
+    return bool(0 <= shares.min() < 1 and shares.max() <= 1 and np.allclose(counts, counts.round()))
+
+
+def is_plausible_arm(row: Row) -> bool:
+    """For format 1, where only the problem's name cannot be checked."""
+    texts = len(row) == 3 and all(isinstance(value, str) for value in row)
+    return texts and row[0] == key_of(row[2])
+
+
+def is_plausible_run(row: Row, identity: str) -> bool:
+    """For format 1: whether the run agrees with itself and with its arm's identity.
+
+    That finds a zeroed or shifted stretch of bytes, but not a number changed within its range.
+    """
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            result, arm = result_of(row), json.loads(identity)
+            return (
+                len(row) == 6
+                and result.run == row[1]
+                and result.cpu_seconds >= 0
+                and _measures_agree(result, arm)
+                and _curves_agree(result, arm)
+                and _classifiers_agree(result, arm)
+            )
+    except Exception:  # damaged bytes fail in NumPy's reader in many ways
+        return False
+
+
+def _measures_agree(result: RunResult, arm: dict[str, Any]) -> bool:
+    times = result.solved_at, result.mastered_at
+    # The runs of `make refit` stopped early, and their identity had no `trials`.
+    learning = arm.get("trials", result.trials)
+    return (
+        result.trials == learning + arm["parameters"]["condensation_trials"]
+        and all(time is None or 0 < time <= result.trials for time in times)
+        and 0 <= (result.performance or 0) <= arm["parameters"]["max_steps"]
+        and 0 <= (result.regret or 0) <= 1 + 1e-9
+    )
+
+
+def _curves_agree(result: RunResult, arm: dict[str, Any]) -> bool:
+    curves, every = result.curves, arm.get("record_every", result.trials)
+    size, steps = arm["parameters"]["population_size"], arm["parameters"]["max_steps"]
+    # Format 1's columns, from `trial` to `percent_established`.
+    greatest = np.array([result.trials, steps, np.inf, size, 1, 1, 1, 100, 100])
+    last = result.macroclassifiers, result.specificity
+    last_shares = result.percent_optimal, result.percent_established
+    return bool(
+        curves.dtype == np.float64
+        and curves[:, 0].tolist() == [*range(every, result.trials, every), result.trials]
+        and not ((curves < 0) | (curves > greatest * (1 + 1e-9))).any()
+        and (curves[:, 3] % 1 == 0).all()
+        and (curves[:, 3] > 0).all()
+        and np.array_equal(
+            curves[-1, [3, 4, 7, 8]], np.array([*last, *last_shares], float), equal_nan=True
+        )
+    )
+
+
+def _classifiers_agree(result: RunResult, arm: dict[str, Any]) -> bool:
+    rules = result.classifiers
+    if rules is None:
+        return not arm.get("keep_population")
+    length, copies = rules.dtype["condition"].itemsize, rules["numerosity"]
+    orders = [length - condition.count(b"#") for condition in rules["condition"]]
+    return bool(
+        len(rules) == result.macroclassifiers
+        and all(re.fullmatch(b"[01#]{%d}" % length, condition) for condition in rules["condition"])
+        and all(np.isfinite(rules[name]).all() for name in CLASSIFIER_FIELDS)
+        and (np.diff(copies, append=1) <= 0).all()
+        and copies.sum() <= arm["parameters"]["population_size"]
+        and np.isclose(np.average(orders, weights=copies) / length, result.specificity or 0)
+    )
