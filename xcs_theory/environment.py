@@ -1,5 +1,6 @@
 """Every problem as a Gymnasium environment. Importing this module registers ENV_ID."""
 
+import math
 from typing import Any, ClassVar, Unpack
 
 import numpy as np
@@ -25,7 +26,8 @@ ENV_ID = "xcslab/Problem-v0"
 
 An observation is the input's bits, x0 first, or the numbers of its attributes' values. An episode
 is one input, drawn by its weight. In a sequential problem it is a walk from a random start, which
-ends or is truncated after `max_steps` or Gymnasium's `max_episode_steps` (50 if neither is given).
+Gymnasium's `TimeLimit` truncates after `max_episode_steps`: 50 by default, and never if it is -1.
+The option `max_steps` replaces that default; given both, the smaller limit applies.
 """
 
 Observation = NDArray[np.int8]
@@ -36,7 +38,7 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
     """The environment that ENV_ID names and describes.
 
     An episode's last observation repeats the one before. A step's `info["correct"]` marks a best
-    action, whatever the noise has paid.
+    action, whatever the noise has paid. It truncates an episode only if `max_steps` is given.
     """
 
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
@@ -66,7 +68,7 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
         self.render_mode, self.max_steps = render_mode, max_steps
         self._bits: Bits = np.zeros(self.problem.length, dtype=np.uint8)
         self._payoffs: Floats = np.zeros(self.problem.actions)
-        self._state, self._steps_left = 0, 0
+        self._state, self._steps_left = 0, 0.0
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -76,7 +78,7 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
             self._go_to(transitions, transitions.draw_start(self.np_random))
         else:
             self._bits, self._payoffs = self.problem.before_noise.draw(self.np_random)
-        self._steps_left = self.max_steps or MAX_STEPS
+        self._steps_left = self.max_steps or math.inf
         return self._bits.astype(np.int8), {}
 
     def _go_to(self, transitions: Transitions, state: int) -> None:
@@ -114,19 +116,31 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
         return self.problem.inputs.describe(as_strings(self._bits[None])[0]) + "\n"
 
 
+class _DefaultLimit(int):
+    """Marks the registered limit, so that it can be told from the same number given by a user."""
+
+
 class StepLimit(
     gymnasium.Wrapper[Observation, Action, Observation, Action],
     gymnasium.utils.RecordConstructorArgs,
 ):
-    """Lets `max_episode_steps` replace the default `max_steps`. Only a wrapper can see it."""
+    """Removes the default `TimeLimit` from an environment that has a `max_steps` of its own."""
 
     def __init__(self, env: gymnasium.Env[Observation, Action]) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
+        if (
+            isinstance(env, gymnasium.wrappers.TimeLimit)
+            and env.spec
+            and isinstance(env.spec.max_episode_steps, _DefaultLimit)
+            and env.spec.kwargs.get("max_steps")
+        ):
+            env = env.env
         super().__init__(env)
-        if isinstance(inner := env.unwrapped, ProblemEnv) and env.spec:
-            inner.max_steps = inner.max_steps or env.spec.max_episode_steps
 
 
 gymnasium.register(
-    ENV_ID, f"{__name__}:ProblemEnv", additional_wrappers=(StepLimit.wrapper_spec(),)
+    ENV_ID,
+    f"{__name__}:ProblemEnv",
+    max_episode_steps=_DefaultLimit(MAX_STEPS),
+    additional_wrappers=(StepLimit.wrapper_spec(),),
 )

@@ -64,6 +64,8 @@ def test_a_maze_pays_at_food_and_truncates():
         ({"max_episode_steps": 7}, 7),
         ({"max_episode_steps": 200}, 200),
         ({"max_episode_steps": 200, "max_steps": 60}, 60),
+        ({"max_episode_steps": 50, "max_steps": 60}, 50),
+        ({"max_episode_steps": -1, "max_steps": 60}, 60),
     ],
 )
 def test_an_episode_ends_at_the_limit_given(limits, steps):
@@ -71,6 +73,16 @@ def test_an_episode_ends_at_the_limit_given(limits, steps):
     for env in (made, gymnasium.make(made.spec)):
         env.reset(seed=0)
         assert [env.step(0)[3] for _ in range(steps)] == [False] * (steps - 1) + [True]
+
+
+def test_without_a_limit_only_the_users_own_time_limit_truncates():
+    maze = loaded(ALIASED)
+    unlimited = gymnasium.make(ENV_ID, problem=maze, max_episode_steps=-1)
+    bare = gymnasium.make(ENV_ID, problem=maze).unwrapped
+    for env in (unlimited, gymnasium.make(unlimited.spec), bare, ProblemEnv(maze)):
+        limited = gymnasium.wrappers.TimeLimit(env, 300)
+        limited.reset(seed=0)
+        assert [limited.step(0)[3] for _ in range(300)] == [False] * 299 + [True]
 
 
 def test_a_step_towards_food_is_correct_under_any_gamma():
