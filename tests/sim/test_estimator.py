@@ -69,3 +69,44 @@ def test_a_search_prefers_enough_rules():
 def test_a_real_valued_column_is_refused_by_name():
     with pytest.raises(InputError, match=r"'height'.* real-valued"):
         XCSClassifier().fit(pd.DataFrame({"height": [1.5, 1.8]}), [0, 1])
+
+
+def memorised(rows, classes, weights=None, learner="ucs"):
+    """With no wildcard and no mutation, a rule matches one input."""
+    plain = XCSClassifier(learner, trials=2000, p_wildcard=0, settings={"mu": 0}, random_state=0)
+    return plain.fit(rows, classes, weights)
+
+
+@pytest.mark.parametrize("learner", ["xcs", "ucs"])
+def test_a_row_that_no_rule_matches_gets_the_commonest_class(learner):
+    rows, classes = [["Aa"], ["bb"], ["cc"], ["dd"]], ["first", "most", "most", "other"]
+    fitted = memorised(rows, classes, learner=learner)
+    assert fitted.predict([["Aa"], ["aa"], [" Aa"]]).tolist() == ["first", "most", "most"]
+    assert fitted.predict_proba([["aa"]]).tolist() == [[0.25, 0.5, 0.25]]
+    assert memorised(rows, classes, [1, 1, 1, 5], learner).predict([["aa"]]) == ["other"]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        ["Aa", "aa", "AA", "aa "],
+        ["1", 1, "01", "1.0"],
+        [None, "?", "NA", ""],
+        ["#", "*", "y", "yes"],
+        pd.Categorical([0.5, 1.5, 2.5, None]),
+        pd.array([2**53, 2**53 + 1, 0, None], dtype="Int64"),
+        pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-03", None]),
+        pd.cut([1, 2, 3, 4], 4),
+    ],
+)
+def test_values_that_differ_stay_apart(column):
+    frame = pd.DataFrame({"value": column, "flag": True, "kind": pd.Categorical(["k"] * 4)})
+    fitted = memorised(frame, [0, 1, 2, 3])
+    assert fitted.predict(frame).tolist() == [0, 1, 2, 3]
+    assert [fitted.predict(frame[row : row + 1])[0] for row in range(4)] == [0, 1, 2, 3]
+
+
+def test_a_rows_answer_does_not_depend_on_its_batch():
+    fitted = memorised([[1, 7], [2, 7], [3, 7]], [0, 1, 1])
+    strange = [[number / 2, "word"] for number in range(300)]
+    assert fitted.predict([[1, 7], [1.0, 7], *strange]).tolist() == [0, 0] + [1] * 300
