@@ -7,6 +7,7 @@ import pytest
 
 from xcs_theory.errors import InputError
 from xcs_theory.loading import load_problem
+from xcs_theory.scoring.score import read_population
 
 
 def through_file(use, content, name="file.txt"):
@@ -34,3 +35,8 @@ def pays(problem):
 
 def outputs(problem):
     return {bits: row.index(max(row)) for bits, row in pays(problem).items()}
+
+
+def rules_in(text, problem):
+    """The rules of a population file with this text."""
+    return through_file(lambda path: read_population(path, problem), text).classifiers

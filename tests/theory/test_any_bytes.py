@@ -12,9 +12,8 @@ from tests.theory.files import loaded, through_file
 from tests.theory.test_score import POPULATION, WRITERS, listed
 from xcs_theory.errors import InputError
 from xcs_theory.exporting import export
-from xcs_theory.formats.files import read_text
-from xcs_theory.formats.populations import read_population
 from xcs_theory.loading import load_problem
+from xcs_theory.scoring.score import read_population
 
 EXAMPLES = int(os.environ.get("XCSLAB_FUZZ_EXAMPLES", "60"))
 MUX = load_problem("mux:3")
@@ -80,7 +79,7 @@ def _check_problem(data, name="file.txt"):
 
 def _check_population(data):
     def read(path):
-        return read_population(read_text(path), MUX).classifiers
+        return read_population(path, MUX).classifiers
 
     for rule in _result_or_our_error(lambda: through_file(read, data)) or ():
         assert MUX.payoff_shares(rule.condition, rule.action)

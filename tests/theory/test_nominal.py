@@ -12,13 +12,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.oracles import minimiser as oracle
+from tests.theory.files import rules_in
 from tests.theory.test_solver_oracle import hold_to_brute_force, table_of
 from xcs_theory import InputError, Problem, Table, analyze, export, landscape, load_problem, score
 from xcs_theory.conditions import SYMBOLS
-from xcs_theory.formats.populations import given_population, read_population
 from xcs_theory.problems.problem import two_level
 from xcs_theory.rulesets.candidates import matching
 from xcs_theory.rulesets.solve import KINDS, solve
+from xcs_theory.scoring.score import read_population
 
 
 def nominal(levels, table, weights=None):
@@ -198,7 +199,7 @@ def test_exported_rules_score_in_full_however_the_values_are_numbered(format, cl
     ],
 )
 def test_a_population_may_use_symbols_or_names(text):
-    (rule,) = read_population(text, shoes(classes=("keep", "sell"))).classifiers
+    (rule,) = rules_in(text, shoes(classes=("keep", "sell")))
     assert rule[:2] == ("0#2", 1)
 
 
@@ -211,13 +212,13 @@ def test_rules_read_back_under_any_names(data):
     paid = two_level([0, 0, 1, 0])
     table = Table.of(list(product((0, 1), (0, 1))), paid, None, attributes, data.draw(words))
     problem = Problem("odd", table)
-    read = read_population(export(problem, rules="general").text, problem).classifiers
+    read = rules_in(export(problem, rules="general").text, problem)
     assert {rule[:2] for rule in read} == set(product(("0#", "#1", "10"), (0, 1)))
 
 
 def test_rules_from_python_may_use_names():
     rules = [({"colour": "red", "action": 1}, "sell")]
-    (rule,) = given_population(rules, shoes(classes=("keep", "sell"))).classifiers
+    (rule,) = read_population(rules, shoes(classes=("keep", "sell"))).classifiers
     assert rule[:2] == ("01#", 1)
 
 
@@ -234,7 +235,7 @@ def test_rules_from_python_may_use_names():
 )
 def test_a_population_that_does_not_fit_is_refused(text, words):
     with pytest.raises(InputError, match=words):
-        read_population(text, shoes())
+        rules_in(text, shoes())
 
 
 def test_a_pla_refuses_nominal_inputs():

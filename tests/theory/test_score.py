@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.oracles import minimiser
-from tests.theory.files import loaded, pays, through_file
+from tests.theory.files import loaded, pays, rules_in, through_file
 from xcs_theory.analysis import analyze
 from xcs_theory.errors import InputError
-from xcs_theory.formats.populations import read_population
 from xcs_theory.loading import load_problem
 from xcs_theory.scoring.completeness import completeness
 from xcs_theory.scoring.score import score, score_series
@@ -138,7 +137,7 @@ RULES = st.tuples(
 @pytest.mark.parametrize("program", WRITERS)
 @given(st.lists(RULES, min_size=1, max_size=4))
 def test_any_population_reads_back(program, rules):
-    read = read_population(WRITERS[program](rules), load_problem("parity:4")).classifiers
+    read = rules_in(WRITERS[program](rules), load_problem("parity:4"))
     assert [
         (r.condition, r.action, r.prediction, r.experience, r.numerosity) for r in read
     ] == rules
@@ -336,7 +335,7 @@ def test_xcslibs_snapshots_count_two_problems_a_trial(caplog):
         ('{"classifiers": [{"condition": {"type": "hyperrectangle"}}]}', "only ternary"),
         ('{"rules": [{"condition": "0#", "action": 1}]}', "rule 1: '0#'"),
         ("0#1 => 1\n Numerosity: 1\n0#0 = 1\n Numerosity: 2\n", "line 4"),
-        ("0#1\n", "no population that xcslab knows"),
+        ("0#1\n", "not a population format that xcslab reads"),
     ],
 )
 def test_a_bad_population_is_refused(text, words):

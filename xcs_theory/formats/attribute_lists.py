@@ -1,5 +1,6 @@
-"""Conditions as scikit-eLCS, ExSTraCS and scikit-xcs list them: values, and whose they are."""
+"""Conditions as the scikit learners and HEROS list them: the specified attributes and values."""
 
+import csv
 import re
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
@@ -7,39 +8,83 @@ from itertools import pairwise
 
 from xcs_theory.errors import InputError
 from xcs_theory.formats import cells
+from xcs_theory.formats.files import HEAD, quoted
 from xcs_theory.formats.grid import Grid
-from xcs_theory.formats.named import condition_where
-from xcs_theory.problems.inputs import Attribute
+from xcs_theory.formats.named import place_of
+from xcs_theory.problems.inputs import Inputs
 
 NAMES = ("specified values", "specified attribute names")
 _CURE = "export the form with one column an attribute (DCAL=False)"
 
 
-def listed_conditions(grid: Grid, column: int, length: int) -> tuple[list[str], list[str]]:
-    """The conditions whose values stand in `column` and names in the next, and the names' order."""
+def by_name(grid: Grid, inputs: Inputs) -> tuple[list[list[str]], tuple[str, ...]]:
+    """The conditions, for values in column 0 and names in column 1, and a note on their order."""
+    rules = _rules(grid, 1, 0, inputs)
+    names, own = set[str]().union(*rules), [name for name, _ in inputs.attributes or ()]
+    places = {name: at for name in names if (at := place_of(name, own)) is not None}
+    if own and len(set(places.values())) == len(names):
+        refuse_default_names(sorted(names), inputs)
+        called = {at: name for name, at in places.items()}
+        return _columns(rules, [called.get(at, "") for at in range(len(own))], inputs), ()
+    if places and not names <= set(_default_names(inputs)):
+        raise InputError(
+            f"the problem has no attribute {quoted(min(names - set(places) or names))}; name the "
+            "problem that this population learned"
+        )
+    order = _order([list(rule) for rule in rules], inputs.length)
+    listed = ", ".join(quoted(name) if name else "(unused)" for name in order)
+    return _columns(rules, order, inputs), (f"The attributes are read in the order {listed}.",)
+
+
+def by_index(grid: Grid, inputs: Inputs) -> list[list[str]]:
+    """The conditions, for HEROS's lists of attributes' numbers in column 0 and values in 1."""
+    rules, order = _rules(grid, 0, 1, inputs), list(map(str, range(inputs.length)))
+    for text, rule in zip(grid.columns[0], rules, strict=True):
+        if not rule.keys() <= set(order):
+            cure = "name the problem that this population learned"
+            raise grid.fault(0, text, f"does not fit a problem of {inputs.extent}; {cure}")
+    return _columns(rules, order, inputs)
+
+
+def _default_names(inputs: Inputs) -> list[str]:
+    return [f"N{place}" for place in range(inputs.length)]
+
+
+def refuse_default_names(names: Sequence[str], inputs: Inputs) -> None:
+    """N0, N1 and so on give columns' places, unless the problem has them as names elsewhere."""
+    default, own = _default_names(inputs), [name for name, _ in inputs.attributes or ()]
+    if set(names) <= set(default) & set(own):
+        for name in (name for name in names if default.index(name) != own.index(name)):
+            raise InputError(
+                f"{name!r} may be the problem's attribute of that name, or the default name of "
+                f"column {name[1:]}; give the attributes other names, and pass them as headerNames"
+            )
+
+
+def _rules(grid: Grid, names: int, values: int, inputs: Inputs) -> list[dict[str, str]]:
     rules = []
-    for values, names in zip(*grid.columns[column : column + 2], strict=True):
-        bits, named = [cells.bit(value) for value in _items(values)], _items(names)
-        if None in bits or not len(bits) == len(named) == len(set(named)):
-            raise grid.fault(column, values, "is not one bit for each attribute that is named")
-        rules.append(dict(zip(named, bits, strict=True)))
-    order = _order([list(rule) for rule in rules], length)
-    return ["".join(rule.get(name) or "#" for name in order) for rule in rules], order
-
-
-def named_lists(grid: Grid, column: int, attributes: Sequence[Attribute]) -> list[str]:
-    """The same for a problem whose attributes have names, which the lists must use."""
-    conditions = []
-    for values, names in zip(*grid.columns[column : column + 2], strict=True):
-        if not len(_items(values)) == len(_items(names)) == len(set(_items(names))):
-            raise grid.fault(column, values, "is not one value for each attribute that is named")
-        where = dict(zip(_items(names), _items(values), strict=True))
-        conditions.append(condition_where(where, attributes))
-    return conditions
+    for named, text in zip(grid.columns[names], grid.columns[values], strict=True):
+        keys, given = _items(named), _items(text)
+        if not len(given) == len(keys) == len(set(keys)):
+            raise grid.fault(values, text, "is not one value for each attribute that is named")
+        if not (inputs.attributes or all(map(cells.bit, given))):
+            raise grid.fault(values, text, "is not one bit for each attribute that is named")
+        rules.append(dict(zip(keys, given, strict=True)))
+    return rules
 
 
 def _items(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",")] if text else []
+    """The items of `a, b`, or of a Python list, in which NumPy writes 1 as np.int64(1)."""
+    if text.startswith("[") and text.endswith("]"):
+        text = re.sub(r"np\.\w+\(([^()]*)\)|np\.(True|False)_", r"\1\2", text[1:-1])
+    items = next(csv.reader([text[:HEAD]], quotechar="'", skipinitialspace=True))
+    return [item.strip() for item in items]
+
+
+def _columns(rules: list[dict[str, str]], order: list[str], inputs: Inputs) -> list[list[str]]:
+    if inputs.attributes:
+        return [[rule.get(name, "#") for rule in rules] for name in order]
+    return [["".join(cells.bit(rule.get(name, "#")) or "" for name in order) for rule in rules]]
 
 
 def _numbered(names: set[str]) -> tuple[str, dict[int, str]] | None:
@@ -71,7 +116,7 @@ def _order(rules: list[list[str]], length: int) -> list[str]:
             return order
     if len(names) != length:
         raise InputError(
-            f"the rules name {len(names)} attributes, and the problem has {length} bits; name the "
+            f"the rules name {len(names)} attributes, and the problem has {length}; name the "
             f"problem that this population learned, or {_CURE}"
         )
     sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(names, ()))

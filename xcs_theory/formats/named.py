@@ -4,14 +4,13 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from xcs_theory.conditions import SYMBOLS, Rule
 from xcs_theory.display import guarded
 from xcs_theory.errors import InputError
 from xcs_theory.formats.cells import as_strings, bit, ternary
-from xcs_theory.formats.files import quoted, read_each
+from xcs_theory.formats.files import quoted
 from xcs_theory.formats.grid import Grid
 from xcs_theory.formats.lines import CLASS_NAMES
 from xcs_theory.formats.nominal import GAPS, key, number
@@ -163,26 +162,6 @@ def condition_where(where: Mapping[str, object], attributes: Sequence[Attribute]
             raise InputError(f"{quoted(str(value))} {not_a_value(attributes[at])}")
         symbols[at] = symbol
     return "".join(symbols)
-
-
-def named_conditions(grid: Grid, count: int, attributes: Sequence[Attribute]) -> list[str]:
-    """The conditions in the first `count` columns, one an attribute: by the header's names if it
-    has them all, and else in order."""
-    if count != len(attributes):
-        raise InputError(
-            f"{count} columns stand before the action, and the problem has {len(attributes)} "
-            "attributes; name the problem that this population learned"
-        )
-
-    def symbols(column: int, attribute: Attribute) -> list[str]:
-        meaning = {t: symbol_of(t, attribute) or "" for t in dict.fromkeys(grid.columns[column])}
-        for text in (text for text, symbol in meaning.items() if not symbol):
-            raise grid.fault(column, text, not_a_value(attribute))
-        return list(map(meaning.__getitem__, grid.columns[column]))
-
-    pairs = zip(attribute_columns(grid, attributes) or range(count), attributes, strict=True)
-    columns = read_each(partial(symbols, *pair) for pair in pairs)
-    return list(map("".join, zip(*columns, strict=True)))
 
 
 def attribute_columns(grid: Grid, attributes: Sequence[Attribute]) -> list[int] | None:

@@ -1,17 +1,27 @@
 """Which program wrote a table of rules, and which column holds what."""
 
+import math
+import re
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from xcs_theory.conditions import SYMBOLS
-from xcs_theory.errors import InputError
+from xcs_theory.errors import InputError, LimitError
 from xcs_theory.formats import attribute_lists, cells
-from xcs_theory.formats.files import quoted
+from xcs_theory.formats.files import read_each
 from xcs_theory.formats.grid import Grid
 from xcs_theory.formats.lines import CLASS_NAMES, INPUT_NAMES, PAYOFF_NAMES, is_value
-from xcs_theory.formats.named import attribute_columns, named_conditions
+from xcs_theory.formats.named import attribute_columns
 from xcs_theory.problems.inputs import Inputs
 
+MAX_RULES = 1_000_000
+UNKNOWN_FORMAT = (
+    "this is not a population format that xcslab reads; give the export of xcslib, xcspp, xcsf, "
+    "scikit-xcs, scikit-eLCS, ExSTraCS, HEROS, xcs or pyalcs, or a table with the columns "
+    "condition and action"
+)
 FIELDS = {
     "prediction": ("prediction", "pred", "average reward", *PAYOFF_NAMES),
     "error": ("error", "epsilon", "prediction error"),
@@ -28,6 +38,8 @@ _HEADERS = {
     ("condition", "action", "accuracy", "fitness", "set size"): "xcslab",
     ("condition", "action", "prediction", "error", "fitness", "action set size"): "xcslib",
 }
+_INTERVAL = re.compile(r"^-?\d+\.\d+,-?\d+\.\d+$|\[[-\d.e]+,[-\d]|(?:^\[|, )[\[(][-\dn]")
+_HEROS = ("condition indexes", "condition values", "action")
 # These programs' users name the bits and the action, so only the columns that follow them tell.
 _AFTER_THE_ACTION = {
     ("fitness", "prediction", "prediction error"): "scikit-xcs",
@@ -35,106 +47,166 @@ _AFTER_THE_ACTION = {
 }
 
 
-class Columns(NamedTuple):
-    """`grid` has a condition and an action column. `notes` says what was guessed or left out.
-    `in_names` says that the rules stood in the user's names, so their actions may too."""
+class Written(NamedTuple):
+    """A population whose cells are still text.
+
+    `grid` has a column for each named attribute, or one of whole conditions over plain bits, and
+    last the action. `figures` has a column for each of FIELDS. `packed` says that the file held a
+    condition in one cell, and `own` that it has xcslab's notation.
+    """
 
     format: str
     grid: Grid
+    figures: list[Sequence[Any]]
+    packed: bool
+    own: bool
     notes: tuple[str, ...] = ()
-    in_names: bool = False
 
 
-def named_columns(grid: Grid, inputs: Inputs) -> Columns:
-    """The columns of a population for these `inputs`."""
+def written(
+    name: str,
+    grid: Grid,
+    inputs: Inputs,
+    parts: Sequence[list[str]] | None = None,
+    own: bool = False,
+) -> Written:
+    """The rules of a grid with an action column, and a condition column unless `parts` has them."""
+    if len(grid.lines) > MAX_RULES:
+        raise LimitError(f"a population has at most {MAX_RULES:,} rows, not {len(grid.lines):,}")
+    conditions, *figures = read_each(
+        [lambda: parts or _unpacked(grid, inputs), *(partial(_field, grid, f) for f in FIELDS)]
+    )
+    columns = (*conditions, grid.columns[grid.find("action") or 0])
+    packed = parts is None and name != "xcspp"
+    return Written(name, replace(grid, names=None, columns=columns), figures, packed, own)
+
+
+def _unpacked(grid: Grid, inputs: Inputs) -> list[list[str]]:
+    """A condition has one symbol for each attribute or, as in xcspp, values between spaces."""
+    column, length = grid.find(*INPUT_NAMES) or 0, inputs.length
+    texts = grid.columns[column]
+    rules: Sequence[Sequence[str]] = [
+        parts if len(parts := text.strip("'=\"").split()) == length else "".join(parts)
+        for text in texts
+        if inputs.attributes
+    ] or cells.spelled(grid, column)
+    for text, rule in zip(texts, rules, strict=True):
+        if len(rule) != length:
+            fits = any(len(other) == length for other in rules)
+            cure = cells.ZEROS_CURE if fits else "name the problem that this population learned"
+            cause = f"has {len(rule)} positions, and the problem has {inputs.extent}"
+            raise grid.fault(column, text, f"{cause}; {cure}")
+    if inputs.attributes:
+        return [[rule[place] for rule in rules] for place in range(length)]
+    return [list(map(str, rules))]
+
+
+def _field(grid: Grid, field: str) -> Sequence[Any]:
+    column = grid.find(*FIELDS[field])
+    if column is None:
+        return [None] * len(grid.lines)
+    counted = field in ("experience", "numerosity")
+    values = cells.numbers(grid, column, field, finite=counted).tolist()
+    if not counted:
+        return [value if math.isfinite(value) else None for value in values]
+    for text, value in zip(grid.columns[column], values, strict=True):
+        if value < 0 or (field == "numerosity" and not value.is_integer()):
+            raise grid.fault(column, text, f"is no {field}; give a whole number from 0")
+    return list(map(int, values)) if field == "numerosity" else values
+
+
+def from_table(grid: Grid, inputs: Inputs) -> Written:
+    """The population in a table of any program's."""
     if grid.names is None:
         return _by_place(grid, inputs)
     attributes = inputs.attributes or ()
-    if grid.numbers_rows(0) and not attribute_columns(grid, attributes):
-        grid = replace(grid, names=grid.names[1:], columns=grid.columns[1:])
+    while not attribute_columns(grid, attributes) and grid.numbers_rows(0):
+        grid = replace(grid, names=(grid.names or ())[1:], columns=grid.columns[1:])
     header = grid.header
+    if header[:3] == _HEROS:
+        return _before_action("heros", grid, 2, inputs)
     for following, name in _AFTER_THE_ACTION.items():
         for place in range(2, len(header)):
             if header[place : place + len(following)] == following:
-                return _of_scikit(name, grid, place - 1, inputs)
+                name = "exstracs" if "epoch complete" in header[place:] else name
+                return _before_action(name, grid, place - 1, inputs)
     # An attribute may have any name, even one of those that mark the other columns.
     skipped = len(attribute_columns(grid, attributes) or ())
     rest = replace(grid, names=("",) * skipped + (grid.names or ())[skipped:])
     found = rest.find("action")
     action = rest.find(*CLASS_NAMES, "phenotype") if found is None else found
-    if action is None:
-        raise InputError("the header has no action column; name the columns condition and action")
-    notes: tuple[str, ...] = ()
-    in_names = bool(attributes) and rest.find(*INPUT_NAMES) is None
-    if rest.find(*INPUT_NAMES) is None:
-        grid, notes = _with_conditions(grid, action, inputs)
+    packed = rest.find(*INPUT_NAMES) is not None
+    if action is None or not (packed or action):
+        raise InputError(UNKNOWN_FORMAT)
+    name = next((name for start, name in _HEADERS.items() if header[: len(start)] == start), "")
+    own = name == "xcslab" or header[action:] == ("action", "payoff")
+    if packed:
+        renamed = replace(grid, names=(*header[:action], "action", *header[action + 1 :]))
+        rules = written(name or "table", renamed, inputs, own=own)
     else:
-        names = grid.names or ()
-        grid = replace(grid, names=(*names[:action], "action", *names[action + 1 :]))
-    for start, name in _HEADERS.items():
-        if header[: len(start)] == start:
-            return Columns(name, grid)
-    known = {"action", *INPUT_NAMES, *(name for names in FIELDS.values() for name in names)}
-    if unused := [column for column, name in enumerate(grid.header) if name not in known]:
-        notes += (f"Unused and left out: {grid.called(unused)}.",)
-    return Columns("table", grid, notes, in_names)
+        rules = _before_action("table", grid, action, inputs)._replace(own=own)
+    known = {*INPUT_NAMES, *(name for names in FIELDS.values() for name in names)}
+    unused = [c for c in range(0 if packed else action, len(header)) if header[c] not in known]
+    if name or not (unused := [column for column in unused if column != action]):
+        return rules
+    return rules._replace(notes=(*rules.notes, f"Unused and left out: {grid.called(unused)}."))
 
 
-def _of_scikit(name: str, grid: Grid, action: int, inputs: Inputs) -> Columns:
-    grid, notes = _with_conditions(grid, action, inputs)
-    if name == "scikit-elcs":
-        # A supervised rule learns from every input that it matches.
-        names = tuple("experience" if n == "match count" else n for n in grid.header)
-        name, grid = "exstracs" if "epoch complete" in names else name, replace(grid, names=names)
-    return Columns(name, grid, notes, bool(inputs.attributes))
-
-
-def _with_conditions(grid: Grid, action: int, inputs: Inputs) -> tuple[Grid, tuple[str, ...]]:
-    """Join the columns before the action, which are values or a list of attributes, into one."""
+def _before_action(name: str, grid: Grid, action: int, inputs: Inputs) -> Written:
+    """The columns before the action hold one attribute each, or lists of the specified ones."""
     notes: tuple[str, ...] = ()
-    if grid.header[:action] == attribute_lists.NAMES and inputs.attributes:
-        conditions = attribute_lists.named_lists(grid, 0, inputs.attributes)
+    for column in range(action) if name != "table" else ():
+        for text in filter(_INTERVAL.search, dict.fromkeys(grid.columns[column])):
+            cure = "have the learner treat every attribute as discrete"
+            raise grid.fault(column, text, f"holds an interval, which is not read; {cure}")
+    if name == "heros":
+        parts = attribute_lists.by_index(grid, inputs)
     elif grid.header[:action] == attribute_lists.NAMES:
-        conditions, order = attribute_lists.listed_conditions(grid, 0, inputs.length)
-        listed = ", ".join(quoted(name) if name else "(unused)" for name in order)
-        notes = (f"The attributes are read in the order {listed}.",)
-    elif action == 0:
+        parts, notes = attribute_lists.by_name(grid, inputs)
+    elif action != inputs.length:
         raise InputError(
-            "the header has no condition column; name the columns condition and action"
+            f"{action} columns stand before the action, and the problem has {inputs.extent}; "
+            "name the problem that this population learned"
         )
     elif inputs.attributes:
-        conditions = named_conditions(grid, action, inputs.attributes)
+        places = attribute_columns(grid, inputs.attributes) or range(action)
+        attribute_lists.refuse_default_names((grid.names or ())[:action], inputs)
+        parts = [grid.columns[place] for place in places]
     else:
-        conditions = cells.joined(grid, range(action))
-    names = ("condition", "action", *(grid.names or grid.header)[action + 1 :])
-    return replace(grid, names=names, columns=(conditions, *grid.columns[action:])), notes
+        parts = [cells.joined(grid, range(action))]
+    names = ["action", *grid.header[action + 1 :]]
+    if name in ("scikit-elcs", "exstracs"):
+        # A supervised rule learns from every input that it matches.
+        names = ["experience" if n == "match count" else n for n in names]
+    figures = replace(grid, names=tuple(names), columns=grid.columns[action:])
+    return written(name, figures, inputs, parts)._replace(notes=notes)
 
 
-def _by_place(grid: Grid, inputs: Inputs) -> Columns:
+def _by_place(grid: Grid, inputs: Inputs) -> Written:
     """With no header: the condition, then the action, then perhaps the prediction.
 
     Programs order the other figures as they please, so none of those is guessed at.
     """
     width, length = len(grid.columns), inputs.length
     if width < 2 or not grid.lines:
-        raise InputError(
-            "this is no population that xcslab knows; a table of your own needs the columns "
-            "condition and action"
-        )
+        raise InputError(UNKNOWN_FORMAT)
     if (
         inputs.attributes
         and width > length > 1
         and not any(_fit(c, inputs)[0] for c in grid.columns[:2])
     ):
-        raise InputError("add a header that names each attribute, and then action")
+        raise InputError(f"{UNKNOWN_FORMAT}, or a header that names each attribute and action")
     in_bits = width > length > 1 and all(cells.holds_bits(grid, c) for c in range(length))
     first = 0 if in_bits else max(range(width - 1), key=lambda c: _fit(grid.columns[c], inputs))
     action = length if in_bits else first + 1
+    if not in_bits and _fit(grid.columns[first], inputs) == (0, 0, 0):
+        raise InputError(UNKNOWN_FORMAT)
     if (width, action) == (len(_XCSLIB), 2) and not in_bits:
-        return Columns("xcslib", replace(grid, names=_XCSLIB))
+        return written("xcslib", replace(grid, names=_XCSLIB), inputs)
     conditions = cells.joined(grid, range(action)) if in_bits else grid.columns[first]
     if action == 1 and width <= 3:
-        return Columns("rule list", replace(grid, names=("condition", "action", "payoff")[:width]))
+        names = ("condition", "action", "payoff")[:width]
+        return written("rule list", replace(grid, names=names), inputs)
 
     predicts = action + 1 < width and is_value(grid.columns[action + 1][0].replace(",", "."))
     end = action + 1 + predicts
@@ -147,11 +219,12 @@ def _by_place(grid: Grid, inputs: Inputs) -> Columns:
         )
     names = ("condition", "action", "prediction")[: 2 + predicts]
     columns = (conditions, *grid.columns[action:end])
-    return Columns("table", replace(grid, names=names, columns=columns), (note,))
+    rules = written("table", replace(grid, names=names, columns=columns), inputs)
+    return rules._replace(notes=(note,))
 
 
-def _fit(texts: list[str], inputs: Inputs) -> tuple[int, int]:
-    """How many of a column's first cells are conditions of this length, and hold a wildcard."""
+def _fit(texts: list[str], inputs: Inputs) -> tuple[int, int, int]:
+    """How many of a column's first cells are conditions: of this length, with a #, and at all."""
     symbols = SYMBOLS[: max(inputs.levels)] + "#"
-    conditions = [c for text in texts[:100] if not (c := cells.ternary(text)).strip(symbols)]
-    return sum(len(c) == inputs.length for c in conditions), sum("#" in c for c in conditions)
+    found = [c for text in texts[:100] if (c := cells.ternary(text)) and not c.strip(symbols)]
+    return sum(len(c) == inputs.length for c in found), sum("#" in c for c in found), len(found)

@@ -1,71 +1,51 @@
 """The populations that XCS programs export. Each format is told from its content."""
 
-import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from xcs_theory.conditions import Rule
-from xcs_theory.errors import InputError, LimitError
-from xcs_theory.formats import cells
-from xcs_theory.formats.files import HEAD, quoted, read_each
+from xcs_theory.errors import InputError
+from xcs_theory.formats.files import HEAD, quoted
 from xcs_theory.formats.grid import Grid, read_grid
-from xcs_theory.formats.lines import INPUT_NAMES
-from xcs_theory.formats.named import class_names, condition_where, named_grid, place_of
+from xcs_theory.formats.named import condition_where, named_grid, place_of
 from xcs_theory.formats.pla import is_pla, read_pla
-from xcs_theory.formats.population_columns import FIELDS, named_columns
-from xcs_theory.problems.inputs import Inputs
+from xcs_theory.formats.population_columns import (
+    FIELDS,
+    UNKNOWN_FORMAT,
+    Written,
+    from_table,
+    written,
+)
 from xcs_theory.problems.problem import Problem
 
-MAX_RULES = 1_000_000
-
-
-class Classifier(NamedTuple):
-    """One row of a population. None stands for a field that the program did not give."""
-
-    condition: str
-    action: int
-    prediction: float | None
-    error: float | None
-    experience: float | None
-    numerosity: int | None
-
-
-@dataclass(frozen=True)
-class Population:
-    """`notes` says what was guessed or left out in reading it."""
-
-    format: str
-    classifiers: tuple[Classifier, ...]
-    notes: tuple[str, ...] = ()
-
-
-# Among nominal attributes x is a value's symbol, and no wildcard.
-_SPELLING = str.maketrans("-*", "##", "'=\" \t\N{NO-BREAK SPACE}")
+_JSON = re.compile(r'\s*(?:\[\s*\]\s*$|\[?\s*\{\s*["}])')
 _XCS_RULE = re.compile(r"\s*(?P<condition>[^\s=]+)\s+=>\s+(?P<action>\S+)\s*")
 _PYALCS_RULE = re.compile(r"(?i)\W*Cond:\s*(?P<condition>\S+)\s+-\s+Act:\s*(?P<action>[^\s,]+)(.*)")
 _FIELD = re.compile(r"\b([A-Za-z]+(?: [A-Za-z]+){0,3}):\s*([^\s,;\"\]]+)")
 _TRACE_OF_A_RULE = re.compile(r"(?i)=>|\b(?:Cond|Act|Num|pred):")
 
 
-def read_population(text: str, problem: Problem) -> Population:
-    head = text[:HEAD]
-    if grid := named_grid(text, problem.inputs.attributes or ()):
-        return _from_grid(grid, problem)
-    if head.lstrip().startswith(("{", "[")) and not re.match(r"\W*Cond:", head):
+def parse_population(text: str, problem: Problem) -> Written:
+    head, inputs = text[:HEAD], problem.inputs
+    if grid := named_grid(text, inputs.attributes or ()):
+        return from_table(grid, inputs)
+    if _JSON.match(head):
         return _from_json(text, problem)
     if is_pla(text):
         return _from_pla(text, problem)
     for name, pattern in (("xcs", _XCS_RULE), ("pyalcs", _PYALCS_RULE)):
         if any(map(pattern.fullmatch, head.split("\n"))):
-            return _population(name, _printed(text, pattern), problem)
-    return read_grid(text, lambda grid: _from_grid(grid, problem))
+            return written(name, _printed(text, pattern), inputs)
+    if head.lstrip().startswith(("{", "[", "<")):
+        raise InputError(UNKNOWN_FORMAT)
+    return read_grid(text, lambda grid: from_table(grid, inputs))
 
 
-def given_population(rules: Any, problem: Problem) -> Population:
+def given_population(rules: Any, problem: Problem) -> Written:
     """Rules held in memory: a data frame, or Rules, mappings or (condition, action) pairs."""
+    if hasattr(rules, "to_csv") and {"condition", "where"}.isdisjoint(rules.columns):
+        return parse_population(rules.to_csv(index=False), problem)
     records: list[Any] = []
     for rule in rules.to_dict("records") if hasattr(rules, "to_dict") else rules:
         if isinstance(rule, Rule):
@@ -77,7 +57,7 @@ def given_population(rules: Any, problem: Problem) -> Population:
                 f"rule {len(records) + 1} is not a Rule, a mapping or a (condition, action) pair"
             )
         records.append(_numbered(rule, problem))
-    return _population("python", _grid(enumerate(records, 1), "rule"), problem)
+    return written("python", _grid(enumerate(records, 1), "rule"), problem.inputs, own=True)
 
 
 def _grid(records: Iterable[tuple[int, Mapping[str, Any]]], unit: str) -> Grid:
@@ -117,7 +97,7 @@ def _printed(text: str, pattern: re.Pattern[str]) -> Grid:
     return _grid(records.items(), "line")
 
 
-def _from_json(text: str, problem: Problem) -> Population:
+def _from_json(text: str, problem: Problem) -> Written:
     from xcs_theory.formats.documents import parse_json
 
     document = parse_json(text)
@@ -128,18 +108,18 @@ def _from_json(text: str, problem: Problem) -> Population:
     if name == "xcsf" and records is None:
         records = []
     if not isinstance(records, list) or not all(isinstance(r, dict) for r in records):
-        raise InputError(
-            "this JSON holds no population; write one with xcsf's json() or xcslab export --rules"
-        )
+        raise InputError(UNKNOWN_FORMAT)
     if name == "xcsf":
         records = list(map(_from_xcsf, records))
-    records = [_numbered(record, problem) for record in records]
-    return _population(name, _grid(enumerate(records, 1), "rule"), problem)
+    elif not all("condition" in record or "where" in record for record in records):
+        raise InputError(UNKNOWN_FORMAT)
+    grid = _grid(enumerate((_numbered(record, problem) for record in records), 1), "rule")
+    return written(name, grid, problem.inputs, own=name != "xcsf")
 
 
 def _numbered(rule: Mapping[str, Any], problem: Problem) -> Mapping[str, Any]:
     """Names outrank symbols, as another file of the same data may number its values otherwise."""
-    where, classes = rule.get("where", rule.get("condition")), class_names(problem)
+    where, classes = rule.get("where", rule.get("condition")), problem.classes
     if isinstance(where, Mapping) and problem.inputs.attributes:
         rule = {**rule, "condition": condition_where(where, problem.inputs.attributes)}
     if classes and "class" in rule:
@@ -171,7 +151,7 @@ def _from_xcsf(rule: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _from_pla(text: str, problem: Problem) -> Population:
+def _from_pla(text: str, problem: Problem) -> Written:
     """A cube that is right for one action is as accurate, and wrong, for the other."""
     problem.inputs.require_binary("a PLA", "give the rules as CSV or JSON")
     pla = read_pla(text)
@@ -183,76 +163,4 @@ def _from_pla(text: str, problem: Problem) -> Population:
         for action in (0, 1)
         if value >= 0
     )
-    return _population("pla", _grid(records, "line"), problem)
-
-
-def _from_grid(grid: Grid, problem: Problem) -> Population:
-    name, grid, notes, in_names = named_columns(grid, problem.inputs)
-    return replace(_population(name, grid, problem, in_names), notes=notes)
-
-
-def _population(name: str, grid: Grid, problem: Problem, in_names: bool = False) -> Population:
-    if len(grid.lines) > MAX_RULES:
-        raise LimitError(f"a population has at most {MAX_RULES:,} rows, not {len(grid.lines):,}")
-    fields = read_each(
-        [
-            partial(_conditions, grid, grid.find(*INPUT_NAMES) or 0, problem.inputs),
-            partial(_actions, grid, grid.find("action") or 0, problem, in_names),
-            *(partial(_field, grid, field) for field in FIELDS),
-        ]
-    )
-    return Population(name, tuple(map(Classifier, *fields)))
-
-
-def _conditions(grid: Grid, column: int, inputs: Inputs) -> list[str]:
-    length = inputs.length
-    if inputs.binary:
-        conditions = cells.spelled(grid, column)
-    else:
-        conditions = [text.translate(_SPELLING) for text in grid.columns[column]]
-    for text, condition in zip(grid.columns[column], conditions, strict=True):
-        if len(condition) != length:
-            fits = any(len(other) == length for other in conditions)
-            cure = cells.ZEROS_CURE if fits else "name the problem that this population learned"
-            cause = f"has {len(condition)} positions, and the problem has {inputs.extent}"
-            raise grid.fault(column, text, f"{cause}; {cure}")
-        try:
-            inputs.require_condition(condition)
-        except InputError as error:
-            raise grid.fault(column, text, f"does not fit the problem: {error}") from None
-    return conditions
-
-
-def _actions(grid: Grid, column: int, problem: Problem, in_names: bool) -> list[int]:
-    """Classes may be called by numbers, so those are names only where the conditions are too."""
-    texts, count = dict.fromkeys(grid.columns[column]), problem.actions
-    classes = class_names(problem)
-    if classes and (in_names or all(cells.whole(text) is None for text in texts)):
-        places = {t: place for t in texts if (place := place_of(t, classes)) is not None}
-        if len(places) == len(texts):
-            return [places[text] for text in grid.columns[column]]
-    binary = cells.are_bit_strings(texts) and len(next(iter(texts))) == (count - 1).bit_length()
-    number = {}
-    # Among classes' names, the fault is the one that is none.
-    for text in sorted(texts, key=lambda text: place_of(text, classes or ()) is not None):
-        action = int(text, 2) if binary else cells.whole(text)
-        if action is None or action >= count:
-            cause = f"is not one of the problem's actions; write them as 0 to {count - 1}"
-            cause += ", or all by their classes' names" * bool(classes)
-            raise grid.fault(column, text, cause)
-        number[text] = action
-    return [number[text] for text in grid.columns[column]]
-
-
-def _field(grid: Grid, field: str) -> Sequence[Any]:
-    column = grid.find(*FIELDS[field])
-    if column is None:
-        return [None] * len(grid.lines)
-    counted = field in ("experience", "numerosity")
-    values = cells.numbers(grid, column, field, finite=counted).tolist()
-    if not counted:
-        return [value if math.isfinite(value) else None for value in values]
-    for text, value in zip(grid.columns[column], values, strict=True):
-        if value < 0 or (field == "numerosity" and not value.is_integer()):
-            raise grid.fault(column, text, f"is no {field}; give a whole number from 0")
-    return list(map(int, values)) if field == "numerosity" else values
+    return written("pla", _grid(records, "line"), problem.inputs, own=True)

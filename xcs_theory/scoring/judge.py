@@ -6,13 +6,13 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 from xcs_theory.errors import LimitError
-from xcs_theory.formats.populations import Classifier, Population
 from xcs_theory.problems.problem import Problem, mean_and_error
 from xcs_theory.rulesets.effort import Deadline
 from xcs_theory.rulesets.presence import established_numerosity, presence, rule_identity
 from xcs_theory.rulesets.solve import KINDS, ties_of
 from xcs_theory.rulesets.ties import Ties
 from xcs_theory.scoring.completeness import completeness
+from xcs_theory.scoring.readings import Classifier, Population
 from xcs_theory.scoring.results import Score, ScoredRule, Verdict
 
 # Fewer rules than this are no evidence that a population belongs to another problem.

@@ -9,10 +9,12 @@ from typing import Any
 
 from xcs_theory.errors import InputError
 from xcs_theory.formats.files import naming, notify, read_text
-from xcs_theory.formats.populations import Population, given_population, read_population
+from xcs_theory.formats.population_columns import Written
+from xcs_theory.formats.populations import given_population, parse_population
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.scoring.judge import Judge
+from xcs_theory.scoring.readings import Population, interpret
 from xcs_theory.scoring.results import Score, ScoreSeries
 
 THETA_SUB = 20
@@ -29,11 +31,16 @@ def score(
     theta_sub: float = THETA_SUB,
     population_size: int | None = None,
     reverse_bits: bool = False,
+    values: str | None = None,
+    code_order: str | None = None,
 ) -> Score:
     """Judge a population: a file, a data frame, or Rules, mappings or (condition, action) pairs.
 
     A rule is established with experience above `theta_sub` and a tenth of an even share of
     `population_size`, which is the population's own total numerosity unless given.
+
+    Where a cell such as 1 could mean two values, `values` says whether the cells are the data's
+    own "names" or "codes" from 0, and `code_order` whether codes follow the "problem" or "sorted".
     """
     return score_series(
         problem,
@@ -43,6 +50,8 @@ def score(
         theta_sub=theta_sub,
         population_size=population_size,
         reverse_bits=reverse_bits,
+        values=values,
+        code_order=code_order,
     ).scores[0]
 
 
@@ -55,6 +64,8 @@ def score_series(
     theta_sub: float = THETA_SUB,
     population_size: int | None = None,
     reverse_bits: bool = False,
+    values: str | None = None,
+    code_order: str | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> ScoreSeries:
     """Judge one run's populations, each under the number of trials after which it was taken."""
@@ -73,7 +84,10 @@ def score_series(
             "population with a column for each attribute, under its name"
         )
     # Reading comes first, so that a bad file is reported before any long solve.
-    populations = [_read(snapshots[trial], problem, reverse_bits) for trial in trials]
+    populations = [
+        read_population(snapshots[trial], problem, reverse_bits, values, code_order)
+        for trial in trials
+    ]
     for note in dict.fromkeys(note for population in populations for note in population.notes):
         notify(note)
     judge, scores = Judge(problem, tolerance, time_limit), []
@@ -84,13 +98,26 @@ def score_series(
     return ScoreSeries(tuple(map(int, trials)), tuple(scores))
 
 
-def _read(given: Given, problem: Problem, reverse_bits: bool) -> Population:
-    if isinstance(given, str | os.PathLike):
-        with naming(given):
-            population = read_population(read_text(Path(given)), problem)
-    else:
-        population = given_population(given, problem)
-    if not reverse_bits:
-        return population
-    turned = (rule._replace(condition=rule.condition[::-1]) for rule in population.classifiers)
-    return replace(population, classifiers=tuple(turned))
+def read_population(
+    given: Given,
+    problem: Problem,
+    reverse_bits: bool = False,
+    values: str | None = None,
+    code_order: str | None = None,
+) -> Population:
+    """The rules of a file, or of what `score` takes in memory, in the problem's numbering."""
+
+    def read(written: Written) -> Population:
+        turned = _reversed(written, problem) if reverse_bits else written
+        return interpret(turned, problem, values, code_order)
+
+    if not isinstance(given, str | os.PathLike):
+        return read(given_population(given, problem))
+    with naming(given):
+        return read(parse_population(read_text(Path(given)), problem))
+
+
+def _reversed(written: Written, problem: Problem) -> Written:
+    *parts, actions = written.grid.columns
+    turned = parts[::-1] if problem.inputs.attributes else [[text[::-1] for text in parts[0]]]
+    return written._replace(grid=replace(written.grid, columns=(*turned, actions)))

@@ -40,6 +40,14 @@ def command(
     reverse_bits: Annotated[
         bool, typer.Option("--reverse-bits", help="The file's conditions have x0 on the right.")
     ] = False,
+    values: Annotated[
+        str | None,
+        typer.Option(metavar="names|codes", help="Whether cells are the data's values, or codes."),
+    ] = None,
+    code_order: Annotated[
+        str | None,
+        typer.Option(metavar="problem|sorted", help="The order in which codes number the values."),
+    ] = None,
     tolerance: options.Tolerance = None,
     time_limit: options.TimeLimit = 60.0,
     json: options.Json = False,
@@ -60,6 +68,8 @@ def command(
             theta_sub=theta_sub,
             population_size=population_size,
             reverse_bits=reverse_bits,
+            values=values,
+            code_order=code_order,
             progress=progress,
         )
     last = series.scores[-1]
