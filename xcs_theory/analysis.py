@@ -162,6 +162,7 @@ class Analysis:
             **({"window": window.to_dict()} if window else {}),
             **self._sequential_keys(),
             **names_of(self.problem),
+            **({"read": self.problem.read.to_dict()} if self.problem.read else {}),
             "reasons": dict(self.reasons),
             "rules": rules,
         }

@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from numpy.typing import ArrayLike
 
-from xcs_theory.errors import InputError
+from xcs_theory.errors import InputError, unknown
 from xcs_theory.formats.maps import read_map, with_sensor_bits, with_slip
 from xcs_theory.problem_options import OPTIONS, ProblemOptions, allow_only, flag_of, key_of
 from xcs_theory.problems.names import is_name, named_problem, refuse_option, rewards_or_default
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _SUFFIX = re.compile(r"(.+)@(noise|imbalance)=([^@]*)", re.DOTALL)
 # The names that the strategies give hold the whole problem.
 _IN_FULL = re.compile(r"maze [.TFOQG/]+|process .*,.*")
+_COLUMNS = ("class_", "inputs", "output", "drop")
 
 
 def load_problem(
@@ -42,8 +44,8 @@ def load_problem(
         weights: How often each row of the data occurs or, for any other problem, each input: see
             `Problem.with_weights`.
         **options: The command line's problem options: `rewards=(right, wrong)`, `gamma`,
-            `sensor_bits`, `slip`, `inputs`, `output`, `class_`, `data`, `noise` and `imbalance`.
-            docs/commands.md describes each.
+            `sensor_bits`, `slip`, `inputs`, `output`, `class_`, `data`, `header`, `drop`,
+            `letter_case`, `noise` and `imbalance`. docs/commands.md describes each.
     """
     options = _by_keyword(options)
     if isinstance(spec, str):
@@ -53,6 +55,8 @@ def load_problem(
         options.pop("data", None)
     if y is None and isinstance(spec, Problem | str | os.PathLike):
         problem = _plain(spec, options)
+        if problem.read and problem is not spec:
+            problem.read.tell(problem.name)
         problem = problem if weights is None else problem.with_weights(weights)
     else:
         problem = _of_data(spec, y, weights, options)
@@ -73,17 +77,41 @@ def load_observations(
         source: A file's path, a DataFrame, or the inputs `X`.
         y: Each row's class, if `source` is `X`.
         under: The problem whose attributes and classes are to number the rows, as for a test set.
-        **options: The problem's options. Only `class_`, `inputs` and `output` bear on rows.
+        **options: The options that bear on rows: `class_`, `inputs`, `output`, `header`, `drop` and
+            `letter_case`. Those that `under` was loaded with apply unless they are given here.
     """
     from xcs_theory.formats.data_sources import in_file, in_memory
     from xcs_theory.formats.files import naming
+    from xcs_theory.formats.grid import Grid
+    from xcs_theory.formats.roles import roles_like, roles_of
+    from xcs_theory.formats.tables import observations_in
 
+    read, given = under and under.read, _by_keyword(options)
+    options = (read.options if read else {}) | given | {"data": True}
+    letter_case = options.get("letter_case")
     if isinstance(source, str | os.PathLike):
-        rows, name = in_file(Path(source), _by_keyword(options)), os.fspath(source)
+        name, rows, roles = os.fspath(source), in_file(Path(source), options, under), None
     else:
-        rows, name = in_memory(source, y, _by_keyword(options)), "data"
+        name, (rows, roles) = "data", in_memory(source, y, given)
     with naming(name):
-        return rows if under is None else rows.under(under)
+        if isinstance(rows, Grid):
+            grid = replace(rows, letter_case=letter_case)
+            if (
+                roles and read and len(roles.inputs) > len(read.attributes)
+            ):  # X has dropped columns.
+                renamed = grid.names and (*grid.names[:-1], read.names[read.class_ or 0])
+                roles = roles_like(replace(grid, names=renamed), read) or roles
+            elif (
+                read and not roles and all(options.get(o) == read.options.get(o) for o in _COLUMNS)
+            ):
+                roles = roles_like(grid, read)
+            rows = observations_in(grid, options, roles or roles_of(grid, options, nominal=True))
+            # Values in memory are exact, so a difference in their spelling leaves no doubt.
+            letter_case = letter_case or ("keep" if grid.unit == "row" else None)
+        matched = rows if under is None else rows.under(under, letter_case)
+    if rows.read:
+        rows.read.tell(name)
+    return matched
 
 
 def _without_suffixes(spec: str, options: ProblemOptions) -> str:
@@ -101,12 +129,19 @@ def _without_suffixes(spec: str, options: ProblemOptions) -> str:
 
 def _of_data(data: Any, y: Any, weights: Any, options: ProblemOptions) -> Problem:
     from xcs_theory.formats.data_sources import in_memory
-    from xcs_theory.formats.problem_files import TABLE_OPTIONS
+    from xcs_theory.formats.roles import roles_of
+    from xcs_theory.formats.tables import TABLE_OPTIONS, note_classes, observations_in
 
     allow_only(options, *TABLE_OPTIONS)
-    rows = in_memory(data, y, options)
+    refuse_option("header", options.get("header"), "files")
+    grid, roles = in_memory(data, y, options)
+    grid, options = replace(grid, letter_case=options.get("letter_case")), options | {"data": True}
+    rows = observations_in(grid, options, roles or roles_of(grid, options, nominal=True))
     rows = rows if weights is None else rows.weighted(weights)
-    return Problem("data", rows.noted().table(rewards_or_default(options.get("rewards"))))
+    note_classes(rows.classes)
+    if rows.read:
+        rows.read.tell("data")
+    return Problem("data", rows.table(rewards_or_default(options.get("rewards"))), read=rows.read)
 
 
 def _plain(spec: Problem | str | os.PathLike[str], options: ProblemOptions) -> Problem:
@@ -146,10 +181,13 @@ def _by_keyword(options: ProblemOptions) -> ProblemOptions:
     keywords = {name: keyword for keyword in OPTIONS for name in (keyword, key_of(keyword))}
     for name in options.keys() - keywords.keys():
         raise TypeError(f"load_problem() got an unexpected keyword argument {name!r}")
+    if options.get("letter_case") not in (None, "keep", "ignore"):
+        raise unknown("--letter-case", str(options["letter_case"]), ("keep", "ignore"))
     return cast(ProblemOptions, {keywords[name]: value for name, value in options.items()})
 
 
 def _in_full(name: str, options: ProblemOptions) -> Problem:
+    from xcs_theory.formats.grid import read_grid
     from xcs_theory.formats.transition_tables import COLUMNS, read_transitions
 
     kind, _, rows = name.partition(" ")
@@ -159,7 +197,9 @@ def _in_full(name: str, options: ProblemOptions) -> Problem:
         return Problem(name, read_map(text, options.get("gamma"), options.get("sensor_bits")))
     allow_only(options, "gamma")
     text = "\n".join([",".join(COLUMNS), *rows.split()])
-    return Problem(name, read_transitions(text, options.get("gamma")))
+    return replace(
+        read_transitions(name, read_grid(text, lambda grid: grid, True), options), read=None
+    )
 
 
 def _expression(text: str, rewards: Rewards | None) -> Problem:

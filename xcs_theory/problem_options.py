@@ -60,6 +60,17 @@ class ProblemOptions(TypedDict, total=False):
         bool | None,
         Option("", "Rows are observations: repeats weigh, and conflicts are noise.", "tables"),
     ]
+    header: Annotated[
+        bool | None, Option("", "Whether a table's first line names the columns.", "tables")
+    ]
+    drop: Annotated[
+        str | int | list[str | int] | None,
+        Option("COLUMNS", "Leave out these columns, by name or number from 0.", "tables", str),
+    ]
+    letter_case: Annotated[
+        str | None,
+        Option("keep|ignore", "Whether Aa and aa, or 01 and 1, are two values.", "tables"),
+    ]
     noise: Annotated[
         str | None, Option("KIND:AMOUNT", "Noise on the payoffs: gaussian:SD or flip:P.", "")
     ]

@@ -43,7 +43,7 @@ SOURCES = {
     "class between": lambda: loaded(csv((a, c, b) for a, b, c in [HEADER, *ROWS]), data=True),
     "gap": lambda: loaded(csv([HEADER, *ROWS], ";").replace("?", ""), data=True),
     "letter case": lambda: loaded(
-        csv([HEADER, *ROWS[:2], ("RED", "Big", "raw"), *ROWS[3:]]), data=True
+        csv([HEADER, *ROWS[:2], ("RED", "Big", "raw"), *ROWS[3:]]), data=True, letter_case="ignore"
     ),
     "weights": lambda: loaded(
         csv([(*HEADER, "weight"), (*ROWS[0], "2"), *((*row, "1") for row in ROWS[2:])]), data=True
@@ -105,13 +105,13 @@ def test_numbered_classes_keep_their_names():
         ("a,price\nred,1.5\nblue,2\n", "'price' is real-valued"),
         ("id2,class\n" + "".join(f"w{n},{n % 2}\n" for n in range(63)), "'id2' has 63"),
         ("a,b,class\nred,#,x\nblue,big,y\n", "line 2: '#' is a wildcard"),
-        ("class,a,b\nx,red,big\ny,blue,big\nx,red\n", "line 4 has too few cells"),
+        ("class,a,b\nx,red,big\ny,blue,big\nx,red\n", "line 4: 'x,red' is not a row"),
         ("a,b,class\nred,big,x\nblue,big,x\n", "the same class"),
         ("input,output,weight\n0#,0,1\n", "no wildcard"),
         ("input,output,weight\n00,0,-1\n", "line 2: '-1' is no weight"),
         (ARFF + "red,huge,raw\n", "line 8: 'red,huge,raw' holds a value"),
         (ARFF + "red,big\n", "line 8"),
-        (ARFF.replace("{big,small}", "numeric") + "red,85,raw\n", "'size' is real-valued"),
+        (ARFF.replace("{big,small}", "numeric") + "red,8.5,raw\n", "'size' is real-valued"),
         (ARFF, "no row"),
     ],
 )
@@ -197,7 +197,7 @@ def test_damaged_data_is_read_or_refused(data):
 @pytest.mark.parametrize("last", ["class", "kind of plant"])
 def test_names_and_values_may_have_several_words(title, mark, last):
     rows = [("shade", "peat", "fern"), ("sun", "clay", "rose"), ("sun", "dark loam", "rose")]
-    problem = loaded(title + csv([("light", "soil type", last), *rows], mark), data=True)
+    problem = loaded(title + csv([("light", "soil type", last), *rows * 3], mark), data=True)
     assert [name for name, _ in problem.inputs.attributes] == ["light", "soil type"]
     assert problem.inputs.count == 3
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from scipy.stats import norm
 
+from tests.theory.files import loaded
 from xcs_theory import (
     InputError,
     Problem,
@@ -24,7 +25,7 @@ from xcs_theory import (
 )
 from xcs_theory.difficulty.memoryless import best_memoryless
 from xcs_theory.difficulty.sequential import difficulty_of
-from xcs_theory.formats.transition_tables import read_transitions, write_transitions
+from xcs_theory.formats.transition_tables import write_transitions
 from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.processes import numbered
 
@@ -35,6 +36,10 @@ a,00,1,end,0.5,-2
 b,01,0,end,1,10
 b,01,1,a,1,0
 """
+
+
+def read_transitions(text, gamma=None):
+    return loaded(text, gamma=gamma).transitions
 
 
 def drawn(seed, states=6, actions=3):
@@ -225,9 +230,9 @@ def test_a_table_as_people_save_it(text, tmp_path):
         ("b,01,1,a,1,0\n", "", "state b, action 1: it has no outcome"),
         ("b,01,1", "b,11,1", "line 5 and line 6 give the state 'b' different inputs"),
         (",01,", ",1,", "leading zeros"),
-        ("1,10", "1,ten", "line 5: the reward 'ten'"),
+        ("1,10", "1,ten", "line 5: 'ten' is not a number"),
         ("1,10", '1,"1,000"', "thousands"),
-        ("1,10", "1", "line 5 has 5 cells"),
+        ("1,10", "1", "line 5: .* has 5 cells"),
         ("0.5,-2\nb,01,0,end,1,10", '"0,5",-2\nb,01,0,end,1,1.200', "thousands"),
         ("b,01,1,a,1,0", "b,01,1,a,1,0\nend,11,0,end,1,0", "line 7: `end` ends an episode"),
         ("reward", "gain", "no reward column"),

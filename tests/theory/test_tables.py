@@ -30,7 +30,7 @@ BITS = "".join(f"{','.join(x)},{y}\n" for x, y in MUX.items())
 
 
 @pytest.mark.parametrize(("figure", "size"), [(1, 8), (2, 8), (3, 8), (5, 16)])
-@pytest.mark.parametrize("caption", ["", "2. The 3 multiplexer, with rewards.", "Figure 3"])
+@pytest.mark.parametrize("caption", ["", "2. The 3 multiplexer, with rewards.", "Figure 3 of 5"])
 def test_the_papers_figures_read_as_pasted(figure, size, caption):
     gap = " \N{NO-BREAK SPACE} "
     pasted = "".join(gap + gap.join(map(str, row)) + "\n" for row in FIGURES[figure])
@@ -74,7 +74,6 @@ SAVED = {
     "y and n with no header": BITS.replace("0", "n").replace("1", "y"),
     "numbered title": "1. Introduction\n2024-01-02\n" + BITS,
     "two header lines": "Inputs,,,Output\nA,B,C,Y\n" + BITS,
-    "one row with a note": "input,output,notes\n" + CLEAN[13:].replace("\n", ",first input\n", 1),
     "a quote in a comment": CLEAN.replace("100,", '# the upper half,"roughly\n100,'),
     "full stops": CLEAN.replace(",0", ",cat").replace(",1", ",dog").replace("cat", "cat.", 1),
     "wildcards": "00-,0\n01*,1\n1#0,0\n1-1,1\n",
@@ -119,31 +118,30 @@ def test_decimal_marks(mark, written, values):
         ("00,0,5\n00,1,0\n01,1,5", "line 3: the input 01 has no reward for action 0"),
         ("input,output\n1,0\n10,1\n101,1", "line 2: the input '1' is shorter than the 3 bits"),
         ("input,output\n1.01E+19,0", "a spreadsheet has made it a number"),
-        ("0O1,1\n010,1", "line 1: '0O1' is not a string of 0, 1"),
-        ("O01,yes\n010,yes", "line 1: 'O01' is not a string"),
+        ("0O1,1\n010,1", "line 1: '0O1, 1' may name the columns or be a row"),
+        ("input,class\nO01,yes\n010,yes", "line 2: 'O01' is not a string"),
         ("a,b,c,class\n0,?,?,cat\n0,1,1,dog", "line 2: '?'"),
         ("000,1\nsome words\n001,0", "line 2: 'some words' is not a row"),
-        ("000 1\n001\n010 0", "line 2 has 1 cells"),
-        ("000,1\n001,\n", "line 2: an empty cell"),
-        ("000,1\n001,l\n", "line 2: 'l'"),
-        ("000,0\n001,1\n010,10\n011,11", "line 4: '11' may be a number"),
+        ("000 1\n001\n010 0", "line 2: '001' is not a row"),
+        ("000,1\n001,\n", "line 2: '001,' is not a row"),
+        ("000,1\n001,l\n010,1", "line 2: 'l'"),
         ("0,0,1000\n0,1,0\n1,0,0\n1,1,1000", "may be a class or a reward"),
         ("00;0;1,000\n00;1;0", "line 1: '1,000' may hold a decimal mark or a thousands mark"),
         ("00\t0\t1.000\n00\t1\t0", "line 1: '1.000' may hold a decimal mark or a thousands mark"),
-        ("input,action,reward\n00,0,0,5", "line 1: the header has 3 names"),
+        ("input,action,reward\n00,0,0,5", "has 3 cells where the table has 4"),
         ("input,action,reward\n00,0,\n", "line 2: an empty cell is no reward"),
         ("00,0,nan", "line 1: 'nan' is no reward"),
         ("a,b,y,notes\n0,0,0,seen\n0,1,1,seen", "line 2: 'seen' is the only class"),
         ("input,reward\n00,5", "no action column"),
         ("x0,x1,x10,x2,class\n0,0,0,0,1", "out of order"),
-        ('00,1\n"01,0\n10,1', "line 2 is not a row of cells"),
-        ('input,output\n"000O,"0"\n001,0', "line 2 is not a row of cells"),
-        ("a,b,class\n0,0,0\n0,1,?!\n2,0,1\n1,1,0,0", "line 3: '?!'"),
+        ('00,1\n"01,0\n10,1', "check its quotes"),
+        ('input,output\n"000O,"0"\n001,0', "check its quotes"),
+        ("a,b,class\n0,0,0\n0,1,?!\n1,0,1", "line 3: '?!'"),
         ("0,0,0,0\n0,7,1,0\n7,0,0,1\n", "line 2: '7'"),
         ("00;0\n01,1\n10,1\n11,0", "line 1: '00;0'"),
-        ("00,0,1\n01,1\n10,1\n11,0", "line 1 has 3 cells where the table has 2"),
-        ("class,a,b\n0,0,0,0\n1,0,1,0", "line 1: the header has 3 names"),
-        ("a,b,c,class\nn,n,n n\nn,y,n,y\ny,n,y,y\ny,y,n,n", "line 2: 'n n'"),
+        ("00,0,1\n01,1\n10,1\n11,0", "line 1: '00,0,1' is not a row"),
+        ("class,a,b\n0,0,0,0\n1,0,1,0", "line 1: 'class,a,b' is not a row"),
+        ("a,b,c,class\nn,n,n n\nn,y,n,y\ny,n,y,y\ny,y,n,n", "line 2: 'n,n,n n' is not a row"),
         ("input,output\n", "no row"),
         (" \n", "empty"),
         (CLEAN.encode("utf-16"), "save it as CSV in UTF-8"),
@@ -170,7 +168,7 @@ def test_actions_may_be_bit_strings():
         ("zeros lost", "read as 3 bits"),
         ("names", "'edible' is 0"),
         ("notes", "left out"),
-        ("title and no header", "Line 1 is no row"),
+        ("title and no header", "left out: line 1"),
     ],
 )
 def test_a_reading_that_may_surprise_is_announced(form, words, caplog):

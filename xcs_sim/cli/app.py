@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 from xcs_sim.cli import commands
+from xcs_sim.cli.output import show_notes
 from xcs_theory.errors import InputError
 
 app = typer.Typer(
@@ -55,6 +56,7 @@ def _options(
 
 
 def main() -> None:
+    show_notes()
     try:
         app()
     except (InputError, OSError) as error:

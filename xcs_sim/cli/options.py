@@ -56,7 +56,8 @@ def takes_problem_options(command: Callable[..., None]) -> Callable[..., None]:
     parameters = dict(inspect.signature(command).parameters)
     parameters.pop("options", None)
     for keyword, (kind, option) in OPTIONS.items():
-        flag = typer.Option(flag_of(keyword), metavar=option.metavar, help=option.help)
+        flags = "--header/--no-header" if keyword == "header" else flag_of(keyword)
+        flag = typer.Option(flags, metavar=option.metavar, help=option.help)
         annotation = Annotated[str | None if option.parse else kind, flag]  # type: ignore[valid-type]
         parameters[keyword] = inspect.Parameter(
             keyword, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
@@ -69,7 +70,7 @@ def takes_problem(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def load_and_run(problem: str, options: dict[str, Any], **arguments: Any) -> None:
-        from xcs_theory.loading import load_observations, load_problem
+        from xcs_theory.loading import load_problem
 
         loaded = load_problem(problem, **options)
         if "gamma" in options and arguments.get("settings"):
@@ -80,8 +81,6 @@ def takes_problem(command: Callable[..., None]) -> Callable[..., None]:
             require_one_gamma(options["gamma"], given)
         if "gamma" in options and "settings" in arguments:  # so that no advice replaces it
             arguments["settings"] = [*(arguments["settings"] or ()), f"gamma={options['gamma']}"]
-        if arguments.get("test") and not loaded.transitions:  # its columns are the problem's
-            arguments["test"] = load_observations(arguments["test"], under=loaded, **options)
         command(problem=loaded, **arguments)
 
     parameters = dict(inspect.signature(command).parameters)

@@ -1,6 +1,7 @@
 """What commands print: results on standard output, progress on standard error."""
 
 import json
+import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +25,18 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) 
 
 def note(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def show_notes() -> None:
+    """Print all of the readers' notes, such as the line that says what was read from a table."""
+    logger = logging.getLogger("xcslab")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_Notes())
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())  # A progress bar may have replaced standard error.
 
 
 @contextmanager

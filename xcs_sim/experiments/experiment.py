@@ -324,6 +324,7 @@ class Results:
             "until": experiment.until,
             "tested": experiment.holdout and str(experiment.holdout),
             "classes": experiment.problem.classes and list(experiment.problem.classes),
+            **({"read": read.to_dict()} if (read := experiment.problem.read) else {}),
             "engine": ENGINE,
             "runs": [run.to_dict() for run in self.runs],
             "reasons": self.reasons,

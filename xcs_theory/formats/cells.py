@@ -48,7 +48,7 @@ def bit(text: str) -> str | None:
 
 
 def holds_bits(grid: Grid, column: int) -> bool:
-    return all(map(bit, set(grid.columns[column])))
+    return all(map(bit, grid.distinct[column]))
 
 
 def pick_output(output: int | None, outputs: int) -> int:
@@ -109,7 +109,7 @@ def joined(grid: Grid, columns: Sequence[int]) -> list[str]:
 
 
 def _letters(grid: Grid, column: int) -> Bits:
-    meaning = {text: bit(text) or "" for text in dict.fromkeys(grid.columns[column])}
+    meaning = {text: bit(text) or "" for text in grid.distinct[column]}
     for text, symbol in meaning.items():
         if not symbol:
             cause = f"in {grid.called([column])} is not a bit; write 0, 1, TRUE, FALSE or #"
@@ -160,7 +160,7 @@ def are_bit_strings(texts: Collection[str]) -> bool:
 
 
 def numbers(grid: Grid, column: int, what: str, *, finite: bool = True) -> Floats:
-    """A column of numbers, with a decimal point or comma. Unless `finite`, a gap is NaN."""
+    """A column of numbers such as 0.25, 0,25, 25% or 1/4. Unless `finite`, a gap is NaN."""
     texts = grid.columns[column]
     numerals = "\n".join(texts).translate(_NUMERALS)
     grouping = _grouping_mark(grid, column, numerals)
@@ -169,9 +169,10 @@ def numbers(grid: Grid, column: int, what: str, *, finite: bool = True) -> Float
         numerals = re.sub(grouped, lambda found: found[0].replace(grouping, ""), numerals)
     values: list[float] = []
     try:
-        for numeral in numerals.replace(",", ".").split("\n")[: len(texts)]:
-            values.append(float(numeral or "nan"))
-    except ValueError:
+        for numeral in numerals.replace(",", ".").replace("%", "/100").split("\n")[: len(texts)]:
+            above, slash, below = numeral.partition("/")
+            values.append(float(above) / float(below) if slash else float(numeral or "nan"))
+    except (ValueError, ZeroDivisionError):
         cause = f"is not a number; give the {what} as one"
         raise grid.fault(column, texts[len(values)], cause) from None
     array = np.array(values, dtype=np.float64)

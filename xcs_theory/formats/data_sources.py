@@ -8,21 +8,22 @@ import numpy as np
 
 from xcs_theory.conditions import SYMBOLS
 from xcs_theory.errors import InputError
+from xcs_theory.formats.arff import arff_grid, is_arff
 from xcs_theory.formats.cells import as_values
-from xcs_theory.formats.datasets import arff_grid, frame_grid, is_arff, paired_grid
+from xcs_theory.formats.datasets import frame_grid, paired_grid
 from xcs_theory.formats.files import naming, read_text
-from xcs_theory.formats.grid import read_grid
-from xcs_theory.formats.observations import Observations, read_observations
+from xcs_theory.formats.grid import Grid, read_grid
+from xcs_theory.formats.observations import Observations
 from xcs_theory.formats.pla import is_pla
 from xcs_theory.formats.problem_files import read_problem
-from xcs_theory.formats.tables import observations_in
+from xcs_theory.formats.roles import Roles, dropped_columns
 from xcs_theory.problem_options import ProblemOptions
 from xcs_theory.problems.inputs import Attribute
 from xcs_theory.problems.problem import Problem
 
 
-def in_memory(data: Any, y: Any, options: ProblemOptions) -> Observations:
-    """The rows of a DataFrame or, with `y`, of `X`."""
+def in_memory(data: Any, y: Any, options: ProblemOptions) -> tuple[Grid, Roles | None]:
+    """The grid of a DataFrame or, with `y`, of `X`, in which case the roles are known."""
     import pandas as pd
 
     if y is None and isinstance(data, tuple) and len(data) == 2:
@@ -32,20 +33,27 @@ def in_memory(data: Any, y: Any, options: ProblemOptions) -> Observations:
             raise InputError(
                 f"a problem is a name, a path, a DataFrame, or X and y, not a {type(data).__name__}"
             )
-        return observations_in(frame_grid(data), options)[0]
+        return frame_grid(data), None
     if any(options.get(name) is not None for name in ("class_", "inputs", "output")):
         raise InputError("X and y need no choice of columns; leave out class_, inputs and output")
-    return read_observations(*paired_grid(data, y))[0]
+    grid = paired_grid(data, y)
+    last, dropped = len(grid.columns) - 1, dropped_columns(grid, options)
+    return grid, Roles([column for column in range(last) if column not in dropped], last)
 
 
-def in_file(path: Path, options: ProblemOptions) -> Observations:
-    """The rows of a table or, in a file of another format, each input with its best action."""
+def in_file(path: Path, options: ProblemOptions, under: Problem | None) -> Grid | Observations:
+    """A table's grid or, from a file of another format, each input with its best action."""
     with naming(path):
         text = read_text(path)
         if is_arff(text):
-            return observations_in(arff_grid(text), options)[0]
+            return arff_grid(text)
         if not (is_pla(text) or text.lstrip().startswith("{") or ".truth" in path.suffixes):
-            return read_grid(text, lambda grid: observations_in(grid, options)[0])
+            attributes = (under and under.inputs.attributes) or ()
+            values = {value for _, own in attributes for value in own}.union(
+                (under and under.classes) or ()
+            )
+            names = [name for name, _ in attributes]
+            return read_grid(text, lambda grid: grid, options.get("header"), names, values)
     return of_problem(read_problem(path, {"output": options.get("output")}))
 
 

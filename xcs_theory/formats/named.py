@@ -12,7 +12,7 @@ from xcs_theory.errors import InputError
 from xcs_theory.formats.cells import as_strings, bit, ternary
 from xcs_theory.formats.files import quoted
 from xcs_theory.formats.grid import Grid
-from xcs_theory.formats.lines import CLASS_NAMES
+from xcs_theory.formats.headers import CLASS_NAMES
 from xcs_theory.formats.nominal import GAPS, key, number
 from xcs_theory.formats.writing import classes_of, numeral, require_readable, table_of
 from xcs_theory.problems.inputs import MISSING, Attribute
@@ -129,7 +129,7 @@ def place_of(text: str, names: Sequence[str]) -> int | None:
     for spelling in (text, text.removeprefix("'")):
         with suppress(ValueError):
             return names.index(spelling)
-    wanted = MISSING if text and key(text) in GAPS else key(text.removeprefix("'"))
+    wanted = MISSING if text and text in GAPS else key(text.removeprefix("'"))
     found = [place for place, name in enumerate(names) if key(name) == wanted]
     return found[0] if len(found) == 1 else None
 

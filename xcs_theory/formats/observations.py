@@ -8,12 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from xcs_theory.errors import InputError
 from xcs_theory.formats import cells, nominal
-from xcs_theory.formats.files import LineError, notify, quoted, read_each
+from xcs_theory.formats.files import LineError, notify, quoted
 from xcs_theory.formats.grid import Grid
+from xcs_theory.formats.headers import plain
 from xcs_theory.formats.roles import Roles
 from xcs_theory.formats.rows import require_cells
+from xcs_theory.problem_options import ProblemOptions
 from xcs_theory.problems.inputs import MISSING, Attribute, checked_attributes
 from xcs_theory.problems.problem import REWARDS, Problem, Rewards, two_level
+from xcs_theory.problems.reading import Reading
 from xcs_theory.problems.sampling import observed_table
 from xcs_theory.problems.table import Bits, Floats, Table, given_weights, require_shape
 
@@ -35,6 +38,7 @@ class Observations:
     attributes: tuple[Attribute, ...] | None
     classes: tuple[str, ...] | None
     actions: int
+    read: Reading | None = None
 
     def take(self, rows: ArrayLike) -> "Observations":
         """Some of the rows, under the same attributes and classes."""
@@ -52,12 +56,6 @@ class Observations:
         payoffs = self.payoffs(rewards)
         return observed_table(self.inputs, payoffs, self.weights, self.attributes, self.classes)
 
-    def noted(self) -> "Observations":
-        """Tell how the classes are numbered, which for a test set its problem decides."""
-        if self.classes:
-            nominal.note_classes(self.classes)
-        return self
-
     def payoffs(self, rewards: Rewards) -> Floats:
         """What each action pays for each row."""
         if self.actions < 2:
@@ -66,7 +64,7 @@ class Observations:
         require_cells(len(self.labels), self.actions)
         return two_level(self.labels, self.actions, rewards)
 
-    def under(self, problem: Problem) -> "Observations":
+    def under(self, problem: Problem, letter_case: str | None = "keep") -> "Observations":
         """The same rows in the problem's numbering. Columns and values are matched by name."""
         length = self.inputs.shape[1]
         if length != problem.length:
@@ -75,12 +73,14 @@ class Observations:
                 "give both the same columns"
             )
         own, wanted = self.attributes or _bits(length), problem.inputs.attributes or _bits(length)
+        names = problem.read.attributes if problem.read else [name for name, _ in wanted]
         inputs = np.empty_like(self.inputs)
-        for place, column in enumerate(_columns(own, wanted)):
-            numbers = _renumbered(own[column].values, wanted[place].values, UNSEEN_VALUE)
-            inputs[:, place] = numbers[self.inputs[:, column]]
+        for place, column in enumerate(_columns([name for name, _ in own], list(names))):
+            found = _renumbered(own[column].values, wanted[place].values, UNSEEN_VALUE, letter_case)
+            inputs[:, place] = found[self.inputs[:, column]]
         classes = problem.classes or _numerals(problem.actions)
-        numbers = _renumbered(self.classes or _numerals(self.actions), classes, UNSEEN_CLASS)
+        own_classes = self.classes or _numerals(self.actions)
+        numbers = _renumbered(own_classes, classes, UNSEEN_CLASS, letter_case)
         labels = numbers[self.labels]
         if (labels == UNSEEN_CLASS).all():
             raise InputError(
@@ -93,10 +93,8 @@ class Observations:
         ):
             if count := int(unseen.sum()):
                 notify("Rows with a %s that the problem lacks: %d; %s.", what, count, effect)
-        attributes = problem.inputs.attributes
-        return Observations(
-            inputs, labels, self.weights, attributes, problem.classes, problem.actions
-        )
+        named = problem.inputs.attributes, problem.classes, problem.actions
+        return Observations(inputs, labels, self.weights, *named)
 
 
 def _numerals(count: int) -> tuple[str, ...]:
@@ -107,25 +105,35 @@ def _bits(length: int) -> tuple[Attribute, ...]:
     return tuple(Attribute(f"x{place}", _BITS) for place in range(length))
 
 
-def _columns(own: Sequence[Attribute], wanted: Sequence[Attribute]) -> Sequence[int]:
+def _columns(own: list[str], wanted: list[str]) -> Sequence[int]:
     """Where each wanted attribute stands: by name, or by place if either side has no names."""
-    names, needed = ([nominal.key(name) for name, _ in side] for side in (own, wanted))
+    names, needed = list(map(plain, own)), list(map(plain, wanted))
+    if sorted(own) == sorted(wanted) and len(set(own)) == len(own):
+        return list(map(own.index, wanted))
     if names == needed or [name for name, _ in _bits(len(own))] in (names, needed):
         return range(len(own))
-    for name, (given, _) in zip(needed, wanted, strict=True):
-        if name not in names:
-            raise InputError(f"no column is called {quoted(given)}; name both files' columns alike")
+    for name in (name for name in wanted if plain(name) not in names):
+        raise InputError(f"no column is called {quoted(name)}; name both files' columns alike")
     return list(map(names.index, needed))
 
 
-def _renumbered(own: Sequence[str], wanted: Sequence[str], unseen: int) -> NDArray[np.intp]:
-    places = {nominal.key(name): at for at, name in enumerate(wanted)}
-    places |= {name: at for at, name in enumerate(wanted)}
+def _renumbered(
+    own: Sequence[str], wanted: Sequence[str], unseen: int, letter_case: str | None
+) -> NDArray[np.intp]:
+    places = {name: at for at, name in enumerate(wanted)}
+    alike = {nominal.key(name): name for name in wanted}
     # Words such as n and y stand for the bits, whichever side has them.
     truths = {cells.whole(name): at for at, name in enumerate(wanted) if name != MISSING}
-    if truths.keys() == {0, 1} and len(wanted) - (MISSING in wanted) == 2:
-        places = {n: truths[v] for n in own if (v := cells.whole(n)) in truths} | places
-    return np.array([places.get(name, places.get(nominal.key(name), unseen)) for name in own])
+    is_bit = truths.keys() == {0, 1} and len(wanted) - (MISSING in wanted) == 2
+    for name in (name for name in own if name not in places):
+        other = alike.get(nominal.key(name))
+        if is_bit and cells.whole(name) in truths:
+            places[name] = truths[cells.whole(name)]
+        elif other and (letter_case == "ignore" or name.lower() in nominal.YES_AND_NO):
+            places[name] = places[other]
+        elif other and letter_case is None:
+            raise nominal.doubt_about_spelling(name, other, "of the problem")
+    return np.array([places.get(name, unseen) for name in own])
 
 
 def read_weights(grid: Grid, column: int | None) -> Floats | None:
@@ -143,9 +151,6 @@ def read_weights(grid: Grid, column: int | None) -> Floats | None:
 def read_inputs(grid: Grid, columns: Sequence[int]) -> tuple[Bits, tuple[Attribute, ...] | None]:
     """Each row's value numbers, and the attributes, unless those are unnamed bits."""
     require_shape(len(columns), 1)
-    if grid.short_line:
-        message = f"line {grid.short_line} has too few cells; write ? for a missing value"
-        raise LineError(message, grid.short_line)
     inputs = np.empty((len(grid.lines), len(columns)), dtype=np.uint8)
     values = []
     for place, column in enumerate(columns):
@@ -164,33 +169,44 @@ def read_labels(grid: Grid, column: int) -> tuple[NDArray[np.intp], tuple[str, .
     names, labels = nominal.coded(grid, column, is_class=True)
     if MISSING in names:
         labels[labels == names.index(MISSING)] = -1
-        notify("Rows that have no class are left out: %d.", (labels < 0).sum())
         names = names[:-1]
     if labels.max() < 0:
         raise InputError(f"{grid.called([column])} holds no class; pick another with --class")
     return labels, names
 
 
-def read_observations(grid: Grid, roles: Roles) -> tuple[Observations, NDArray[np.intp]]:
+def read_observations(
+    grid: Grid, roles: Roles, options: ProblemOptions
+) -> tuple[Observations, NDArray[np.intp]]:
     """The rows that have a class, and the line of each."""
-    (inputs, attributes), (labels, classes), weights = read_each(
-        [
-            lambda: (
-                _whole_inputs(grid, roles.inputs[0])
-                if roles.whole
-                else read_inputs(grid, roles.inputs)
-            ),
-            lambda: read_labels(grid, roles.action),
-            lambda: read_weights(grid, roles.weight),
-        ]
-    )
-    named = None if classes == _numerals(len(classes)) else classes
-    rows = Observations(inputs, labels, weights, attributes, named, len(classes))
+    inputs, attributes = (_whole_inputs if roles.whole else read_inputs)(grid, roles.inputs)
+    labels, classes = read_labels(grid, roles.action)
+    weights, named = read_weights(grid, roles.weight), class_names(classes)
+    read = reading(grid, roles, options, inputs.shape[1], int((labels < 0).sum()))
+    rows = Observations(inputs, labels, weights, attributes, named, len(classes), read)
     return rows.take(labels >= 0), np.array(grid.lines)[labels >= 0]
 
 
-def _whole_inputs(grid: Grid, column: int) -> tuple[Bits, None]:
-    conditions = cells.conditions(grid, [column])
+def class_names(classes: tuple[str, ...]) -> tuple[str, ...] | None:
+    """Classes that are numbered from 0 need no names."""
+    return None if classes == _numerals(len(classes)) else classes
+
+
+def reading(
+    grid: Grid, roles: Roles, options: ProblemOptions, length: int, unlabelled: int = 0
+) -> Reading:
+    names = grid.names or ("",) * len(grid.columns)
+    own = [names[c] for c in roles.inputs] if len(roles.inputs) == length else [""] * length
+    attributes = tuple(name or f"x{place}" for place, name in enumerate(own))
+    used = {*roles.inputs, roles.action, roles.reward, roles.weight}
+    dropped = tuple(column for column in range(len(names)) if column not in used)
+    columns = names, tuple(roles.inputs), roles.action, dropped
+    rows = len(grid.lines) - unlabelled
+    return Reading(rows, attributes, *columns, tuple(grid.skipped), unlabelled, options)
+
+
+def _whole_inputs(grid: Grid, columns: Sequence[int]) -> tuple[Bits, None]:
+    conditions = cells.conditions(grid, columns)
     refuse_wildcards(conditions, grid.lines)
     return cells.as_symbols(conditions), None
 

@@ -12,7 +12,7 @@ from xcs_theory.errors import InputError, LimitError
 from xcs_theory.formats import attribute_lists, cells
 from xcs_theory.formats.files import read_each
 from xcs_theory.formats.grid import Grid
-from xcs_theory.formats.lines import CLASS_NAMES, INPUT_NAMES, PAYOFF_NAMES, is_value
+from xcs_theory.formats.headers import CLASS_NAMES, INPUT_NAMES, PAYOFF_NAMES, is_value
 from xcs_theory.formats.named import attribute_columns
 from xcs_theory.problems.inputs import Inputs
 

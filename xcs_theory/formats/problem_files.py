@@ -3,25 +3,27 @@
 from dataclasses import replace
 from pathlib import Path
 
+from xcs_theory.formats.arff import arff_grid, is_arff
 from xcs_theory.formats.cells import pick_output
-from xcs_theory.formats.datasets import arff_grid, is_arff
 from xcs_theory.formats.files import naming, read_text
+from xcs_theory.formats.grid import read_grid
 from xcs_theory.formats.maps import is_map, read_map, with_sensor_bits
 from xcs_theory.formats.pla import is_pla, read_pla
-from xcs_theory.formats.tables import observations_in, read_table
+from xcs_theory.formats.tables import read_table
 from xcs_theory.formats.transition_tables import is_transition_table, read_transitions
 from xcs_theory.formats.truth import read_truth, truth_table
 from xcs_theory.problem_options import ProblemOptions, allow_only
 from xcs_theory.problems.names import refuse_option, rewards_or_default
 from xcs_theory.problems.problem import Problem
 
-TABLE_OPTIONS = ("rewards", "output", "inputs", "class_", "data")
-
 
 def read_problem(path: Path, options: ProblemOptions) -> Problem:
     rewards, gamma, bits = options.get("rewards"), options.get("gamma"), options.get("sensor_bits")
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
-    has_columns = any(options.get(name) is not None for name in ("inputs", "class_", "data"))
+    has_columns = any(
+        options.get(name) is not None
+        for name in ("inputs", "class_", "data", "header", "drop", "letter_case")
+    )
 
     def name(output: int | None = None) -> str:
         return str(path) if output is None else f"{path} (output {output})"
@@ -29,9 +31,8 @@ def read_problem(path: Path, options: ProblemOptions) -> Problem:
     with naming(path):
         text = read_text(path)
         if ending == ".arff" or is_arff(text):
-            allow_only(options, *TABLE_OPTIONS)
-            rows, column = observations_in(arff_grid(text), options)
-            return Problem(name(column), rows.noted().table(rewards_or_default(rewards)))
+            refuse_option("header", options.get("header"), "tables other than ARFF")
+            return read_table(name(), arff_grid(text), options | {"data": True})
         if is_pla(text):
             allow_only(options, "rewards", "output")
             pla = read_pla(text)
@@ -49,12 +50,10 @@ def read_problem(path: Path, options: ProblemOptions) -> Problem:
             refuse_option("rewards", rewards, "files that hold no payoffs")
             allow_only(options, "gamma", "sensor_bits")
             return with_sensor_bits(replace(read_document(text, gamma), name=name()), bits)
-        if is_transition_table(text) and not has_columns:
-            allow_only(options, "gamma")
-            return Problem(name(), read_transitions(text, gamma))
         if ending == ".map" or (is_map(text) and not has_columns):
             allow_only(options, "gamma", "sensor_bits")
             return Problem(name(), read_map(text, gamma, bits))
-        allow_only(options, *TABLE_OPTIONS)
-        source, column = read_table(text, options)
-        return Problem(name(column), source)
+        grid = read_grid(text, lambda grid: grid, options.get("header"))
+        if is_transition_table(grid) and not any(map(options.get, ("inputs", "class_", "data"))):
+            return read_transitions(name(), grid, options)
+        return read_table(name(), grid, options)

@@ -1,31 +1,24 @@
 """Truth tables, payoff tables, data sets and rule lists, as CSV or plain text."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from unicodedata import normalize
 
 import numpy as np
 
 from xcs_theory.conditions import Rule
 from xcs_theory.errors import InputError
-from xcs_theory.formats import cells
-from xcs_theory.formats.files import notify, quoted, read_each
-from xcs_theory.formats.grid import Grid, read_grid
-from xcs_theory.formats.nominal import real_valued
+from xcs_theory.formats import cells, nominal
+from xcs_theory.formats.files import notify, quoted
+from xcs_theory.formats.grid import Grid
 from xcs_theory.formats.observations import (
     Observations,
+    class_names,
     read_observations,
     read_weights,
+    reading,
     refuse_wildcards,
 )
-from xcs_theory.formats.roles import (
-    Roles,
-    check_one_output,
-    data_roles,
-    has_nominal_inputs,
-    note_unused,
-    roles_of,
-)
+from xcs_theory.formats.roles import Roles, check_one_output, has_nominal_inputs, roles_of
 from xcs_theory.formats.rows import (
     DATA_CURE,
     DONT_CARE,
@@ -35,90 +28,78 @@ from xcs_theory.formats.rows import (
     require_cells,
 )
 from xcs_theory.formats.writing import classes_of, numeral, require_readable, table_of
-from xcs_theory.problem_options import ProblemOptions
+from xcs_theory.problem_options import ProblemOptions, allow_only
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.inputs import MISSING
 from xcs_theory.problems.names import refuse_option, rewards_or_default
 from xcs_theory.problems.problem import REWARDS, Problem
-from xcs_theory.problems.table import MAX_ACTIONS, Bits, Floats, Table, distinct_rows
+from xcs_theory.problems.reading import Reading
+from xcs_theory.problems.table import Bits, Floats, Table, distinct_rows
 
-_NO_OUTPUT = ("-", "#", "*", "?", "x")
-_MIXED = "is no output or action; use 0, 1, 2, ... or only names"
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "null")
-
-
-Read = tuple[Table | Diagram, int | None]
+TABLE_OPTIONS = ("rewards", "output", "inputs", "class_", "data", "header", "drop", "letter_case")
+_NO_OUTPUT = ("-", "#", "*", "?", "x", "X")
 
 
-def read_table(text: str, options: ProblemOptions) -> Read:
-    """The table's payoffs and, if it has several outputs, which one they are for."""
-    # The rows are compared with each other only once every line is known to be sound.
-    source, output = read_grid(text, lambda grid: _read_rows(grid, options))
-    return source(), output
-
-
-def _read_rows(
-    grid: Grid, options: ProblemOptions
-) -> tuple[Callable[[], Table | Diagram], int | None]:
-    rewards = options.get("rewards")
+def read_table(
+    name: str, grid: Grid, options: ProblemOptions, roles: Roles | None = None
+) -> Problem:
+    """The problem in a truth table or a payoff table or, with the option `data`, in a data set."""
+    allow_only(options, *TABLE_OPTIONS)
+    grid = replace(grid, letter_case=options.get("letter_case"))
+    roles = roles or roles_of(grid, options, nominal=True)
+    source: Table | Diagram
     if options.get("data"):
-        rows, output = observations_in(grid, options)
-        return lambda: rows.noted().table(rewards_or_default(rewards)), output
-    named = has_nominal_inputs(grid, options)
-    roles = data_roles(grid, options) if named else roles_of(grid, options)
+        rows = observations_in(grid, options, roles)
+        note_classes(rows.classes)
+        source, read = rows.table(rewards_or_default(options.get("rewards"))), rows.read
+    elif has_nominal_inputs(grid, roles):
+        source, read = _nominal(grid, roles, options)
+    else:
+        roles = roles_of(grid, options, nominal=False)
+        source, read = _binary(grid, roles, options)
     if roles.reward is not None:
-        refuse_option("rewards", rewards, "tables without a reward column")
-    source = (_nominal if named else _binary)(grid, roles, options)
-    note_unused(grid, roles)
-    return source, roles.output
+        refuse_option("rewards", options.get("rewards"), "tables without a reward column")
+    return Problem(
+        name if roles.output is None else f"{name} (output {roles.output})", source, read=read
+    )
 
 
-def observations_in(grid: Grid, options: ProblemOptions) -> tuple[Observations, int | None]:
-    """The rows of a data set and, if it has several outputs, which one they are for."""
-    roles = data_roles(grid, options)
+def observations_in(grid: Grid, options: ProblemOptions, roles: Roles) -> Observations:
+    """The rows of a data set."""
     if roles.reward is not None:
         raise InputError(
             f"a data set has a class for each row, but {grid.called([roles.reward])} holds "
             "rewards; rename it, or read it as a table without --data"
         )
-    for column in set(grid.measured).intersection(roles.inputs):
-        for text in set(grid.columns[column]) - {"0", "1", MISSING}:
-            raise grid.fault(column, text, real_valued(grid.called([column])))
-    rows, _ = read_observations(grid, roles)
-    note_unused(grid, roles)
-    return rows, roles.output
+    return read_observations(grid, roles, options)[0]
 
 
-def _binary(grid: Grid, roles: Roles, options: ProblemOptions) -> Callable[[], Table | Diagram]:
-    conditions, (actions, classes), payoffs, weights = read_each(
-        [
-            lambda: cells.conditions(grid, roles.inputs),
-            lambda: _actions(grid, roles.action, are_classes=roles.reward is None),
-            lambda: None if roles.reward is None else cells.numbers(grid, roles.reward, "reward"),
-            lambda: read_weights(grid, roles.weight),
-        ]
-    )
-    if weights is not None:
+def _binary(grid: Grid, roles: Roles, options: ProblemOptions) -> tuple[Table | Diagram, Reading]:
+    conditions = cells.conditions(grid, roles.inputs)
+    actions, classes = _actions(grid, roles.action, are_classes=roles.reward is None)
+    if (weights := read_weights(grid, roles.weight)) is not None:
         refuse_wildcards(conditions, grid.lines)
     if options.get("inputs") is None and options.get("class_") is None:
         check_one_output(grid, roles, conditions)
+    symbols, lines = cells.as_symbols(conditions), np.array(grid.lines)
+    if roles.reward is None:
+        paid = of_classes(symbols, actions, lines, rewards_or_default(options.get("rewards")))
+    else:
+        paid = of_payoffs(symbols, actions, cells.numbers(grid, roles.reward, "reward"), lines)
+    if weights is not None and isinstance(paid, Table):
+        said = actions != DONT_CARE
+        slots = np.zeros_like(actions) if roles.reward is None else actions
+        totals = _totals(symbols[said], slots[said], weights[said], lines[said])
+        paid = Table.of(paid.inputs, paid.payoffs, totals)
+    source = replace(paid, classes=classes) if isinstance(paid, Table) else paid
+    note_classes(classes)
+    return source, reading(grid, roles, options, symbols.shape[1])
 
-    def source() -> Table | Diagram:
-        symbols, lines = cells.as_symbols(conditions), np.array(grid.lines)
-        if payoffs is None:
-            paid = of_classes(symbols, actions, lines, rewards_or_default(options.get("rewards")))
-        else:
-            paid = of_payoffs(symbols, actions, payoffs, lines)
-        if isinstance(paid, Diagram):
-            return paid
-        if weights is not None:
-            said = actions != DONT_CARE
-            slots = np.zeros_like(actions) if payoffs is None else actions
-            totals = _totals(symbols[said], slots[said], weights[said], lines[said])
-            paid = Table.of(paid.inputs, paid.payoffs, totals)
-        return replace(paid, classes=classes)
 
-    return source
+def note_classes(classes: tuple[str, ...] | None) -> None:
+    if classes:
+        listed = ", ".join(f"{quoted(name)} is {at}" for at, name in enumerate(classes[:8]))
+        notify("The classes are numbered as actions: %s.", listed + ", ..." * (len(classes) > 8))
 
 
 def _totals(inputs: Bits, slots: Integers, weights: Floats, lines: Integers) -> Floats:
@@ -134,105 +115,76 @@ def _totals(inputs: Bits, slots: Integers, weights: Floats, lines: Integers) -> 
     return totals[:, 0]
 
 
-def _nominal(grid: Grid, roles: Roles, options: ProblemOptions) -> Callable[[], Table]:
+def _nominal(grid: Grid, roles: Roles, options: ProblemOptions) -> tuple[Table, Reading | None]:
     """A truth table over nominal attributes: repeats count once, and conflicts are refused."""
-    seen, lines = read_observations(grid, roles)
-    payoffs = None if roles.reward is None else cells.numbers(grid, roles.reward, "reward")
-
-    def source() -> Table:
-        firsts, rows = distinct_rows(seen.noted().inputs)
-        values: Integers | Floats
-        if payoffs is None:
-            slots, values, what = np.zeros_like(rows), seen.labels, "classes"
-        else:
-            slots, values, what = seen.labels, payoffs[np.isin(grid.lines, lines)], "rewards"
-        require_cells(len(firsts), seen.actions)
-        _, first, cell = np.unique(rows * seen.actions + slots, True, True)
-        for row in np.flatnonzero(values != values[first[cell]])[:1]:
-            raise InputError(
-                f"line {lines[first[cell[row]]]} and line {lines[row]} give one input different "
-                f"{what}; remove or mend one{DATA_CURE * (payoffs is None)}"
-            )
-        if payoffs is None:
-            paid = seen.take(firsts).payoffs(rewards_or_default(options.get("rewards")))
-        else:
-            paid = np.full((len(firsts), seen.actions), np.nan)
-            paid[rows, slots] = values
-            for row in firsts[np.isnan(paid).any(axis=1)][:1]:
-                raise InputError(f"line {lines[row]}: give this input a reward for each action")
-        weights = None if seen.weights is None else _totals(seen.inputs, slots, seen.weights, lines)
-        if weights is None and (repeats := len(rows) - len(first)):
-            notify("Repeated rows count once (there are %d); with --data they weigh.", repeats)
-        return Table.of(seen.inputs[firsts], paid, weights, seen.attributes, seen.classes)
-
-    return source
+    for column in roles.inputs:
+        for text in sorted({"#", "*"}.intersection(grid.distinct[column])):
+            cure = "list each value in a row of its own, or use --data if it is a value"
+            raise grid.fault(column, text, f"is a wildcard; {cure}")
+    seen, lines = read_observations(grid, roles, options)
+    note_classes(seen.classes)
+    firsts, rows = distinct_rows(seen.inputs)
+    require_cells(len(firsts), seen.actions)
+    values: Integers | Floats
+    if roles.reward is None:
+        slots, values, what = (
+            np.zeros_like(rows),
+            seen.labels,
+            f"classes; remove or mend one{DATA_CURE}",
+        )
+        paid = seen.take(firsts).payoffs(rewards_or_default(options.get("rewards")))
+    else:
+        slots, what = seen.labels, "rewards; remove or mend one"
+        values = cells.numbers(grid, roles.reward, "reward")[np.isin(grid.lines, lines)]
+        paid = np.full((len(firsts), seen.actions), np.nan)
+        paid[rows, slots] = values
+    _, first, cell = np.unique(rows * seen.actions + slots, True, True)
+    for row in np.flatnonzero(values != values[first[cell]]):
+        pair = f"line {lines[first[cell[row]]]} and line {lines[row]}"
+        raise InputError(f"{pair} give one input different {what}")
+    for row in firsts[np.isnan(paid).any(axis=1)]:
+        raise InputError(f"line {lines[row]}: give this input a reward for each action")
+    weights = None if seen.weights is None else _totals(seen.inputs, slots, seen.weights, lines)
+    if weights is None and (repeats := len(rows) - len(first)):
+        notify("Repeated rows count once (there are %d); with --data they weigh.", repeats)
+    return Table.of(seen.inputs[firsts], paid, weights, seen.attributes, seen.classes), seen.read
 
 
 def _actions(grid: Grid, column: int, are_classes: bool) -> tuple[Integers, tuple[str, ...] | None]:
-    """Each row's action, and the actions' names if they are not numbers."""
-    texts = list(dict.fromkeys(grid.columns[column]))
-    numbered = any(text[:1].isdigit() for text in texts)
-    for text in texts:
-        if text.lower() in _MISSING:
-            raise grid.fault(column, text, "is no output or action; give one, or remove the row")
-        if numbered and text[0].isalpha() and text.lower() != "x" and cells.whole(text) is None:
-            raise grid.fault(column, text, _MIXED)
-    unsaid = [text for text in texts if are_classes and text.lower() in _NO_OUTPUT]
+    """Each row's action or DONT_CARE, and the actions' names if they are not 0, 1, 2 and so on."""
+    texts = grid.distinct[column]
+    # Beside + or among names, - and x are classes too.
+    named = any(text[:1].isalpha() and not cells.bit(text) for text in texts)
+    classes = ["x", "X"] * named + ["-"] * ("+" in texts)
+    unsaid = [text for text in texts if are_classes and text in _NO_OUTPUT and text not in classes]
     said = [text for text in texts if text not in unsaid]
-    number = _numbered(grid, column, said)
-    if number is None:
-        # Among names, x is one more name.
-        said += [text for text in unsaid if text.isalpha()]
-        number = _named(grid, column, said)
-    elif are_classes and (last := max(number.values(), default=0)) > 1:
-        for idle in sorted(set(range(last)) - set(number.values()))[:1]:
-            notify("No row has the output %d, so that action is always wrong.", idle)
-    spelled = {action: text.removesuffix(".") for text, action in reversed(number.items())}
-    names = tuple(name for _, name in sorted(spelled.items()))
-    worded = len(names) == max(spelled, default=0) + 1 > 1 and any(
-        not name[0].isdigit() for name in names
+    numbered = any(text[:1].isdigit() for text in said)
+    for text in said:
+        if text in nominal.GAPS:
+            raise grid.fault(column, text, "is no output or action; give one, or remove the row")
+        if numbered and nominal.number(text) is None and not cells.bit(text):
+            cause = "is no output or action; use only numbers or only names, or use --data"
+            raise grid.fault(column, text, cause)
+    spelled = dict.fromkeys(unsaid, MISSING)
+    if len(said) > 2 and all(map(cells.bit, said)) and not nominal.is_nominal(grid, column):
+        spelled |= {text: cells.bit(text) or text for text in said}  # such as 1 beside TRUE
+    own = (
+        [spelled.get(text, text) for text in grid.columns[column]]
+        if spelled
+        else grid.columns[column]
     )
-    number = dict.fromkeys(unsaid, DONT_CARE) | number
-    actions = np.fromiter(map(number.__getitem__, grid.columns[column]), dtype=np.int64)
-    return actions, names if worded else None
-
-
-def _numbered(grid: Grid, column: int, texts: list[str]) -> dict[str, int] | None:
-    if cells.are_bit_strings(texts) and any(text[0] == "0" for text in texts):
-        number = {text: int(text, 2) for text in texts}
-    else:
-        number = {text: value for text in texts if (value := cells.whole(text)) is not None}
-        if len(number) < len(texts):
-            return None
-        if texts and not "".join(texts).strip("01") and max(number.values()) > 1:
-            cause = "may be a number, a reward or bits that lost their zeros"
-            text = max(number, key=number.__getitem__)
-            raise grid.fault(column, text, f"{cause}; number the actions 0, 1, 2, ...")
-    for text, value in number.items():
-        if value >= MAX_ACTIONS:
-            raise grid.fault(column, text, f"is past the last action, {MAX_ACTIONS - 1}")
-    return number
-
-
-def _named(grid: Grid, column: int, texts: list[str]) -> dict[str, int]:
-    """Classes with names become actions in alphabetical order."""
-    if {text.lstrip("+") for text in texts} == {"-1", "1"}:
-        notify("The classes -1 and 1 are read as the actions 0 and 1.")
-        return {text: int(text != "-1") for text in texts}
-    if not all(text[0].isalpha() for text in texts):
-        text = next(text for text in texts if cells.whole(text) is None)
-        raise grid.fault(column, text, _MIXED)
-    plain = {text: " ".join(normalize("NFKC", text).casefold().split()) for text in texts}
-    # C4.5's files may end a row with a full stop.
-    names = set(plain.values())
-    plain = {t: n[:-1] if n[-1] == "." and n[:-1] in names else n for t, n in plain.items()}
-    labels = {name: number for number, name in enumerate(sorted(set(plain.values())))}
-    if len(labels) == 1:
+    names, actions = nominal.coded(
+        replace(grid, columns=(*grid.columns[:column], own)), column, is_class=True
+    )
+    if cells.are_bit_strings(said) and any(text[0] == "0" for text in said):
+        numbers = [DONT_CARE if name == MISSING else int(name, 2) for name in names]
+        return np.array(numbers)[actions], None
+    actions[actions == len(names) - bool(unsaid)] = DONT_CARE
+    names = names[: len(names) - bool(unsaid)]
+    if are_classes and len(names) == 1:
         cause = "is the only class, so this may be a column of notes"
-        raise grid.doubt(column, texts[0], f"{cause}; remove it, or number the class")
-    listed = ", ".join(f"{quoted(name)} is {n}" for name, n in list(labels.items())[:8])
-    notify("Actions are numbered alphabetically: %s.", listed + ", ..." * (len(labels) > 8))
-    return {text: labels[plain[text]] for text in texts}
+        raise grid.doubt(column, said[0], f"{cause}; pick the class with --class")
+    return actions, class_names(names) if len(names) == max(actions.max() + 1, 2) else None
 
 
 def write_table(problem: Problem) -> str:

@@ -14,6 +14,7 @@ from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.inputs import Inputs
 from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.noise import Noise, moments
+from xcs_theory.problems.reading import Reading
 from xcs_theory.problems.sampling import imbalanced, reweighted
 from xcs_theory.problems.table import NAMES, Floats, Table, checked_payoffs, require_shape
 from xcs_theory.problems.transitions import Transitions
@@ -40,12 +41,14 @@ class Problem:
     Its parts are `inputs` (the space and the distribution over it), `payoffs` and, if it is
     sequential, `transitions`. `family` says which member of a family it is, if any. The
     `source` holds the payoffs before any `noise`; everything else gives expected payoffs.
+    `read` says what was read, if the problem came from a table.
     """
 
     name: str
     source: Table | Diagram | Transitions
     family: Family | None = None
     noise: Noise | None = None
+    read: Reading | None = None
 
     def __post_init__(self) -> None:
         if self.noise and self.noise.kind == "flip" and not self.two_level:
@@ -187,7 +190,7 @@ class Problem:
         if isinstance(self.source, Transitions):
             raise InputError("weights apply only to single-step problems")
         source = reweighted(self.source.tabulate(), weights)
-        return Problem(f"{self.name} (weighted)", source, noise=self.noise)
+        return Problem(f"{self.name} (weighted)", source, noise=self.noise, read=self.read)
 
     def payoff_shares(self, condition: str, action: int) -> dict[float, float]:
         """Each payoff that the rule (`condition`, `action`) meets, on average, with its share
@@ -213,7 +216,7 @@ class Problem:
         """The problem under the discount factor `gamma`. A single-step one does not change."""
         if self.transitions is None or self.transitions.gamma == gamma:
             return self
-        return Problem(self.name, self.transitions.discounted(gamma), noise=self.noise)
+        return replace(self, source=self.transitions.discounted(gamma), family=None)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """The content as plain arrays, for storing."""
