@@ -197,9 +197,7 @@ def _in_full(name: str, options: ProblemOptions) -> Problem:
         return Problem(name, read_map(text, options.get("gamma"), options.get("sensor_bits")))
     allow_only(options, "gamma")
     text = "\n".join([",".join(COLUMNS), *rows.split()])
-    return replace(
-        read_transitions(name, read_grid(text, lambda grid: grid, True), options), read=None
-    )
+    return replace(read_transitions(name, read_grid(text, True), options), read=None)
 
 
 def _expression(text: str, rewards: Rewards | None) -> Problem:

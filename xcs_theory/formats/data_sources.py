@@ -53,7 +53,7 @@ def in_file(path: Path, options: ProblemOptions, under: Problem | None) -> Grid 
                 (under and under.classes) or ()
             )
             names = [name for name, _ in attributes]
-            return read_grid(text, lambda grid: grid, options.get("header"), names, values)
+            return read_grid(text, options.get("header"), names, values)
     return of_problem(read_problem(path, {"output": options.get("output")}))
 
 

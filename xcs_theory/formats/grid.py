@@ -9,11 +9,10 @@ import io
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import TypeVar
 
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.formats.files import HEAD, LineError, quoted
@@ -28,8 +27,11 @@ _INDEX_NAMES = ("", "#", "id", "index", "row", "unnamed: 0", "instanceid", "inst
 _SPACED = re.compile(r'(?:"[^"]*"|(?<!\S)[^\s,;|"]*\d,\d+(?!\S)|[^,;|"])*+')
 _RULING = re.compile(r"[-=_:+|─ ]{3,}")
 
-Result = TypeVar("Result")
 Record = tuple[int, list[str]]
+
+
+class HeaderError(InputError):
+    """The first line may be a header or a row."""
 
 
 @dataclass(frozen=True)
@@ -96,12 +98,11 @@ class Grid:
 
 def read_grid(
     text: str,
-    use: Callable[[Grid], Result],
     header: bool | None = None,
     names: Collection[str] = (),
     values: Collection[str] = (),
-) -> Result:
-    """What `use` makes of the text's grid. Unless `header` says whether there is one, the `names`
+) -> Grid:
+    """The text's grid. Unless `header` says whether there is one, the `names`
     that a header would hold and the `values` that a row may hold help to tell."""
     lines = io.StringIO(text).readlines()
     separator, width, sample = _shape(lines)
@@ -153,7 +154,7 @@ def read_grid(
     used = [at for at in range(width) if (heads and heads[at]) or any(columns[at])]
     kept = tuple(heads[at] for at in used) or None if heads else None
     skipped = [number for number, _ in others]
-    return use(Grid(kept, tuple(columns[at] for at in used), numbers, separator, skipped=skipped))
+    return Grid(kept, tuple(columns[at] for at in used), numbers, separator, skipped=skipped)
 
 
 def _records(lines: Sequence[str], separator: str | None) -> Iterator[Record]:
@@ -223,7 +224,7 @@ def _header(
         if verdicts[at] is False or not is_title:
             break
     if verdicts[0] is None and not given:
-        raise InputError(
+        raise HeaderError(
             f"line {rows[0][0]}: {quoted(', '.join(table[0]))} may name the columns or be a row; "
             "say which with --header or --no-header"
         )

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from xcs_theory.conditions import SYMBOLS, Rule
@@ -172,23 +173,16 @@ def attribute_columns(grid: Grid, attributes: Sequence[Attribute]) -> list[int] 
     return found if len(set(found)) == len(attributes) else None
 
 
-def named_grid(text: str, attributes: Sequence[Attribute]) -> Grid | None:
-    """The grid of a file whose first line names the attributes, with their columns first and
-    then the action. Rows of any words may follow, so nothing is guessed from them."""
-    for delimiter in ",;\t" if attributes else "":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        with suppress(csv.Error):
-            names = tuple(name.strip() for name in next(reader, ()))
-            places = [place_of(name, names) for name, _ in attributes]
-            first = attribute_columns(Grid(names, (), []), attributes)
-            first = first or [place for place in places if place is not None]
-            if len(set(first)) < len(attributes):
-                continue
-            rest = [at for at in range(len(names)) if at not in first]
-            order = [*first, *sorted(rest, key=lambda at: key(names[at]) not in _ACTION_NAMES)]
-            rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
-            if all(len(row) == len(names) for _, row in rows):
-                columns = tuple([row[at].strip() for _, row in rows] for at in order)
-                lines = [line for line, _ in rows]
-                return Grid(tuple(names[at] for at in order), columns, lines, delimiter)
-    return None
+def attributes_first(grid: Grid, attributes: Sequence[Attribute]) -> Grid:
+    """If the header names every attribute, their columns come first, and then the action's."""
+    names = grid.names or ()
+    places = attribute_columns(grid, attributes) or [
+        place_of(name, names) for name, _ in attributes
+    ]
+    first = [place for place in places if place is not None]
+    if not attributes or len(set(first)) < len(attributes):
+        return grid
+    rest = [at for at in range(len(names)) if at not in first]
+    order = [*first, *sorted(rest, key=lambda at: grid.header[at] not in _ACTION_NAMES)]
+    columns = tuple(grid.columns[at] for at in order)
+    return replace(grid, names=tuple(names[at] for at in order), columns=columns)

@@ -7,8 +7,8 @@ from typing import Any
 from xcs_theory.conditions import Rule
 from xcs_theory.errors import InputError
 from xcs_theory.formats.files import HEAD, quoted
-from xcs_theory.formats.grid import Grid, read_grid
-from xcs_theory.formats.named import condition_where, named_grid, place_of
+from xcs_theory.formats.grid import Grid, HeaderError, read_grid
+from xcs_theory.formats.named import attributes_first, condition_where, place_of
 from xcs_theory.formats.pla import is_pla, read_pla
 from xcs_theory.formats.population_columns import (
     FIELDS,
@@ -28,8 +28,6 @@ _TRACE_OF_A_RULE = re.compile(r"(?i)=>|\b(?:Cond|Act|Num|pred):")
 
 def parse_population(text: str, problem: Problem) -> Written:
     head, inputs = text[:HEAD], problem.inputs
-    if grid := named_grid(text, inputs.attributes or ()):
-        return from_table(grid, inputs)
     if _JSON.match(head):
         return _from_json(text, problem)
     if is_pla(text):
@@ -37,9 +35,14 @@ def parse_population(text: str, problem: Problem) -> Written:
     for name, pattern in (("xcs", _XCS_RULE), ("pyalcs", _PYALCS_RULE)):
         if any(map(pattern.fullmatch, head.split("\n"))):
             return written(name, _printed(text, pattern), inputs)
-    if head.lstrip().startswith(("{", "[", "<")):
+    names = [name for name, _ in inputs.attributes or ()]
+    if head.lstrip().startswith(("{", "[", "<")) and not head.startswith(tuple(names)):
         raise InputError(UNKNOWN_FORMAT)
-    return read_grid(text, lambda grid: from_table(grid, inputs))
+    try:
+        grid = read_grid(text, names=names)
+    except HeaderError:  # A population's header always names its action.
+        grid = read_grid(text, header=False)
+    return from_table(attributes_first(grid, inputs.attributes or ()), inputs)
 
 
 def given_population(rules: Any, problem: Problem) -> Written:

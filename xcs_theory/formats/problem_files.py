@@ -53,7 +53,7 @@ def read_problem(path: Path, options: ProblemOptions) -> Problem:
         if ending == ".map" or (is_map(text) and not has_columns):
             allow_only(options, "gamma", "sensor_bits")
             return Problem(name(), read_map(text, gamma, bits))
-        grid = read_grid(text, lambda grid: grid, options.get("header"))
+        grid = read_grid(text, options.get("header"))
         if is_transition_table(grid) and not any(map(options.get, ("inputs", "class_", "data"))):
             return read_transitions(name(), grid, options)
         return read_table(name(), grid, options)
