@@ -10,9 +10,11 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import EngFormatter, NullLocator
 
 from xcs_sim.experiments.experiment import Results
+from xcs_sim.kernel.state import CURVES
 from xcs_sim.learners import RULE_SETS
+from xcs_sim.results import MEASURES
 from xcs_sim.validation.statistics import ANY, Range, Sample, mean_interval
-from xcs_sim.validation.summaries import BAND, band
+from xcs_sim.validation.summaries import BAND, arrived, band
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
@@ -20,23 +22,21 @@ MARKERS = "os^Dv<>p"
 MEANS_CAPTION = "Points are means over runs, and bands their 95% intervals."
 BAND_CAPTION = f"Lines are means over runs; bands hold the middle {BAND[1] - BAND[0]}% of runs."
 """The caption for a figure of `learning_curves`."""
-_SCORES = {"steps": "Steps to food", "value": "Value of the policy"}
-CURVE_LABELS = {
-    "performance": "Share of right answers",
+ARRIVAL_CAPTION = "A line that ends below 1 has runs that did not reach the goal."
+_OTHER_CURVES = {
     "system_error": "System error (payoff)",
-    "macroclassifiers": "Macro-classifiers",
-    "specificity": "Specificity of the population",
     "action_set_specificity": "Specificity of action sets",
     "gradient": "Mean gradient",
-    "percent_optimal": "%[O] present",
-    "percent_established": "%[O] established",
 }
+CURVE_LABELS = {name: _OTHER_CURVES.get(name) or MEASURES[name].label for name in CURVES[1:]}
 
 
 def curve_label(name: str, measured: Iterable[Results]) -> str:
     """The label of a curve or a measure, which names the rule set that the runs were held to."""
-    kinds = {results.experiment.against for results in measured} - {None}
-    label = CURVE_LABELS.get(name, name.replace("_", " ").capitalize())
+    experiments = [results.experiment for results in measured]
+    labels = {_OTHER_CURVES.get(name) or each.measure(name).label for each in experiments}
+    label = labels.pop() if len(labels) == 1 else name.capitalize()
+    kinds = {each.against for each in experiments} - {None}
     if kinds <= {"optimal"}:
         return label
     rule_set = RULE_SETS[str(*kinds)] if len(kinds) == 1 else "each arm's rule set"
@@ -72,9 +72,21 @@ def draw_curve(axes: Axes, results: Results, name: str, label: str, series: int 
     colour, dash = COLOURS[series % len(COLOURS)], DASHES[series % len(DASHES)]
     axes.fill_between(trials, low, high, color=colour, alpha=0.18, linewidth=0)
     axes.plot(trials, mean, color=colour, linestyle=dash, linewidth=1.5, label=literal(label))
-    process = results.experiment.problem.transitions if name == "performance" else None
-    title = _SCORES[process.scored_by] if process else curve_label(name, [results])
-    axes.set(xlabel="Trials", ylabel=title)
+    _label_trials(axes, curve_label(name, [results]))
+
+
+def draw_arrivals(axes: Axes, results: Results, label: str, series: int, end: float) -> None:
+    """The share of runs that had reached the goal of `until` by each trial, up to the `end`."""
+    goal, end = results.experiment.until, min(end, results.experiment.trials)
+    trials = np.unique(np.minimum([0, *results.values(f"{goal}_at"), end], end))
+    look = {"color": COLOURS[series % len(COLOURS)], "ls": DASHES[series % len(DASHES)]}
+    axes.step(trials, arrived(results, trials), where="post", label=literal(label))[0].set(**look)
+    axes.set_ylim(-0.03, 1.03)
+    _label_trials(axes, f"Share of runs that have {goal} it")
+
+
+def _label_trials(axes: Axes, measure: str) -> None:
+    axes.set(xlabel="Trials", ylabel=measure)
     axes.margins(x=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 

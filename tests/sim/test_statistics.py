@@ -11,20 +11,31 @@ from xcs_sim.validation.statistics import (
     Interval,
     Range,
     bootstrap,
+    contrast_interval,
     mean_interval,
     median,
     median_interval,
+    ratio_interval,
     rounded,
     share_interval,
     superiority,
+    weighted_sum,
 )
 
 SAMPLE = np.random.default_rng(1).normal(size=200)
 
 
 def test_intervals_match_scipy():
-    student = stats.ttest_1samp(SAMPLE, 0).confidence_interval(0.99)
-    assert mean_interval(SAMPLE, 0.99)[1:] == pytest.approx(student)
+    student, ours = (
+        stats.ttest_1samp(SAMPLE, 0).confidence_interval(0.99),
+        mean_interval(SAMPLE, 0.99),
+    )
+    assert ours.low < student.low and student.high < ours.high
+    assert ours[1:] == pytest.approx(student, rel=0.04)
+    first, second = SAMPLE[:150], 3 * SAMPLE[150:] - 5
+    welch = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
+    _, low, high = contrast_interval((1, -1), (first, second))
+    assert low < welch.low and welch.high < high and high - low < 1.1 * (welch.high - welch.low)
     assert median_interval(SAMPLE)[1:] == tuple(stats.quantile_test(SAMPLE).confidence_interval())
     resampled = bootstrap(lambda values: values.mean(axis=-1), SAMPLE)
     assert resampled == pytest.approx(mean_interval(SAMPLE), abs=0.01)
@@ -42,8 +53,14 @@ def test_effect_size_is_mann_and_whitneys_share():
 def test_censored_runs_count_as_slowest():
     assert median_interval([1, 2, 3, inf, inf]).estimate == 3
     assert median_interval([1, 2, inf, inf, inf]).estimate == inf
-    never = np.full(10, inf)
-    assert bootstrap(lambda a, b: median(a) - median(b), never, never)[1:] == (-inf, inf)
+    never, soon = Interval(inf, 1000, inf), Interval(300, 200, 400)
+    assert weighted_sum((1, -1), (never, never))[1:] == (-inf, inf)
+    assert weighted_sum((1, -1), (never, soon)) == (inf, 600, inf)
+    assert ratio_interval(soon, never) == pytest.approx((0, 0, 0.4))
+
+
+def test_the_sides_of_a_sum_add_in_quadrature():
+    assert weighted_sum((1, -1), (Interval(10, 7, 15), Interval(4, -8, 8))) == (6, 1, 19)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +96,7 @@ def test_equal_values_are_judged_as_the_median_once_a_sign_test_allows(runs, val
 
 def test_no_interval_is_a_point_or_leaves_its_range():
     generator = np.random.default_rng(2)
-    for count in (2, 3, 6, 20):
+    for count in (2, 3, 6, 30):
         for chance in (0, 0.05, 0.5, 0.95, 1):
             sample = (generator.random(count) < chance).astype(float)
             for _, low, high in (
@@ -94,7 +111,6 @@ def test_tied_times_reach_to_their_neighbours():
     times = np.array([640, *[680] * 18, 730], float)
     assert median_interval(times) == (680, 640, 730)
     grid = Range(0, inf, step=10)
-    assert median_interval(times, within=grid) == bootstrap(median, times, within=grid)
     assert median_interval(times, within=grid) == (680, 670, 690)
 
 
@@ -102,10 +118,13 @@ def test_tied_times_reach_to_their_neighbours():
     ("exact", "read"),
     [
         ((0.49612, 0.49518, 0.49705), (0.4961, 0.4951, 0.4971)),
-        ((23004, 18211, 29950), (23000, 18200, 30000)),
+        ((23004, 18211, 29950), (23004, 18200, 30000)),
+        ((465, 465, 92_070), (465, 460, 93_000)),
+        ((0.0021, 0, 1), (0.0021, 0, 1)),
+        ((1e-17, -0.5, 0.5), (0, -0.5, 0.5)),
         ((1, 0.76727, 1), (1, 0.76, 1)),
         ((0.3, 0.29, 0.31), (0.3, 0.29, 0.31)),
-        ((inf, 12345, inf), (inf, 12300, inf)),
+        ((inf, 12345, inf), (inf, 12345, inf)),
         ((3.125, 3.125, 3.125), (3.125, 3.125, 3.125)),
     ],
 )

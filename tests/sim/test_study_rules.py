@@ -66,10 +66,12 @@ def test_confidence_is_shared_by_sampled_claims_and_apart_by_follow_ups():
     assert judged[1].claim.observed.estimate == 0.99
 
 
-def test_a_difference_is_welchs():
+def test_a_difference_is_welchs_with_a_margin_for_skewness():
     first, second = normal(3, 15, 4), normal(1, 40, seed=1)
     expected = stats.ttest_ind(first, second, equal_var=False).confidence_interval(0.99)
-    assert contrasts.difference(first, second, 0.99)[1:] == pytest.approx(tuple(expected))
+    _, low, high = contrasts.difference(first, second, 0.99)
+    assert low < expected.low and expected.high < high
+    assert high - low < 1.15 * (expected.high - expected.low)
 
 
 def test_few_or_constant_runs_settle_nothing():

@@ -11,6 +11,7 @@ from tests.cli.harness import document, refusal
 from xcs_sim.experiments import executors, experiment
 from xcs_sim.experiments.runner import run
 from xcs_sim.experiments.store import read_store
+from xcs_sim.report.sweep_page import write_sweep_report
 from xcs_sim.validation.sweep import sweep
 from xcs_theory import load_problem
 from xcs_theory.errors import InputError, unknown
@@ -194,3 +195,12 @@ def test_only_a_near_name_is_suggested():
         run("mux:3", settings={"colour": 1})
     assert "did you mean" not in str(unknown("parameter", "noise", ["crossover", "nu"]))
     assert "mean 'population_size'" in str(unknown("parameter", "pop", ["population_size"]))
+
+
+def test_a_rerun_removes_the_figures_that_it_wrote_and_no_others(tmp_path):
+    plan, out = tmp_path / "plan.toml", tmp_path / "out"
+    for problems in ('"mux:3", "parity:3"', '"mux:3"'):
+        plan.write_text(f"problems = [{problems}]\nruns = 1\ntrials = 20")
+        write_sweep_report(sweep(plan), out)
+        (out / "curves-7.pdf").write_text("the user's own")
+    assert {path.name for path in out.glob("*.pdf")} == {"curves-1.pdf", "curves-7.pdf"}

@@ -35,18 +35,12 @@ def test_a_lookup_table_fails_the_aim_unless_nothing_is_smaller(spec, allowed):
     assert math.isfinite(aim.cost(table)) == allowed
 
 
-def test_so_does_a_table_that_is_compacted_only_after_the_goal():
+def test_a_population_that_ends_small_and_general_is_no_table_however_it_began():
     problem = load_problem("mux:6")
-    aim = Aim.of(problem, niches_of(problem), parameters_for(problem), "mastered")
-    settings = {"p_wildcard": 0, "population_size": 2000}
-    (late,) = run(problem, settings=settings, runs=1, trials=30_000).runs
-    assert late.mastered_at
-    assert late.macroclassifiers < 128
-    assert late.specificity < 0.6
-    assert aim.cost(late) == math.inf
-    for size, table in ((128, True), (127, False)):
-        parameters = parameters_for(problem, settings=settings | {"population_size": size})
-        assert aim.under(parameters).covers_table == table
+    aim = Aim.of(problem, niches_of(problem), parameters_for(problem), "solved")
+    (end,) = run(problem, settings={"p_wildcard": 0.2, "population_size": 400}, runs=1).runs
+    assert end.macroclassifiers < 64 and not aim.is_table(end)
+    assert aim.cost(end) == end.solved_at * math.sqrt(end.macroclassifiers)
 
 
 def test_the_winner_keeps_what_is_fixed_and_its_fresh_runs_can_be_repeated(stored):
@@ -80,27 +74,30 @@ def test_a_second_call_retraces_the_store(stored, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("tuned", "advised", "verdict"),
+    ("tuned", "advised", "verdict", "words"),
     [
-        (1000, 2000, "better"),
-        (2000, 1000, "worse"),
-        (2000, 2010, "no better"),
-        (2000, None, "better"),
-        (None, None, "no better"),
+        ((1000, 20), (2000, 20), "better", "is faster, and ends with about as many rules"),
+        ((1000, 40), (3000, 20), "better", "is faster, and ends with more rules"),
+        ((2000, 10), (1500, 90), "better", "is slower, and ends with fewer rules"),
+        ((2000, 20), (1000, 20), "worse", "is slower"),
+        ((2000, 20), (2010, 20), "no better", "not shown to differ in speed"),
+        ((2000, 20), (None, 20), "better", "The advice fails the aim"),
+        ((None, 20), (None, 20), "no better", "Neither"),
+        # The advice has an infinite cost here, as its rules are too specific.
+        ((3000, 52), (1800, 39, 0.9), "no better", "is slower, and ends with more rules"),
     ],
 )
-def test_the_verdict(stored, tuned, advised, verdict):
+def test_the_verdict(stored, tuned, advised, verdict, words):
     _, tuning = stored
 
-    def entrant(time):
-        good = replace(tuning.advised.runs[0], macroclassifiers=20, specificity=0.5, performance=1)
-        good = replace(good, curves=good.curves[-1:])
+    def entrant(time, rules, specificity=0.5):
+        end = {"macroclassifiers": rules, "specificity": specificity, "performance": 1}
+        good = replace(tuning.advised.runs[0], **end)
         runs = tuple(replace(good, solved_at=time and time + 50 * k) for k in range(10))
-        return replace(
-            tuning.advised, runs=runs, aim=replace(tuning.advised.aim, covers_table=False)
-        )
+        return replace(tuning.advised, runs=runs)
 
-    made = replace(tuning, tuned=entrant(tuned), advised=entrant(advised))
+    made = replace(tuning, tuned=entrant(*tuned), advised=entrant(*advised))
+    assert words in made.answer
     assert made.verdict == verdict
     assert ("is better" in made.answer) == (verdict == "better")
     json.dumps(made.to_dict(), allow_nan=False)

@@ -7,6 +7,8 @@ import pytest
 
 from tests.cli.harness import document
 from xcs_sim import read_store, run
+from xcs_sim.report.figures import learning_curves
+from xcs_sim.validation.summaries import curve_rows
 from xcs_theory.errors import InputError
 
 OPTIONS = {"runs": 6, "trials": 3000, "record_every": 100}
@@ -54,3 +56,14 @@ def test_a_sweep_s_curves_end_with_its_shortest_run(tmp_path):
 def test_a_goal_that_cannot_be_seen_is_refused(problem, goal, message):
     with pytest.raises(InputError, match=message):
         run(problem, until=goal)
+
+
+def test_the_figure_shows_the_share_of_runs_that_have_arrived():
+    found = run("mux:6", settings={"population_size": 200}, runs=10, trials=2500, until="solved")
+    times = [each.solved_at for each in found.runs if each.solved_at]
+    assert 0 < len(times) < 10
+    (axes,) = learning_curves([("XCS", found)]).axes
+    trials, shares = axes.lines[0].get_data()
+    assert list(trials) == sorted({0, *times, 2500})
+    assert list(shares) == [sum(time <= trial for time in times) / 10 for trial in trials]
+    assert list(curve_rows(found))[-1][:3] == (2500, "arrived", len(times) / 10)

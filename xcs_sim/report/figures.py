@@ -12,7 +12,16 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from xcs_sim.drawing import BAND_CAPTION as BAND_CAPTION
-from xcs_sim.drawing import CURVE_LABELS, curve_label, draw_curve, draw_level, legend_above, panels
+from xcs_sim.drawing import (
+    CURVE_LABELS,
+    curve_label,
+    draw_arrivals,
+    draw_curve,
+    draw_level,
+    legend_above,
+    one_panel,
+    panels,
+)
 from xcs_sim.experiments.experiment import Results
 from xcs_theory.atomic import replacing
 
@@ -23,7 +32,17 @@ def learning_curves(
     levels: Mapping[str, float] | None = None,
 ) -> Figure:
     """A panel for each of the curves `names` that was measured. `arms` pairs a line's label with
-    its results, and `levels` gives, by curve, a predicted value to draw in."""
+    its results, and `levels` gives, by curve, a predicted value to draw in.
+
+    Runs that `until` ended have no common length to take means over. For those, the figure shows
+    the share of runs that had reached the goal by each trial."""
+    columns = 2 if max(len(label) for label, _ in arms) > 24 else 4
+    if all(results.experiment.until for _, results in arms):
+        figure, axes = one_panel()
+        end = 1.05 * max(run.trials for _, results in arms for run in results.runs)
+        for series, (label, results) in enumerate(arms):
+            draw_arrivals(axes, results, label, series, end)
+        return legend_above(figure, columns)
     shown = [name for name in names if any(np.isfinite(r.curves(name)).any() for _, r in arms)]
     figure, all_axes = panels(len(shown))
     for axes, name in zip(all_axes, shown, strict=True):
@@ -33,7 +52,7 @@ def learning_curves(
             axes.set_ylabel(textwrap.fill(curve_label(name, (r for _, r in arms)), 26))
         if levels and name in levels:
             draw_level(axes, levels[name], "predicted")
-    return legend_above(figure, 2 if max(len(label) for label, _ in arms) > 24 else 4)
+    return legend_above(figure, columns)
 
 
 def png(figure: Figure, dpi: int = 130) -> bytes:

@@ -1,6 +1,7 @@
 """Self-contained HTML pages, in which users' text is always escaped."""
 
 import platform
+import re
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,19 @@ def versions() -> dict[str, str]:
 
 
 def write_page(path: Path, template: str, **context: Any) -> Path:
+    """Files that only the replaced page linked to are removed, so that an earlier answer does not
+    lie beside this one."""
+    earlier = _linked_files(path)
     page = _TEMPLATES.get_template(template).render(versions=versions(), **context)
     write_file(path, page.encode(errors="replace"))
+    for name in earlier - _linked_files(path):
+        path.with_name(name).unlink(missing_ok=True)
     return path
+
+
+def _linked_files(path: Path) -> set[str]:
+    """The figures and tables beside a page of ours."""
+    page = path.read_text("utf-8", "replace") if path.is_file() else ""
+    if "· xcslab</title>" not in page:
+        return set()
+    return set(re.findall(r'href="([\w-]+\.(?:pdf|svg|png|tex|csv))"', page))

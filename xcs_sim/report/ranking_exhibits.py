@@ -28,11 +28,6 @@ from xcs_sim.validation.summaries import centre_interval
 from xcs_theory.formats.latex import escaped
 
 MOST_IN_A_DIAGRAM = 12
-_MEASURE_LABELS = {
-    "solved_at": "Trials to solve (median)",
-    "mastered_at": "Trials to master (median)",
-    "performance": "Performance",
-}
 # Each problem's arms, by its number in the sweep.
 Problems = Mapping[int, Sequence[Arm]]
 
@@ -112,7 +107,8 @@ def size_figure(problems: Problems, sizes: Mapping[int, int], measure: str) -> F
         axes.plot(x[~reached], horizons[~reached], ls="", marker=r"$\uparrow$", ms=9, color=colour)
     doublings = 2 ** np.arange(int(np.log2(places[0])), math.ceil(np.log2(places[-1])) + 1)
     log_ticks(axes, doublings[:: -(-len(doublings) // 9)].tolist(), "|[O]|")
-    label = _MEASURE_LABELS.get(measure) or curve_label(measure, (arm.results for arm in arms))
+    label = curve_label(measure, (arm.results for group in groups for arm in problems[group]))
+    label += " (median)" * (measure in TIMES)
     axes.set(ylabel=label, yscale="log" if measure in TIMES else "linear")
     return legend_above(figure, 4 if max(len(arm.label) for arm in arms) <= 12 else 2)
 

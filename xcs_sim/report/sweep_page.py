@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from xcs_sim.drawing import BAND_CAPTION, COLOURS
+from xcs_sim.drawing import ARRIVAL_CAPTION, BAND_CAPTION, COLOURS
 from xcs_sim.experiments.sweep import Arm, by_problem
 from xcs_sim.report import ranking_exhibits as exhibits
 from xcs_sim.report.figures import learning_curves, publish
@@ -14,7 +14,7 @@ from xcs_sim.report.pages import write_page
 from xcs_sim.results import MEASURES, TIMES
 from xcs_sim.validation.comparison import COMPARISON_HEADER, READABLE_HEADER
 from xcs_sim.validation.ranking import LEVEL, PAIR_HEADER, Ranking
-from xcs_sim.validation.summaries import CURVE_HEADER, curve_rows
+from xcs_sim.validation.summaries import CURVE_HEADER, INTERVAL_METHODS, curve_rows
 from xcs_sim.validation.sweep import Sweep
 from xcs_theory.atomic import write_file
 from xcs_theory.display import write_csv
@@ -23,7 +23,6 @@ from xcs_theory.rulesets.solve import solve
 
 _CURVES = ("performance", "percent_optimal", "macroclassifiers", "specificity")
 _MOST_FIGURES = 40
-_RANKING_FILES = ("ranking.tex", "ranking.pdf", "ranking.svg", "by-size.pdf", "by-size.svg")
 
 
 def write_sweep_report(sweep: Sweep, folder: Path | str) -> Path:
@@ -52,7 +51,7 @@ def write_sweep_report(sweep: Sweep, folder: Path | str) -> Path:
         methods=methods([arm.results.experiment for arm in sweep.arms], _tests(sweep.ranking)),
         sections=sections,
         header=("measure", "arm", *READABLE_HEADER),
-        caption=BAND_CAPTION,
+        caption=ARRIVAL_CAPTION if sweep.arms[0].results.experiment.until else BAND_CAPTION,
     )
 
 
@@ -99,20 +98,14 @@ def _ranking_exhibits(
     caption = f"{'Median' if measure in TIMES else 'Mean'} {measure} over {runs} runs"
     caption += ", with the best of each row in bold." if ranking.pairs else "."
     caption += " In brackets: how many runs had not got there by the end." * (measure in TIMES)
-    table, diagram, by_size, written = None, None, None, []
+    table, diagram, by_size = None, None, None
     if ranked:
         table = exhibits.main_table(ranked, sizes, ranking)
         write_file(folder / "ranking.tex", exhibits.latex_table(table, caption))
-        written.append("ranking.tex")
     if ranking.pairs:
         diagram = publish(exhibits.difference_diagram(ranking), folder / "ranking")
-        written += diagram.files
     if len(sizes) > 1:
         by_size = publish(exhibits.size_figure(ranked, sizes, measure), folder / "by-size")
-        written += by_size.files
-    # An earlier sweep's answer must not lie beside this one's page.
-    for name in {*_RANKING_FILES} - {*written}:
-        (folder / name).unlink(missing_ok=True)
     return {
         "main": table,
         "main_caption": caption,
@@ -128,7 +121,7 @@ def _ranking_exhibits(
 
 def _tests(ranking: Ranking) -> str:
     if not ranking.pairs:
-        return "Intervals are 95% percentile bootstrap intervals over runs."
+        return INTERVAL_METHODS
     timed = ranking.measure in TIMES
     sentences = [
         f"On each problem the {len(ranking.ranks)} arms were ranked by their "
@@ -143,4 +136,4 @@ def _tests(ranking: Ranking) -> str:
     if ranking.friedman:
         form = "the exact sign test" if len(ranking.ranks) == 2 else "its chi-squared approximation"
         sentences.append(f"The problems' ranks were given Friedman's test, as {form}.")
-    return " ".join(filter(None, sentences))
+    return " ".join([*filter(None, sentences), INTERVAL_METHODS])

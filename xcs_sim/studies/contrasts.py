@@ -16,6 +16,7 @@ from xcs_sim.validation.statistics import (
     Range,
     Sample,
     bootstrap,
+    contrast_interval,
     mean_interval,
     share_interval,
 )
@@ -23,7 +24,7 @@ from xcs_sim.validation.statistics import (
 # An interval at any confidence that is asked for.
 Estimate = Callable[[float], Interval]
 # Runs often split into those that learn and those that do not, and a few may all fall on one side.
-_FEWEST_FOR_A_MEAN, _FEWEST_TO_RESAMPLE = 10, 30
+_FEWEST_FOR_A_MEAN = 10
 ALIKE_CAPTION = "Where all runs gave one value, the interval is wide: a rare run could differ."
 
 
@@ -44,17 +45,9 @@ def at_the_end(results: Results, curve: str) -> Sample:
 
 
 def contrast(weights: Sequence[float], samples: Sequence[Sample], confidence: float) -> Interval:
-    """A weighted sum of independent means, with Welch's interval. Samples that do not vary say
-    nothing of their spread, so they give no bounds."""
-    pairs = list(zip(weights, samples, strict=True))
-    estimate = float(sum(weight * sample.mean() for weight, sample in pairs))
-    counts = np.array([len(sample) for sample in samples])
-    if counts.min() < _FEWEST_FOR_A_MEAN or not any(np.ptp(sample) for sample in samples):
-        return _unbounded(estimate)
-    parts = np.array([weight**2 * sample.var(ddof=1) for weight, sample in pairs]) / counts
-    freedom = parts.sum() ** 2 / (parts**2 / (counts - 1)).sum()
-    half = float(special.stdtrit(freedom, (1 + confidence) / 2) * np.sqrt(parts.sum()))
-    return Interval(estimate, estimate - half, estimate + half)
+    """A weighted sum of independent means."""
+    found = contrast_interval(weights, samples, confidence)
+    return found if min(map(len, samples)) >= _FEWEST_FOR_A_MEAN else _unbounded(found.estimate)
 
 
 def level(sample: Sample, confidence: float, within: Range = ANY) -> Interval:
@@ -116,9 +109,7 @@ def censored_ratio(
 def resampled(
     statistic: Callable[..., Sample], samples: Sequence[Sample], confidence: float
 ) -> Interval:
-    """The bootstrap, with no bounds where the runs are too few for it to be trusted."""
-    if min(map(len, samples)) < _FEWEST_TO_RESAMPLE:
-        return _unbounded(float(statistic(*samples)))
+    """The bootstrap, which has no bounds where the runs are too few for it to be trusted."""
     return bootstrap(statistic, *samples, confidence=confidence)
 
 
@@ -146,6 +137,7 @@ def smallest_step(samples: Sequence[Sample], confidence: float) -> Interval:
 
 
 def mean_cells(sample: Sample) -> tuple[float, float | None]:
-    """A mean and the half-width of its 95% interval, rounded for a table."""
-    estimate, low, _ = mean_interval(sample)
-    return float(f"{estimate:.4g}"), float(f"{estimate - low:.2g}") if low > -math.inf else None
+    """A mean and the longer side of its 95% interval, rounded for a table."""
+    estimate, low, high = mean_interval(sample)
+    side = max(estimate - low, high - estimate)
+    return float(f"{estimate:.4g}"), float(f"{side:.2g}") if side < math.inf else None

@@ -1,7 +1,7 @@
 """What `tune` aims at: a compact, accurate population, soon."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,15 +18,14 @@ _STILL_RIGHT = 0.95
 
 @dataclass(frozen=True)
 class Aim:
-    """A run is a lookup table if it ends with `table` rules or more, or is above `specificity` at
-    the goal or at the end. `performances` are a perfect one and a hopeless one."""
+    """A run is a lookup table if it ends with `table` rules or more, or above `specificity`.
+    `performances` are a perfect one and a hopeless one."""
 
     goal: str
     table: float
     specificity: float
     sequential: bool
     performances: tuple[float, float]
-    covers_table: bool = False
 
     @classmethod
     def of(cls, problem: Problem, niches: Niches, parameters: Parameters, goal: str) -> "Aim":
@@ -34,7 +33,7 @@ class Aim:
         room = niches.count <= _ROOM * table
         # With don't-cares, a specific position need not narrow a rule at all.
         telling = room and not problem.dont_cares
-        performances = 1.0, 0.0
+        performances: tuple[float, float] = 1.0, 0.0
         if (process := problem.transitions) and process.scored_by == "steps":
             performances = 0, parameters.max_steps
         elif process:
@@ -47,21 +46,12 @@ class Aim:
             performances,
         )
 
-    def under(self, parameters: Parameters) -> "Aim":
-        """The aim for runs of these parameters, whose covering alone may lay out a table."""
-        specific = 1 - parameters.p_wildcard > self.specificity
-        return replace(self, covers_table=specific and parameters.population_size >= self.table)
-
     def time(self, run: RunResult) -> float:
         trial = getattr(run, f"{self.goal}_at")
         return math.inf if trial is None else max(trial, 1)
 
     def is_table(self, run: RunResult) -> bool:
-        # A table that the GA compacts afterwards still owes its time to being one.
-        at_goal = float(np.interp(self.time(run), run.curve("trial"), run.curve("specificity")))
-        specificity = max(at_goal, run.specificity or 0)
-        crowded = run.macroclassifiers >= self.table
-        return self.covers_table or crowded or specificity > self.specificity
+        return run.macroclassifiers >= self.table or (run.specificity or 0) > self.specificity
 
     def cost(self, run: RunResult) -> float:
         """The trials to the goal times the root of the final macro-classifiers. It is infinite for

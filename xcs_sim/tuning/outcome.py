@@ -18,9 +18,8 @@ from xcs_sim.validation.statistics import (
     SHARE,
     Interval,
     Range,
-    bootstrap,
-    median,
     median_interval,
+    ratio_interval,
     rounded,
 )
 from xcs_theory.display import html_table
@@ -32,6 +31,10 @@ MEASURE_HEADER = ("median on fresh seeds", "advised", "95% interval", "tuned", "
 FEWEST_RUNS = 6
 _STEPS = {"mastered_at": 10}
 _UNKNOWN = Interval(math.nan, -math.inf, math.inf)
+
+
+def _in_words(ratio: Interval, below: str, above: str, undecided: str) -> str:
+    return below if ratio.high < 1 else above if ratio.low > 1 else undecided
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,28 +102,36 @@ class Tuning:
     def settings(self) -> Mapping[str, Any]:
         return self.tuned.settings
 
-    @cached_property
-    def cost_ratio(self) -> Interval:
-        """The winner's median cost over the advice's, with a 95% bootstrap interval."""
+    def ratio(self, measure: str) -> Interval:
+        """The winner's median over the advice's, with its 95% interval."""
         if self.tuned is self.advised or len(self.tuned.runs) < FEWEST_RUNS:
             return _UNKNOWN
-        costs = (each.aim.costs(each.runs) for each in (self.tuned, self.advised))
-        return bootstrap(lambda tuned, advised: median(tuned) / median(advised), *costs)
+        return ratio_interval(self.tuned.median(measure), self.advised.median(measure))
+
+    @cached_property
+    def cost_ratio(self) -> Interval:
+        """The winner's median cost over the advice's, with its 95% interval."""
+        return self.ratio("cost")
+
+    @property
+    def _parts(self) -> tuple[Interval, Interval]:
+        """The ratios of the cost's two parts: the time, and the final number of rules."""
+        return self.ratio(f"{self.tuned.aim.goal}_at"), self.ratio("macroclassifiers")
 
     @property
     def verdict(self) -> Literal["better", "no better", "worse", "inconclusive"]:
+        """Settings that are both slower and larger are never better, whatever their cost."""
         if len(self.candidates) < 2 or len(self.tuned.runs) < FEWEST_RUNS:
             return "inconclusive"
-        estimate, low, high = self.cost_ratio
-        if estimate == 0:  # The advice's cost is infinite, and only the inverse has an interval.
-            costs = (each.aim.costs(each.runs) for each in (self.advised, self.tuned))
-            high = 1 / max(bootstrap(lambda a, b: median(a) / median(b), *costs).low, 1)
-        return "better" if high < 1 else "worse" if low > 1 else "no better"
+        _, low, high = self.cost_ratio
+        if high < 1 and any(part.estimate < 1 for part in self._parts):
+            return "better"
+        return "worse" if low > 1 and any(p.estimate > 1 for p in self._parts) else "no better"
 
     @property
     def answer(self) -> str:
         tables = 2 * self.advised.counts["lookup_tables"] > len(self.advised.runs)
-        return self._comparison() + " The advice fails the aim as a lookup table." * tables
+        return self._comparison() + " The advice ends as a lookup table." * tables
 
     def _comparison(self) -> str:
         if self.verdict == "inconclusive":
@@ -135,18 +146,17 @@ class Tuning:
             )
         if self.tuned is self.advised:
             return f"None of {len(self.candidates) - 1} other candidates beat the advice. Keep it."
-        estimate, low, high = (float(f"{value:.2g}") for value in self.cost_ratio)
+        estimate, low, high = rounded(self.cost_ratio)
         if 0 < estimate < math.inf:
-            why = f"its cost is {estimate:g} times the advice's (95% interval {span(low, high)})"
+            why = f"Its cost is {estimate:g} times the advice's (95% interval {span(low, high)})."
         else:
-            why = f"{'it' if estimate else 'the advice'} fails the aim in at least half of its runs"
-        if self.verdict == "better":
-            time = f"{self.tuned.aim.goal}_at"
-            slower = self.tuned.median(time).estimate > self.advised.median(time).estimate
-            price = " It is more compact, but its median time is longer." * slower
-            return f"The winner is better than the advice: {why}.{price}"
-        shown = "worse" if self.verdict == "worse" else "not shown to be better"
-        return f"The winner is {shown} than the advice: {why}. Keep the advice."
+            why = f"{'It' if estimate else 'The advice'} fails the aim in half its runs or more."
+        time, size = self._parts
+        speed = _in_words(time, "is faster", "is slower", "is not shown to differ in speed")
+        rules = _in_words(size, "ends with fewer", "ends with more", "ends with about as many")
+        shown = "not shown to be better" if self.verdict == "no better" else self.verdict
+        keep = " Keep the advice." * (self.verdict != "better")
+        return f"The winner is {shown} than the advice. {why} It {speed}, and {rules} rules.{keep}"
 
     def setting_rows(self) -> list[tuple[object, ...]]:
         advised, tuned = (each.parameters.model_dump() for each in (self.advised, self.tuned))
@@ -155,7 +165,9 @@ class Tuning:
     def measure_rows(self) -> list[tuple[object, ...]]:
         def cells(entrant: Entrant, measure: str) -> tuple[object, ...]:
             estimate, low, high = rounded(entrant.median(measure))
-            return "not reached" if estimate == math.inf else finite(estimate), span(low, high)
+            never = "infinite" if measure == "cost" else "not reached"
+            ends = never if low == math.inf else span(low, high)
+            return never if estimate == math.inf else finite(estimate), ends
 
         advised, tuned = self.advised, self.tuned
         labels = "runs", f"runs that {tuned.aim.goal} it", "lookup tables", "runs that fail the aim"

@@ -93,8 +93,7 @@ class Track:
                         self.planned(parameters[i], trials, range(start, stage)) for i in going
                     ]
                     for i, done in zip(going, self.run(plans, deadline=deadline), strict=True):
-                        aim = self.aim.under(parameters[i])
-                        losses[i] += [aim.loss(run, ceiling) for run in done.runs]
+                        losses[i] += [self.aim.loss(run, ceiling) for run in done.runs]
                     going, start = [i for i in going if fmean(losses[i]) < bar], stage
                     if not going:
                         break

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from xcs_sim.parameters import MAX_POPULATION, Parameters, choices
-from xcs_sim.tuning.aim import Aim
 from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
 
@@ -77,7 +76,7 @@ class Proposals:
     """The advice first, then some settings near it, and then those of Optuna's Parzen estimator."""
 
     def __init__(
-        self, space: Mapping[str, "BaseDistribution"], advised: Parameters, aim: Aim, seed: int
+        self, space: Mapping[str, "BaseDistribution"], advised: Parameters, seed: int
     ) -> None:
         import optuna
 
@@ -91,9 +90,6 @@ class Proposals:
         self._space, self._study = dict(space), optuna.create_study(sampler=sampler)
         start = {name: getattr(advised, name) for name in space}
         self._study.enqueue_trial(dict(start))
-        if "p_wildcard" in start and aim.under(advised).covers_table:
-            # Its true neighbours would be tables too, so these cover as the narrowest niche needs.
-            start["p_wildcard"] = 2 * (1 - aim.specificity)
         for _ in range(_NEIGHBOURS):
             self._study.enqueue_trial({n: _near(start[n], space[n], generator) for n in space})
 

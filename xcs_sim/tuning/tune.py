@@ -88,7 +88,7 @@ def tune(
 
     def entrant(chosen: Mapping[str, Any], fresh: tuple[RunResult, ...]) -> Entrant:
         own, parameters = MappingProxyType({**advice, **chosen, **fixed}), build(chosen)
-        return Entrant(own, parameters, fresh, aim.under(parameters))
+        return Entrant(own, parameters, fresh, aim)
 
     with optuna_at_work():
         if not space_of(problem, given, fixed):
@@ -111,7 +111,7 @@ def tune(
         )
         trials = trials or track.pilot(began + _PILOTED * budget)
         space = space_of(problem, advised, fixed)
-        proposals = Proposals(space, advised, aim, seed)
+        proposals = Proposals(space, advised, seed)
         judged = track.race(
             proposals, build, trials, began + _RACED * budget, candidates or math.inf
         )

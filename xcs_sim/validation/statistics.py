@@ -1,7 +1,7 @@
 """Interval estimates. A time that was never reached is infinite, so censored runs always count."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,11 @@ from scipy import special
 
 Sample = NDArray[np.float64]
 _RESAMPLES = 4000
+FEWEST_FOR_A_MEAN, FEWEST_TO_RESAMPLE = 3, 30
+# A few runs understate a long tail. So the skewness allowed for is at least `_LEAST_SKEW`, and at
+# least `_SKEW_NEAR_A_LIMIT` standard deviations over the mean's distance from the opposite limit.
+# Both were chosen on real runs; `make bench ONLY=intervals` measures the coverage on other runs.
+_LEAST_SKEW, _SKEW_NEAR_A_LIMIT = 0.3, 4
 
 
 class Interval(NamedTuple):
@@ -46,22 +51,73 @@ def coincide(low: float, high: float) -> bool:
 
 
 def mean_interval(values: ArrayLike, confidence: float = 0.95, within: Range = ANY) -> Interval:
-    """Student's interval, cut to `within`; unbounded for fewer than two values.
+    """Student's interval, widened for skewness by the first Cornish-Fisher term and cut to
+    `within`. It is unbounded for fewer than three values.
 
     Equal values say nothing of the spread. They bound only the chance that a run differs, and such
     a run may lie anywhere `within`.
     """
     sample = np.asarray(values, dtype=float)
-    if len(sample) < 2:
-        return Interval(float(sample[0]) if len(sample) else math.nan, -math.inf, math.inf)
-    mean, tail = float(sample.mean()), (1 - confidence) / 2
+    count, tail = len(sample), (1 - confidence) / 2
+    mean = float(sample.mean()) if count else math.nan
+    if count < FEWEST_FOR_A_MEAN:
+        return Interval(mean, -math.inf, math.inf)
     if coincide(sample.min(), sample.max()):
-        differs = 1 - tail ** (1 / len(sample))
+        differs = 1 - tail ** (1 / count)
         bounds = within.cut(mean, *(mean + differs * (end - mean) for end in within[:2]))
         return Alike(*bounds) if differs <= 0.5 else bounds
-    spread = special.stdtrit(len(sample) - 1, 1 - tail) * sample.std(ddof=1)
-    half = float(spread) / math.sqrt(len(sample))
-    return within.cut(mean, mean - half, mean + half)
+    deviation, student = sample.std(ddof=1), special.stdtrit(count - 1, 1 - tail)
+    # Shrunk toward 0, as the skewness of a few values is mostly noise.
+    skew = (((sample - mean) / deviation) ** 3).sum() * count / (count**2 - 1)
+    room = np.maximum([within.high - mean, mean - within.low], deviation / count)
+    skews = np.maximum(
+        [-skew, skew], np.maximum(_SKEW_NEAR_A_LIMIT * deviation / room, _LEAST_SKEW)
+    )
+    per_skew = (2 * student * special.ndtri(1 - tail) + 1) / (6 * math.sqrt(count))
+    below, above = (student + per_skew * skews) * deviation / math.sqrt(count)
+    return within.cut(mean, mean - below, mean + above)
+
+
+def weighted_sum(weights: Sequence[float], parts: Sequence[Interval], scale: float = 1) -> Interval:
+    """The interval of a weighted sum of independent estimates, from their own intervals, by Zou
+    and Donner's method. Each side adds the parts' sides in quadrature, times `scale`."""
+    with np.errstate(invalid="ignore"):
+        terms = np.array([np.multiply(w, p) for w, p in zip(weights, parts, strict=True) if w])
+        centres, lows, highs = terms[:, 0], terms[:, 1:].min(axis=1), terms[:, 1:].max(axis=1)
+        estimate, low, high = centres.sum(), lows.sum(), highs.sum()
+        if np.isfinite(estimate):
+            low = max(low, estimate - scale * np.linalg.norm(centres - lows))
+            high = min(high, estimate + scale * np.linalg.norm(highs - centres))
+    # Two censored medians leave their difference unknown.
+    return Interval(float(estimate), float(np.fmax(low, -np.inf)), float(np.fmin(high, np.inf)))
+
+
+def ratio_interval(first: Interval, second: Interval) -> Interval:
+    """The ratio of two independent estimates that cannot be negative."""
+    with np.errstate(divide="ignore", over="ignore"):
+        logs = [Interval(*np.log(np.maximum(each, 0))) for each in (first, second)]
+        return Interval(*np.exp(weighted_sum((1, -1), logs)).tolist())
+
+
+def contrast_interval(
+    weights: Sequence[float],
+    samples: Sequence[Sample],
+    confidence: float = 0.95,
+    ranges: Sequence[Range] | None = None,
+) -> Interval:
+    """A weighted sum of independent means. It is Welch's interval, with each mean's allowance for
+    skewness. Without `ranges`, a sample that does not vary counts as exact unless all are so."""
+    limits = ranges or [ANY] * len(samples)
+    parts = [mean_interval(s, confidence, each) for s, each in zip(samples, limits, strict=True)]
+    counts = np.array(list(map(len, samples)))
+    varies = [not coincide(sample.min(), sample.max()) for sample in samples]
+    if counts.min() < FEWEST_FOR_A_MEAN or not (all(varies) if ranges else any(varies)):
+        return weighted_sum(weights, parts)
+    parts = [p if v else Interval(*[p.estimate] * 3) for p, v in zip(parts, varies, strict=True)]
+    variances = np.square(weights) * [sample.var(ddof=1) for sample in samples] / counts
+    freedom = variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()
+    welch, *own = special.stdtrit(np.append(freedom, counts - 1), (1 + confidence) / 2)
+    return weighted_sum(weights, parts, welch / np.sqrt(np.average(np.square(own), 0, variances)))
 
 
 def _opened(found: Interval, seen: Sample, within: Range) -> Interval:
@@ -106,16 +162,19 @@ def bootstrap(
     confidence: float = 0.95,
     within: Range = ANY,
 ) -> Interval:
-    """The percentile interval, resampling each sample on its own, with a fixed seed.
+    """Hesterberg's expanded percentile interval, resampling each sample on its own, with a fixed
+    seed. It is unbounded for samples too small to stand for their distributions.
 
     `statistic` takes one array (..., n) a sample and reduces the last axis. Where it is undefined
     (NaN), as a difference of two censored medians is, the resample counts against both ends.
     """
-    generator, tail = np.random.default_rng(0), (1 - confidence) / 2
+    generator, fewest = np.random.default_rng(0), min(map(len, samples))
     with np.errstate(invalid="ignore"):
         estimate = float(statistic(*samples))
-        if min(map(len, samples)) < 2:
+        if fewest < FEWEST_TO_RESAMPLE:
             return Interval(estimate, -math.inf, math.inf)
+        student = special.stdtrit(fewest - 1, (1 - confidence) / 2)
+        tail = float(special.ndtr(student * math.sqrt(fewest / (fewest - 1))))
         resamples = max(_RESAMPLES, math.ceil(10 / tail))
         block = min(resamples, max(1, 2_000_000 // max(map(len, samples))))
         draws = np.concatenate(
@@ -140,19 +199,30 @@ def superiority(first: Sample, second: Sample) -> float:
 def rounded(interval: Interval, beside: float = 0) -> Interval:
     """For reading: to the first digit in which the estimate is uncertain, or the second if the
     first is below 5, with the ends rounded outward. It goes no further than the third digit of a
-    figure that it stands `beside`. An exact value is left as it is."""
+    figure that it stands `beside`. However wide the interval, the estimate keeps its units and two
+    digits, and so do the ends keep two digits. An exact value is left as it is."""
     estimate, low, high = interval
     if low == high:
         return interval
-    if not math.isfinite(high - low + estimate):
-        return Interval(*map(short, interval))
-    sides = [side for side in (estimate - low, high - estimate) if side > 0]
-    digits = -math.floor(math.log10(max(min(sides) / 5, (high - low) / 50, abs(beside) / 100)))
-    # This keeps 0.29 * 100, which is just short of 29, from going down to 28.
-    low, high = (float(f"{end * 10**digits:.14g}") for end in (low, high))
-    ends = math.floor(low), math.ceil(high)
+    digits, noise = 0, abs(beside) / 1000
+    if math.isfinite(high - low + estimate):
+        sides = [side for side in (estimate - low, high - estimate) if side > 0]
+        digits = -math.floor(math.log10(max(min(sides) / 5, (high - low) / 50, abs(beside) / 100)))
+        noise = max(noise, 1e-9 * (high - low))
+
+    def to_digits(value: float, way: Callable[[float], int], least: int) -> float:
+        if not math.isfinite(value):
+            return value
+        if abs(value) > noise:
+            own = 1 if math.isfinite(high - low + estimate) else 2
+            least = max(least, own - math.floor(math.log10(abs(value))))
+        # This keeps 0.29 * 100, which is just short of 29, from going down to 28.
+        return round(way(float(f"{value * 10**least:.14g}")) * 10.0**-least, least) + 0.0
+
     return Interval(
-        round(float(estimate), digits) + 0.0, *(round(end * 10.0**-digits, digits) for end in ends)
+        to_digits(estimate, round, max(digits, 0)),
+        to_digits(low, math.floor, digits),
+        to_digits(high, math.ceil, digits),
     )
 
 

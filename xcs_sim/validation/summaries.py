@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,15 +14,19 @@ from xcs_sim.validation.statistics import (
     Interval,
     Range,
     Sample,
-    bootstrap,
-    coincide,
+    contrast_interval,
     mean_interval,
-    median,
+    median_interval,
     superiority,
+    weighted_sum,
 )
 
 BAND = (10, 90)
 CURVE_HEADER = ("trial", "curve", "mean", f"percentile_{BAND[0]}", f"percentile_{BAND[1]}")
+INTERVAL_METHODS = (
+    "Intervals have 95% confidence. A mean's is Student's, widened for skewness; a median's comes "
+    "from order statistics; and a difference's combines the two by Zou and Donner's method."
+)
 
 
 class Summary(NamedTuple):
@@ -32,11 +35,6 @@ class Summary(NamedTuple):
     measure: str
     centre: Interval
     censored: int
-
-
-def _centre(measure: str, values: Sample) -> Sample:
-    centre: Sample = median(values) if measure in TIMES else values.mean(axis=-1)
-    return centre
 
 
 def measured(results: Results) -> list[str]:
@@ -59,11 +57,9 @@ def range_of(measure: str, experiment: Experiment, near: float = 0) -> Range:
 def centre_interval(
     values: Sample, measure: str, experiment: Experiment, confidence: float = 0.95
 ) -> Interval:
-    """The bootstrap's interval or, for the mean of equal values, what their range allows."""
+    """The median of a time, or the mean of any other measure, with its interval."""
     within = range_of(measure, experiment, values[np.isfinite(values)].max(initial=0))
-    if measure not in TIMES and coincide(values.min(), values.max()):
-        return mean_interval(values, confidence, within)
-    return bootstrap(partial(_centre, measure), values, confidence=confidence, within=within)
+    return (median_interval if measure in TIMES else mean_interval)(values, confidence, within)
 
 
 def summarise(results: Results) -> list[Summary]:
@@ -93,15 +89,29 @@ def comparable(arms: Sequence[Results], measure: str) -> list[Sample]:
 
 
 def compare(results: Results, baseline: Results, measure: str) -> tuple[Interval, float]:
-    """The difference of the centres with its bootstrap interval, and the effect size A."""
-    first, second = comparable([results, baseline], measure)
-    difference = bootstrap(lambda a, b: _centre(measure, a) - _centre(measure, b), first, second)
-    if all(coincide(values.min(), values.max()) for values in (first, second)):
-        # No resample differs, so each arm's own interval takes half of the 5%.
-        a = centre_interval(first, measure, results.experiment, 0.975)
-        b = centre_interval(second, measure, baseline.experiment, 0.975)
-        difference = Interval(difference.estimate, a.low - b.high, a.high - b.low)
-    return difference, superiority(first, second)
+    """The difference of the centres with its 95% interval, and the effect size A."""
+    samples = comparable([results, baseline], measure)
+    experiments = results.experiment, baseline.experiment
+    return centre_difference(samples, measure, experiments), superiority(*samples)
+
+
+def centre_difference(
+    samples: Sequence[Sample],
+    measure: str,
+    experiments: Sequence[Experiment],
+    confidence: float = 0.95,
+) -> Interval:
+    """The first sample's centre less the second's."""
+    if measure not in TIMES:
+        ranges = [range_of(measure, each) for each in experiments]
+        return contrast_interval((1, -1), samples, confidence, ranges)
+    # A censored median is known only to be past the end of the runs.
+    end = min(each.horizon for each in experiments)
+    medians = (
+        centre_interval(sample, measure, experiment, confidence)
+        for sample, experiment in zip(samples, experiments, strict=True)
+    )
+    return weighted_sum((1, -1), [each._replace(low=min(each.low, end)) for each in medians])
 
 
 def band(curves: Sample) -> Sample:
@@ -110,10 +120,20 @@ def band(curves: Sample) -> Sample:
         return np.vstack([curves.mean(axis=0), np.percentile(curves, BAND, axis=0)])
 
 
+def arrived(results: Results, trials: Sample) -> Sample:
+    """The share of runs that had reached the goal of `until` by each of these `trials`."""
+    times = np.sort(results.values(f"{results.experiment.until}_at"))
+    return np.searchsorted(times, trials, "right") / len(times)
+
+
 def curve_rows(results: Results) -> Iterator[tuple[object, ...]]:
-    """The rows under CURVE_HEADER. They end with the shortest run, as only the slow are left."""
+    """The rows under CURVE_HEADER. Means end with the shortest run, as only slow runs are left
+    after it. The curve `arrived` goes on to the longest."""
     trials = results.recorded_trials
     shared = trials <= min(run.trials for run in results.runs)
     for name in CURVES[1:]:
         for trial, point in zip(trials[shared], band(results.curves(name)).T[shared], strict=True):
             yield int(trial), name, *map(finite, point)
+    if results.experiment.until:
+        for trial, share in zip(trials, arrived(results, trials), strict=True):
+            yield int(trial), "arrived", float(share), None, None
