@@ -42,7 +42,9 @@ MEASURES = {
     "test_accuracy": Measure("Test accuracy", False),
     "lasting_at": Measure("Trials to lasting mastery", True, most=math.inf, is_time=True),
     "mean_loss": Measure("Mean loss", True),
+    "test_accuracy_unseen": Measure("Test accuracy on unseen inputs", False),
 }
+TEST_MEASURES = ("test_accuracy", "test_accuracy_unseen")
 TIMES = tuple(name for name, measure in MEASURES.items() if measure.is_time)
 CLASSIFIER_FIELDS = (
     "action",
@@ -83,7 +85,7 @@ class RunResult:
     `curves` has a row a recorded point and a column for each curve, NaN where unmeasured.
     `classifiers`, if kept, is the final population, most numerous first: a structured array of
     `condition` (bytes) and each rule's numbers. Neither, nor the time taken, has a part in `==`;
-    nor have `lasting_at` and `mean_loss`, which follow from the rest.
+    nor have `lasting_at`, `mean_loss` and `test_accuracy_unseen`, which older stores lack.
     """
 
     run: int
@@ -103,6 +105,7 @@ class RunResult:
     test_accuracy: float | None = None
     lasting_at: int | None = field(default=None, compare=False)
     mean_loss: float | None = field(default=None, compare=False)
+    test_accuracy_unseen: float | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if self.class_performance is not None:  # a store gives a list

@@ -11,8 +11,11 @@ from typer.testing import CliRunner
 from tests.sim.monk import monk_1
 from xcs_sim import Simulation, read_store, run, sweep, write_sweep_report
 from xcs_sim.cli.app import app
+from xcs_sim.experiments import executors
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.holdout import holdout_of
+from xcs_sim.results import TEST_MEASURES, RunResult
+from xcs_sim.validation.summaries import summarise
 from xcs_theory import InputError, load_problem
 
 X, Y = monk_1()
@@ -59,12 +62,64 @@ def test_a_learner_that_only_memorises_has_to_guess(options):
     assert results.values("test_accuracy") == pytest.approx([0.5] * 3)
 
 
+def thrice(inputs):
+    """Distinct inputs with random classes, each in three rows."""
+    generator = np.random.default_rng(0)
+    bits = generator.permutation(1024)[:inputs, None] >> np.arange(10) & 1
+    return load_problem(bits.repeat(3, axis=0), generator.integers(2, size=inputs).repeat(3))
+
+
+def test_repeated_rows_are_remembered_and_unseen_ones_are_guessed():
+    """In two folds, all three rows of an input fall together with a chance of a quarter."""
+    memorising = UCS | {"p_wildcard": 0, "theta_ga": 1e9}
+    results = run(thrice(120), settings=memorising, folds=2, **QUICK)
+    unseen = np.array(results.unseen_rows) / 360
+    assert unseen.mean() == pytest.approx(0.25, abs=0.07)
+    assert results.values("test_accuracy") == pytest.approx(1 - unseen / 2)
+    assert results.values("test_accuracy_unseen") == pytest.approx([0.5] * 3)
+
+
+def test_runs_with_no_unseen_row_have_none_and_are_left_out_of_the_mean():
+    memorising = UCS | {"p_wildcard": 0, "theta_ga": 1e9}
+    some = run(thrice(8), settings=memorising, folds=3, runs=12, trials=200, against=None)
+    lacking = [each.test_accuracy_unseen is None for each in some.runs]
+    assert lacking == [rows == 0 for rows in some.unseen_rows] and 0 < sum(lacking) < 12
+    means = {summary.measure: summary.centre.estimate for summary in summarise(some)}
+    assert means["test_accuracy_unseen"] == pytest.approx(0.5)
+    none = run("mux:3", test=([[0, 0, 1], [0, 1, 0]], [0, 1]), **QUICK)
+    assert "among the training inputs" in none.reasons["test_accuracy_unseen"]
+
+
+@pytest.mark.parametrize(
+    ("held", "derived"),
+    [
+        ({"test": (X, Y), "keep_population": True}, True),
+        ({"test": (X[1::2], Y[1::2])}, True),
+        ({"test": (X, Y)}, False),
+        ({"folds": 2, "keep_population": True}, False),
+    ],
+)
+def test_runs_stored_without_the_unseen_accuracy(held, derived, tmp_path, monkeypatch):
+    rows = [*range(0, 432, 2)] * 2
+    problem, whole = load_problem(X.iloc[rows], Y.iloc[rows]), RunResult.to_dict
+    with monkeypatch.context() as older:
+        older.setattr(RunResult, "to_dict", lambda r: whole(r) | {"test_accuracy_unseen": None})
+        made = run(problem, out=tmp_path, **held, **QUICK)
+    monkeypatch.delattr(executors, "simulate")
+    served = run(problem, out=tmp_path, **held, **QUICK)
+    assert served.runs == made.runs
+    if derived:
+        assert served.rows() == made.rows()
+    else:
+        assert "stored without it" in served.reasons["test_accuracy_unseen"]
+
+
 def test_folds_add_a_measure_and_change_no_other(tmp_path):
     problem = load_problem(X, Y)
     plain, folded = (run(problem, settings=UCS, folds=k, out=tmp_path, **QUICK) for k in (None, 3))
     assert folded.values("test_accuracy").min() > 0.9
     for one, other in zip(plain.runs, folded.runs, strict=True):
-        assert one.to_dict() == other.to_dict() | {"test_accuracy": None}
+        assert one.to_dict() == other.to_dict() | dict.fromkeys(TEST_MEASURES)
     assert {arm.runs for arm in read_store(tmp_path)} == {plain.runs, folded.runs}
 
 
@@ -95,9 +150,13 @@ def test_a_test_file_from_the_command_line(files):
     line = "run train.csv --class 0 --data --test test.csv --runs 2 --trials 2000 --out out"
     document = json.loads(CliRunner().invoke(app, [*line.split(), "--json"]).stdout)
     assert [each["test_accuracy"] for each in document["runs"]] == [7 / 9] * 2
+    # The unseen rows are those of the new size, which are right, and no other.
+    assert [each["test_accuracy_unseen"] for each in document["runs"]] == [1, 1]
+    assert document["unseen_rows"] == [2, 2]
     assert document["classes"] == ["=go", "stop"]
     table = CliRunner().invoke(app, line.split()).stdout
-    assert "test_accuracy" in table and "performance[stop]" in table
+    assert "test_accuracy_unseen" in table and "performance[stop]" in table
+    assert pd.read_csv("out/runs.csv")["test_accuracy_unseen"].tolist() == [1, 1]
     assert pd.read_csv("out/runs.csv")["performance[=go]"].tolist() == [1, 1]
     rules = pd.read_csv("out/population.csv")
     assert ["colour=red", "'=go"] in rules[["when", "says"]].to_numpy().tolist()

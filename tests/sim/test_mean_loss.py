@@ -9,7 +9,7 @@ import pytest
 
 from xcs_sim import read_store, run, sweep
 from xcs_sim.experiments import executors
-from xcs_sim.results import MEASURES
+from xcs_sim.results import MEASURES, TEST_MEASURES
 from xcs_sim.validation.ranking import rank
 
 # State a leads to b, where 10 is paid. The last three bits of an input are irrelevant.
@@ -76,7 +76,7 @@ def test_a_plainly_worse_arm_is_last_on_every_measure(tmp_path, problem, trials)
     good = {"population_size": 400, "as_subsumption": True}
     arms = swept(tmp_path, problem, trials, {"table": table, "good": good}).arms
     for measure in MEASURES:
-        if measure != "test_accuracy" or "folds" in problem:
+        if measure not in TEST_MEASURES or "folds" in problem:
             assert rank(arms, measure).pairs[0].better == "good", measure
 
 

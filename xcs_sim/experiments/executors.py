@@ -58,9 +58,7 @@ def simulate(plan: PlannedRun, tick: Tick = lambda _: None) -> RunResult:
     run = finished(setup)
     changes: dict[str, Any] = dict.fromkeys(spoiled_by(plan.until))
     if holdout:
-        changes["test_accuracy"] = holdout.accuracy(
-            run.classifiers(), learn, plan.seed, plan.number
-        )
+        changes |= holdout.accuracies(run.classifiers(), learn, plan.seed, plan.number)
     return replace(run.result(plan.keep_population), **changes)
 
 

@@ -16,7 +16,7 @@ from xcs_sim.kernel.state import CURVES
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.learners import LEARNERS
 from xcs_sim.parameters import Parameters, parameters_for, require_fit
-from xcs_sim.results import MEASURES, TIMES, Measure, RunResult
+from xcs_sim.results import MEASURES, TEST_MEASURES, TIMES, Measure, RunResult
 from xcs_sim.running import ENGINE
 from xcs_theory.display import html_table
 from xcs_theory.errors import InputError, LimitError, unknown
@@ -249,7 +249,19 @@ class Results:
         if self.ties is None:
             names = ("percent_optimal", "percent_established", "regret")
             reasons |= dict.fromkeys(names, str(self.ties_reason))
+        if self.experiment.holdout and all(run.test_accuracy_unseen is None for run in self.runs):
+            reasons["test_accuracy_unseen"] = (
+                "these runs were stored without it; run them again with another --out"
+                if any(self.unseen_rows)
+                else "every test row's input is among the training inputs"
+            )
         return reasons
+
+    @cached_property
+    def unseen_rows(self) -> tuple[int, ...]:
+        """For each run, how many test rows have an input that is not among the training inputs."""
+        holdout, seed = self.experiment.holdout, self.experiment.seed
+        return tuple(holdout.unseen_rows(seed, run.run) for run in self.runs) if holdout else ()
 
     @property
     def class_measures(self) -> dict[str, int]:
@@ -310,7 +322,7 @@ class Results:
         import pandas as pd
 
         frame = pd.DataFrame(self.rows())
-        return frame.astype(dict.fromkeys(TIMES, "Int64") | {"test_accuracy": "float64"})
+        return frame.astype(dict.fromkeys(TIMES, "Int64") | dict.fromkeys(TEST_MEASURES, "float64"))
 
     def to_dict(self) -> dict[str, Any]:
         experiment = self.experiment
@@ -323,6 +335,7 @@ class Results:
             "against": experiment.against,
             "until": experiment.until,
             "tested": experiment.holdout and str(experiment.holdout),
+            "unseen_rows": experiment.holdout and list(self.unseen_rows),
             "classes": experiment.problem.classes and list(experiment.problem.classes),
             **({"read": read.to_dict()} if (read := experiment.problem.read) else {}),
             "engine": ENGINE,

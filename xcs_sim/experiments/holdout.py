@@ -1,17 +1,19 @@
-"""Test accuracy: how a final population answers observations that it did not learn from."""
+"""Test accuracy: how a final population answers observations that were held out from it."""
 
 import hashlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from xcs_sim.answering import chance_right, predictions
+from xcs_sim.results import RunResult
 from xcs_theory.errors import InputError
 from xcs_theory.formats.observations import Observations
 from xcs_theory.loading import load_observations
+from xcs_theory.problems.inputs import ListedInputs
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.sampling import observed_table
 from xcs_theory.problems.table import Bits, Floats, Table
@@ -31,17 +33,37 @@ class Questions(NamedTuple):
     right: NDArray[np.bool_]
     weights: Floats
 
-    def answered(self, classifiers: NDArray[np.void]) -> float:
-        """The weight of those that are answered rightly. A tie counts by its chance."""
+    def tally(self, classifiers: NDArray[np.void], unseen: NDArray[np.bool_]) -> Floats:
+        """The weight answered rightly and the whole weight: of all, and then of the `unseen`.
+
+        A tie counts by its chance.
+        """
         scores = predictions(classifiers, self.inputs, self.right.shape[1])
-        return float((chance_right(scores, self.right) * self.weights).sum())
+        sums = chance_right(scores, self.right) * self.weights, self.weights
+        return np.array([part[rows].sum() for rows in (slice(None), unseen) for part in sums])
+
+
+def _accuracies(tally: Floats) -> dict[str, float | None]:
+    right, total, right_unseen, unseen = tally.tolist()
+    on_unseen = right_unseen / unseen if unseen else None
+    return {"test_accuracy": right / total, "test_accuracy_unseen": on_unseen}
+
+
+def _unseen(inputs: Bits, problem: Problem) -> NDArray[np.bool_]:
+    """Which of these inputs never occur in the problem."""
+    if not isinstance(problem.inputs, ListedInputs):
+        return np.asarray((inputs >= problem.inputs.levels).any(axis=1))
+    seen = set(map(bytes, np.ascontiguousarray(problem.inputs.inputs)))
+    return np.array([bytes(row) not in seen for row in np.ascontiguousarray(inputs)])
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """A test set, which the run's own population answers."""
+    """A test set, which the run's own population answers. `unseen` marks the rows whose input
+    is not among the training inputs."""
 
     questions: Questions
+    unseen: NDArray[np.bool_]
     count = 0
 
     @classmethod
@@ -55,7 +77,7 @@ class HeldOut:
         if not weights.any():
             raise InputError("every test row weighs 0; give some row a weight")
         right = test.labels[:, np.newaxis] == np.arange(problem.actions)
-        return cls(Questions(test.inputs, right, weights))
+        return cls(Questions(test.inputs, right, weights), _unseen(test.inputs, problem))
 
     def key(self) -> dict[str, Any]:
         return {"test": _digest(*self.questions)}
@@ -63,10 +85,17 @@ class HeldOut:
     def __str__(self) -> str:
         return f"on a test set of {len(self.questions.inputs):,} rows"
 
-    def accuracy(
+    @property
+    def repeats_inputs(self) -> bool:
+        return bool(self.questions.weights[~self.unseen].any())
+
+    def unseen_rows(self, seed: int, number: int) -> int:
+        return int(np.count_nonzero(self.questions.weights[self.unseen]))
+
+    def accuracies(
         self, classifiers: NDArray[np.void], learn: Learn, seed: int, number: int
-    ) -> float:
-        return self.questions.answered(classifiers) / float(self.questions.weights.sum())
+    ) -> dict[str, float | None]:
+        return _accuracies(self.questions.tally(classifiers, self.unseen))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +125,28 @@ class Folds:
             "observations, drawn anew for each run"
         )
 
-    def splits(self, seed: int, number: int) -> Iterator[tuple[Problem, Questions]]:
-        """Each fold as questions, with the problem that the other folds make."""
-        table, repeats = self.table, self.repeats
-        rows, payoffs, chances = table.observed
-        each = np.arange(len(rows)).repeat(repeats)
-        # Shuffled within each class, and then dealt round like cards.
+    @property
+    def repeats_inputs(self) -> bool:
+        return self.observations > self.table.count
+
+    def _dealt(self, seed: int, number: int) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """The observations in an order in which the i-th goes to fold i modulo `count`, and
+        whether each is unseen: no other fold has its input."""
+        rows, payoffs, _ = self.table.observed
+        each = np.arange(len(rows)).repeat(self.repeats)
+        # Shuffled within each class, so that every fold gets its share of each.
         each = np.random.default_rng((seed, number, self.count)).permutation(each)
         each = each[np.argsort(payoffs.argmax(axis=1)[each], kind="stable")]
+        pairs = np.unique(rows[each] * self.count + np.arange(len(each)) % self.count)
+        return each, (np.bincount(pairs // self.count) == 1)[rows[each]]
+
+    def unseen_rows(self, seed: int, number: int) -> int:
+        return int(self._dealt(seed, number)[1].sum())
+
+    def splits(self, seed: int, number: int) -> Iterator[tuple[Problem, Questions]]:
+        """Each fold as questions, with the problem that the other folds make."""
+        table, repeats, each = self.table, self.repeats, self._dealt(seed, number)[0]
+        rows, payoffs, chances = table.observed
         best, weights = payoffs == payoffs.max(axis=1, keepdims=True), chances / repeats
         for fold in range(self.count):
             held = np.arange(len(each)) % self.count == fold
@@ -116,18 +159,30 @@ class Folds:
                 Questions(table.inputs[rows[test]], best[test], weights[test]),
             )
 
-    def accuracy(
+    def accuracies(
         self, classifiers: NDArray[np.void], learn: Learn, seed: int, number: int
-    ) -> float:
-        sums = [
-            (questions.answered(learn(training)), questions.weights.sum())
-            for training, questions in self.splits(seed, number)
+    ) -> dict[str, float | None]:
+        unseen = self._dealt(seed, number)[1]
+        tallies = [
+            questions.tally(learn(training), unseen[fold :: self.count])
+            for fold, (training, questions) in enumerate(self.splits(seed, number))
         ]
-        right, total = np.sum(sums, axis=0)
-        return float(right / total)
+        return _accuracies(np.sum(tallies, axis=0))
 
 
 Holdout = HeldOut | Folds
+
+
+def with_unseen_accuracy(stored: RunResult, holdout: Holdout | None) -> RunResult:
+    """Format 2 of the store lacks `test_accuracy_unseen`, and no format keeps the folds' rules."""
+    if holdout is None or stored.test_accuracy_unseen is not None:
+        return stored
+    if not holdout.repeats_inputs:
+        return replace(stored, test_accuracy_unseen=stored.test_accuracy)
+    if isinstance(holdout, HeldOut) and stored.classifiers is not None:
+        found = _accuracies(holdout.questions.tally(stored.classifiers, holdout.unseen))
+        return replace(stored, test_accuracy_unseen=found["test_accuracy_unseen"])
+    return stored
 
 
 def holdout_of(problem: Problem, test: Any, folds: int | None) -> Holdout | None:

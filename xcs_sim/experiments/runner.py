@@ -12,6 +12,7 @@ from typing import Any
 from xcs_sim.experiments.cluster import on_dask
 from xcs_sim.experiments.executors import PlannedRun, all_cores, on_threads
 from xcs_sim.experiments.experiment import RUNS, Experiment, Results, optima_of, require_whole
+from xcs_sim.experiments.holdout import with_unseen_accuracy
 from xcs_sim.experiments.store import Store
 from xcs_sim.results import RunResult
 from xcs_sim.running import Setup
@@ -57,6 +58,7 @@ def run_experiments(
             setup = Setup(e.problem, e.parameters, optima[arm][0], e.record_every)
             if not e.until:  # earlier formats of the store lack the derived measures
                 stored = [setup.scale.completed(result) for result in stored]
+            stored = [with_unseen_accuracy(result, e.holdout) for result in stored]
             finished.append({result.run: result for result in stored})
             missing += [
                 PlannedRun(
@@ -116,7 +118,8 @@ def run(
     `progress` gets the share done. `measuring` takes `record_every` and the like; see `Experiment`.
 
     Each run has a `test_accuracy` if there is a `test` set (a file, a DataFrame or `(X, y)`), or a
-    number of `folds` for cross-validation.
+    number of `folds` for cross-validation. `test_accuracy_unseen` leaves out the test rows whose
+    input is among the training inputs.
     """
     experiment = Experiment.of(
         problem,

@@ -29,7 +29,7 @@ from xcs_sim.experiments.experiment import (
 from xcs_sim.experiments.holdout import holdout_of
 from xcs_sim.parameters import spelled
 from xcs_sim.plugins.importing import beside
-from xcs_sim.results import MEASURES
+from xcs_sim.results import MEASURES, TEST_MEASURES
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_observations, load_problem
 from xcs_theory.problem_options import OPTIONS, key_of
@@ -175,8 +175,8 @@ def _measure(plan: _Plan) -> str:
         raise unknown("measure", plan.measure, MEASURES)
     if plan.against == "none" and measure in OF_A_RULE_SET:
         raise InputError(f'{measure} needs a rule set; remove against = "none", or rank on another')
-    if measure == "test_accuracy" and not tested:
-        raise InputError('test_accuracy needs folds = K, or a test = "FILE" for every problem')
+    if measure in TEST_MEASURES and not tested:
+        raise InputError(f'{measure} needs folds = K, or a test = "FILE" for every problem')
     if reason := spoiled_by(plan.until).get(measure):
         raise InputError(f"{measure} cannot be ranked on: {reason}; choose another measure")
     return measure

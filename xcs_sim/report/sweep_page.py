@@ -32,6 +32,7 @@ def write_sweep_report(sweep: Sweep, folder: Path | str) -> Path:
     sections = []
     for group, members in groupby(sweep.comparisons, key=lambda row: row.arm.group):
         order = [*MEASURES, *problems[group][0].results.class_measures]
+        order.insert(order.index("test_accuracy") + 1, "test_accuracy_unseen")
         ordered = sorted(members, key=lambda row: order.index(row.summary.measure))
         drawn = [(arm.label, arm.results) for arm in problems[group][: len(COLOURS)]]
         sections.append(

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from xcs_sim.experiments.sweep import Arm
 from xcs_sim.results import TIMES
 from xcs_sim.validation.claims import finite, span
@@ -27,7 +29,8 @@ class Comparison(NamedTuple):
     def to_dict(self) -> dict[str, Any]:
         arm, summary = self.arm, self.summary
         numbers = map(finite, (*summary.centre, *(self.difference or [None] * 3), self.effect_size))
-        values = arm.problem, arm.label, summary.measure, len(arm.results.runs), summary.censored
+        runs = int(np.count_nonzero(~np.isnan(arm.results.values(summary.measure))))
+        values = arm.problem, arm.label, summary.measure, runs, summary.censored
         return dict(zip(COMPARISON_HEADER, (*values, *numbers), strict=True))
 
     def readable(self) -> tuple[object, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.kernel.state import CURVES
-from xcs_sim.results import MEASURES, TIMES
+from xcs_sim.results import MEASURES, TEST_MEASURES, TIMES
 from xcs_sim.validation.claims import finite
 from xcs_sim.validation.statistics import (
     Interval,
@@ -38,9 +38,29 @@ class Summary(NamedTuple):
 
 
 def measured(results: Results) -> list[str]:
-    absent = {*results.reasons, *["test_accuracy"] * (results.experiment.holdout is None)}
-    shown = dict.fromkeys((*TIMES, *MEASURES, *results.class_measures))
-    return [measure for measure in shown if measure not in absent]
+    """The measures to show, in order. Accuracy on unseen inputs is shown only if it can differ."""
+    holdout, names = results.experiment.holdout, list(MEASURES)
+    absent = set(results.reasons)
+    if not (holdout and holdout.repeats_inputs):
+        absent.update(["test_accuracy_unseen"] if holdout else TEST_MEASURES)
+    shown = dict.fromkeys((*TIMES, *names[: names.index("test_accuracy")], *TEST_MEASURES, *names))
+    return [measure for measure in (*shown, *results.class_measures) if measure not in absent]
+
+
+def unseen_note(results: Results) -> str | None:
+    """How many rows the accuracy on unseen inputs rests on, since they may be very few."""
+    if "test_accuracy_unseen" not in measured(results):
+        return None
+    counts = np.array(results.unseen_rows)[~np.isnan(results.values("test_accuracy_unseen"))]
+    return (
+        "Some test rows repeat a training input. test_accuracy_unseen is measured on the others: "
+        f"{counts.mean():,.0f} rows a run, in {len(counts)} of {len(results.runs)} runs."
+    )
+
+
+def _present(values: Sample) -> Sample:
+    """A run whose folds leave no input unseen has no accuracy on unseen inputs."""
+    return values if np.isnan(values).all() else values[~np.isnan(values)]
 
 
 def range_of(measure: str, experiment: Experiment, near: float = 0) -> Range:
@@ -63,7 +83,7 @@ def centre_interval(
 
 
 def summarise(results: Results) -> list[Summary]:
-    samples = {measure: results.values(measure) for measure in measured(results)}
+    samples = {measure: _present(results.values(measure)) for measure in measured(results)}
     return [
         Summary(
             name, centre_interval(values, name, results.experiment), int(np.isinf(values).sum())
@@ -90,7 +110,7 @@ def comparable(arms: Sequence[Results], measure: str) -> list[Sample]:
 
 def compare(results: Results, baseline: Results, measure: str) -> tuple[Interval, float]:
     """The difference of the centres with its 95% interval, and the effect size A."""
-    samples = comparable([results, baseline], measure)
+    samples = list(map(_present, comparable([results, baseline], measure)))
     experiments = results.experiment, baseline.experiment
     return centre_difference(samples, measure, experiments), superiority(*samples)
 

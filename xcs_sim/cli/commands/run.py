@@ -46,7 +46,7 @@ def command(
     from xcs_sim.learners import RULE_SETS
     from xcs_sim.report.tables import write_tables
     from xcs_sim.validation.comparison import summary_cells
-    from xcs_sim.validation.summaries import summarise
+    from xcs_sim.validation.summaries import summarise, unseen_note
 
     with progress_bar("Running") as progress:
         results = run(
@@ -90,6 +90,8 @@ def command(
         print(f"The percentages and regret are against {RULE_SETS[str(experiment.against)]}.")
     if experiment.holdout:
         print(f"test_accuracy is measured {experiment.holdout}.")
+    if note := unseen_note(results):
+        print(note)
     if until:
         print(f"Each run ends once {until}, and is measured there.")
     if problem.dont_cares:

@@ -24,8 +24,10 @@ def command(
 ) -> None:
     """Run problems x parameters x runs, and rank the arms."""
     from xcs_sim.report.sweep_page import write_sweep_report
+    from xcs_sim.results import TEST_MEASURES
     from xcs_sim.validation.comparison import READABLE_HEADER
     from xcs_sim.validation.ranking import PAIR_HEADER, RANK_HEADER
+    from xcs_sim.validation.summaries import unseen_note
     from xcs_sim.validation.sweep import sweep
 
     folder = out or o.default_folder(file.stem)
@@ -43,12 +45,13 @@ def command(
     if json:
         return print_json({**swept.to_dict(), "report": str(page)})
     ranking = swept.ranking
+    shown = {"solved_at", "mastered_at", "mean_loss", ranking.measure, *TEST_MEASURES}
     print_table(
         ("problem", "arm", "measure", *READABLE_HEADER),
         [
             (row.arm.short_problem, row.arm.label, row.summary.measure, *row.readable())
             for row in swept.comparisons
-            if row.summary.measure in ("solved_at", "mastered_at", "mean_loss", ranking.measure)
+            if row.summary.measure in shown
         ],
     )
     print("\nDifferences are from each problem's first arm.\n")
@@ -59,6 +62,8 @@ def command(
         print_table(PAIR_HEADER, [pair.row() for pair in ranking.pairs])
         print()
         texts = [ranking.answer, ranking.scope, *texts]
+    notes = ((arm.short_problem, unseen_note(arm.results)) for arm in swept.arms)
+    texts += dict.fromkeys(f"{problem}: {note}" for problem, note in notes if note)
     for text in texts:
         print(f"{textwrap.fill(text, 100)}\n")
     print(f"Report: {page}")
