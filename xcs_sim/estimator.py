@@ -1,6 +1,7 @@
 """The learners as a scikit-learn classifier."""
 
 from collections.abc import Hashable, Mapping
+from itertools import zip_longest
 from numbers import Real
 from typing import Any, Self
 
@@ -54,7 +55,7 @@ def _hashable(value: object) -> object:
     return value if isinstance(value, Hashable) else repr(value)
 
 
-def _are_measurements(values: list[Hashable]) -> bool:
+def _are_measurements(values: list[Any]) -> bool:
     """Fractions are, and so are many whole numbers that are too large to be codes."""
     numbers = [float(value) for value in values if isinstance(value, Real)]
     are_codes = len(numbers) <= _FEW_NUMBERS or 0 <= min(numbers) <= max(numbers) <= len(SYMBOLS)
@@ -138,7 +139,7 @@ class XCSClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("y holds one class only; give rows of two classes or more")
-        attributes = self._learn_values(X, categorical or [False] * X.shape[1])
+        attributes = self._learn_values(X, categorical)
         classes = tuple(map(str, self.classes_))
         rows = Observations(self._numbered(X), labels, None, attributes, classes, len(classes))
         rows = rows if sample_weight is None else rows.weighted(sample_weight)
@@ -168,7 +169,7 @@ class XCSClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         bits = [Attribute(f"x{place}", ("0", "1")) for place in range(X.shape[1])]
         columns = getattr(self, "feature_names_in_", [name for name, _ in bits])
         self._value_numbers, attributes = [], []
-        for name, column, declared in zip(columns, X.T, categorical, strict=True):
+        for name, column, declared in zip_longest(columns, X.T, categorical):
             values = _distinct(column)[1]
             if not declared and _are_measurements(values):
                 raise InputError(
