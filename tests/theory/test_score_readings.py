@@ -36,6 +36,7 @@ def read(problem, text, **options):
         LISTS + '1.0,N0,1.0,1,1,4,9\n"2.0, 20.0","N0, N1",0.0,1,1,4,9\n',
         LISTS + '0,gear,1,1,1,4,9\n"1, 1","gear, lane",0,1,1,4,9\n',
         HEROS + '0,7,[0],[1],1,3,\n1,9,"[1, 0]","[np.int64(20), np.float64(2.0)]",0,2,\n',
+        'Action,Condition Values,Condition Indexes\n1,[1],[0]\n0,"[2,20]","[0,1]"\n',
         "gear,lane,class\n1,#,1\n2,20,0\n",
         "lane,gear,class\n#,0,1\n1,1,0\n",
         "condition,action\n0#,1\n11,0\n",

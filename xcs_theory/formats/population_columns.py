@@ -17,7 +17,7 @@ from xcs_theory.formats.named import attribute_columns
 from xcs_theory.problems.inputs import Inputs
 
 MAX_RULES = 1_000_000
-UNKNOWN_FORMAT = (
+UNKNOWN = (
     "this is not a population format that xcslab reads; give the export of xcslib, xcspp, xcsf, "
     "scikit-xcs, scikit-eLCS, ExSTraCS, HEROS, xcs or pyalcs, or a table with the columns "
     "condition and action"
@@ -38,8 +38,8 @@ _HEADERS = {
     ("condition", "action", "accuracy", "fitness", "set size"): "xcslab",
     ("condition", "action", "prediction", "error", "fitness", "action set size"): "xcslib",
 }
-_INTERVAL = re.compile(r"^-?\d+\.\d+,-?\d+\.\d+$|\[[-\d.e]+,[-\d]|(?:^\[|, )[\[(][-\dn]")
-_HEROS = ("condition indexes", "condition values", "action")
+_INTERVAL = re.compile(r"^-?\d+\.\d+,-?\d+\.\d+$|(?<![\w'])[\[(][-\dn]")
+_HEROS = ("condition indexes", "condition values", "action", "numerosity")
 # These programs' users name the bits and the action, so only the columns that follow them tell.
 _AFTER_THE_ACTION = {
     ("fitness", "prediction", "prediction error"): "scikit-xcs",
@@ -120,11 +120,13 @@ def from_table(grid: Grid, inputs: Inputs) -> Written:
     if grid.names is None:
         return _by_place(grid, inputs)
     attributes = inputs.attributes or ()
-    while not attribute_columns(grid, attributes) and grid.numbers_rows(0):
+    if set(_HEROS[:3]) <= set(grid.header):
+        kept = {name: grid.columns[at] for name in _HEROS if (at := grid.find(name)) is not None}
+        grid = replace(grid, names=tuple(kept), columns=tuple(kept.values()))
+        return _before_action("heros", grid, 2, inputs)
+    if grid.numbers_rows(0) and not attribute_columns(grid, attributes):
         grid = replace(grid, names=(grid.names or ())[1:], columns=grid.columns[1:])
     header = grid.header
-    if header[:3] == _HEROS:
-        return _before_action("heros", grid, 2, inputs)
     for following, name in _AFTER_THE_ACTION.items():
         for place in range(2, len(header)):
             if header[place : place + len(following)] == following:
@@ -137,7 +139,7 @@ def from_table(grid: Grid, inputs: Inputs) -> Written:
     action = rest.find(*CLASS_NAMES, "phenotype") if found is None else found
     packed = rest.find(*INPUT_NAMES) is not None
     if action is None or not (packed or action):
-        raise InputError(UNKNOWN_FORMAT)
+        raise InputError(UNKNOWN)
     name = next((name for start, name in _HEADERS.items() if header[: len(start)] == start), "")
     own = name == "xcslab" or header[action:] == ("action", "payoff")
     if packed:
@@ -156,7 +158,8 @@ def _before_action(name: str, grid: Grid, action: int, inputs: Inputs) -> Writte
     """The columns before the action hold one attribute each, or lists of the specified ones."""
     notes: tuple[str, ...] = ()
     for column in range(action) if name != "table" else ():
-        for text in filter(_INTERVAL.search, dict.fromkeys(grid.columns[column])):
+        start = int(name == "heros")  # past the bracket of the list itself
+        for text in (text for text in grid.columns[column] if _INTERVAL.search(text[start:])):
             cure = "have the learner treat every attribute as discrete"
             raise grid.fault(column, text, f"holds an interval, which is not read; {cure}")
     if name == "heros":
@@ -189,18 +192,18 @@ def _by_place(grid: Grid, inputs: Inputs) -> Written:
     """
     width, length = len(grid.columns), inputs.length
     if width < 2 or not grid.lines:
-        raise InputError(UNKNOWN_FORMAT)
+        raise InputError(UNKNOWN)
     if (
         inputs.attributes
         and width > length > 1
         and not any(_fit(c, inputs)[0] for c in grid.columns[:2])
     ):
-        raise InputError(f"{UNKNOWN_FORMAT}, or a header that names each attribute and action")
+        raise InputError(f"{UNKNOWN}, or a header that names each attribute and action")
     in_bits = width > length > 1 and all(cells.holds_bits(grid, c) for c in range(length))
     first = 0 if in_bits else max(range(width - 1), key=lambda c: _fit(grid.columns[c], inputs))
     action = length if in_bits else first + 1
     if not in_bits and _fit(grid.columns[first], inputs) == (0, 0, 0):
-        raise InputError(UNKNOWN_FORMAT)
+        raise InputError(UNKNOWN)
     if (width, action) == (len(_XCSLIB), 2) and not in_bits:
         return written("xcslib", replace(grid, names=_XCSLIB), inputs)
     conditions = cells.joined(grid, range(action)) if in_bits else grid.columns[first]

@@ -10,13 +10,7 @@ from xcs_theory.formats.files import HEAD, quoted
 from xcs_theory.formats.grid import Grid, HeaderError, read_grid
 from xcs_theory.formats.named import attributes_first, condition_where, place_of
 from xcs_theory.formats.pla import is_pla, read_pla
-from xcs_theory.formats.population_columns import (
-    FIELDS,
-    UNKNOWN_FORMAT,
-    Written,
-    from_table,
-    written,
-)
+from xcs_theory.formats.population_columns import FIELDS, UNKNOWN, Written, from_table, written
 from xcs_theory.problems.problem import Problem
 
 _JSON = re.compile(r'\s*(?:\[\s*\]\s*$|\[?\s*\{\s*["}])')
@@ -37,7 +31,7 @@ def parse_population(text: str, problem: Problem) -> Written:
             return written(name, _printed(text, pattern), inputs)
     names = [name for name, _ in inputs.attributes or ()]
     if head.lstrip().startswith(("{", "[", "<")) and not head.startswith(tuple(names)):
-        raise InputError(UNKNOWN_FORMAT)
+        raise InputError(UNKNOWN)
     try:
         grid = read_grid(text, names=names)
     except HeaderError:  # A population's header always names its action.
@@ -111,11 +105,11 @@ def _from_json(text: str, problem: Problem) -> Written:
     if name == "xcsf" and records is None:
         records = []
     if not isinstance(records, list) or not all(isinstance(r, dict) for r in records):
-        raise InputError(UNKNOWN_FORMAT)
+        raise InputError(UNKNOWN)
     if name == "xcsf":
         records = list(map(_from_xcsf, records))
     elif not all("condition" in record or "where" in record for record in records):
-        raise InputError(UNKNOWN_FORMAT)
+        raise InputError(UNKNOWN)
     grid = _grid(enumerate((_numbered(record, problem) for record in records), 1), "rule")
     return written(name, grid, problem.inputs, own=name != "xcsf")
 
