@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_sim.kernel.state import INITIAL_PREDICTION, Floats
+from xcs_sim.kernel.runtime.structs import Floats
+from xcs_sim.kernel.state import INITIAL_PREDICTION
 from xcs_sim.layout import MASTERY_INPUTS
-from xcs_sim.layout.encoding import value_numbers
+from xcs_theory.conditions import ANY, as_cubes
 from xcs_theory.problems.problem import Problem
 
 _PAIRS_AT_ONCE = 2**24
@@ -21,9 +22,9 @@ def predictions(classifiers: NDArray[np.void], inputs: NDArray[np.uint8], action
     `inputs` holds value numbers, and one that no rule names is matched by # alone.
     """
     length, fitness = inputs.shape[1], classifiers["fitness"]
-    conditions = value_numbers(classifiers["condition"].astype(str).tolist(), length)
+    conditions = as_cubes(classifiers["condition"].astype(str).tolist(), length)
     values = np.arange(int(inputs.max(initial=0)) + 1)[:, None]
-    accepts = [np.packbits((column == values) | (column < 0), axis=1) for column in conditions.T]
+    accepts = [np.packbits((column == values) | (column == ANY), axis=1) for column in conditions.T]
     blocks, rows = (
         [np.zeros((0, actions))],
         max(1, _PAIRS_AT_ONCE // max(len(classifiers), actions)),

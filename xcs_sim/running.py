@@ -13,10 +13,16 @@ from numpy.typing import NDArray
 from xcs_sim.answering import Classes
 from xcs_sim.derived import PerformanceScale
 from xcs_sim.kernel import state
-from xcs_sim.layout.encoding import Encoding
+from xcs_sim.kernel.runtime.structs import NONE, Settings, Struct, new_record
 from xcs_sim.layout.environment import has_own_stream, new_environment, states_of
 from xcs_sim.layout.measures import new_measures, targets_of
-from xcs_sim.layout.population import new_generator, new_population, settings_of, values_of
+from xcs_sim.layout.population import (
+    new_conditions,
+    new_generator,
+    new_population,
+    settings_of,
+    values_of,
+)
 from xcs_sim.learners import LEARNERS
 from xcs_sim.parameters import Parameters
 from xcs_sim.plugins.plugin import place
@@ -53,10 +59,6 @@ class Setup:
         )
 
     @cached_property
-    def encoding(self) -> Encoding:
-        return Encoding(self.problem.inputs.levels)
-
-    @cached_property
     def classes(self) -> Classes | None:
         wanted = has_own_stream(self.problem) and not self.problem.transitions
         return Classes.of(self.problem) if wanted else None
@@ -76,23 +78,26 @@ def _or_none(value: float) -> float | None:
 class Run:
     def __init__(self, setup: Setup, seed: int, number: int) -> None:
         from xcs_sim.kernel import build
-        from xcs_sim.kernel.linking import Link
+        from xcs_sim.kernel.operators.linking import Link
 
         problem, parameters = setup.problem, setup.parameters
         sequential = problem.transitions is not None
-        self._kernel, self._advance = build, build.build(parameters.learner, sequential)
+        conditions = new_conditions(problem, parameters.population_size)
+        self._advance = build.trial_loop(parameters.learner, sequential, conditions.kind)
+        self._adopt = build.entry(build.adopt, conditions.kind)
+        self._observe = build.entry(build.look, conditions.kind)
         self.setup, self.number, self._failure = setup, number, ""
         values, states, targets = setup.arrays
         seeds = np.random.SeedSequence((seed, number))
         generator = new_generator(seeds, values["log_unmutated"])
         own = has_own_stream(problem)
         streams = [new_generator(child) for child in seeds.spawn(2)] if own else [generator] * 2
-        status = state.new_record(state.STATUS, free_micro=state.NONE)
+        status = new_record(state.STATUS, free_micro=NONE)
         self._links = {
-            slot: Link(slot, plug_in, values_of(problem, parameters), status, generator)
+            slot: Link(slot, plug_in, values_of(problem, parameters), status, generator, conditions)
             for slot, plug_in in parameters.plug_ins.items()
         }
-        settings: state.Settings = state.Struct(
+        settings: Settings = Struct(
             **values | {slot: link.call.address for slot, link in self._links.items()}
         )
         for link in self._links.values():
@@ -103,11 +108,9 @@ class Run:
                     f"this run uses {link.plug_in} for {link.slot}, and a file never brings code; "
                     f"give it again: Simulation.restore(path, settings={{{link.slot!r}: ...}})"
                 )
-        self.pop = new_population(settings, generator, status)
+        self.pop = new_population(settings, conditions, generator, status)
         self.env = new_environment(states, *streams)
         self.measures = new_measures(targets, setup.record_every, sequential)
-        if problem.inputs.synonyms and setup.ties:
-            build.prepare(self.measures)
         self.curves = [np.zeros((0, len(state.CURVES)))]
         self.cpu_seconds = 0.0
         step_work = settings.population_size + 20 * settings.length + len(targets["edges"]) // 10
@@ -169,17 +172,17 @@ class Run:
         """Fill slots of the empty population. `rules`, already checked, has a column for
         `condition`, `time_stamp` and each of CLASSIFIER_FIELDS."""
         pop, conditions = self.pop, np.array(rules["condition"], str).tolist()
-        care, value = self.setup.encoding.pack_conditions(conditions)
+        table = type(pop.conditions)(self.setup.problem.inputs, len(conditions))
+        table.write(conditions)
         for row, slot in enumerate(slots):
-            pop.care[-2], pop.value[-2] = care[row], value[row]
             for name in CLASSIFIER_FIELDS:
                 pop.rules[name][-2] = rules[name][row]
-            self._kernel.adopt(pop, int(slot), int(rules["numerosity"][row]))
+            self._adopt(pop, table, row, int(slot), int(rules["numerosity"][row]))
             pop.rules["time_stamp"][slot] = rules["time_stamp"][row]
         self.measures.tally.missing = 1 - self._look()["percent_optimal"] / 100
 
     def _look(self) -> dict[str, float]:
-        self._kernel.look(self.pop, self.measures)
+        self._observe(self.pop, self.measures)
         return dict(zip(state.CURVES, self.measures.curves[0].tolist(), strict=True))
 
     @property
@@ -188,12 +191,11 @@ class Run:
 
     def rules(self, *extra: str) -> NDArray[np.void]:
         """The rules in the order of `slots`: `condition`, CLASSIFIER_FIELDS and `extra` fields."""
-        pop, slots, length = self.pop, self.slots, self.setup.problem.length
+        pop, slots = self.pop, self.slots
+        conditions = pop.conditions.read(slots)
         fields = [(name, state.RULE[name]) for name in (*CLASSIFIER_FIELDS, *extra)]
-        table = np.zeros(len(slots), [("condition", f"S{length}"), *fields])
-        table["condition"] = self.setup.encoding.unpack_conditions(
-            pop.care[slots], pop.value[slots]
-        )
+        table = np.zeros(len(slots), [("condition", conditions.dtype), *fields])
+        table["condition"] = conditions
         for name, _ in fields:
             table[name] = pop.rules[name][slots]
         return table
@@ -217,8 +219,8 @@ class Run:
         result = RunResult(
             run=self.number,
             trials=trial,
-            solved_at=None if tally.solved_at == state.NONE else int(tally.solved_at),
-            mastered_at=None if tally.mastered_at == state.NONE else int(tally.mastered_at),
+            solved_at=None if tally.solved_at == NONE else int(tally.solved_at),
+            mastered_at=None if tally.mastered_at == NONE else int(tally.mastered_at),
             performance=float(tally.recent_total) / answered if trial else None,
             macroclassifiers=int(self.pop.status.macro_count),
             specificity=_or_none(now["specificity"]),

@@ -1,7 +1,7 @@
 """A run as a file: a NumPy archive with its problem, its rules in their order and its counters.
 
-Deletion draws from a list of micro-classifiers and a list of suspects, so their order is kept too.
-The kernel's indexes are not; they are made again.
+Deletion draws from a list of micro-classifiers and a list of rules of low fitness, so the order of
+both is kept too. The kernel's other indexes are made again.
 """
 
 import io
@@ -15,8 +15,8 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from xcs_sim.kernel.state import NONE, Record
-from xcs_sim.layout.encoding import Encoding
+from xcs_sim.kernel.runtime.structs import NONE, Record
+from xcs_sim.layout.population import representation_of
 from xcs_sim.parameters import Parameters
 from xcs_sim.plugins.importing import import_function
 from xcs_sim.plugins.plugin import SLOTS, PlugIn
@@ -29,9 +29,13 @@ from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.ties import Ties
 
 SAVE_VERSION = 2
-# The sums are kept as they stand, rounding and all, since draws depend on them.
-_COUNTERS = ("trial", "clock", "next_refresh", "used_words")
-_SUMS = ("fitness_sum", "error_sum", "set_size_bound", "suspect_below")
+# The status that is kept, by its name in the file. Draws depend on the sums' very rounding.
+_STATUS = {
+    **{name: name for name in ("trial", "clock", "used_words")},
+    **{name: name for name in ("fitness_sum", "error_sum", "set_size_bound")},
+    "next_refresh": "next_compaction",
+    "suspect_below": "low_fitness_limit",
+}
 
 
 def _fields(record: Record) -> dict[str, Any]:
@@ -67,10 +71,10 @@ def save(run: Run, path: Path) -> None:
         "record_every": setup.record_every,
         "run": run.number,
         "targets": setup.ties and [[r.condition, r.action, r.payoff] for r in setup.ties.rules],
-        "status": {name: status[name] for name in _COUNTERS + _SUMS},
+        "status": {key: status[name] for key, name in _STATUS.items()},
         **{name: _fields(record) for name, record in _records(run).items()},
     }
-    first_micros = pop.entries["first_micro"][run.slots]
+    first_micros = pop.slot_info["first_micro"][run.slots]
     arrays: dict[str, Any] = {
         "header": np.array(json.dumps(header)),
         "rules": run.rules("time_stamp"),
@@ -78,7 +82,7 @@ def save(run: Run, path: Path) -> None:
         "micros": np.fromiter(
             _micro_order(first_micros, status["free_micro"], pop.micros["next"]), int
         ),
-        "suspects": pop.suspects[: status["suspect_count"]],
+        "suspects": pop.low_fitness_slots[: status["low_fitness_count"]],
         "recent": run.measures.recent,
         "curves": np.concatenate(run.curves),
         **({"edges": setup.ties.edges} if setup.ties else {}),
@@ -108,21 +112,20 @@ def restore(path: Path, operators: Mapping[str, object]) -> Run:
     )
 
 
-def _upgrade(header: dict[str, Any], saved: dict[str, Any], length: int) -> None:
+def _upgrade(header: dict[str, Any], saved: dict[str, Any], problem: Problem) -> None:
     """Format 1 held the kernel's memory."""
     status, rules = _fields(saved["status"][0]), saved["rules"]
     slots = np.flatnonzero(rules["numerosity"][:-2])
-    header["status"] = {name: status[name] for name in _COUNTERS + _SUMS}
+    header["status"] = {name: status[name] for name in _STATUS}
     header["generator"] = {name: status[f"random_{name}"] for name in ("a", "b", "c", "count")}
     header["generator"]["mutation_gap"] = status["mutation_gap"]
     header["tally"] = _fields(saved["tally"][0])
     order = _micro_order(rules["first_micro"][slots], status["free_micro"], saved["micros"]["next"])
     columns = {name: rules[name][slots] for name in (*CLASSIFIER_FIELDS, "time_stamp")}
-    conditions = Encoding([2] * length).unpack_conditions(
-        saved["care"][slots], saved["value"][slots]
-    )
+    table: Any = representation_of(problem)(problem.inputs, len(rules))
+    table.care[:], table.value[:] = saved["care"], saved["value"]
     saved |= {
-        "rules": {"condition": conditions, **columns},
+        "rules": {"condition": table.read(slots), **columns},
         "slots": slots,
         "micros": np.fromiter(order, int, status["micro_top"]),
         "suspects": saved["suspects"][: status["suspect_count"]],
@@ -148,7 +151,7 @@ def _restored(header: dict[str, Any], saved: dict[str, Any], operators: Mapping[
     content = {k.removeprefix("problem."): v for k, v in saved.items() if "." in k}
     problem, targets = Problem.from_arrays(header["problem"], content), header["targets"]
     if header["version"] == 1:
-        _upgrade(header, saved, problem.length)
+        _upgrade(header, saved, problem)
     if header["engine"] != ENGINE:
         warnings.warn("another engine saved this run, so it may go on differently", stacklevel=4)
     ties = Ties(tuple(Rule(*rule) for rule in targets), saved["edges"]) if targets else None
@@ -169,7 +172,9 @@ def _restored(header: dict[str, Any], saved: dict[str, Any], operators: Mapping[
         raise ValueError("its parts disagree")
     run.adopt(rules, slots)
     run.curves, run.measures.recent[:] = [saved["curves"]], saved["recent"]
-    for part, record in ({"status": pop.status} | _records(run)).items():
+    for key, name in _STATUS.items():
+        pop.status[name] = header["status"][key]
+    for part, record in _records(run).items():
         for name, value in header.get(part, {}).items():
             record[name] = value
 
@@ -180,10 +185,10 @@ def _restored(header: dict[str, Any], saved: dict[str, Any], operators: Mapping[
     ]
     pop.micros["next"][micros] = np.append(micros, NONE)[1:]
     pop.micros["next"][micros[ends - 1]] = NONE
-    pop.entries["first_micro"][slots] = micros[ends - rules["numerosity"]]
-    pop.status.micro_top, pop.status.free_micro = len(micros), np.append(micros, NONE)[live]
-    pop.status.suspect_count = len(saved["suspects"])
-    pop.suspects[: len(saved["suspects"])] = saved["suspects"]
-    pop.rules["suspect"] = 0
-    pop.rules["suspect"][saved["suspects"]] = 1
+    pop.slot_info["first_micro"][slots] = micros[ends - rules["numerosity"]]
+    pop.status.micros_used, pop.status.free_micro = len(micros), np.append(micros, NONE)[live]
+    pop.status.low_fitness_count = len(saved["suspects"])
+    pop.low_fitness_slots[: len(saved["suspects"])] = saved["suspects"]
+    pop.rules["listed_as_low"] = 0
+    pop.rules["listed_as_low"][saved["suspects"]] = 1
     return run

@@ -11,9 +11,16 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 SYMBOLS = string.digits + string.ascii_lowercase + string.ascii_uppercase
 VALUES = {symbol: value for value, symbol in enumerate(SYMBOLS)}
+# In a `Cubes` array, each row is a condition, with a value's number or ANY for each attribute.
+Cubes = NDArray[np.uint8]
+ANY = len(SYMBOLS)
 
+_LETTERS, _NUMBERS = (SYMBOLS + "#").encode(), bytes(range(ANY + 1))
 _CARE = str.maketrans("01#", "110")
 _SLICES = {"#": slice(None)} | {symbol: slice(v, v + 1) for symbol, v in VALUES.items()}
 
@@ -39,6 +46,17 @@ def to_cube(condition: str) -> Cube:
 def to_condition(cube: Cube, length: int) -> str:
     care, value = f"{cube.care:0{length}b}", f"{cube.value:0{length}b}"
     return "".join(bit if cared == "1" else "#" for cared, bit in zip(care, value, strict=True))
+
+
+def as_cubes(conditions: Sequence[str], length: int = -1) -> Cubes:
+    """The `length` is needed only if there may be no conditions."""
+    numbers = "".join(conditions).encode().translate(bytes.maketrans(_LETTERS, _NUMBERS))
+    return np.frombuffer(numbers, dtype=np.uint8).reshape(len(conditions), length)
+
+
+def as_conditions(cubes: Cubes) -> list[str]:
+    text, length = cubes.tobytes().translate(bytes.maketrans(_NUMBERS, _LETTERS)), cubes.shape[1]
+    return [text[at : at + length].decode() for at in range(0, len(text), length)]
 
 
 def order(condition: str) -> int:

@@ -21,6 +21,7 @@ import pytest
 import xcs_sim
 from tests.sim import operators
 from xcs_sim import Parameters, Simulation, run, running
+from xcs_sim.kernel.build import CHOICES
 from xcs_sim.layout.environment import states_of
 from xcs_sim.learners import LEARNERS
 from xcs_sim.parameters import choices
@@ -203,9 +204,6 @@ def test_each_choice_of_an_operator_makes_a_difference_to_some_recorded_run(lear
 
 
 def test_each_way_of_drawing_inputs_has_a_recorded_run():
-    from xcs_sim.kernel import environments  # noqa: F401  (it declares the kinds)
-    from xcs_sim.kernel.jit import CHOICES
-
     drawn = {states_of(problem)["kind"] for problem in problems().values()}
     assert drawn == set(range(len(CHOICES["kind"])))
 
@@ -215,7 +213,7 @@ def test_an_edit_or_a_damaged_cache_compiles_again_and_keeps_the_engine(tmp_path
     shutil.copytree(source, tmp_path / "xcs_sim", ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "small.py").write_text("def double(x):\n    return 2 * x\n")
     program = (
-        "from xcs_sim.kernel.caching import Entry; from xcs_sim.running import ENGINE; "
+        "from xcs_sim.kernel.runtime.caching import Entry; from xcs_sim.running import ENGINE; "
         "from small import double; print(ENGINE, Entry(double, 'double', slow=True)(21))"
     )
 
@@ -232,7 +230,7 @@ def test_an_edit_or_a_damaged_cache_compiles_again_and_keeps_the_engine(tmp_path
         (file,) = (tmp_path / "cache").rglob(pattern)
         file.write_bytes(file.read_bytes()[:100])
         assert compiles()
-    with (tmp_path / "xcs_sim/kernel/updates.py").open("a") as file:
+    with (tmp_path / "xcs_sim/kernel/operators/updates.py").open("a") as file:
         file.write("# A comment.\n")
     assert compiles()
 

@@ -84,7 +84,8 @@ def kernel_step(settings):
     live, seen = simulation._run, Counter()
     # Everything but the generator is put back after each trial.
     parts = [live.pop.status.base, live.measures.tally.base, live.measures.recent]
-    parts += [part for part in live.pop.members.values() if isinstance(part, np.ndarray)]
+    members = [*live.pop.members.values(), *live.pop.conditions.members.values()]
+    parts += [part for part in members if isinstance(part, np.ndarray)]
     start = [part.copy() for part in parts]
     for _ in range(REPEATS):
         live.advance(1, bool(simulation.parameters.condensation_trials))

@@ -11,7 +11,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from xcs_sim.layout.encoding import Encoding
 from xcs_sim.parameters import UcsParameters, XcsParameters, choices
 from xcs_sim.simulation import Simulation
 from xcs_theory import Problem, Table, load_problem
@@ -73,11 +72,16 @@ def assert_sound(pop):
     rules, status, limits = pop.rules[:-2], pop.status, pop.settings
     slots = np.flatnonzero(rules["numerosity"])
     live = rules[slots]
-    conditions = Encoding(limits.levels.tolist()).unpack_conditions(pop.care, pop.value & pop.care)
-    # The indexes know only bits.
-    bits = Encoding([2] * int(limits.starts[-1])).unpack_conditions(pop.care, pop.value)
+    table = pop.conditions
+    conditions = table.read(np.arange(len(rules))).astype(str).tolist()
+    # The index for matching knows only bits.
+    care, value = (
+        np.unpackbits(words.view(np.uint8), axis=1, count=table.starts[-1], bitorder="little")
+        for words in (table.care, table.value)
+    )
+    bits = {slot: "".join(np.where(care[slot], value[slot].astype(str), "#")) for slot in slots}
     copies = live["numerosity"]
-    assert (copies > 0).all() and not (pop.value & ~pop.care).any()
+    assert (copies > 0).all() and not (table.value & ~table.care).any()
     assert copies.sum() == status.micro_count <= limits.population_size
     assert len({(conditions[s], rules["action"][s]) for s in slots}) == len(slots)
     assert len(slots) == status.macro_count and slots.max() < 64 * status.used_words
@@ -88,10 +92,10 @@ def assert_sound(pop):
     assert status.fitness_sum == pytest.approx(live["fitness"].sum(), abs=1e-9)
     assert status.error_sum == pytest.approx(np.dot(live["error"], copies), abs=1e-5)
 
-    assert members(pop.advocates[-1]) == set(slots)
+    assert members(pop.slots_by_action[-1]) == set(slots)
     for action in range(limits.actions):
-        assert members(pop.advocates[action]) == set(slots[live["action"] == action])
-    for row, bitset in enumerate(pop.rejects):
+        assert members(pop.slots_by_action[action]) == set(slots[live["action"] == action])
+    for row, bitset in enumerate(table.rejects):
         at, seen = row // 16 * 4, f"{row % 16:04b}"[::-1]
         fours = ((slot, bits[slot][at : at + 4]) for slot in slots)
         rejecting = {
@@ -100,17 +104,17 @@ def assert_sound(pop):
             if any(a not in b + "#" for a, b in zip(four, seen, strict=False))
         }
         assert members(bitset) & set(slots) == rejecting
-    following = pop.entries["next_in_bucket"]
+    following = pop.slot_info["next_in_bucket"]
     hashed = [slot for first in pop.buckets.tolist() for slot in chain(first, following)]
     assert sorted(hashed) == slots.tolist()
 
     # What deletion's rejection sampling rests on.
-    owners = Counter(pop.micros["slot"][: status.micro_top].tolist())
+    owners = Counter(pop.micros["slot"][: status.micros_used].tolist())
     assert [owners[slot] for slot in slots] == copies.tolist()
     assert owners.total() - owners[-1] == status.micro_count
     assert live["set_size"].max() <= status.set_size_bound
-    suspects = pop.suspects[: status.suspect_count].tolist()
-    unfit = live["fitness"] < status.suspect_below * copies
+    suspects = pop.low_fitness_slots[: status.low_fitness_count].tolist()
+    unfit = live["fitness"] < status.low_fitness_limit * copies
     assert len(set(suspects)) == len(suspects)
     assert set(slots[unfit & (live["experience"] > limits.deletion_delay)]) <= set(suspects)
 

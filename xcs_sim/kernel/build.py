@@ -1,41 +1,61 @@
-"""Puts a learner's trial together with the measures, as the functions that Python calls."""
+"""Puts a learner's trial, a representation and the measures together, for Python to call."""
 
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+from types import FunctionType, ModuleType
 from typing import Any
 
-from xcs_sim.kernel import ucs, xcs
-from xcs_sim.kernel.actions import highest
-from xcs_sim.kernel.caching import Entry
+from xcs_sim.kernel import conditions, learners
+from xcs_sim.kernel.conditions import Representation
 from xcs_sim.kernel.environments import is_best
-from xcs_sim.kernel.jit import compiled
-from xcs_sim.kernel.matching import match
-from xcs_sim.kernel.measures import hash_targets, note_outcome, note_regret, observe, start_interval
-from xcs_sim.kernel.population import add_micro, occupy, scratch_slot, tidy
-from xcs_sim.kernel.state import NONE, Environment, Measures, Population
+from xcs_sim.kernel.measures import note_outcome, note_regret, observe, start_interval
+from xcs_sim.kernel.operators.actions import highest
+from xcs_sim.kernel.operators.matching import match
+from xcs_sim.kernel.population import add_micro, compact_slots, fill_slot, scratch_slot
+from xcs_sim.kernel.runtime.caching import Entry
+from xcs_sim.kernel.runtime.jit import CHOICES as CHOICES
+from xcs_sim.kernel.runtime.jit import compiled
+from xcs_sim.kernel.runtime.memory import compile_methods
+from xcs_sim.kernel.runtime.structs import NONE
+from xcs_sim.kernel.state import Environment, Measures, Population
 
-LEARNERS = {"xcs": xcs, "ucs": ucs}
+
+def _modules_of(package: ModuleType) -> dict[str, ModuleType]:
+    names = [module.name for module in iter_modules(package.__path__)]
+    return {name: import_module(f"{package.__name__}.{name}") for name in names}
+
+
+# Importing them all also fills CHOICES.
+_TRIALS = _modules_of(learners)
+_modules_of(conditions)
+REPRESENTATIONS = {subclass.kind: subclass for subclass in Representation.__subclasses__()}
+compile_methods(Representation)
+
+
+@compiled
+def _is_mastered(
+    measures: Measures, pop: Population, env: Environment, predict: Callable[..., Any]
+) -> bool:
+    """Whether every best-predicted action is right. The last input to fail is tried first."""
+    for step in range(len(env.inputs)):
+        state = (measures.tally.failing_input + step) % len(env.inputs)
+        predictions = predict(pop, match(pop, env.inputs[state]))
+        most = highest(predictions)
+        for action in range(len(predictions)):
+            if predictions[action] == most and not is_best(env, state, action):
+                measures.tally.failing_input = state
+                return False
+    return True
 
 
 @cache
-def build(learner: str, sequential: bool) -> Entry:
-    """A learner's module has `single_step`, perhaps `multi_step`, and `predict`, which scores each
-    action from a match set as the learner does when it exploits."""
-    kind = "multi_step" if sequential else "single_step"
-    episode, predict = getattr(LEARNERS[learner], kind), LEARNERS[learner].predict
-
-    @compiled
-    def is_mastered(measures: Measures, pop: Population, env: Environment) -> bool:
-        """Whether every best-predicted action is right. The last input to fail is tried first."""
-        for step in range(len(env.inputs)):
-            state = (measures.tally.failing_input + step) % len(env.inputs)
-            predictions = predict(pop, match(pop, env.inputs[state]))
-            most = highest(predictions)
-            for action in range(len(predictions)):
-                if predictions[action] == most and not is_best(env, state, action):
-                    measures.tally.failing_input = state
-                    return False
-        return True
+def trial_loop(learner: str, sequential: bool, kind: str) -> Entry:
+    """The compiled loop for one learner, sort of problem and `kind` of condition."""
+    steps = "multi_step" if sequential else "single_step"
+    # Numba's cache is keyed by a pickle of these, which is stable only for a module's functions.
+    episode, predict = getattr(_TRIALS[learner], steps), _TRIALS[learner].predict
 
     def advance(
         pop: Population, env: Environment, measures: Measures, end: int, steps: int, goal: int
@@ -51,14 +71,14 @@ def build(learner: str, sequential: bool) -> Entry:
             outcome, exploited = episode(pop, env, measures, explore=False)
             steps -= explored + exploited
             note_outcome(measures, status.trial, outcome)
-            if status.clock >= status.next_refresh:
-                tidy(pop)
+            if status.clock >= status.next_compaction:
+                compact_slots(pop)
             if status.trial == tally.next_grid:
                 note_regret(measures, pop)
                 if (
                     measures.mastery
                     and tally.mastered_at == NONE
-                    and is_mastered(measures, pop, env)
+                    and _is_mastered(measures, pop, env, predict)
                 ):
                     tally.mastered_at = status.trial
             if status.trial - tally.last_record == measures.record_every:
@@ -67,23 +87,23 @@ def build(learner: str, sequential: bool) -> Entry:
                 rows += 1
         return rows
 
-    return Entry(advance, f"{learner}_{kind}", slow=True)
+    return Entry(advance, f"{learner}_{steps}_{kind}", slow=True)
 
 
-def _look(pop: Population, measures: Measures) -> None:
+@cache
+def entry(function: Callable[..., Any], kind: str) -> Entry:
+    """One of the functions below, compiled for a `kind` of condition."""
+    return Entry(FunctionType(function.__code__, globals()), f"{function.__name__}_{kind}")
+
+
+def look(pop: Population, measures: Measures) -> None:
+    """Measure the population as it is now, into the first row of the curves."""
     observe(measures, pop, measures.curves[0])
 
 
-def _adopt(pop: Population, slot: int, numerosity: int) -> None:
-    occupy(pop, scratch_slot(pop), slot)
+def adopt(pop: Population, table: Representation, row: int, slot: int, numerosity: int) -> None:
+    """Put the rule of the scratch slot into a free slot, with the condition in a table's row."""
+    pop.conditions.copy(scratch_slot(pop), table, row)
+    fill_slot(pop, scratch_slot(pop), slot)
     for _ in range(numerosity):
         add_micro(pop, slot)
-
-
-def _prepare(measures: Measures) -> None:
-    hash_targets(measures)
-
-
-prepare: Callable[..., Any] = Entry(_prepare, "prepare")
-look: Callable[..., Any] = Entry(_look, "look")
-adopt: Callable[..., Any] = Entry(_adopt, "adopt")

@@ -1,8 +1,9 @@
 """What a learner can do with a problem: start an episode, sense the state, and act."""
 
-from xcs_sim.kernel.draws import below, normal, random_word, uniform
-from xcs_sim.kernel.jit import ONE, compiled, inlined, operator, signed, word
-from xcs_sim.kernel.state import Environment, Floats, Words
+from xcs_sim.kernel.runtime.draws import below, normal, random_word, uniform
+from xcs_sim.kernel.runtime.jit import ONE, compiled, inlined, operator, signed, word
+from xcs_sim.kernel.runtime.structs import Floats, Words
+from xcs_sim.kernel.state import Environment
 
 
 @inlined

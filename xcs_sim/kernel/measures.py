@@ -2,62 +2,25 @@
 
 import math
 
-from xcs_sim.kernel.actions import highest
-from xcs_sim.kernel.jit import ONE, ZERO, Word, compiled, inlined, lowest_one, signed, word
-from xcs_sim.kernel.matching import first_visit
+from xcs_sim.kernel.operators.actions import highest
+from xcs_sim.kernel.operators.matching import rule_with_prefetch
 from xcs_sim.kernel.population import find
-from xcs_sim.kernel.state import (
-    NONE,
-    UNKNOWN,
-    ActionSet,
-    Condition,
-    Environment,
-    Floats,
-    Measures,
-    Population,
-    Record,
-    Words,
-)
-
-
-@inlined
-def _states_matched(measures: Measures, care: Words, value: Words, into: Words) -> Word:
-    """Fills a bitset of states, and returns its hash."""
-    hashed = ZERO
-    for block in range(len(into)):
-        states = measures.holding[0][block] | measures.holding[1][block]
-        for w in range(len(care)):
-            cared = care[w]
-            while cared:
-                bit = lowest_one(cared)
-                states &= measures.holding[128 * w + 2 * bit + signed(value[w] >> word(bit) & ONE)][
-                    block
-                ]
-                cared &= cared - ONE
-        into[block], hashed = states, hashed * word(0x9E3779B97F4A7C15) + states
-    return hashed
+from xcs_sim.kernel.runtime.jit import compiled, inlined
+from xcs_sim.kernel.runtime.structs import NONE, Floats, Record
+from xcs_sim.kernel.state import UNKNOWN, ActionSet, Environment, Measures, Population
 
 
 @compiled
 def _target_of(measures: Measures, pop: Population, slot: int) -> int:
-    own, other = measures.matched[0], measures.matched[1]
-    hashed = _states_matched(measures, pop.care[slot], pop.value[slot], own)
-    for target in range(len(measures.hashes)):
-        if measures.hashes[target] == hashed and measures.actions[target] == pop.rules[slot].action:
-            _states_matched(measures, measures.care[target], measures.value[target], other)
-            differs = ZERO
-            for block in range(len(own)):
-                differs |= own[block] ^ other[block]
-            if differs == ZERO:
-                return target
+    """The rule of [O] that the rule in a slot counts as, or NONE."""
+    targets, action = measures.targets, pop.rules[slot].action
+    fingerprint = targets.fingerprint(pop.conditions, slot)
+    for target in range(len(measures.actions)):
+        if measures.actions[target] == action and targets.same_rule(
+            target, pop.conditions, slot, fingerprint
+        ):
+            return target
     return NONE
-
-
-@inlined
-def hash_targets(measures: Measures) -> None:
-    for target in range(len(measures.hashes)):
-        care, value = measures.care[target], measures.value[target]
-        measures.hashes[target] = _states_matched(measures, care, value, measures.matched[0])
 
 
 @inlined
@@ -75,17 +38,16 @@ def optimal_shares(measures: Measures, pop: Population) -> tuple[float, float]:
     for target in range(len(held)):
         held[target][0] = held[target][1] = 0
         if not measures.synonyms:
-            condition = Condition(measures.care[target], measures.value[target])
-            slot = find(pop, condition, measures.actions[target])
+            slot = find(pop, measures.targets, target, measures.actions[target])
             if slot != NONE:
                 _credit(measures, target, pop.rules[slot], theta_sub)
     if measures.synonyms:
         for slot in range(64 * pop.status.used_words):
-            rule, entry = pop.rules[slot], pop.entries[slot]
-            if rule.numerosity and entry.target == UNKNOWN:
-                entry.target = _target_of(measures, pop, slot)
-            if rule.numerosity and entry.target != NONE:
-                _credit(measures, int(entry.target), rule, theta_sub)
+            rule, info = pop.rules[slot], pop.slot_info[slot]
+            if rule.numerosity and info.target == UNKNOWN:
+                info.target = _target_of(measures, pop, slot)
+            if rule.numerosity and info.target != NONE:
+                _credit(measures, int(info.target), rule, theta_sub)
 
     for node in range(len(paths)):
         paths[node][0] = paths[node][1] = 0
@@ -129,10 +91,10 @@ def episode_outcome(measures: Measures, steps: int, loss: float) -> float:
 def note_explore_set(measures: Measures, pop: Population, action_set: ActionSet) -> None:
     order = micros = 0
     for i in range(len(action_set.slots)):
-        rule = first_visit(pop, action_set.slots, i)
+        rule = rule_with_prefetch(pop, action_set.slots, i)
         order += rule.order * rule.numerosity
         micros += rule.numerosity
-    measures.tally.specificity_sum += order / (micros * pop.settings.length)
+    measures.tally.specificity_sum += order / (micros * pop.conditions.max_order)
     # The gradients F / sum F of a set add up to 1, so their mean is 1 / its size.
     measures.tally.gradient_sum += 1 / len(action_set.slots)
     measures.tally.explore_sets += 1
@@ -159,7 +121,7 @@ def observe(measures: Measures, pop: Population, row: Floats) -> None:
     row[1] = tally.outcome_sum / (status.trial - tally.last_record)
     row[2] = tally.error_sum / tally.exploit_steps
     row[3] = status.macro_count
-    row[4] = status.order_sum / (status.micro_count * pop.settings.length)
+    row[4] = status.order_sum / (status.micro_count * pop.conditions.max_order)
     row[5] = tally.specificity_sum / tally.explore_sets
     row[6] = tally.gradient_sum / tally.explore_sets
     row[7], row[8] = 100 * present, 100 * established

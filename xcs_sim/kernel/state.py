@@ -1,27 +1,28 @@
 """The layout of a run in memory.
 
-A macro-classifier lives in a stable slot: a record in `rules` and a row in `care` and `value`, with
-a field of bits for each position (see `Encoding`). The last two slots hold new rules, such as the
-GA's offspring, before they join the population.
+A macro-classifier has a slot: its record in `rules`, and its row in `conditions`. The last two
+slots hold new rules, such as the GA's offspring, before they join the population.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Record = Any
-Records = Any
-Settings = Any
-Words = NDArray[np.uint64]
-Slots = NDArray[np.uint32]
-Integers = NDArray[np.int32]
-Floats = NDArray[np.float64]
+from xcs_sim.kernel.conditions import Representation
+from xcs_sim.kernel.runtime.structs import (
+    Floats,
+    Integers,
+    Record,
+    Records,
+    Settings,
+    Slots,
+    Struct,
+    Words,
+    record_type,
+)
 
-BLOCK_WORDS = 16
-NONE = -1
 UNKNOWN = -2
-NEVER = 2**62
 
 INITIAL_PREDICTION = 10.0
 INITIAL_FITNESS = 0.01
@@ -29,36 +30,34 @@ INITIAL_FITNESS = 0.01
 NEGLIGIBLE = 1e-100
 
 
-def record_type(**names_by_type: str) -> np.dtype[Any]:
-    fields = [(name, kind) for kind, names in names_by_type.items() for name in names.split()]
-    return np.dtype((np.record, np.dtype(fields, align=True)))
-
-
-def new_record(kind: np.dtype[Any], **values: float) -> Record:
-    record = np.zeros(1, kind)[0]
-    for name, value in values.items():
-        record[name] = value
-    return record
-
-
-# It fills one cache line. order: its specific positions. suspect: it is in `suspects`.
+# A rule fills one cache line.
+#   order: how specific its condition is; see `Representation.copy`.
+#   listed_as_low: whether its slot is in `low_fitness_slots`.
 RULE = record_type(
     f8="prediction error fitness set_size",
     i8="experience time_stamp",
-    i4="numerosity action order suspect",
+    i4="numerosity action order listed_as_low",
 )
-# born: `changes` when it was made, which tells a slot's new tenant from its last.
-# target: which rule of [O] it is.
-ENTRY = record_type(i8="born", i4="first_micro next_in_bucket bucket target")
+# What is seldom read of a slot.
+#   inserted_at: `status.changes` at the rule's insertion. It shows whether the slot was reused
+#     after an action set was formed.
+#   target: which rule of [O] this one counts as; NONE if none, and UNKNOWN until that is asked.
+SLOT_INFO = record_type(i8="inserted_at", i4="first_micro next_in_bucket bucket target")
 MICRO = record_type(i4="slot next")
 # mutation_gap: how many more positions pass before the next one mutates.
 GENERATOR = record_type(u8="a b c count", i8="mutation_gap")
 
-# changes: how many macro-classifiers have come or gone.
+#   set_size_bound: no rule's set size is above this.
+#   low_fitness_limit: the fitness per micro-classifier below which a rule is listed as low.
+#   clock: the explore steps so far, which time stamps refer to.
+#   changes: how many macro-classifiers have been inserted or deleted.
+#   used_words: every rule is within this many 64-slot words of a bitset.
+#   first_free_word: no earlier word has a free slot.
+#   micros_used, free_micro: how much of `micros` has been used, and its first free entry.
 STATUS = record_type(
-    f8="fitness_sum error_sum set_size_bound suspect_below",
-    i8="trial clock condensing changes micro_count macro_count order_sum used_words open_word "
-    "free_micro micro_top suspect_count next_refresh",
+    f8="fitness_sum error_sum set_size_bound low_fitness_limit",
+    i8="trial clock condensing changes micro_count macro_count order_sum used_words "
+    "first_free_word free_micro micros_used low_fitness_count next_compaction",
 )
 
 TALLY = record_type(
@@ -80,43 +79,12 @@ CURVES = (
 )
 
 
-class Struct:
-    """Numbers, records, arrays and other structs, which compiled code reaches through `address`.
-
-    The members are fixed; only what records and arrays hold may change. Each takes three words.
-    """
-
-    def __init__(self, **members: Any) -> None:
-        vars(self).update(members)
-        self.members = members
-        self.type: Any = None
-        self.words = np.zeros((len(members), 3), np.int64)
-        self.address = self.words.ctypes.data
-        for row, member in zip(self.words, members.values(), strict=True):
-            if isinstance(member, np.ndarray):
-                assert member.flags.c_contiguous
-                row[: 1 + member.ndim] = member.ctypes.data, *member.shape
-            elif isinstance(member, np.record):
-                row[0] = np.asarray(member.base).ctypes.data
-            elif isinstance(member, Struct):
-                row[0] = member.address
-            else:
-                row.view(float if isinstance(member, float) else np.int64)[0] = member
-
-
-class Condition(NamedTuple):
-    """`care` has 1s at each specific position, and `value` holds the values there."""
-
-    care: Words
-    value: Words
-
-
 class ActionSet(NamedTuple):
     """Its rules' slots, the input that they matched, and `status.changes` at that time."""
 
     slots: Slots
     situation: Words
-    formed: int
+    formed_at: int
 
 
 class Population(Struct):
@@ -124,19 +92,16 @@ class Population(Struct):
     generator: Record
     status: Record
     rules: Records
-    entries: Records
-    care: Words
-    value: Words
-    # Row 16g + v: the slots that reject the value v on bits 4g to 4g + 3, as a bitset.
-    rejects: Words
-    # Row a: the slots that advocate action a. The last row: every live slot.
-    advocates: Words
-    # A hash table of (condition, action), chained through the rules.
+    slot_info: Records
+    conditions: Representation
+    # Row a is a bitset of the slots that advocate action a. The last row has every rule's slot.
+    slots_by_action: Words
+    # A hash table of (condition, action), chained through `slot_info`.
     buckets: Integers
-    # One entry a micro-classifier, chained by slot; vacant entries are chained too.
+    # An entry for each micro-classifier. A rule's entries form a chain, and so do the free ones.
     micros: Records
     # Holds at least every rule whose low fitness raises its deletion vote.
-    suspects: Slots
+    low_fitness_slots: Slots
 
     # The rest is scratch space. [M] is a bitset of slots, and [A] and [A]-1 have a row each.
     match_set: Words
@@ -190,20 +155,15 @@ class Measures(Struct):
     solved_least: float
     solved_most: float
     # The targets are the rules of the tied optima, each `target_size` long; see `Ties`.
-    care: Words
-    value: Words
+    targets: Representation
     actions: Integers
     edges: Integers
     target_size: int
-    # With `synonyms`, a rule is known by the inputs that it matches. Row 2b + v of `holding` has
-    # the states with the value v at bit b, and `hashes` has the hash of each target's states.
+    # Whether a rule may count as a target that it does not equal.
     synonyms: bool
-    holding: Words
-    hashes: Words
     established_numerosity: float
     # Scratch: new rows of CURVES, for each target its numerosity (all, experienced), and for each
     # node a longest path.
     curves: Floats
     held: Integers
-    matched: Words
     paths: Integers

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from xcs_sim.kernel.state import Environment, Floats, Integers, Record
+from xcs_sim.kernel.runtime.structs import Floats, Integers, Record
+from xcs_sim.kernel.state import Environment
 from xcs_sim.layout import MASTERY_INPUTS
-from xcs_sim.layout.encoding import Encoding
+from xcs_sim.layout.population import representation_of
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.transitions import Transitions
 
@@ -22,7 +23,7 @@ _EMPTY: dict[str, Any] = {
 
 def states_of(problem: Problem) -> dict[str, Any]:
     """The members of `Environment` that all runs share."""
-    from xcs_sim.kernel.jit import CHOICES
+    from xcs_sim.kernel.runtime.jit import CHOICES
 
     if problem.transitions:
         parts = _sequential(problem.transitions)
@@ -32,7 +33,7 @@ def states_of(problem: Problem) -> dict[str, Any]:
         parts = _listed(problem)
     noise = {problem.noise.kind: problem.noise.amount} if problem.noise else {}
     members = _EMPTY | parts
-    members["inputs"] = Encoding(problem.inputs.levels).pack(parts["inputs"])
+    members["inputs"] = representation_of(problem)(problem.inputs, 0).situations(parts["inputs"])
     members.setdefault("best", parts["values"] == parts["values"].max(axis=1, keepdims=True))
     members["best"] = members["best"].astype(np.uint8)
     low, high = problem.paid_bounds if "flip" in noise else (0.0, 0.0)

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from xcs_sim.kernel.state import CURVES, NONE, TALLY, Measures, new_record
+from xcs_sim.kernel.runtime.structs import NONE, new_record
+from xcs_sim.kernel.state import CURVES, TALLY, Measures
 from xcs_sim.layout import MASTERY_INPUTS, MAZE_WINDOW, SOLVED_RIGHT, WINDOW
-from xcs_sim.layout.encoding import Encoding
+from xcs_sim.layout.population import representation_of
 from xcs_sim.parameters import Parameters
 from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.presence import established_numerosity
@@ -18,19 +19,8 @@ _CURVE_ROWS = 256
 
 def targets_of(problem: Problem, parameters: Parameters, ties: Ties | None) -> dict[str, Any]:
     """The members of `Measures` that all runs share."""
-    rules, encoding = ties.rules if ties else (), Encoding(problem.inputs.levels)
-    care, value = encoding.pack_conditions([rule.condition for rule in rules])
-    holding = np.zeros((0, 1), np.uint64)
-    if rules and problem.inputs.synonyms:
-        words = encoding.pack(problem.table.inputs)
-        bits = np.unpackbits(
-            words.view(np.uint8), axis=1, count=encoding.starts[-1], bitorder="little"
-        )
-        rows = np.stack([bits.T == 0, bits.T == 1], axis=1).reshape(-1, len(bits))
-        packed = np.packbits(rows, axis=1, bitorder="little")
-        holding = np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))).view(
-            np.uint64
-        )
+    rules = ties.rules if ties else ()
+    conditions = [rule.condition for rule in rules]
     size = len(ties.closest([0] * len(rules))) if ties else 0
     least, most, start_value = float(SOLVED_RIGHT), math.inf, math.nan
     if process := problem.transitions:
@@ -46,13 +36,11 @@ def targets_of(problem: Problem, parameters: Parameters, ties: Ties | None) -> d
         "start_value": start_value,
         "solved_least": least,
         "solved_most": most,
-        "care": care,
-        "value": value,
+        "targets": representation_of(problem).of_targets(problem.inputs, conditions),
         "actions": np.array([rule.action for rule in rules], np.int32),
         "edges": np.ascontiguousarray(ties.edges if ties else np.zeros((0, 3)), np.int32),
         "target_size": size,
         "synonyms": problem.inputs.synonyms,
-        "holding": holding,
         "established_numerosity": established_numerosity(parameters.population_size, size or 1),
     }
 
@@ -65,7 +53,5 @@ def new_measures(targets: dict[str, Any], record_every: int, sequential: bool) -
         recent=np.zeros(MAZE_WINDOW if sequential else WINDOW),
         curves=np.zeros((_CURVE_ROWS, len(CURVES))),
         held=np.zeros((len(targets["actions"]), 2), np.int32),
-        hashes=np.zeros(len(targets["actions"]), np.uint64),
-        matched=np.zeros((2, targets["holding"].shape[1]), np.uint64),
         paths=np.zeros((targets["edges"][:, 1].max(initial=0) + 1, 2), np.int32),
     )

@@ -6,14 +6,29 @@ from typing import Any
 import numpy as np
 
 from xcs_sim.kernel import state
-from xcs_sim.kernel.state import NEVER, NONE, Population, Record, new_record
-from xcs_sim.layout.encoding import Encoding
+from xcs_sim.kernel.conditions import Representation
+from xcs_sim.kernel.runtime.structs import (
+    BLOCK_WORDS,
+    NEVER,
+    NONE,
+    Record,
+    Settings,
+    aligned_zeros,
+    new_record,
+)
+from xcs_sim.kernel.state import Population
 from xcs_sim.parameters import Parameters
 from xcs_sim.plugins.plugin import PlugIn
 from xcs_theory.problems.problem import Problem
 
 # The kernel gets these in another form.
 _DERIVED = ("learner", "mu", "theta_del", "error_scale", "condensation_trials")
+
+
+def representation_of(problem: Problem) -> type[Representation]:
+    from xcs_sim.kernel.build import REPRESENTATIONS
+
+    return REPRESENTATIONS["ternary"]
 
 
 def values_of(problem: Problem, parameters: Parameters) -> dict[str, Any]:
@@ -26,10 +41,11 @@ def values_of(problem: Problem, parameters: Parameters) -> dict[str, Any]:
 
 def settings_of(problem: Problem, parameters: Parameters) -> dict[str, Any]:
     """The members of the kernel's settings. A plug-in's place is left for its link."""
-    from xcs_sim.kernel.caching import SOURCES
-    from xcs_sim.kernel.jit import CHOICES
+    from xcs_sim.kernel.build import CHOICES
+    from xcs_sim.kernel.runtime.caching import SOURCES
 
     values = values_of(problem, parameters)
+    del values["levels"]
     for name, value in parameters:
         if isinstance(value, PlugIn):
             values[name] = NONE
@@ -46,7 +62,7 @@ def settings_of(problem: Problem, parameters: Parameters) -> dict[str, Any]:
         "log_alpha": math.log(parameters.alpha),
         "log_unmutated": math.log1p(-parameters.mu) if parameters.mu < 1 else -math.inf,
     }
-    return values | derived | Encoding(problem.inputs.levels).members
+    return values | derived
 
 
 def new_generator(seed: np.random.SeedSequence, log_unmutated: float = 0) -> Record:
@@ -57,34 +73,35 @@ def new_generator(seed: np.random.SeedSequence, log_unmutated: float = 0) -> Rec
     return new_record(state.GENERATOR, a=a, b=b, c=c, count=count, mutation_gap=int(gap))
 
 
-def _aligned(shape: tuple[int, ...], kind: Any) -> Any:
-    """Zeros that start on a cache line."""
-    size = math.prod(shape) * np.dtype(kind).itemsize
-    memory = np.zeros(size + 64, np.uint8)
-    return memory[-memory.ctypes.data % 64 :][:size].view(kind).reshape(shape)
+def _slot_count(population_size: int) -> int:
+    """Room for the GA's two offspring before deletion, in whole blocks of the bitsets."""
+    block = 64 * BLOCK_WORDS
+    return -(-(population_size + 2) // block) * block
 
 
-def new_population(settings: state.Settings, generator: Record, status: Record) -> Population:
-    # Room for the GA's two offspring, in whole blocks.
-    block = 64 * state.BLOCK_WORDS
-    slots = -(-(settings.population_size + 2) // block) * block
-    rows, words = slots + 2, len(settings.firsts)
-    rules = _aligned((rows,), state.RULE)
+def new_conditions(problem: Problem, population_size: int) -> Representation:
+    slots = _slot_count(population_size)
+    return representation_of(problem)(problem.inputs, slots + 2, slots)
+
+
+def new_population(
+    settings: Settings, conditions: Representation, generator: Record, status: Record
+) -> Population:
+    slots = _slot_count(settings.population_size)
+    rules = aligned_zeros((slots + 2,), state.RULE)
     rules["fitness"] = state.INITIAL_FITNESS
     return Population(
         settings=settings,
         generator=generator,
         status=status,
         rules=rules,
-        entries=np.zeros(slots, state.ENTRY),
-        care=np.zeros((rows, words), np.uint64),
-        value=np.zeros((rows, words), np.uint64),
-        rejects=_aligned((16 * -(-settings.starts[-1] // 4), slots // 64), np.uint64),
-        advocates=_aligned((settings.actions + 1, slots // 64), np.uint64),
+        slot_info=np.zeros(slots, state.SLOT_INFO),
+        conditions=conditions,
+        slots_by_action=aligned_zeros((settings.actions + 1, slots // 64), np.uint64),
         buckets=np.full(4 << (slots - 1).bit_length(), NONE, np.int32),
         micros=np.zeros(slots, state.MICRO),
-        suspects=np.zeros(slots + 1, np.uint32),
-        match_set=_aligned((slots // 64,), np.uint64),
+        low_fitness_slots=np.zeros(slots + 1, np.uint32),
+        match_set=aligned_zeros((slots // 64,), np.uint64),
         # Sets are listed four slots at a time.
         action_sets=np.zeros((2, slots + 4), np.uint32),
         listed=np.zeros(slots + 4, np.uint32),

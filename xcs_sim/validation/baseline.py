@@ -34,7 +34,7 @@ class Baseline:
 
 def q_learning(experiment: Experiment) -> Baseline:
     """It sees the inputs that XCS sees, and takes its beta_p, gamma and max_steps."""
-    from xcs_sim.kernel.q_learning import learn
+    from xcs_sim.kernel.learners.q_learning import learn
 
     problem, given = experiment.problem, experiment.parameters
     process, horizon = problem.transitions, experiment.horizon

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import Rule
-from xcs_theory.rulesets.candidates.matching import ANY, as_cubes
+from xcs_theory.conditions import ANY, Rule, as_cubes
 
 
 def symbols(rules: Sequence[Rule]) -> NDArray[np.bool_]:

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from xcs_theory.conditions import ANY, as_conditions
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Floats
-from xcs_theory.rulesets.candidates.matching import ANY, as_conditions
 from xcs_theory.rulesets.candidates.sets import Indices, Sets
 
 MAX_MATCHES = 2**22

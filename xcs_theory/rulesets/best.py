@@ -11,11 +11,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from xcs_theory.conditions import Rule
+from xcs_theory.conditions import Rule, as_cubes
 from xcs_theory.problems.problem import Problem, mean_and_error
 from xcs_theory.problems.table import Floats, Table
 from xcs_theory.rulesets.candidates.accuracy import means
-from xcs_theory.rulesets.candidates.matching import as_cubes, matched_rows
+from xcs_theory.rulesets.candidates.matching import matched_rows
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.effort import Deadline
 from xcs_theory.rulesets.exact import ExactModel

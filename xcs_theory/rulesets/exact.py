@@ -13,12 +13,12 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from xcs_theory.conditions import Cube, to_cube
+from xcs_theory.conditions import ANY, Cube, Cubes, as_conditions, to_cube
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import MAX_TABLE_LENGTH, all_inputs
 from xcs_theory.rulesets.anytime.search import Search
 from xcs_theory.rulesets.candidates.implicants import Truth
-from xcs_theory.rulesets.candidates.matching import ANY, Cubes, Rules, as_conditions, matched_rows
+from xcs_theory.rulesets.candidates.matching import Rules, matched_rows
 from xcs_theory.rulesets.candidates.rows import Rows
 from xcs_theory.rulesets.classes.split import classes_of
 from xcs_theory.rulesets.effort import (

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from xcs_theory.conditions import order
+from xcs_theory.conditions import Cubes, order
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import MAX_TABLE_LENGTH, Floats
@@ -19,7 +19,7 @@ from xcs_theory.rulesets.anytime.search import Search
 from xcs_theory.rulesets.candidates import trees
 from xcs_theory.rulesets.candidates.accuracy import accurate, means
 from xcs_theory.rulesets.candidates.distinct import Speller, distinct_rules, maximal_among
-from xcs_theory.rulesets.candidates.matching import Cubes, Rules, hulls
+from xcs_theory.rulesets.candidates.matching import Rules, hulls
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.classes.split import rows_of
 from xcs_theory.rulesets.effort import MAX_RULES, Budget, Deadline, ExhaustedError, too_many_rules

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xcs_theory.conditions import Cube, Rule, region, to_cube
+from xcs_theory.conditions import Cube, Rule, as_cubes, region, to_cube
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.problem import Problem, mean_and_error
 from xcs_theory.problems.table import MAX_TABLE_LENGTH, Table
-from xcs_theory.rulesets.candidates.matching import as_cubes, matched_rows
+from xcs_theory.rulesets.candidates.matching import matched_rows
 from xcs_theory.rulesets.candidates.sets import Flags, Sets
 
 _CELLS_A_RULE = 256

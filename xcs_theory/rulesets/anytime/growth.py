@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from xcs_theory.conditions import ANY, Cubes
 from xcs_theory.problems.table import Floats
-from xcs_theory.rulesets.candidates.matching import ANY, Cubes, Index, as_words
+from xcs_theory.rulesets.candidates.matching import Index, as_words
 from xcs_theory.rulesets.candidates.sets import Flags, Indices
 from xcs_theory.rulesets.effort import Deadline
 

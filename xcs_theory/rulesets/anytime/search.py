@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from xcs_theory.conditions import ANY
 from xcs_theory.problems.table import Floats
 from xcs_theory.rulesets.anytime.diving import Dive
 from xcs_theory.rulesets.anytime.growth import Breeder
 from xcs_theory.rulesets.anytime.witnesses import Witnesses
-from xcs_theory.rulesets.candidates.matching import ANY, Rules
+from xcs_theory.rulesets.candidates.matching import Rules
 from xcs_theory.rulesets.candidates.rows import Rows
 from xcs_theory.rulesets.candidates.sets import Flags, Indices
 from xcs_theory.rulesets.effort import Deadline

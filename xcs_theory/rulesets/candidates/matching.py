@@ -1,7 +1,6 @@
 """Many conditions at once, and the rows of a table that they match.
 
-A literal is one value of one attribute. A `Cubes` array has a row for each condition, which holds a
-value's number or ANY for each attribute.
+A literal is one value of one attribute.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,27 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import SYMBOLS
+from xcs_theory.conditions import ANY, Cubes
 from xcs_theory.problems.table import Bits
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 
-Cubes = NDArray[np.uint8]
 Words = NDArray[np.uint64]
 
-ANY = len(SYMBOLS)
-_LETTERS, _NUMBERS = (SYMBOLS + "#").encode(), bytes(range(ANY + 1))
 # Past this many pairs of a row and a condition, it pays to split both by an attribute first.
 _FEW_PAIRS = 2**24
-
-
-def as_cubes(conditions: Sequence[str]) -> Cubes:
-    numbers = "".join(conditions).encode().translate(bytes.maketrans(_LETTERS, _NUMBERS))
-    return np.frombuffer(numbers, dtype=np.uint8).reshape(len(conditions), -1)
-
-
-def as_conditions(cubes: Cubes) -> list[str]:
-    text, length = cubes.tobytes().translate(bytes.maketrans(_NUMBERS, _LETTERS)), cubes.shape[1]
-    return [text[at : at + length].decode() for at in range(0, len(text), length)]
 
 
 def as_words(flags: Flags) -> Words:

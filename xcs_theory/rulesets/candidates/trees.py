@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from xcs_theory.conditions import ANY, Cubes
 from xcs_theory.problems.table import Floats
 from xcs_theory.rulesets.candidates.accuracy import accurate, means
-from xcs_theory.rulesets.candidates.matching import ANY, Cubes, Rules
+from xcs_theory.rulesets.candidates.matching import Rules
 from xcs_theory.rulesets.candidates.rows import Rows
 from xcs_theory.rulesets.candidates.sets import Indices, Sets
 from xcs_theory.rulesets.effort import MAX_RULES, Deadline, too_many_rules

@@ -18,10 +18,12 @@ from typing import Any
 import numba
 import numpy as np
 
-from xcs_sim.kernel import adapters
-from xcs_sim.kernel.caching import Entry
-from xcs_sim.kernel.memory import SpanType, type_of
-from xcs_sim.kernel.state import GENERATOR, RULE, Condition, Record, Struct, new_record, record_type
+from xcs_sim.kernel.conditions import Representation
+from xcs_sim.kernel.operators import adapters
+from xcs_sim.kernel.runtime.caching import Entry
+from xcs_sim.kernel.runtime.memory import SpanType, type_of
+from xcs_sim.kernel.runtime.structs import Record, Struct, new_record, record_type
+from xcs_sim.kernel.state import GENERATOR, RULE
 from xcs_sim.plugins.plugin import (
     SHOWN_FLOATS,
     SHOWN_INTEGERS,
@@ -36,21 +38,20 @@ from xcs_theory.errors import InputError
 
 _SHOWN = record_type(f8=SHOWN_FLOATS, i8=SHOWN_INTEGERS)
 _LAST = record_type(u8="a b c count", f8="number", i8="failed rules")
-_WORDS = SpanType(numba.uint64)
 # The types of the adapters' arguments, by their names.
 _TYPES = {
     "rule": numba.from_dtype(RULE),
     "rules": SpanType(numba.from_dtype(RULE)),
     "generator": numba.from_dtype(GENERATOR),
     "slots": SpanType(numba.uint32),
-    "situation": _WORDS,
+    "situation": SpanType(numba.uint64),
     **dict.fromkeys(("set_fitness", "mean_fitness"), numba.float64),
     **dict.fromkeys(("scores", "predictions"), SpanType(numba.float64)),
-    **dict.fromkeys(("a", "b", "condition"), numba.types.NamedUniTuple(_WORDS, 2, Condition)),
+    **dict.fromkeys(("a", "b", "row"), numba.int64),
 }
 # Plain words for Numba's messages on common mistakes.
 _HINTS = {
-    r"(Unknown attribute '\w+' of type |Resolution failure(.|\n)*<lambda>\()Struct": (
+    r"(Unknown attribute '\w+' of type |Resolution failure(.|\n)*\()Struct": (
         "rng has only random, uniform, normal and integers, which give one number each"
     ),
     "yield in a closure": "write a list, [x for ...], in place of a generator",
@@ -70,8 +71,9 @@ class Link:
         values: Mapping[str, Any],
         status: Record,
         generator: Record,
+        conditions: Representation,
     ) -> None:
-        self.slot, self.plug_in = slot, plug_in
+        self.slot, self.plug_in, self._conditions = slot, plug_in, conditions
         shown = {**values, **dict(plug_in.values), "trial": 0}
         # Its shape is part of the type, so it would have each length compiled anew.
         if not (plug_in.function and place_of(plug_in.function, "levels")):
@@ -84,8 +86,10 @@ class Link:
             "settings": new_record(np.dtype((np.record, kinds)), **shown),
             "rng": adapters.Rng(generator=generator),
             "rules": np.zeros(values["population_size"] + 2 if slot == "selection" else 1, _SHOWN),
-            "symbols": np.zeros((4, values["length"]), np.int64),
-            "specific": np.full(values["length"], 2**64 - 1, np.uint64),
+            "max_order": conditions.max_order,
+            "first": np.zeros((2, conditions.alleles), conditions.allele_type),
+            "second": np.zeros((2, conditions.alleles), conditions.allele_type),
+            "situation": np.zeros((2, values["length"]), conditions.allele_type),
             "predictions": np.zeros((2, values["actions"])),
         }
         self.call = adapters.Call(function=0, **members)
@@ -93,7 +97,8 @@ class Link:
     def compile(self, settings: Struct) -> None:
         """`settings` are the kernel's. Raises InputError if the function cannot be compiled."""
         adapter = getattr(adapters, self.slot)
-        known = _TYPES | {"call": type_of(self.call), "settings": type_of(settings)}
+        structs = {"call": self.call, "settings": settings, "table": self._conditions}
+        known = _TYPES | {name: type_of(struct) for name, struct in structs.items()}
         types = [known[name] for name in inspect.signature(adapter).parameters]
         text = f"{self.slot}{types}{self.plug_in.source}"
         name = f"plug_in_{hashlib.sha256(text.encode()).hexdigest()[:24]}"
@@ -158,11 +163,11 @@ class Link:
         for name in ("a", "b", "c", "count"):
             call.rng.generator[name] = call.last[name]
         rules = call.rules[: call.last.rules].view(np.recarray)
-        first, second = call.symbols[2:].copy()
         known = {"rule": call.rules[0], "rules": rules, "rng": call.rng}
         known |= dict.fromkeys(("set_fitness", "mean_fitness"), call.last.number)
-        known |= {"first": first, "condition": first, "second": second, "situation": second}
-        known |= {"predictions": call.predictions[1].copy(), "settings": call.settings}
+        for name in ("first", "second", "situation", "predictions"):
+            known[name] = getattr(call, name)[1].copy()
+        known |= {"condition": known["first"], "settings": call.settings}
 
         def note_return(frame: Any, event: str, _: Any) -> None:
             nonlocal where

@@ -8,11 +8,12 @@ fitness    += beta (accuracy x numerosity / the set's sum of that - fitness)
 The rate is beta, or 1 / experience while that is more, which averages a young rule's updates.
 """
 
-from xcs_sim.kernel.accuracy import accuracy, rescale_accuracies
-from xcs_sim.kernel.jit import choices, inlined, is_plug_in, operator
-from xcs_sim.kernel.population import suspect_if_unfit
-from xcs_sim.kernel.state import NEGLIGIBLE, ActionSet, Population, Record, Settings, Slots
-from xcs_sim.kernel.subsumption import do_action_set_subsumption
+from xcs_sim.kernel.operators.accuracy import accuracy, rescale_accuracies
+from xcs_sim.kernel.operators.subsumption import do_action_set_subsumption
+from xcs_sim.kernel.population import track_low_fitness
+from xcs_sim.kernel.runtime.jit import choices, inlined, is_plug_in, operator
+from xcs_sim.kernel.runtime.structs import Record, Settings, Slots
+from xcs_sim.kernel.state import NEGLIGIBLE, ActionSet, Population
 
 ERROR_FIRST, _ = choices("update_order", "error-first", "prediction-first")
 
@@ -80,6 +81,6 @@ def update_fitness(pop: Population, slots: Slots, accuracy_sum: float) -> float:
         rule.fitness = max(rule.fitness + pop.settings.beta * (share - rule.fitness), NEGLIGIBLE)
         total += rule.fitness
         bound = max(bound, rule.set_size)
-        suspect_if_unfit(pop, slots[i])
+        track_low_fitness(pop, slots[i])
     pop.status.set_size_bound = bound
     return total

@@ -2,8 +2,9 @@
 
 import math
 
-from xcs_sim.kernel.jit import CHOICES, compiled, inlined, likely, operator
-from xcs_sim.kernel.state import Population, Record, Settings, Slots
+from xcs_sim.kernel.runtime.jit import CHOICES, compiled, inlined, likely, operator
+from xcs_sim.kernel.runtime.structs import Record, Settings, Slots
+from xcs_sim.kernel.state import Population
 
 
 @inlined

@@ -2,16 +2,17 @@
 
 A rule's vote is set size x numerosity, times mean fitness / f when it is experienced and its
 fitness per micro-classifier f is below delta x mean fitness. Split that into the plain vote and the
-excess. The few rules with an excess are all among the suspects, and are summed. The plain vote is
-drawn by rejection: a uniform micro-classifier, accepted with chance set size / a bound on it. One
-draw chooses between the two parts and a rejection starts over, so the distribution is exact.
+excess. The few rules with an excess are all in `low_fitness_slots`, and are summed. The plain vote
+is drawn by rejection: a uniform micro-classifier, accepted with chance set size / a bound on it.
+One draw chooses between the two parts and a rejection starts over, so the distribution is exact.
 """
 
-from xcs_sim.kernel.draws import spin, uniform
-from xcs_sim.kernel.jit import compiled, inlined, is_plug_in, operator, signed
-from xcs_sim.kernel.memory import prefix
-from xcs_sim.kernel.population import looks_unfit, refresh, remove_micro
-from xcs_sim.kernel.state import NONE, Population, Record, Settings
+from xcs_sim.kernel.population import has_low_fitness, recompute_status, remove_micro
+from xcs_sim.kernel.runtime.draws import spin, uniform
+from xcs_sim.kernel.runtime.jit import compiled, inlined, is_plug_in, operator, signed
+from xcs_sim.kernel.runtime.memory import prefix
+from xcs_sim.kernel.runtime.structs import NONE, Record, Settings
+from xcs_sim.kernel.state import Population
 
 
 @inlined
@@ -42,39 +43,40 @@ def _spin_votes(pop: Population) -> int:
 
 @inlined
 def _sum_excess(pop: Population) -> float:
-    """Fill `scores` with the suspects' cumulative excess, and release those that are cleared."""
+    """Sum the excess votes of the rules listed as low in fitness, cumulatively in `scores`, and
+    drop from the list those whose fitness has recovered."""
     status = pop.status
-    if pop.settings.delta * status.fitness_sum > status.suspect_below * status.micro_count:
-        refresh(pop)
+    if pop.settings.delta * status.fitness_sum > status.low_fitness_limit * status.micro_count:
+        recompute_status(pop)
     mean = status.fitness_sum / status.micro_count
     limit = pop.settings.delta * mean
     total, kept = 0.0, 0
-    for slot in prefix(pop.suspects, status.suspect_count):
+    for slot in prefix(pop.low_fitness_slots, status.low_fitness_count):
         rule = pop.rules[slot]
-        stays = looks_unfit(pop, rule)
+        stays = has_low_fitness(pop, rule)
         excess = rule.set_size * rule.numerosity * (mean * rule.numerosity / rule.fitness - 1)
         total += excess if stays & (rule.fitness < limit * rule.numerosity) else 0.0
-        rule.suspect = stays
-        pop.suspects[kept], pop.scores[kept] = slot, total
+        rule.listed_as_low = stays
+        pop.low_fitness_slots[kept], pop.scores[kept] = slot, total
         kept += stays
-    status.suspect_count = kept
+    status.low_fitness_count = kept
     return total
 
 
 @inlined
-def _choose_victim(pop: Population) -> int:
+def _draw_by_rejection(pop: Population) -> int:
     status, excess = pop.status, _sum_excess(pop)
     bound = status.set_size_bound
     while True:
-        point = uniform(pop.generator) * (excess + bound * status.micro_top)
+        point = uniform(pop.generator) * (excess + bound * status.micros_used)
         if point < excess:
             chosen = 0
-            for cumulative in prefix(pop.scores, status.suspect_count):
+            for cumulative in prefix(pop.scores, status.low_fitness_count):
                 chosen += cumulative <= point
-            return signed(pop.suspects[chosen])
+            return signed(pop.low_fitness_slots[chosen])
         # The whole part picks the micro-classifier, and the fraction decides whether it is taken.
         scaled = (point - excess) / bound
-        micro = min(signed(scaled), status.micro_top - 1)
+        micro = min(signed(scaled), status.micros_used - 1)
         slot = signed(pop.micros[micro].slot)
         if (slot != NONE) & ((scaled - micro) * bound < pop.rules[max(slot, 0)].set_size):
             return slot
@@ -84,4 +86,4 @@ def _choose_victim(pop: Population) -> int:
 def delete_from_population(pop: Population) -> None:
     while pop.status.micro_count > pop.settings.population_size:
         own = is_plug_in(pop.settings.deletion)
-        remove_micro(pop, _spin_votes(pop) if own else _choose_victim(pop))
+        remove_micro(pop, _spin_votes(pop) if own else _draw_by_rejection(pop))

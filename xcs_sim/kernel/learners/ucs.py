@@ -6,25 +6,16 @@ A rule's `prediction` holds its accuracy, the share of its matches in which it w
 
 import math
 
-from xcs_sim.kernel.actions import best_action, highest
 from xcs_sim.kernel.environments import feedback, is_best, start
-from xcs_sim.kernel.genetics import run_ga
-from xcs_sim.kernel.jit import compiled, inlined
-from xcs_sim.kernel.matching import advocates, cover, generate_action_set, match
 from xcs_sim.kernel.measures import note_explore_set
-from xcs_sim.kernel.population import suspect_if_unfit
-from xcs_sim.kernel.state import (
-    NEGLIGIBLE,
-    ActionSet,
-    Environment,
-    Floats,
-    Measures,
-    Population,
-    Record,
-    Settings,
-    Words,
-)
-from xcs_sim.kernel.subsumption import do_action_set_subsumption
+from xcs_sim.kernel.operators.actions import best_action, highest
+from xcs_sim.kernel.operators.genetics import run_ga
+from xcs_sim.kernel.operators.matching import advocates, cover, generate_action_set, match
+from xcs_sim.kernel.operators.subsumption import do_action_set_subsumption
+from xcs_sim.kernel.population import track_low_fitness
+from xcs_sim.kernel.runtime.jit import compiled, inlined
+from xcs_sim.kernel.runtime.structs import Floats, Record, Settings, Words
+from xcs_sim.kernel.state import NEGLIGIBLE, ActionSet, Environment, Measures, Population
 
 
 @inlined
@@ -76,7 +67,7 @@ def _update(pop: Population, match_set: Words, correct_set: ActionSet, payoffs: 
         status.fitness_sum += fitness - rule.fitness
         status.set_size_bound = max(status.set_size_bound, rule.set_size)
         rule.fitness = fitness
-        suspect_if_unfit(pop, slots[i])
+        track_low_fitness(pop, slots[i])
 
 
 @inlined

@@ -13,7 +13,8 @@ import numba
 
 from xcs_theory.atomic import replacing
 
-SOURCES = "".join(p.read_text("utf-8") for p in sorted(Path(__file__).parent.glob("*.py")))
+_KERNEL = Path(__file__).parents[1]
+SOURCES = "".join(path.read_text("utf-8") for path in sorted(_KERNEL.rglob("*.py")))
 # Numba's cache sees edits to an entry's own file only, so its name carries this.
 _VERSION = hashlib.sha256(f"{SOURCES}{numba.config.BOUNDSCHECK}".encode()).hexdigest()[:16]
 _COMPILING = threading.Lock()
@@ -41,29 +42,29 @@ class Entry:
         return self.dispatcher(*arguments)
 
     def compile(self, *types: Any) -> None:
-        """Numba trusts its files, and damaged machine code could do anything. So each is sealed."""
+        """Numba would run a damaged cache file, so each is first held to a stored checksum."""
         with _COMPILING:
             if self.dispatcher.signatures:
                 return
             folder = self.dispatcher.stats.cache_path
-            seal = Path(folder, f"{self._name}.sha256") if folder else None
-            if not (seal and seal.exists() and seal.read_bytes() == self._checksum(seal)):
-                for file in self._files(seal) if seal else ():
+            stamp = Path(folder, f"{self._name}.sha256") if folder else None
+            if not (stamp and stamp.exists() and stamp.read_bytes() == self._checksum(stamp)):
+                for file in self._files(stamp) if stamp else ():
                     file.unlink(missing_ok=True)
                 if self._slow:
                     print("Compiling the simulator, once; under a minute.", file=sys.stderr)
             # On a full disk the code is compiled, though it cannot be kept.
             with suppress(OSError):
                 self.dispatcher.compile(types)
-                if seal and self.dispatcher.stats.cache_misses:
-                    with replacing(seal) as draft:
-                        draft.write_bytes(self._checksum(seal))
+                if stamp and self.dispatcher.stats.cache_misses:
+                    with replacing(stamp) as draft:
+                        draft.write_bytes(self._checksum(stamp))
 
-    def _files(self, seal: Path) -> list[Path]:
-        return sorted(seal.parent.glob(f"*.{self._name}-*.nb[ci]"))
+    def _files(self, stamp: Path) -> list[Path]:
+        return sorted(stamp.parent.glob(f"*.{self._name}-*.nb[ci]"))
 
-    def _checksum(self, seal: Path) -> bytes:
+    def _checksum(self, stamp: Path) -> bytes:
         with suppress(FileNotFoundError):  # another process may be discarding them
-            content = b"".join(file.read_bytes() for file in self._files(seal))
+            content = b"".join(file.read_bytes() for file in self._files(stamp))
             return hashlib.sha256(_VERSION.encode() + content).digest()
         return b""

@@ -1,9 +1,10 @@
 """An experienced, accurate rule takes over the rules whose inputs it all matches."""
 
-from xcs_sim.kernel.draws import below
-from xcs_sim.kernel.jit import ZERO, choices, compiled, inlined, operator, signed
-from xcs_sim.kernel.population import add_micro, remove_micro, survivors
-from xcs_sim.kernel.state import NONE, ActionSet, Population, Record, Settings, Slots
+from xcs_sim.kernel.population import add_micro, remove_micro, without_deleted
+from xcs_sim.kernel.runtime.draws import below
+from xcs_sim.kernel.runtime.jit import choices, compiled, inlined, operator, signed
+from xcs_sim.kernel.runtime.structs import NONE, Record, Settings, Slots
+from xcs_sim.kernel.state import ActionSet, Population
 
 _OFF, _PARENTS, _NICHE = choices("ga_subsumption", "off", "parents", "niche")
 
@@ -17,19 +18,10 @@ could_subsume = operator("subsumer", {"accurate": _accurate})
 
 
 @inlined
-def _contains(pop: Population, general: int, specific: int) -> bool:
-    outside = ZERO
-    for w in range(len(pop.care[general])):
-        differs = ~pop.care[specific][w] | (pop.value[general][w] ^ pop.value[specific][w])
-        outside |= pop.care[general][w] & differs
-    return bool(outside == ZERO)
-
-
-@inlined
 def _does_subsume(pop: Population, slot: int, child: int) -> bool:
-    able = could_subsume(pop.rules[slot], pop.settings) & _contains(pop, slot, child)
+    able = could_subsume(pop.rules[slot], pop.settings) & pop.conditions.contains(slot, child)
     if pop.settings.strict_subsumption:
-        return able & (not _contains(pop, child, slot))
+        return able & (not pop.conditions.contains(child, slot))
     return able
 
 
@@ -53,8 +45,8 @@ def subsumer_of(pop: Population, child: int, parents: tuple[int, int], niche: Sl
 
 @compiled
 def do_action_set_subsumption(pop: Population, action_set: ActionSet) -> ActionSet:
-    """By the most general able rule. Returns what is left of the set."""
-    general, least, tied = NONE, pop.settings.length + 1, 0
+    """The most general rule that could subsume takes over. Returns what is left of the set."""
+    general, least, tied = NONE, pop.conditions.max_order + 1, 0
     for slot in action_set.slots:
         order = pop.rules[slot].order
         if (order <= least) & could_subsume(pop.rules[slot], pop.settings):
@@ -64,8 +56,8 @@ def do_action_set_subsumption(pop: Population, action_set: ActionSet) -> ActionS
     if general == NONE:
         return action_set
     for slot in action_set.slots:
-        if slot != general and _contains(pop, general, signed(slot)):
+        if slot != general and pop.conditions.contains(general, signed(slot)):
             for _ in range(pop.rules[slot].numerosity):
                 remove_micro(pop, signed(slot))
                 add_micro(pop, general)
-    return survivors(pop, action_set)
+    return without_deleted(pop, action_set)

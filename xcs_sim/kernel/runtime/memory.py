@@ -8,7 +8,8 @@ iteration, `prefix(span, count)` and `span[i]` for i >= 0, which is a row if the
 import hashlib
 import operator
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,7 +18,7 @@ from numba import extending, types
 from numba.core import cgutils, imputils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from xcs_sim.kernel.state import Struct
+from xcs_sim.kernel.runtime.structs import Struct
 
 Span = TypeVar("Span")
 
@@ -37,9 +38,10 @@ class _Iterator(types.SimpleIteratorType):
 
 
 class StructType(types.Type):
-    def __init__(self, members: dict[str, Any]) -> None:
-        self.members = members
-        super().__init__(f"Struct{hashlib.sha256(repr(members).encode()).hexdigest()[:12]}")
+    def __init__(self, python_class: type, members: dict[str, Any]) -> None:
+        self.python_class, self.members = python_class, members
+        digest = hashlib.sha256(repr((python_class, members)).encode()).hexdigest()
+        super().__init__(f"Struct{digest[:12]}")
 
 
 @register_model(SpanType)
@@ -65,8 +67,26 @@ def type_of(value: Any, _context: Any = None) -> Any:
         return _array_type(value.dtype, value.ndim)
     if not isinstance(value, Struct):
         return types.float64 if isinstance(value, float) else types.int64
-    value.type = value.type or StructType({k: type_of(v) for k, v in value.members.items()})
+    if value.type is None:
+        value.type = StructType(type(value), {k: type_of(v) for k, v in value.members.items()})
     return value.type
+
+
+def compile_methods(interface: type[Struct]) -> None:
+    """Let compiled code call this class's public methods. Each call is inlined, and is bound at
+    compile time to the method of the struct's own subclass."""
+
+    def register(name: str, declared: Any) -> None:
+        @wraps(declared, updated=())  # Numba takes the arguments' names and defaults from this
+        def choose(struct: StructType, *_: Any, **__: Any) -> Any:
+            return getattr(struct.python_class, name, None)
+
+        options = {"error_model": "numpy", "forceinline": True}
+        extending.overload_method(StructType, name, strict=False, jit_options=options)(choose)
+
+    for name, declared in vars(interface).items():
+        if isinstance(declared, FunctionType) and not name.startswith("_"):
+            register(name, declared)
 
 
 @extending.unbox(StructType)

@@ -1,9 +1,10 @@
 """The prediction array, and choosing an action from it."""
 
-from xcs_sim.kernel.draws import below
-from xcs_sim.kernel.jit import inlined, operator
-from xcs_sim.kernel.matching import advocates, first_visit
-from xcs_sim.kernel.state import INITIAL_PREDICTION, Floats, Population, Record, Settings, Words
+from xcs_sim.kernel.operators.matching import advocates, rule_with_prefetch
+from xcs_sim.kernel.runtime.draws import below
+from xcs_sim.kernel.runtime.jit import inlined, operator
+from xcs_sim.kernel.runtime.structs import Floats, Record, Settings, Words
+from xcs_sim.kernel.state import INITIAL_PREDICTION, Population
 
 
 @inlined
@@ -14,7 +15,7 @@ def generate_prediction_array(pop: Population, match_set: Words) -> Floats:
         predictions[action] = weights[action] = 0.0
     slots = advocates(pop, match_set, len(predictions), pop.listed)
     for i in range(len(slots)):
-        rule = first_visit(pop, slots, i)
+        rule = rule_with_prefetch(pop, slots, i)
         action, fitness = rule.action, rule.fitness
         predictions[action] += rule.prediction * fitness
         weights[action] += fitness

@@ -1,9 +1,9 @@
 """Match sets, covering and action sets."""
 
-from xcs_sim.kernel.blocks import load, overlap, prefetch, store, union, without
-from xcs_sim.kernel.deletion import delete_from_population
-from xcs_sim.kernel.draws import uniform
-from xcs_sim.kernel.jit import (
+from xcs_sim.kernel.operators.deletion import delete_from_population
+from xcs_sim.kernel.population import insert_in_population, live_slots, scratch_slot
+from xcs_sim.kernel.runtime.blocks import load, overlap, prefetch
+from xcs_sim.kernel.runtime.jit import (
     ONE,
     ZERO,
     Word,
@@ -13,21 +13,10 @@ from xcs_sim.kernel.jit import (
     is_plug_in,
     lowest_one,
     signed,
-    word,
 )
-from xcs_sim.kernel.memory import prefix
-from xcs_sim.kernel.population import insert_in_population, scratch_slot
-from xcs_sim.kernel.state import (
-    BLOCK_WORDS,
-    INITIAL_FITNESS,
-    INITIAL_PREDICTION,
-    NONE,
-    ActionSet,
-    Population,
-    Record,
-    Slots,
-    Words,
-)
+from xcs_sim.kernel.runtime.memory import prefix
+from xcs_sim.kernel.runtime.structs import BLOCK_WORDS, NONE, Record, Slots, Words
+from xcs_sim.kernel.state import INITIAL_FITNESS, INITIAL_PREDICTION, ActionSet, Population
 
 _MOST_TRIES = 10_000
 _RULES_AHEAD = 48
@@ -36,22 +25,14 @@ _RULES_AHEAD = 48
 @inlined
 def match(pop: Population, situation: Words) -> Words:
     """The slots whose rules match an input, as a bitset."""
-    rejects, live = pop.rejects, pop.advocates[pop.settings.actions]
-    for w in range(0, pop.status.used_words, BLOCK_WORDS):
-        rejecting = load(rejects[situation[0] & word(15)], w)
-        for group in range(1, len(rejects) >> 4):
-            seen = situation[group >> 4] >> word(4 * group & 63) & word(15)
-            row = rejects[word(16 * group) + seen]
-            rejecting = union(rejecting, load(row, w))
-            if w > 4 * BLOCK_WORDS:  # more rows than the CPU would follow by itself
-                prefetch(row, w + 2 * BLOCK_WORDS)
-                prefetch(row, w + 2 * BLOCK_WORDS + BLOCK_WORDS // 2)
-        store(pop.match_set, w, without(load(live, w), rejecting))
-    return prefix(pop.match_set, pop.status.used_words)
+    match_set = prefix(pop.match_set, pop.status.used_words)
+    pop.conditions.match(situation, live_slots(pop), match_set)
+    return match_set
 
 
 @inlined
 def _take_two(bits: Word, into: Slots, at: int, base: int) -> Word:
+    """List the slots of the two lowest bits, and return the other bits."""
     into[at] = base + lowest_one(bits)
     bits &= bits - ONE
     into[at + 1] = base + lowest_one(bits)
@@ -63,7 +44,7 @@ def advocates(pop: Population, match_set: Words, action: int, into: Slots) -> Sl
     """List the matching rules that advocate an action; all of them for `settings.actions`."""
     count = 0
     for w in range(len(match_set)):
-        bits = match_set[w] & pop.advocates[action][w]
+        bits = match_set[w] & pop.slots_by_action[action][w]
         at, count = count, count + count_ones(bits)
         # Writing four at a time, wanted or not, is cheaper than mispredicting the loop's end.
         while True:
@@ -75,8 +56,8 @@ def advocates(pop: Population, match_set: Words, action: int, into: Slots) -> Sl
 
 
 @inlined
-def first_visit(pop: Population, slots: Slots, i: int) -> Record:
-    """Rule i of a new set. In a large population the later ones are far from the CPU's caches."""
+def rule_with_prefetch(pop: Population, slots: Slots, i: int) -> Record:
+    """Rule i of a new set. It also asks for a later rule, which may not be in the CPU's cache."""
     if i + _RULES_AHEAD < len(slots):
         prefetch(pop.rules, signed(slots[i + _RULES_AHEAD]))
     return pop.rules[slots[i]]
@@ -86,21 +67,11 @@ def first_visit(pop: Population, slots: Slots, i: int) -> Record:
 def _missing_action(pop: Population, match_set: Words) -> int:
     for action in range(pop.settings.actions):
         for w in range(0, len(match_set), BLOCK_WORDS):
-            if overlap(load(match_set, w), load(pop.advocates[action], w)):
+            if overlap(load(match_set, w), load(pop.slots_by_action[action], w)):
                 break
         else:
             return action
     return NONE
-
-
-@inlined
-def specialise(pop: Population, slot: int, situation: Words, p_wildcard: float) -> None:
-    """Set each # of a new rule to the input's value, but leave it with chance `p_wildcard`."""
-    for position in range(pop.settings.length):
-        if uniform(pop.generator) >= p_wildcard:
-            w, field = pop.settings.starts[position] >> 6, pop.settings.masks[position]
-            pop.value[slot][w] |= situation[w] & field & ~pop.care[slot][w]
-            pop.care[slot][w] |= field
 
 
 @compiled
@@ -110,9 +81,8 @@ def cover(
     if tries > _MOST_TRIES * pop.settings.actions and is_plug_in(pop.settings.deletion):
         raise OverflowError("covering never ends, as each rule that it adds is deleted")
     slot = scratch_slot(pop)
-    for w in range(len(situation)):
-        pop.care[slot][w] = pop.value[slot][w] = ZERO
-    specialise(pop, slot, situation, pop.settings.p_wildcard)
+    pop.conditions.clear(slot)
+    pop.conditions.specialise(slot, situation, pop.settings.p_wildcard, pop.generator, pop.settings)
     rule = pop.rules[slot]
     rule.prediction, rule.error, rule.fitness = prediction, 0.0, fitness
     rule.set_size, rule.experience, rule.action = 1.0, 0, action

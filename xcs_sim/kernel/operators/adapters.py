@@ -7,13 +7,11 @@ arrays, so that `user` cannot reach the population, and checks what comes back. 
 
 from typing import Any, NamedTuple
 
-from numba.extending import overload_method
-
-from xcs_sim.kernel.draws import below, normal, uniform
-from xcs_sim.kernel.jit import inlined, signed
-from xcs_sim.kernel.memory import StructType, as_array, prefix
-from xcs_sim.kernel.state import Condition, Floats, Record, Records, Settings, Slots, Struct, Words
-from xcs_sim.kernel.symbols import WILDCARD, put_symbol, symbol_at
+from xcs_sim.kernel.conditions import Representation
+from xcs_sim.kernel.runtime.draws import below, normal, uniform
+from xcs_sim.kernel.runtime.jit import inlined, signed
+from xcs_sim.kernel.runtime.memory import as_array, compile_methods, prefix
+from xcs_sim.kernel.runtime.structs import Floats, Record, Records, Settings, Slots, Struct, Words
 
 # Sums over a whole population must neither overflow nor vanish.
 _LEAST, _MOST = 1e-199, 1e290
@@ -53,10 +51,7 @@ class Rng(Struct):
         return signed(least + below(self.generator, count))
 
 
-overload_method(StructType, "random", strict=False)(lambda self: Rng.random)
-overload_method(StructType, "uniform", strict=False)(lambda self, low=0.0, high=1.0: Rng.uniform)
-overload_method(StructType, "normal", strict=False)(lambda self, loc=0.0, scale=1.0: Rng.normal)
-overload_method(StructType, "integers", strict=False)(lambda self, low, high=None: Rng.integers)
+compile_methods(Rng)
 
 
 class Call(Struct):
@@ -69,9 +64,11 @@ class Call(Struct):
     settings: Record
     rng: Rng
     rules: Records
-    # Two conditions to work on, and the same two as they were given.
-    symbols: Any
-    specific: Words
+    max_order: int
+    # Row 0 of each is for the function to change, and row 1 keeps what it was given.
+    first: Any
+    second: Any
+    situation: Any
     predictions: Floats
 
 
@@ -102,7 +99,7 @@ def _end(call: Call, valid: bool) -> None:
 
 
 @inlined
-def _shown(call: Call, at: int, rule: Record, settings: Settings, names: Any) -> Record:
+def _shown(call: Call, at: int, rule: Record, names: Any) -> Record:
     copy = call.rules[at]
     if names.prediction:
         copy.prediction = rule.prediction
@@ -111,7 +108,7 @@ def _shown(call: Call, at: int, rule: Record, settings: Settings, names: Any) ->
     if names.fitness:
         copy.fitness = rule.fitness
     if names.specificity:
-        copy.specificity = rule.order / settings.length
+        copy.specificity = rule.order / call.max_order
     if names.others:
         copy.set_size, copy.experience = rule.set_size, rule.experience
         copy.numerosity, copy.action = rule.numerosity, rule.action
@@ -119,47 +116,44 @@ def _shown(call: Call, at: int, rule: Record, settings: Settings, names: Any) ->
 
 
 @inlined
-def _unpacked(call: Call, row: int, condition: Condition, settings: Settings) -> Any:
-    for position in range(settings.length):
-        symbol = symbol_at(condition, position, settings)
-        call.symbols[row][position] = call.symbols[row + 2][position] = symbol
-    return as_array(call.symbols[row])
+def _show_alleles(table: Representation, row: int, shown: Any) -> Any:
+    for index in range(table.alleles):
+        shown[0][index] = shown[1][index] = table.allele(row, index)
+    return as_array(shown[0])
 
 
 @inlined
-def _pack(call: Call, row: int, condition: Condition, settings: Settings) -> bool:
-    """Returns whether every symbol is one that its position can have."""
+def _take_alleles(table: Representation, row: int, shown: Any) -> bool:
+    """Copy back those that the function changed. Returns whether all of them are valid."""
     valid = True
-    for position in range(settings.length):
-        symbol = call.symbols[row][position]
-        if symbol != call.symbols[row + 2][position]:
-            put_symbol(condition, position, symbol, settings)
-            valid &= WILDCARD <= symbol < settings.levels[position]
+    for index in range(table.alleles):
+        if shown[0][index] != shown[1][index]:
+            valid &= table.set_allele(row, index, shown[0][index])
     return valid
 
 
 def accuracy(call: Call, rule: Record, settings: Settings) -> float:
-    value = _number(user(_shown(call, 0, rule, settings, named), _begin(call)))
+    value = _number(user(_shown(call, 0, rule, named), _begin(call)))
     _end(call, 0 < value < _MOST)
     return max(value, _LEAST)
 
 
 def prediction_rate(call: Call, rule: Record, set_fitness: float, settings: Settings) -> float:
     call.last.number = set_fitness
-    rate = _number(user(_shown(call, 0, rule, settings, named), set_fitness, _begin(call)))
+    rate = _number(user(_shown(call, 0, rule, named), set_fitness, _begin(call)))
     _end(call, 0 <= rate <= 1)
     return rate
 
 
 def subsumer(call: Call, rule: Record, settings: Settings) -> bool:
-    answer = _number(user(_shown(call, 0, rule, settings, named), _begin(call)))
+    answer = _number(user(_shown(call, 0, rule, named), _begin(call)))
     _end(call, (answer == 0) | (answer == 1))
     return answer == 1
 
 
 def deletion(call: Call, rule: Record, mean_fitness: float, settings: Settings) -> float:
     call.last.number = mean_fitness
-    vote = _number(user(_shown(call, 0, rule, settings, named), mean_fitness, _begin(call)))
+    vote = _number(user(_shown(call, 0, rule, named), mean_fitness, _begin(call)))
     _end(call, 0 <= vote < _MOST)
     return vote
 
@@ -172,7 +166,7 @@ def selection(
     for _ in range(2):
         # Anew for each parent, since the function may have changed its copy.
         for i in range(len(slots)):
-            _shown(call, i, rules[slots[i]], settings, named)
+            _shown(call, i, rules[slots[i]], named)
         index = _number(user(shown, call.rng, _begin_drawing(call)))
         _end(call, 0 <= index < len(slots) and index == int(index))
         mother, father = father, int(index)
@@ -180,23 +174,28 @@ def selection(
 
 
 def crossover(
-    call: Call, a: Condition, b: Condition, generator: Record, settings: Settings
+    call: Call, table: Representation, a: int, b: int, generator: Record, settings: Settings
 ) -> None:
-    result = user(
-        _unpacked(call, 0, a, settings),
-        _unpacked(call, 1, b, settings),
-        call.rng,
-        _begin_drawing(call),
-    )
-    _end(call, result is None and _pack(call, 0, a, settings) and _pack(call, 1, b, settings))
+    first, second = _show_alleles(table, a, call.first), _show_alleles(table, b, call.second)
+    result = user(first, second, call.rng, _begin_drawing(call))
+    valid = _take_alleles(table, a, call.first) and _take_alleles(table, b, call.second)
+    _end(call, result is None and valid)
 
 
 def mutation(
-    call: Call, condition: Condition, situation: Words, generator: Record, settings: Settings
+    call: Call,
+    table: Representation,
+    row: int,
+    situation: Words,
+    generator: Record,
+    settings: Settings,
 ) -> None:
-    seen = _unpacked(call, 1, Condition(call.specific, situation), settings)
-    result = user(_unpacked(call, 0, condition, settings), seen, call.rng, _begin_drawing(call))
-    _end(call, result is None and _pack(call, 0, condition, settings))
+    seen = call.situation
+    for position in range(settings.length):
+        seen[0][position] = seen[1][position] = table.input_value(situation, position)
+    condition = _show_alleles(table, row, call.first)
+    result = user(condition, as_array(seen[0]), call.rng, _begin_drawing(call))
+    _end(call, result is None and _take_alleles(table, row, call.first))
 
 
 def exploration(call: Call, predictions: Floats, generator: Record, settings: Settings) -> int:

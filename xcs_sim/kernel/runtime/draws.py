@@ -2,8 +2,8 @@
 
 import math
 
-from xcs_sim.kernel.jit import ONE, Word, compiled, inlined, signed, word
-from xcs_sim.kernel.state import NEVER, Floats, Record
+from xcs_sim.kernel.runtime.jit import ONE, Word, compiled, inlined, signed, word
+from xcs_sim.kernel.runtime.structs import NEVER, Floats, Record
 
 
 @inlined

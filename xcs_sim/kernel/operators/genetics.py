@@ -1,23 +1,22 @@
 """Rule discovery in an action set: the GA, and Lanzi's specify."""
 
-from xcs_sim.kernel.crossover import apply_crossover
-from xcs_sim.kernel.deletion import delete_from_population
-from xcs_sim.kernel.draws import spin, uniform
-from xcs_sim.kernel.jit import choices, compiled, inlined, signed
-from xcs_sim.kernel.matching import specialise
-from xcs_sim.kernel.memory import prefix
-from xcs_sim.kernel.mutation import mutate_action, mutate_condition
+from xcs_sim.kernel.operators.crossover import apply_crossover
+from xcs_sim.kernel.operators.deletion import delete_from_population
+from xcs_sim.kernel.operators.mutation import mutate_action, mutate_condition
+from xcs_sim.kernel.operators.selection import select_parents
+from xcs_sim.kernel.operators.subsumption import subsumer_of
 from xcs_sim.kernel.population import (
     add_micro,
-    condition_of,
     copy_rule,
     insert_in_population,
     scratch_slot,
-    survivors,
+    without_deleted,
 )
-from xcs_sim.kernel.selection import select_parents
-from xcs_sim.kernel.state import NEGLIGIBLE, NONE, ActionSet, Population, Record, Slots
-from xcs_sim.kernel.subsumption import subsumer_of
+from xcs_sim.kernel.runtime.draws import spin, uniform
+from xcs_sim.kernel.runtime.jit import choices, compiled, inlined, signed
+from xcs_sim.kernel.runtime.memory import prefix
+from xcs_sim.kernel.runtime.structs import NONE, Record, Slots
+from xcs_sim.kernel.state import NEGLIGIBLE, ActionSet, Population
 
 FITNESS_REDUCTION = 0.1
 SPECIFY_ERROR_RATIO = 2
@@ -35,7 +34,7 @@ def _clone(pop: Population, parent: int, child: int) -> None:
 
 
 @inlined
-def _blend(a: Record, b: Record) -> None:
+def _average(a: Record, b: Record) -> None:
     a.prediction = b.prediction = (a.prediction + b.prediction) / 2
     a.error = b.error = (a.error + b.error) / 2
     a.fitness = b.fitness = (a.fitness + b.fitness) / 2
@@ -67,11 +66,11 @@ def run_ga(pop: Population, action_set: ActionSet) -> ActionSet:
     _clone(pop, parents[0], a)
     _clone(pop, parents[1], b)
     if varying and uniform(generator) < settings.chi:
-        apply_crossover(condition_of(pop, a), condition_of(pop, b), generator, settings)
-        _blend(pop.rules[a], pop.rules[b])
+        apply_crossover(pop.conditions, a, b, generator, settings)
+        _average(pop.rules[a], pop.rules[b])
     for child in range(a, b + 1):
         if varying:
-            mutate_condition(condition_of(pop, child), action_set.situation, generator, settings)
+            mutate_condition(pop.conditions, child, action_set.situation, generator, settings)
             mutate_action(pop.rules[child], generator, settings)
         subsumer = subsumer_of(pop, child, parents, slots)
         if subsumer == NONE:
@@ -98,8 +97,11 @@ def _specify(pop: Population, action_set: ActionSet) -> ActionSet:
     stands_out = error * pop.status.micro_count >= usual
     if not (noticeable & stands_out & (experience >= SPECIFY_EXPERIENCE * micros)):
         return action_set
-    _clone(pop, slots[spin(pop.generator, prefix(pop.scores, len(slots)))], scratch_slot(pop))
-    specialise(pop, scratch_slot(pop), action_set.situation, 1 - SPECIFY_CHANCE)
-    insert_in_population(pop, scratch_slot(pop))
+    new, generator = scratch_slot(pop), pop.generator
+    _clone(pop, slots[spin(generator, prefix(pop.scores, len(slots)))], new)
+    pop.conditions.specialise(
+        new, action_set.situation, 1 - SPECIFY_CHANCE, generator, pop.settings
+    )
+    insert_in_population(pop, new)
     delete_from_population(pop)
-    return survivors(pop, action_set)
+    return without_deleted(pop, action_set)

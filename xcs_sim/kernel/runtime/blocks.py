@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from xcs_sim.kernel.state import BLOCK_WORDS
+from xcs_sim.kernel.runtime.structs import BLOCK_WORDS
 
 _VECTOR = ir.VectorType(ir.IntType(64), BLOCK_WORDS)
 _BITS = ir.IntType(64 * BLOCK_WORDS)

@@ -5,15 +5,16 @@ outcome, and the steps that it took.
 What comes from `measures.py` has no effect on learning.
 """
 
-from xcs_sim.kernel.actions import generate_prediction_array, highest, select_action
 from xcs_sim.kernel.environments import is_best, move, reward_for, start
-from xcs_sim.kernel.genetics import run_ga
-from xcs_sim.kernel.jit import choices, inlined, is_plug_in
-from xcs_sim.kernel.matching import empty_set, generate_action_set, generate_match_set
 from xcs_sim.kernel.measures import episode_outcome, loss_of, note_explore_set, note_prediction
-from xcs_sim.kernel.population import survivors
-from xcs_sim.kernel.state import NONE, Environment, Measures, Population
-from xcs_sim.kernel.updates import update_set
+from xcs_sim.kernel.operators.actions import generate_prediction_array, highest, select_action
+from xcs_sim.kernel.operators.genetics import run_ga
+from xcs_sim.kernel.operators.matching import empty_set, generate_action_set, generate_match_set
+from xcs_sim.kernel.operators.updates import update_set
+from xcs_sim.kernel.population import without_deleted
+from xcs_sim.kernel.runtime.jit import choices, inlined, is_plug_in
+from xcs_sim.kernel.runtime.structs import NONE
+from xcs_sim.kernel.state import Environment, Measures, Population
 
 PREVIOUS_SET, CURRENT_SET = choices("ga_set", "previous", "current")
 # How the measure of mastery asks XCS for its answers.
@@ -72,10 +73,10 @@ def multi_step(
         if explore or settings.exploit_updates:
             if len(previous_set.slots):
                 payoff = previous_reward + settings.gamma * highest(predictions)
-                previous_set = update_set(pop, survivors(pop, previous_set), payoff)
+                previous_set = update_set(pop, without_deleted(pop, previous_set), payoff)
                 if explore and settings.ga_set == PREVIOUS_SET:
                     run_ga(pop, previous_set)
-                action_set = survivors(pop, action_set)
+                action_set = without_deleted(pop, action_set)
             if ended:
                 action_set = update_set(pop, action_set, reward)
             if explore and (ended or settings.ga_set == CURRENT_SET):

@@ -2,9 +2,9 @@
 
 import math
 
-from xcs_sim.kernel.draws import below, failures, spin
-from xcs_sim.kernel.jit import compiled, inlined, operator
-from xcs_sim.kernel.state import Floats, Record, Records, Settings, Slots
+from xcs_sim.kernel.runtime.draws import below, failures, spin
+from xcs_sim.kernel.runtime.jit import compiled, inlined, operator
+from xcs_sim.kernel.runtime.structs import Floats, Record, Records, Settings, Slots
 
 
 @inlined
