@@ -1,134 +1,31 @@
-"""XCS's settings, validated, and the presets."""
+"""Every learner's settings as one validated type, and the presets."""
 
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    InstanceOf,
     ValidationError,
     model_serializer,
     model_validator,
 )
 
 from xcs_sim.learners import LEARNERS
-from xcs_sim.plugins.importing import import_function
-from xcs_sim.plugins.plugin import SLOTS, PlugIn
+from xcs_sim.learners.importing import import_function
+from xcs_sim.learners.learner import MAX_POPULATION as MAX_POPULATION
+from xcs_sim.learners.plugin import SLOTS, PlugIn
+from xcs_sim.learners.ucs import UcsParameters
+from xcs_sim.learners.xcs import XcsParameters
 from xcs_theory.errors import InputError, unknown
 from xcs_theory.problems.problem import TOLERANCE_SHARE, Problem
 
-MAX_POPULATION = 2_000_000
-
-Probability = Annotated[float, Field(ge=0, le=1)]
-Rate = Annotated[float, Field(gt=0, le=1)]
-Own = InstanceOf[PlugIn]
-Count = Annotated[int, Field(ge=0, le=10**9)]
-
-
-class _Shared(BaseModel):
-    """What every learner takes. `--help` and the manual draw on the descriptions."""
-
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
-    )
-
-    learner: Literal["xcs", "ucs"] = "xcs"
-    "XCS learns from rewards. UCS is told the right action, and learns the best action map."
-    population_size: Annotated[int, Field(ge=2, le=MAX_POPULATION)] = 1000
-    "N, the most micro-classifiers. At least twice the number of actions."
-    p_wildcard: Probability = 0.33
-    "P#, the chance of a `#` at each position in covering."
-    beta: Rate = 0.2
-    "The learning rate."
-    alpha: Rate = 0.1
-    "The fall in accuracy at the threshold."
-    nu: Annotated[float, Field(ge=0, le=1000)] = 5.0
-    "The exponent of accuracy."
-    theta_ga: Annotated[float, Field(ge=0)] = 25.0
-    "The mean wait between runs of the GA in an action set."
-    selection: Literal["roulette", "tournament"] | Own = "roulette"
-    "Parents are drawn by fitness, or win a tournament on fitness per micro-classifier."
-    tau: Rate = 0.4
-    "The chance that a micro-classifier enters a tournament. An empty one is drawn again."
-    chi: Probability = 0.8
-    "The chance of crossover."
-    crossover: Literal["one-point", "two-point", "uniform"] | Own = "uniform"
-    "Which positions two offspring swap."
-    mu: Probability = 0.04
-    "The chance of mutation at each position."
-    mutation: Literal["niche", "free"] | Own = "niche"
-    "Between `#` and the input's value, or freely to any other symbol."
-    action_mutation: Literal["other", "bits", "off"] = "other"
-    "With chance mu, take any other action; or flip each of its bits, if they are a power of two."
-    offspring_fitness: Literal["micro", "macro"] = "micro"
-    "0.1 of the parent's fitness, per micro-classifier or of the whole macro-classifier."
-    ga_subsumption: Literal["off", "parents", "niche"] = "parents"
-    "Who may subsume an offspring. `niche` tries the parents, and then the action set."
-    strict_subsumption: bool = False
-    "Whether a rule must be more general than an offspring to subsume it, or may also equal it."
-    as_subsumption: bool = False
-    "Action-set subsumption."
-    subsumer: Literal["accurate"] | Own = "accurate"
-    "Which rules may subsume: those that are accurate and experienced."
-    theta_sub: Count = 20
-    "A subsumer's experience must exceed this."
-    deletion: Literal["t1", "t2", "t3"] | Own = "t3"
-    """`t1` votes set size x numerosity. `t2` multiplies that by mean fitness / f, where the fitness
-    per micro-classifier f is below delta x the mean. `t3` does so for experienced rules alone."""
-    theta_del: Count = 20
-    "The experience above which `t3` counts fitness."
-    delta: Probability = 0.1
-    "The share of the mean fitness below which a rule's deletion vote rises."
-    condensation_trials: Count = 0
-    "Further trials, in which the GA runs with chi = mu = 0."
-
-
-class XcsParameters(_Shared):
-    beta_p: Rate = 0.2
-    "The learning rate of prediction alone. It follows `beta` unless it is set."
-    prediction_rate: Literal["beta"] | Own = "beta"
-    "The rate of a rule's prediction update: `beta_p`, as `gradient` and `averaging` change it."
-    gradient: bool = False
-    "XCSG: scale a rule's prediction update by its share of the set's fitness."
-    averaging: bool = True
-    "Average error, set size and (but in XCSG) prediction while experience is at most 1 / beta."
-    update_order: Literal["error-first", "prediction-first"] = "error-first"
-    "Whether the error is taken from the old prediction or from the new."
-    epsilon_0: Annotated[float, Field(gt=0)] = 10.0
-    "The error below which a rule is accurate."
-    error_scale: Literal["absolute", "range"] = "absolute"
-    "Whether epsilon_0 is a payoff, or a share of the reward range. Errors are always payoffs."
-    accuracy: Literal["power", "exponential"] | Own = "power"
-    "At an error of r x epsilon_0, for r above 1: alpha r^-nu, or 0.1 alpha^(r - 1)."
-    gamma: Annotated[float, Field(gt=0, lt=1)] = 0.71
-    "The discount factor. It also sets a maze's Q-values, as `--gamma` does."
-    max_steps: Annotated[int, Field(ge=1, le=100_000)] = 50
-    "The longest episode."
-    exploration: Literal["random"] | Own = "random"
-    "How an explore problem's action is chosen."
-    exploit_updates: bool = False
-    "Whether exploit problems update rules. They never run the GA."
-    ga_set: Literal["previous", "current"] = "previous"
-    "In a maze, the GA runs on the previous step's set after its update, or on the current one."
-    specify: bool = False
-    """When a set's mean error is at least twice the population's, and its mean experience at least
-    20, copy a rule drawn by error, and set each `#` to the input's value with chance 0.5."""
-
-
-class UcsParameters(_Shared):
-    acc_0: Annotated[float, Field(gt=0, lt=1)] = 0.99
-    "The accuracy above which a rule may subsume and, with sharing, counts as accurate."
-    fitness_sharing: bool = False
-    "Share fitness in the correct set, as XCS does. Otherwise fitness is accuracy^nu."
-
-
-_TAKEN = {"xcs": XcsParameters.model_fields, "ucs": UcsParameters.model_fields}
+_TAKEN = {name: learner.parameters.model_fields for name, learner in LEARNERS.items()}
 
 
 class Parameters(UcsParameters, XcsParameters):
     """Every setting of a run. docs/parameters.md lists them, with the presets."""
+
+    learner: Literal[*LEARNERS] = "xcs"  # type: ignore[valid-type]
+    "XCS learns from rewards. UCS is told the right action, and learns the best action map."
 
     @model_validator(mode="after")
     def _scaled_tolerance_is_a_share(self) -> Self:
@@ -153,9 +50,7 @@ class Parameters(UcsParameters, XcsParameters):
 
     def tolerance(self, problem: Problem) -> float:
         """The error below which a rule is accurate: for XCS, epsilon_0 as a payoff."""
-        if self.learner == "ucs":
-            return 1 - self.acc_0
-        return self.epsilon_0 * (_range(problem) if self.error_scale == "range" else 1)
+        return LEARNERS[self.learner].tolerance(self, problem)
 
     def key(self) -> dict[str, Any]:
         """The values that name stored runs. A parameter added since the first release is left out
@@ -165,6 +60,8 @@ class Parameters(UcsParameters, XcsParameters):
         return values | {slot: plug_in.record() for slot, plug_in in self.plug_ins.items()}
 
 
+# The names that a plug-in's `settings` has already.
+_RESERVED = (*Parameters.model_fields, "length", "actions", "levels", "trial")
 _FIRST_RELEASE = set(
     "population_size p_wildcard beta beta_p alpha epsilon_0 nu gamma theta_ga chi mu theta_del "  # noqa: SIM905
     "delta theta_sub tau max_steps condensation_trials gradient specify as_subsumption averaging "
@@ -193,7 +90,6 @@ _PRESETS: dict[str, dict[str, Any]] = {
     "lanzi2007": {**_AS_XCSLIB, "theta_ga": 0, "crossover": "one-point"},
     "xcslib": {**_AS_XCSLIB, "crossover": "two-point"},
 }
-_DEFAULTS = {"ucs": {"nu": 10}}
 _LANZI_BY_PROBLEM: dict[str, dict[str, Any]] = {
     "mux:20": {"population_size": 2000, "epsilon_0": 1},
     "woods2": {"population_size": 1600, "theta_ga": 25},
@@ -249,7 +145,8 @@ def parameters_for(
     for name in given.keys() & Parameters.model_fields.keys() - taken.keys():
         owner = next(other for other, fields in _TAKEN.items() if name in fields)
         raise InputError(f"learner={learner} does not take {name}, which is for learner={owner}")
-    values = {k: v for k, v in values.items() if k in taken} | _DEFAULTS.get(learner, {}) | given
+    own = LEARNERS[learner].defaults if learner in LEARNERS else {}
+    values = {**{k: v for k, v in values.items() if k in taken}, **own, **given}
 
     try:
         parameters = Parameters(**values)
@@ -273,13 +170,7 @@ def _typed(settings: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, PlugIn):
             typed[slot] = value.with_values(own)
             for name, _ in typed[slot].values:
-                if name.lower() in (
-                    *Parameters.model_fields,
-                    "length",
-                    "actions",
-                    "levels",
-                    "trial",
-                ):
+                if name.lower() in _RESERVED:
                     raise InputError(f"{value.name}: {name} is taken; read settings.{name.lower()}")
                 typed.pop(name.lower(), None)
     return typed

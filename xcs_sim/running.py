@@ -24,8 +24,8 @@ from xcs_sim.layout.population import (
     values_of,
 )
 from xcs_sim.learners import LEARNERS
+from xcs_sim.learners.plugin import place
 from xcs_sim.parameters import Parameters
-from xcs_sim.plugins.plugin import place
 from xcs_sim.results import CLASSIFIER_FIELDS, RunResult
 from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
@@ -204,7 +204,7 @@ class Run:
         """The rules as users see them, most numerous first."""
         table = self.rules(*extra)
         table["error"][table["error"] <= state.NEGLIGIBLE] = 0
-        fields = LEARNERS[self.setup.parameters.learner].fields
+        fields = LEARNERS[self.setup.parameters.learner].columns
         shown = {"condition": "condition", **fields, **{name: name for name in extra}}
         table = table[list(shown.values())].astype([(k, table.dtype[v]) for k, v in shown.items()])
         return table[np.lexsort((table["action"], table["condition"], -table["numerosity"]))]

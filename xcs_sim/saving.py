@@ -17,9 +17,9 @@ import numpy as np
 
 from xcs_sim.kernel.runtime.structs import NONE, Record
 from xcs_sim.layout.population import representation_of
+from xcs_sim.learners.importing import import_function
+from xcs_sim.learners.plugin import SLOTS, PlugIn
 from xcs_sim.parameters import Parameters
-from xcs_sim.plugins.importing import import_function
-from xcs_sim.plugins.plugin import SLOTS, PlugIn
 from xcs_sim.results import CLASSIFIER_FIELDS
 from xcs_sim.running import ENGINE, Run, Setup
 from xcs_theory.atomic import replacing

@@ -15,6 +15,7 @@ from xcs_sim.experiments.experiment import (
     rule_set_for,
 )
 from xcs_sim.kernel.state import CURVES, NEGLIGIBLE
+from xcs_sim.learners import LEARNERS
 from xcs_sim.parameters import MAX_POPULATION, Parameters
 from xcs_sim.results import RunResult, classifier_frame
 from xcs_sim.running import Run, Setup
@@ -48,16 +49,13 @@ def _checked(population: Any, problem: Problem, parameters: Parameters) -> dict[
     checked: dict[tuple[str, int], dict[str, Any]] = {}
     for number, row in enumerate(rows):
         given = {**vars(row), "prediction": row.payoff, **settled} if isinstance(row, Rule) else row
-        if parameters.learner == "ucs":
-            accuracy = given.get("accuracy", 1.0)
-            if not (isinstance(accuracy, int | float) and 0 <= accuracy <= 1):
-                raise InputError(f"rule {number}: an accuracy is from 0 to 1, not {accuracy!r}")
-            given = {**given, "prediction": accuracy, "error": 1 - accuracy}
         try:
-            rule = _Classifier.model_validate(given)
+            rule = _Classifier.model_validate(LEARNERS[parameters.learner].kernel_fields(given))
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(f"rule {number}: {first['loc'][:1]} {first['msg']}") from None
+        except InputError as error:
+            raise InputError(f"rule {number}: {error}") from None
         if len(rule.condition) != problem.length or rule.action >= problem.actions:
             raise InputError(
                 f"rule {number} does not fit {problem.inputs.extent} and {problem.actions} actions"

@@ -24,8 +24,8 @@ from xcs_sim import Parameters, Simulation, run, running
 from xcs_sim.kernel.build import CHOICES
 from xcs_sim.layout.environment import states_of
 from xcs_sim.learners import LEARNERS
+from xcs_sim.learners.plugin import SLOTS
 from xcs_sim.parameters import choices
-from xcs_sim.plugins.plugin import SLOTS
 from xcs_theory import Problem, Table, decision_process, load_problem
 from xcs_theory.problems.noise import KINDS as NOISES
 

@@ -50,7 +50,7 @@ def require_whole(name: str, value: object, least: int, most: int) -> None:
 
 def system_name(parameters: Parameters) -> str:
     """The learner by name, with any operators of the user's."""
-    name = "XCSG" if parameters.gradient else LEARNERS[parameters.learner].name
+    name = LEARNERS[parameters.learner].title(parameters)
     own = " and ".join(f"{slot}={plug_in.name}" for slot, plug_in in parameters.plug_ins.items())
     return f"{name} with {own}" if own else name
 

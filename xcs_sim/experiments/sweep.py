@@ -27,8 +27,8 @@ from xcs_sim.experiments.experiment import (
     spoiled_by,
 )
 from xcs_sim.experiments.holdout import holdout_of
+from xcs_sim.learners.importing import beside
 from xcs_sim.parameters import spelled
-from xcs_sim.plugins.importing import beside
 from xcs_sim.results import MEASURES, TEST_MEASURES
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_observations, load_problem

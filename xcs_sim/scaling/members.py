@@ -100,7 +100,7 @@ def _bounds(problem: Problem, niches: Niches, parameters: Parameters) -> dict[st
         "l": niches.length,
         "k": niches.order,
         "p": 1 / niches.period,
-        "n": 1 if parameters.learner == "ucs" else problem.actions,
+        "n": LEARNERS[parameters.learner].rules_per_input(problem),
         "s": 1 - parameters.p_wildcard,
     }
     mutation = "free" if parameters.mutation == "free" else "niche"

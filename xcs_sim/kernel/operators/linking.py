@@ -24,7 +24,7 @@ from xcs_sim.kernel.runtime.caching import Entry
 from xcs_sim.kernel.runtime.memory import SpanType, type_of
 from xcs_sim.kernel.runtime.structs import Record, Struct, new_record, record_type
 from xcs_sim.kernel.state import GENERATOR, RULE
-from xcs_sim.plugins.plugin import (
+from xcs_sim.learners.plugin import (
     SHOWN_FLOATS,
     SHOWN_INTEGERS,
     SLOTS,

@@ -1,0 +1,114 @@
+"""The `Learner` type, and the parameters that every learner takes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf
+
+from xcs_sim.learners.plugin import PlugIn
+from xcs_theory.problems.problem import Problem
+
+MAX_POPULATION = 2_000_000
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+Rate = Annotated[float, Field(gt=0, le=1)]
+Own = InstanceOf[PlugIn]
+Count = Annotated[int, Field(ge=0, le=10**9)]
+
+
+class SharedParameters(BaseModel):
+    """What every learner takes. `--help` and the manual draw on the descriptions."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    learner: str = "xcs"
+    population_size: Annotated[int, Field(ge=2, le=MAX_POPULATION)] = 1000
+    "N, the most micro-classifiers. At least twice the number of actions."
+    p_wildcard: Probability = 0.33
+    "P#, the chance of a `#` at each position in covering."
+    beta: Rate = 0.2
+    "The learning rate."
+    alpha: Rate = 0.1
+    "The fall in accuracy at the threshold."
+    nu: Annotated[float, Field(ge=0, le=1000)] = 5.0
+    "The exponent of accuracy."
+    theta_ga: Annotated[float, Field(ge=0)] = 25.0
+    "The mean wait between runs of the GA in an action set."
+    selection: Literal["roulette", "tournament"] | Own = "roulette"
+    "Parents are drawn by fitness, or win a tournament on fitness per micro-classifier."
+    tau: Rate = 0.4
+    "The chance that a micro-classifier enters a tournament. An empty one is drawn again."
+    chi: Probability = 0.8
+    "The chance of crossover."
+    crossover: Literal["one-point", "two-point", "uniform"] | Own = "uniform"
+    "Which positions two offspring swap."
+    mu: Probability = 0.04
+    "The chance of mutation at each position."
+    mutation: Literal["niche", "free"] | Own = "niche"
+    "Between `#` and the input's value, or freely to any other symbol."
+    action_mutation: Literal["other", "bits", "off"] = "other"
+    "With chance mu, take any other action; or flip each of its bits, if they are a power of two."
+    offspring_fitness: Literal["micro", "macro"] = "micro"
+    "0.1 of the parent's fitness, per micro-classifier or of the whole macro-classifier."
+    ga_subsumption: Literal["off", "parents", "niche"] = "parents"
+    "Who may subsume an offspring. `niche` tries the parents, and then the action set."
+    strict_subsumption: bool = False
+    "Whether a rule must be more general than an offspring to subsume it, or may also equal it."
+    as_subsumption: bool = False
+    "Action-set subsumption."
+    subsumer: Literal["accurate"] | Own = "accurate"
+    "Which rules may subsume: those that are accurate and experienced."
+    theta_sub: Count = 20
+    "A subsumer's experience must exceed this."
+    deletion: Literal["t1", "t2", "t3"] | Own = "t3"
+    """`t1` votes set size x numerosity. `t2` multiplies that by mean fitness / f, where the fitness
+    per micro-classifier f is below delta x the mean. `t3` does so for experienced rules alone."""
+    theta_del: Count = 20
+    "The experience above which `t3` counts fitness."
+    delta: Probability = 0.1
+    "The share of the mean fitness below which a rule's deletion vote rises."
+    condensation_trials: Count = 0
+    "Further trials, in which the GA runs with chi = mu = 0."
+
+
+class Learner(ABC):
+    """All that the rest of xcslab knows about a learner."""
+
+    name: ClassVar[str]
+    parameters: ClassVar[type[SharedParameters]]
+    # Its own defaults for parameters that it shares. They override a preset.
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    # The columns of its population that are its own, each with the kernel's field that holds it.
+    estimates: ClassVar[Mapping[str, str]]
+    # The kind of rule set that it aims at, which %[O] is measured against.
+    rule_set: ClassVar[str]
+    # Whether it is told the right action, and not just a reward. This decides which theory gives
+    # its bounds, its advice and the claims of `check`.
+    supervised: ClassVar[bool]
+    # Whether it learns sequential problems too.
+    sequential: ClassVar[bool]
+
+    @abstractmethod
+    def tolerance(self, parameters: Any, problem: Problem) -> float:
+        """The error below which one of its rules is accurate."""
+
+    def title(self, parameters: Any) -> str:
+        """What it is called under these parameters."""
+        return self.name
+
+    def kernel_fields(self, rule: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A rule of a starting population, with its estimates as the kernel's fields."""
+        return rule
+
+    def rules_per_input(self, problem: Problem) -> int:
+        """How many rules of its rule set match each input."""
+        return 1 if self.rule_set == "best" else problem.actions
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Each column of its population but the condition, with the kernel's field."""
+        common = ("fitness", "set_size", "experience", "numerosity")
+        return {"action": "action", **self.estimates, **{name: name for name in common}}

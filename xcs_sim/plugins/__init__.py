@@ -1,1 +1,0 @@
-"""Operators that users write as plain Python functions."""
