@@ -204,7 +204,8 @@ class XCSClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         inputs = self._numbered(validate_data(self, _as_objects(X), reset=False, **_AS_GIVEN))
         assert self.result_.classifiers is not None
-        scores = predictions(self.result_.classifiers, inputs, len(self.classes_))
+        rules, space = self.result_.classifiers, self.problem_.space
+        scores = predictions(space, rules, inputs, len(self.classes_))
         scores[np.ptp(scores, axis=1) == 0] = self.class_prior_
         return np.asarray(scores / scores.sum(axis=1, keepdims=True))
 

@@ -62,7 +62,7 @@ def named_columns(classifiers: NDArray[np.void], problem: Problem) -> dict[str, 
     columns = {}
     if problem.inputs.attributes:
         conditions = classifiers["condition"].astype(str).tolist()
-        columns["when"] = list(map(problem.inputs.describe, conditions))
+        columns["when"] = list(map(problem.space.describe, conditions))
     if classes := problem.classes:
         columns["says"] = [classes[action] for action in classifiers["action"].tolist()]
     return columns

@@ -172,7 +172,7 @@ class Run:
         """Fill slots of the empty population. `rules`, already checked, has a column for
         `condition`, `time_stamp` and each of CLASSIFIER_FIELDS."""
         pop, conditions = self.pop, np.array(rules["condition"], str).tolist()
-        table = type(pop.conditions)(self.setup.problem.inputs, len(conditions))
+        table = type(pop.conditions)(self.setup.problem.space, len(conditions))
         table.write(conditions)
         for row, slot in enumerate(slots):
             for name in CLASSIFIER_FIELDS:

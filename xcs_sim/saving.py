@@ -122,7 +122,7 @@ def _upgrade(header: dict[str, Any], saved: dict[str, Any], problem: Problem) ->
     header["tally"] = _fields(saved["tally"][0])
     order = _micro_order(rules["first_micro"][slots], status["free_micro"], saved["micros"]["next"])
     columns = {name: rules[name][slots] for name in (*CLASSIFIER_FIELDS, "time_stamp")}
-    table: Any = representation_of(problem)(problem.inputs, len(rules))
+    table: Any = representation_of(problem)(problem.space, len(rules))
     table.care[:], table.value[:] = saved["care"], saved["value"]
     saved |= {
         "rules": {"condition": table.read(slots), **columns},

@@ -51,17 +51,10 @@ def _checked(population: Any, problem: Problem, parameters: Parameters) -> dict[
         given = {**vars(row), "prediction": row.payoff, **settled} if isinstance(row, Rule) else row
         try:
             rule = _Classifier.model_validate(LEARNERS[parameters.learner].kernel_fields(given))
+            problem.require_rule(rule.condition, rule.action)
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(f"rule {number}: {first['loc'][:1]} {first['msg']}") from None
-        except InputError as error:
-            raise InputError(f"rule {number}: {error}") from None
-        if len(rule.condition) != problem.length or rule.action >= problem.actions:
-            raise InputError(
-                f"rule {number} does not fit {problem.inputs.extent} and {problem.actions} actions"
-            )
-        try:
-            problem.inputs.require_condition(rule.condition)
         except InputError as error:
             raise InputError(f"rule {number}: {error}") from None
         if (rule.condition, rule.action) in checked:

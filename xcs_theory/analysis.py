@@ -202,7 +202,7 @@ class Analysis:
             rows += [("best performance", cell(best) if best else "")]
             rows += [("window for epsilon_0", str(window))]
             if window.rule:
-                condition = self.problem.inputs.describe(window.rule[0])
+                condition = self.problem.space.describe(window.rule[0])
                 rows += [("best overgeneral rule", f"{condition} for action {window.rule[1]}")]
         return [row for row in rows if row[1]]
 

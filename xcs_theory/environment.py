@@ -113,7 +113,7 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
             return None
         if transitions := self.problem.transitions:
             return transitions.picture(self._state) + "\n"
-        return self.problem.inputs.describe(as_strings(self._bits[None])[0]) + "\n"
+        return self.problem.space.describe(as_strings(self._bits[None])[0]) + "\n"
 
 
 class _DefaultLimit(int):

@@ -12,7 +12,8 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import SYMBOLS, Cube, Rule, region, to_condition
+from xcs_theory.conditions import SYMBOLS, Rule
+from xcs_theory.conditions.ternary import Cube, region, to_condition
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.maze import MOVES, Maze

@@ -37,7 +37,8 @@ def _ours(problem, trials, seed, inputs, classes):
         problem, settings=SETTINGS, runs=1, trials=trials, seed=seed, keep_population=True
     )
     (only,) = results.runs
-    right = chance_right(predictions(only.classifiers, inputs, 2), classes[:, None] == [0, 1])
+    scores = predictions(problem.space, only.classifiers, inputs, 2)
+    right = chance_right(scores, classes[:, None] == [0, 1])
     return results.trials_per_cpu_second, right.mean(), only.macroclassifiers
 
 

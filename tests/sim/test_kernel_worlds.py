@@ -210,7 +210,8 @@ def test_a_population_answers_as_the_twin_does():
     asked = [row[0] for row in NOMINAL] + ["090", "777"]
     expected = [plain.prediction_array([cl for cl in rules if cl.matches(s)]) for s in asked]
     inputs = np.array([list(map(int, s)) for s in asked], np.uint8)
-    np.testing.assert_allclose(predictions(simulation.result().classifiers, inputs, 2), expected)
+    scores = predictions(simulation.problem.space, simulation.result().classifiers, inputs, 2)
+    np.testing.assert_allclose(scores, expected)
 
 
 @pytest.mark.parametrize("name", ["mux:6", "mux:20"])

@@ -2,8 +2,8 @@ from itertools import combinations
 
 import pytest
 
+from tests.oracles.conditions import subsumes
 from xcs_sim.report.landscape_figures import graph_figure, karnaugh_figure, save_landscape
-from xcs_theory.conditions import subsumes
 from xcs_theory.difficulty.landscape import landscape
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem

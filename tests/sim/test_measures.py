@@ -5,11 +5,11 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
+from tests.oracles.conditions import subsumes
 from tests.sim.twins import MUX6, NO_GA, strings
 from xcs_sim.experiments.runner import run
 from xcs_sim.simulation import Simulation
 from xcs_theory.analysis import analyze
-from xcs_theory.conditions import subsumes
 from xcs_theory.loading import load_problem
 
 SMALL = {"population_size": 400}

@@ -62,8 +62,8 @@ def test_a_run_rebuilt_from_its_population_keeps_the_ga_going():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"condition": "0#"}, "does not fit 3 bits"),
-        ({"action": 2}, "2 actions"),
+        ({"condition": "0#"}, "rule 1: a condition here is 3 of"),
+        ({"action": 2}, "an action here is 0 to 1"),
         ({"condition": "0x1"}, "condition"),
         ({"fitness": 0}, "fitness"),
         ({"prediction": float("nan")}, "finite"),

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import Phase, find, given, settings
 
+from tests.oracles.conditions import subsumes
 from xcs_theory import strategies as xs
-from xcs_theory.conditions import Rule, subsumes
+from xcs_theory.conditions import Rule
 from xcs_theory.errors import InputError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.transitions import AliasedMazeError

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from xcs_sim.answering import chance_right, predictions
 from xcs_sim.results import RunResult
+from xcs_theory.conditions import Space
 from xcs_theory.errors import InputError
 from xcs_theory.formats.observations import Observations
 from xcs_theory.loading import load_observations
@@ -29,6 +30,7 @@ def _digest(*arrays: NDArray[Any]) -> str:
 class Questions(NamedTuple):
     """Inputs, the actions that are `right` for each, and their weights."""
 
+    space: Space
     inputs: Bits
     right: NDArray[np.bool_]
     weights: Floats
@@ -38,7 +40,7 @@ class Questions(NamedTuple):
 
         A tie counts by its chance.
         """
-        scores = predictions(classifiers, self.inputs, self.right.shape[1])
+        scores = predictions(self.space, classifiers, self.inputs, self.right.shape[1])
         sums = chance_right(scores, self.right) * self.weights, self.weights
         return np.array([part[rows].sum() for rows in (slice(None), unseen) for part in sums])
 
@@ -77,10 +79,11 @@ class HeldOut:
         if not weights.any():
             raise InputError("every test row weighs 0; give some row a weight")
         right = test.labels[:, np.newaxis] == np.arange(problem.actions)
-        return cls(Questions(test.inputs, right, weights), _unseen(test.inputs, problem))
+        questions = Questions(problem.space, test.inputs, right, weights)
+        return cls(questions, _unseen(test.inputs, problem))
 
     def key(self) -> dict[str, Any]:
-        return {"test": _digest(*self.questions)}
+        return {"test": _digest(*self.questions[1:])}
 
     def __str__(self) -> str:
         return f"on a test set of {len(self.questions.inputs):,} rows"
@@ -156,7 +159,7 @@ class Folds:
             )
             yield (
                 Problem(self.problem.name, training, noise=self.problem.noise),
-                Questions(table.inputs[rows[test]], best[test], weights[test]),
+                Questions(table.space, table.inputs[rows[test]], best[test], weights[test]),
             )
 
     def accuracies(

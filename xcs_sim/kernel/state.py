@@ -60,6 +60,10 @@ STATUS = record_type(
     "first_free_word free_micro micros_used low_fitness_count next_compaction",
 )
 
+# The measures' running totals.
+#   missing: the share of [O] that was absent at the last point of the grid.
+#   recent_at: where the next outcome goes in `Measures.recent`.
+#   failing_input: the input on which the last test of mastery failed.
 TALLY = record_type(
     f8="regret_area missing outcome_sum error_sum specificity_sum gradient_sum recent_total",
     i8="recent_at solved_at mastered_at failing_input last_grid next_grid last_record "
@@ -106,6 +110,7 @@ class Population(Struct):
     # The rest is scratch space. [M] is a bitset of slots, and [A] and [A]-1 have a row each.
     match_set: Words
     action_sets: Slots
+    # Any other list of slots, and a number for each rule of a set.
     listed: Slots
     scores: Floats
     predictions: Floats

@@ -33,7 +33,7 @@ def states_of(problem: Problem) -> dict[str, Any]:
         parts = _listed(problem)
     noise = {problem.noise.kind: problem.noise.amount} if problem.noise else {}
     members = _EMPTY | parts
-    members["inputs"] = representation_of(problem)(problem.inputs, 0).situations(parts["inputs"])
+    members["inputs"] = representation_of(problem)(problem.space, 0).situations(parts["inputs"])
     members.setdefault("best", parts["values"] == parts["values"].max(axis=1, keepdims=True))
     members["best"] = members["best"].astype(np.uint8)
     low, high = problem.paid_bounds if "flip" in noise else (0.0, 0.0)

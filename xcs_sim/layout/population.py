@@ -28,7 +28,7 @@ _DERIVED = ("learner", "mu", "theta_del", "error_scale", "condensation_trials")
 def representation_of(problem: Problem) -> type[Representation]:
     from xcs_sim.kernel.build import REPRESENTATIONS
 
-    return REPRESENTATIONS["ternary"]
+    return REPRESENTATIONS[problem.space.kind]
 
 
 def values_of(problem: Problem, parameters: Parameters) -> dict[str, Any]:
@@ -81,7 +81,7 @@ def _slot_count(population_size: int) -> int:
 
 def new_conditions(problem: Problem, population_size: int) -> Representation:
     slots = _slot_count(population_size)
-    return representation_of(problem)(problem.inputs, slots + 2, slots)
+    return representation_of(problem)(problem.space, slots + 2, slots)
 
 
 def new_population(

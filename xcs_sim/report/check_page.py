@@ -79,7 +79,7 @@ def _rule_tables(check: Check) -> dict[str, Any]:
         evolved[rule_identity(problem, text, action)].append((text, action, *rest))
 
     optimum = check.expected.rules
-    describe, actions = problem.inputs.describe, problem.classes or range(problem.actions)
+    describe, actions = problem.space.describe, problem.classes or range(problem.actions)
     if ties:
         keys = [rule_identity(problem, rule.condition, rule.action) for rule in ties.rules]
         copies = [sum(twin[-1] for twin in evolved.get(key, ())) for key in keys]

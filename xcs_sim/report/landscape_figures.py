@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike
 from xcs_sim.drawing import COLOURS, literal, panels
 from xcs_sim.report.figures import png, save_vectors
 from xcs_theory.atomic import write_file
-from xcs_theory.conditions import order
+from xcs_theory.conditions.ternary import order
 from xcs_theory.difficulty.landscape import Landscape
 from xcs_theory.display import cell
 from xcs_theory.errors import LimitError
@@ -36,7 +36,7 @@ _SHAPES = {"o": "accurate rule", "^": "peak outside [O]", "s": "rule of [O]"}
 
 
 def require_drawable(problem: Problem) -> None:
-    problem.inputs.require_binary("a Karnaugh map", "leave out --out for the numbers alone")
+    problem.space.require_binary("a Karnaugh map", "leave out --out for the numbers alone")
     if problem.length > MAX_DRAWN_LENGTH or problem.actions > MAX_DRAWN_ACTIONS:
         raise LimitError(
             f"pictures go up to {MAX_DRAWN_LENGTH} bits and {MAX_DRAWN_ACTIONS} actions; "

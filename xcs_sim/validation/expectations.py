@@ -18,7 +18,8 @@ from xcs_sim.prediction.forecast import forecast
 from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.probes import Probe, probes
 from xcs_theory.analysis import Analysis, analyze
-from xcs_theory.conditions import Rule, order
+from xcs_theory.conditions import Rule
+from xcs_theory.conditions.ternary import order
 from xcs_theory.difficulty.metrics import specificity
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell

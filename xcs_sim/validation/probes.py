@@ -152,7 +152,7 @@ def _of_imbalance(
 
 
 def _called(problem: Problem, rule: Pair) -> str:
-    return f"{problem.inputs.describe(rule[0])} for action {rule[1]}"
+    return f"{problem.space.describe(rule[0])} for action {rule[1]}"
 
 
 def _within(name: str, text: str, value: float, margin: float) -> Prediction:

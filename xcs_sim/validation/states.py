@@ -36,7 +36,8 @@ class States:
         runs = []
         for run in results.runs:
             assert run.classifiers is not None
-            predicted = predictions(run.classifiers, process.shown.inputs, process.actions)
+            shown = process.shown
+            predicted = predictions(shown.space, run.classifiers, shown.inputs, process.actions)
             predicted = predicted[process.input_numbers]
             best = predicted.max(axis=1)
             right = (is_good | (predicted < best[:, None])).all(axis=1)

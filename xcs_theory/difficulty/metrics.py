@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import ANY, Rule, as_cubes
+from xcs_theory.conditions import Rule
+from xcs_theory.conditions.ternary import ANY, as_cubes
 
 
 def symbols(rules: Sequence[Rule]) -> NDArray[np.bool_]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import ANY, as_conditions
+from xcs_theory.conditions.ternary import ANY, as_conditions
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Floats
@@ -34,10 +34,12 @@ class Conditions:
         table = problem.table
         # A key is the sum of its position's `care` and `value x place`, for each specific position.
         self._sites = [
-            (table.possible << length - 1 - at, math.prod(table.levels[at + 1 :]), level)
+            (table.space.possible << length - 1 - at, math.prod(table.levels[at + 1 :]), level)
             for at, level in enumerate(table.levels)
         ]
-        pairs = np.zeros(table.count, np.int64 if table.possible << length < 2**63 else object)
+        pairs = np.zeros(
+            table.count, np.int64 if table.space.possible << length < 2**63 else object
+        )
         for (care, place, _), column in zip(self._sites[::-1], table.inputs.T[::-1], strict=True):
             pairs = np.vstack([pairs, pairs + care + column.astype(pairs.dtype) * place])
         order = np.argsort(pairs.ravel(), kind="stable")

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import SYMBOLS, Rule, order, speller
+from xcs_theory.conditions import SYMBOLS, Rule
+from xcs_theory.conditions.ternary import order, padder
 from xcs_theory.difficulty.lattice import over_conditions
 from xcs_theory.display import cell
 from xcs_theory.problems.noise import mean_distance
@@ -135,7 +136,7 @@ def _counted(problem: Problem) -> list[Pair] | None:
         combine.at(grid, places, values)
         return over_conditions(grid.reshape(shape), combine).ravel()
 
-    found, total, spell = [], gathered(chances), speller(positions, problem.length)
+    found, total, spell = [], gathered(chances), padder(positions, problem.length)
     for action, (means, payoffs) in enumerate(zip(expected.T, paid.T, strict=True)):
         lowest = gathered(means, np.minimum, math.inf)
         mixed = np.flatnonzero(lowest < gathered(means, np.maximum, -math.inf))

@@ -38,7 +38,7 @@ def meanings(problem: Problem, rules: Iterable[Any]) -> dict[str, list[str]]:
     """The columns that a table of rules gains where the problem has names, by their headings."""
     listed, classes, columns = list(rules), class_names(problem), {}
     if problem.inputs.attributes:
-        columns["where"] = [problem.inputs.describe(rule.condition) for rule in listed]
+        columns["where"] = [problem.space.describe(rule.condition) for rule in listed]
     if classes:
         columns["class"] = [classes[rule.action] for rule in listed]
     return columns
@@ -58,7 +58,7 @@ def records(problem: Problem, rules: Iterable[Any]) -> list[dict[str, Any]]:
     inputs, classes = problem.inputs, class_names(problem)
     return [
         vars(rule)
-        | ({"where": inputs.named(rule.condition)} if inputs.attributes else {})
+        | ({"where": inputs.space.named(rule.condition)} if inputs.attributes else {})
         | ({"class": classes[rule.action]} if classes else {})
         for rule in rules
     ]

@@ -224,7 +224,7 @@ def require_pla(problem: Problem) -> Rewards:
             f"a PLA's output picks one of 2 actions, and this problem has {problem.actions}; "
             "use --format csv or json"
         )
-    problem.inputs.require_binary("a PLA", "use --format csv or json")
+    problem.space.require_binary("a PLA", "use --format csv or json")
     if not (classes := classes_of(problem.payoffs.payoffs)):
         raise InputError(
             "a PLA says only which action is right, and this problem has graded or tied payoffs; "

@@ -150,7 +150,7 @@ def _from_xcsf(rule: dict[str, Any]) -> dict[str, Any]:
 
 def _from_pla(text: str, problem: Problem) -> Written:
     """A cube that is right for one action is as accurate, and wrong, for the other."""
-    problem.inputs.require_binary("a PLA", "give the rules as CSV or JSON")
+    problem.space.require_binary("a PLA", "give the rules as CSV or JSON")
     pla = read_pla(text)
     if pla.outputs != 1 or problem.actions != 2:
         raise InputError("a PLA is a population only with one output and a problem of 2 actions")

@@ -1,29 +1,19 @@
-"""The input space, and the distribution over it."""
+"""Which inputs of a space occur, and how often."""
 
-import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import SYMBOLS, VALUES, order, region
+from xcs_theory.conditions import SYMBOLS, Space, space_of
+from xcs_theory.conditions import Attribute as Attribute
 from xcs_theory.errors import InputError, LimitError
 
-# So few are found sooner one by one than by unpacking them all.
-_FEW_ROWS = 16
 MISSING = "?"
-
-
-class Attribute(NamedTuple):
-    """A position of the input under the user's `name`. Value number k is called `values[k]`."""
-
-    name: str
-    values: tuple[str, ...]
 
 
 def checked_attributes(
@@ -49,94 +39,44 @@ def _require_distinct(names: Iterable[str], what: str) -> None:
 
 
 class Inputs:
-    """The space of all inputs of `length` attributes. Each of them occurs, and equally often.
-
-    `attributes` holds the user's names. Without them, the attributes are bits.
-    """
+    """Every input of the `space` over `length` and `attributes` occurs, and equally often."""
 
     length: int
     attributes: tuple[Attribute, ...] | None = None
 
     @cached_property
+    def space(self) -> Space:
+        return space_of(self.length, self.attributes)
+
+    @property
     def levels(self) -> tuple[int, ...]:
-        """How many values each attribute has."""
-        if self.attributes is None:
-            return (2,) * self.length
-        return tuple(len(values) for _, values in self.attributes)
+        return self.space.levels
 
-    @cached_property
+    @property
     def binary(self) -> bool:
-        """Whether every attribute is a bit, named or not."""
-        return all(level == 2 for level in self.levels)
+        return self.space.binary
 
-    @cached_property
-    def possible(self) -> int:
-        """How many inputs can be written."""
-        return math.prod(self.levels)
+    @property
+    def extent(self) -> str:
+        return self.space.extent
 
     @property
     def count(self) -> int:
         """How many inputs occur."""
-        return self.possible
+        return self.space.possible
 
     @property
     def dont_cares(self) -> int:
-        return self.possible - self.count
+        return self.space.possible - self.count
 
     @property
     def synonyms(self) -> bool:
         """Whether two conditions may match the same occurring inputs, and so be one rule."""
         return bool(self.dont_cares) or 1 in self.levels
 
-    @property
-    def extent(self) -> str:
-        """The length with its unit, such as "6 bits"."""
-        unit = "bit" if self.attributes is None else "attribute"
-        return f"{self.length} {unit}{'s' * (self.length != 1)}"
-
     def frequency(self, condition: str) -> Fraction:
         """The chance that a condition matches an input."""
-        return Fraction(1, 1 << order(condition))
-
-    def named(self, condition: str) -> dict[str, str]:
-        """The name of each attribute that `condition` specifies, with that of its value."""
-        attributes = self.attributes or [Attribute(f"x{k}", ("0", "1")) for k in range(self.length)]
-        return {
-            name: values[VALUES[symbol]]
-            for symbol, (name, values) in zip(condition, attributes, strict=True)
-            if symbol != "#"
-        }
-
-    def describe(self, condition: str) -> str:
-        """`condition` in the user's names, such as "colour=red & size=?". Bits stay as they are."""
-        if self.attributes is None:
-            return condition
-        return " & ".join(map("=".join, self.named(condition).items())) or "anything"
-
-    def require_condition(self, condition: str) -> None:
-        if self.binary and (len(condition) != self.length or condition.strip("01#")):
-            raise InputError(f"a condition here is {self.length} of 0, 1 and #, not {condition!r}")
-        if self.binary or self.attributes is None:
-            return
-        if len(condition) != self.length:
-            raise InputError(
-                f"a condition here has a symbol for each of {self.extent}, not {condition!r}"
-            )
-        for symbol, (name, values) in zip(condition, self.attributes, strict=True):
-            if symbol != "#" and symbol not in SYMBOLS[: len(values)]:
-                raise InputError(
-                    f"the symbol for {name!r} is # or 0 to {SYMBOLS[len(values) - 1]}, "
-                    f"not {symbol!r} as in {condition!r}"
-                )
-
-    def require_binary(self, job: str, cure: str) -> None:
-        """Refuse a `job` that is defined for bits alone."""
-        for name, values in self.attributes or ():
-            if len(values) != 2:
-                raise InputError(
-                    f"{job} needs inputs of bits, and {name!r} has {len(values)} "
-                    f"value{'s' * (len(values) > 1)}; {cure}"
-                )
+        return self.space.share(condition)
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,16 +108,9 @@ class ListedInputs(Inputs):
         return tuple(numbers.tolist())
 
     @cached_property
-    def rows_holding(self) -> tuple[tuple[int, ...], ...]:
-        """For each attribute and each of its values, the rows that hold it, as bits of integers."""
-        return tuple(
-            tuple(row_bits(column == value) for value in range(level))
-            for level, column in zip(self.levels, np.ascontiguousarray(self.inputs.T), strict=True)
-        )
-
-    @cached_property
-    def _grid(self) -> NDArray[np.intp]:
-        return np.arange(self.count).reshape(self.levels)
+    def matched(self) -> Callable[[str], NDArray[np.intp]]:
+        """Gives the rows that a condition matches."""
+        return self.space.row_finder(self.inputs)
 
     @cached_property
     def _total_weight(self) -> float:
@@ -188,30 +121,3 @@ class ListedInputs(Inputs):
         if self.weights is None:
             return Fraction(len(rows), self.count)
         return Fraction(float(self.weights[rows].sum() / self._total_weight))
-
-    def matched(self, condition: str) -> NDArray[np.intp]:
-        """The rows that `condition` matches."""
-        if not self.synonyms:
-            return self._grid[region(condition)].flatten()
-        kept = (1 << len(self.inputs)) - 1
-        for symbol, holding in zip(condition, self.rows_holding, strict=True):
-            if symbol != "#":
-                kept &= holding[VALUES[symbol]]
-        return rows_of(kept)
-
-
-def row_bits(flags: NDArray[np.bool_]) -> int:
-    """The flagged rows as the bits of an integer, row 0 lowest."""
-    return int.from_bytes(np.packbits(flags, bitorder="little"), "little")
-
-
-def rows_of(bits: int) -> NDArray[np.intp]:
-    """The rows whose `row_bits` these are."""
-    if bits.bit_count() <= _FEW_ROWS:
-        rows = []
-        while bits:
-            rows.append(bits.bit_length() - 1)
-            bits ^= 1 << rows[-1]
-        return np.array(rows[::-1], dtype=np.intp)
-    packed = np.frombuffer(bits.to_bytes(bits.bit_length() // 8 + 1, "little"), dtype=np.uint8)
-    return np.flatnonzero(np.unpackbits(packed, bitorder="little").view(bool))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from xcs_theory.conditions import Space
 from xcs_theory.errors import InputError
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.inputs import Inputs
@@ -106,6 +107,11 @@ class Problem:
         return self.payoffs
 
     @property
+    def space(self) -> Space:
+        """The attributes, and the conditions over them."""
+        return self.inputs.space
+
+    @property
     def _payoff_rows(self) -> Floats:
         return self.transitions.q_values if self.transitions else self.payoffs.payoffs
 
@@ -195,7 +201,7 @@ class Problem:
     def payoff_shares(self, condition: str, action: int) -> dict[float, float]:
         """Each payoff that the rule (`condition`, `action`) meets, on average, with its share
         of the matches. An accurate rule has one entry, and a rule that matches nothing has none."""
-        self._require_rule(condition, action)
+        self.require_rule(condition, action)
         return self.payoffs.payoff_shares(condition, action)
 
     def prediction_and_error(self, condition: str, action: int) -> tuple[float, float]:
@@ -203,12 +209,13 @@ class Problem:
         error about that, with the weights and the noise."""
         if not self.noisy:
             return mean_and_error(self.payoff_shares(condition, action))
-        self._require_rule(condition, action)
+        self.require_rule(condition, action)
         shares = self.before_noise.observed_shares(condition, action)
         return moments(shares, self.noise, self.paid_bounds)
 
-    def _require_rule(self, condition: str, action: int) -> None:
-        self.inputs.require_condition(condition)
+    def require_rule(self, condition: str, action: int) -> None:
+        """Raise InputError unless this problem can have such a `condition` and `action`."""
+        self.space.require_condition(condition)
         if not 0 <= action < self.actions:
             raise InputError(f"an action here is 0 to {self.actions - 1}, not {action}")
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from xcs_theory.conditions import region
+from xcs_theory.conditions.ternary import region
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.problems.inputs import Attribute, ListedInputs, checked_attributes
 

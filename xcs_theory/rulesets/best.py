@@ -11,7 +11,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from xcs_theory.conditions import Rule, as_cubes
+from xcs_theory.conditions import Rule
+from xcs_theory.conditions.ternary import as_cubes
 from xcs_theory.problems.problem import Problem, mean_and_error
 from xcs_theory.problems.table import Floats, Table
 from xcs_theory.rulesets.candidates.accuracy import means

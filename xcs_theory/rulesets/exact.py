@@ -13,7 +13,7 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from xcs_theory.conditions import ANY, Cube, Cubes, as_conditions, to_cube
+from xcs_theory.conditions.ternary import ANY, Cube, as_conditions, stacked, to_cube
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import MAX_TABLE_LENGTH, all_inputs
 from xcs_theory.rulesets.anytime.search import Search
@@ -88,7 +88,7 @@ class ExactModel:
         cubes, maximal, outcome = solved
         positions = self._functions.support(root)
         whole = np.full((len(cubes), self._length), ANY, dtype=np.uint8)
-        whole[:, positions] = _spread_out(cubes, len(positions))
+        whole[:, positions] = stacked(cubes, len(positions))
         return Part(as_conditions(whole), maximal, outcome)
 
     def _solve(self, root: int, goal: Goal) -> Solved:
@@ -187,21 +187,13 @@ def _searched(truth: Truth, solved: Solved, goal: Goal) -> Solved:
     if deadline.passed():
         return solved
     rows = Rows(all_inputs(length), (2,) * length, labels[:, None], None, True, [], length)
-    start = _spread_out(cubes, length)
+    start = stacked(cubes, length)
     rules = Rules(start, matched_rows(rows.inputs, rows.levels, start))
     found, bound = Search(rows, goal.overlap, deadline, goal.patient).improve(
         rules, labels, outcome.bound
     )
     cubes = list(map(to_cube, as_conditions(found.cubes)))
     return cubes, None, replace(outcome, chosen=np.arange(len(cubes)), bound=bound)
-
-
-def _spread_out(cubes: Sequence[Cube], length: int) -> Cubes:
-    size = length // 8 + 1
-    packed = b"".join([number.to_bytes(size) for cube in cubes for number in cube])
-    bits = np.unpackbits(np.frombuffer(packed, dtype=np.uint8).reshape(-1, 2, size), axis=2)
-    care, value = bits[:, :, 8 * size - length :].swapaxes(0, 1)
-    return np.where(care, value, np.uint8(ANY))
 
 
 def _only(cubes: Sequence[Cube]) -> Solved:

@@ -11,14 +11,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from xcs_theory.conditions import Cubes, order
+from xcs_theory.conditions.ternary import Cubes, order
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import MAX_TABLE_LENGTH, Floats
 from xcs_theory.rulesets.anytime.search import Search
 from xcs_theory.rulesets.candidates import trees
 from xcs_theory.rulesets.candidates.accuracy import accurate, means
-from xcs_theory.rulesets.candidates.distinct import Speller, distinct_rules, maximal_among
+from xcs_theory.rulesets.candidates.distinct import ShortestCondition, distinct_rules, maximal_among
 from xcs_theory.rulesets.candidates.matching import Rules, hulls
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.classes.split import rows_of
@@ -45,7 +45,7 @@ class ListedModel:
                 f"bits; {cure}"
             )
         self._rows, self._payoffs, self._tolerance = rows, rows.payoffs, tolerance
-        self._speller = None if rows.full else Speller(problem.table)
+        self._speller = None if rows.full else ShortestCondition(problem.table)
         unread = np.delete(problem.inputs.levels, rows.positions).tolist()
         self._spellings = math.prod(level + 1 for level in unread if level > 1)
         reason = f"the problem's distinct rules match more than {_MAX_ENTRIES:,} inputs in all"

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xcs_theory.conditions import Cube, Rule, as_cubes, region, to_cube
+from xcs_theory.conditions import Rule
+from xcs_theory.conditions.ternary import Cube, as_cubes, region, to_cube
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.problem import Problem, mean_and_error
 from xcs_theory.problems.table import MAX_TABLE_LENGTH, Table

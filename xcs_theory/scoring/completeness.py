@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from xcs_theory.conditions import order
+from xcs_theory.conditions.ternary import order
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from xcs_theory.analysis import analyze
-from xcs_theory.conditions import region
+from xcs_theory.conditions.ternary import region
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.problems.table import Bits, painted
 from xcs_theory.rulesets.candidates.sets import Sets

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from xcs_theory.analysis import Analysis, analyze
-from xcs_theory.conditions import region
+from xcs_theory.conditions.ternary import region
 from xcs_theory.difficulty.lattice import over_conditions
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.table import Bits

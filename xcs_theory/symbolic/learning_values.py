@@ -11,7 +11,7 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import order
+from xcs_theory.conditions.ternary import order
 from xcs_theory.difficulty.lattice import over_conditions
 from xcs_theory.display import html_table
 from xcs_theory.errors import InputError, LimitError

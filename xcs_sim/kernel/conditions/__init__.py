@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcs_sim.kernel.runtime.structs import Record, Settings, Struct, Words
+from xcs_theory.conditions import Space
 from xcs_theory.problems.inputs import Inputs
 
 
@@ -32,7 +33,7 @@ class Representation(Struct, ABC):
     # These run in Python.
 
     @abstractmethod
-    def __init__(self, inputs: Inputs, rows: int, slots: int = 0) -> None:
+    def __init__(self, space: Space, rows: int, slots: int = 0) -> None:
         """Room for `rows` conditions, of which `match` tests the first `slots`."""
 
     @classmethod

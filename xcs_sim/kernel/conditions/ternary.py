@@ -35,7 +35,8 @@ from xcs_sim.kernel.runtime.structs import (
     Words,
     aligned_zeros,
 )
-from xcs_theory.conditions import ANY, as_conditions, as_cubes
+from xcs_theory.conditions import Space
+from xcs_theory.conditions.ternary import ANY, as_conditions, as_cubes
 from xcs_theory.problems.inputs import Inputs, ListedInputs
 
 # A plug-in's number for #.
@@ -65,9 +66,9 @@ class Ternary(Representation):
     fingerprints: Words
 
     def __init__(
-        self, inputs: Inputs, rows: int, slots: int = 0, inputs_with: Words = _NO_BITSETS
+        self, space: Space, rows: int, slots: int = 0, inputs_with: Words = _NO_BITSETS
     ) -> None:
-        fields = _fields(inputs.levels)
+        fields = _fields(space.levels)
         words, groups = len(fields["lowest_bits"]), -(-fields["starts"][-1] // 4)
         Struct.__init__(
             self,
@@ -81,7 +82,7 @@ class Ternary(Representation):
 
     @classmethod
     def of_targets(cls, inputs: Inputs, conditions: Sequence[str]) -> Self:
-        targets = cls(inputs, len(conditions))
+        targets = cls(inputs.space, len(conditions))
         if conditions and inputs.synonyms:
             assert isinstance(inputs, ListedInputs)
             packed = targets.situations(inputs.inputs).view(np.uint8)
@@ -89,7 +90,7 @@ class Ternary(Representation):
             rows = np.stack([bits == 0, bits == 1], axis=1).reshape(-1, inputs.count)
             rows = np.pad(rows, ((0, 0), (0, -inputs.count % 64)))
             bitsets = np.ascontiguousarray(np.packbits(rows, axis=1, bitorder="little"))
-            targets = cls(inputs, len(conditions), inputs_with=bitsets.view(np.uint64))
+            targets = cls(inputs.space, len(conditions), inputs_with=bitsets.view(np.uint64))
         targets.write(conditions)
         return targets
 

@@ -30,8 +30,8 @@ def predict(pop: Population, match_set: Words) -> Floats:
 
 
 @inlined
-def _worth(rule: Record, right: bool, settings: Settings) -> float:
-    """A rule's fitness; or with sharing, its claim on that of the set."""
+def _raw_fitness(rule: Record, right: bool, settings: Settings) -> float:
+    """A rule's fitness; or with sharing, its accuracy x numerosity, before that is normalised."""
     if not settings.fitness_sharing:
         return float(rule.prediction**settings.nu * rule.numerosity)
     if not right:
@@ -49,7 +49,7 @@ def _update(pop: Population, match_set: Words, correct_set: ActionSet, payoffs: 
     for i in range(len(slots)):
         rule = pop.rules[slots[i]]
         right = payoffs[rule.action] == most
-        # Through the count, so that no rounding builds up.
+        # Recover the whole number of right answers, so that no rounding builds up.
         correct = math.floor(rule.prediction * rule.experience + 0.5) + right
         rule.experience += 1
         rule.prediction = correct / rule.experience
@@ -57,7 +57,7 @@ def _update(pop: Population, match_set: Words, correct_set: ActionSet, payoffs: 
         rule.error = 1 - rule.prediction
         if right:
             rule.set_size += (micros - rule.set_size) / correct
-        pop.scores[i] = _worth(rule, right, settings)
+        pop.scores[i] = _raw_fitness(rule, right, settings)
         total += pop.scores[i]
     for i in range(len(slots)):
         rule, fitness = pop.rules[slots[i]], pop.scores[i]

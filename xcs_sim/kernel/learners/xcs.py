@@ -1,8 +1,7 @@
 """XCS's main loop, in the steps and the names of Butz & Wilson's algorithmic description.
 
 A trial, in `build.py`, runs one of these twice: to explore, and then to exploit. Each returns its
-outcome, and the steps that it took.
-What comes from `measures.py` has no effect on learning.
+outcome, and the steps that it took. What comes from `measures.py` has no effect on learning.
 """
 
 from xcs_sim.kernel.environments import is_best, move, reward_for, start
@@ -30,8 +29,8 @@ def single_step(
     state, situation = start(env)
     match_set = generate_match_set(pop, situation)
     # Random exploration does not look at the predictions, so it saves working them out.
-    blind = explore and not is_plug_in(pop.settings.exploration)
-    predictions = pop.predictions if blind else generate_prediction_array(pop, match_set)
+    skip_array = explore and not is_plug_in(pop.settings.exploration)
+    predictions = pop.predictions if skip_array else generate_prediction_array(pop, match_set)
     action = select_action(pop, predictions, explore)
     reward = reward_for(env, state, action)
     if not explore:

@@ -45,15 +45,15 @@ def update_set(pop: Population, action_set: ActionSet, payoff: float) -> ActionS
         fitness_before += pop.rules[slot].fitness
         pop.rules[slot].experience += 1
     # Calls to a user's function cost less in a loop of their own.
-    ahead = is_plug_in(settings.prediction_rate)
-    for i in range(len(slots) if ahead else 0):
+    own_rate = is_plug_in(settings.prediction_rate)
+    for i in range(len(slots) if own_rate else 0):
         pop.scores[i] = prediction_rate(pop.rules[slots[i]], fitness_before, settings)
 
     accuracy_sum = error_change = 0.0
     for i in range(len(slots)):
         rule = pop.rules[slots[i]]
         rate = _averaged(settings.beta, rule, settings)
-        rate_p = pop.scores[i] if ahead else prediction_rate(rule, fitness_before, settings)
+        rate_p = pop.scores[i] if own_rate else prediction_rate(rule, fitness_before, settings)
         prediction = rule.prediction + rate_p * (payoff - rule.prediction)
         judged = rule.prediction if settings.update_order == ERROR_FIRST else prediction
         error = max(rule.error + rate * (abs(payoff - judged) - rule.error), NEGLIGIBLE)

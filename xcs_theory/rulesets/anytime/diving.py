@@ -6,7 +6,7 @@ high prices. The rules that the relaxation is surest of are fixed, and so on wit
 
 import numpy as np
 
-from xcs_theory.conditions import Cubes
+from xcs_theory.conditions.ternary import Cubes
 from xcs_theory.problems.table import Floats
 from xcs_theory.rulesets.anytime.growth import Breeder
 from xcs_theory.rulesets.candidates.matching import Rules, as_words

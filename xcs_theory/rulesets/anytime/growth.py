@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xcs_theory.conditions import ANY, Cubes
+from xcs_theory.conditions.ternary import ANY, Cubes
 from xcs_theory.problems.table import Floats
 from xcs_theory.rulesets.candidates.matching import Index, as_words
 from xcs_theory.rulesets.candidates.sets import Flags, Indices

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from xcs_theory.conditions import ANY
+from xcs_theory.conditions.ternary import ANY
 from xcs_theory.problems.table import Floats
 from xcs_theory.rulesets.anytime.diving import Dive
 from xcs_theory.rulesets.anytime.growth import Breeder

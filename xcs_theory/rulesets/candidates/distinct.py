@@ -2,12 +2,13 @@
 
 import math
 from contextlib import suppress
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 
 import numpy as np
 
 from xcs_theory.conditions import SYMBOLS
+from xcs_theory.conditions.ternary import RowBitsets
 from xcs_theory.problems.table import Table
 from xcs_theory.rulesets.candidates.matching import as_words
 from xcs_theory.rulesets.candidates.rows import Rows
@@ -95,7 +96,7 @@ def maximal_among(sets: Sets, deadline: Deadline) -> Flags:
     return maximal
 
 
-class Speller:
+class ShortestCondition:
     """Writes a matched set as the condition with the most # that matches just those inputs."""
 
     def __init__(self, table: Table) -> None:
@@ -103,12 +104,16 @@ class Speller:
         self._all = (1 << table.count) - 1
         self._steps: float = _STEPS_FOR_ALL_SPELLINGS
 
+    @cached_property
+    def _holding(self) -> list[list[int]]:
+        return RowBitsets(self._inputs, self._table.levels).holding
+
     def __call__(self, rows: Indices, deadline: Deadline, exactly: bool = True) -> str:
         """Unless `exactly` and in time, it has no spare literal, but may not have the fewest."""
         matched = self._inputs[rows]
         first = matched[0].tolist()
         excludes = {
-            position: self._all ^ self._table.rows_holding[position][first[position]]
+            position: self._all ^ self._holding[position][first[position]]
             for position in np.flatnonzero((matched == matched[0]).all(axis=0)).tolist()
         }
         kept = self._fewest(excludes, deadline, exactly)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xcs_theory.conditions import Cube
+from xcs_theory.conditions.ternary import Cube
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 from xcs_theory.rulesets.effort import Budget, Deadline
 

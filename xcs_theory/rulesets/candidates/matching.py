@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import ANY, Cubes
+from xcs_theory.conditions.ternary import ANY, Cubes
 from xcs_theory.problems.table import Bits
 from xcs_theory.rulesets.candidates.sets import Flags, Indices, Sets
 

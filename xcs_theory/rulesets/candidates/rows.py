@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from xcs_theory.conditions import ANY, Cubes, as_conditions
+from xcs_theory.conditions.ternary import ANY, Cubes, as_conditions
 from xcs_theory.problems.table import Bits, Floats
 from xcs_theory.rulesets.candidates.matching import Index, Words, literal_words
 from xcs_theory.rulesets.candidates.sets import Indices

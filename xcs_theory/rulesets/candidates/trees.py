@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xcs_theory.conditions import ANY, Cubes
+from xcs_theory.conditions.ternary import ANY, Cubes
 from xcs_theory.problems.table import Floats
 from xcs_theory.rulesets.candidates.accuracy import accurate, means
 from xcs_theory.rulesets.candidates.matching import Rules

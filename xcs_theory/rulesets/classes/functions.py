@@ -6,7 +6,7 @@ A function's cubes are written over its own `support`, whose first position is t
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from xcs_theory.conditions import Cube
+from xcs_theory.conditions.ternary import Cube
 from xcs_theory.problems.builder import Builder
 from xcs_theory.rulesets.candidates.sets import Flags
 from xcs_theory.rulesets.effort import Budget, ExhaustedError
