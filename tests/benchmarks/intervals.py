@@ -19,12 +19,12 @@ from xcs_sim.validation.summaries import centre_difference, centre_interval, mea
 
 # problem, settings, trials
 CASES = (
-    ("mux:6", {"population_size": 300}, 2500),
-    ("parity:3", {}, 1500),
-    ("carry:4", {"population_size": 200}, 3000),
-    ("hidden-parity:2,6", {"selection": "tournament"}, 2000),
-    ("mux:6", {"learner": "ucs", "population_size": 200}, 1500),
-    ("woods1", {}, 300),
+    ("mux:6", {"population_size": 250, "selection": "tournament"}, 3000),
+    ("majority:3", {}, 1500),
+    ("carry:6", {"population_size": 400}, 3000),
+    ("hidden-parity:3,5", {}, 3000),
+    ("parity:4", {"learner": "ucs", "population_size": 200}, 1500),
+    ("woods1", {"population_size": 600}, 250),
 )
 RUNS = (2, 3, 5, 10, 20, 30)
 POOL, DRAWS = 400, 400
@@ -80,7 +80,7 @@ def false_alarms(pools, measure, runs, generator):
 def main():
     generator = np.random.default_rng(0)
     pools = [run(name, settings=own, trials=trials, runs=POOL) for name, own, trials in CASES]
-    for confidence in (0.95, 0.99):
+    for confidence, floor in ((0.95, 0.93), (0.99, 0.98)):
         found, widths = defaultdict(lambda: defaultdict(list)), defaultdict(list)
         for runs in RUNS:
             found["share"][runs].append(exact_share_coverage(runs, confidence))
@@ -101,7 +101,9 @@ def main():
             (kind, *(f"{np.mean(each):.1%} ({min(each):.1%})" for each in by_runs.values()))
             for kind, by_runs in found.items()
         ]
+        means = [share for shares in found["mean"].values() for share in shares]
         narrow = (f"{np.median(each):.2f}" if each else "" for each in widths.values())
+        print(f"{np.mean(np.array(means) < floor):.1%} of the means' cases are below {floor:.0%}")
         print_table(("runs", *map(str, RUNS)), [*rows, ("mean's width over Student's", *narrow)])
     print("\nFalse alarms at the 5% level: some pair, and Friedman's test")
     rows = [

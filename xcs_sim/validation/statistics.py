@@ -66,7 +66,10 @@ def mean_interval(values: ArrayLike, confidence: float = 0.95, within: Range = A
         differs = 1 - tail ** (1 / count)
         bounds = within.cut(mean, *(mean + differs * (end - mean) for end in within[:2]))
         return Alike(*bounds) if differs <= 0.5 else bounds
-    deviation, student = sample.std(ddof=1), special.stdtrit(count - 1, 1 - tail)
+    # Runs that sit at one limit say nothing of how far the others may fall from it.
+    informative = np.array([(sample < within.high).sum(), (sample > within.low).sum()])
+    deviation = sample.std(ddof=1)
+    student = special.stdtrit(np.minimum(informative, count - 1), 1 - tail)
     # Shrunk toward 0, as the skewness of a few values is mostly noise.
     skew = (((sample - mean) / deviation) ** 3).sum() * count / (count**2 - 1)
     room = np.maximum([within.high - mean, mean - within.low], deviation / count)
