@@ -1,6 +1,7 @@
 """Every learner's settings as one validated type, and the presets."""
 
 from collections.abc import Callable, Mapping
+from itertools import product
 from typing import Any, Literal, Self, get_args
 
 from pydantic import (
@@ -17,6 +18,7 @@ from xcs_sim.learners.ucs import UcsParameters
 from xcs_sim.learners.xcs import XcsParameters
 from xcs_theory.errors import InputError, unknown
 from xcs_theory.problems.problem import TOLERANCE_SHARE, Problem
+from xcs_theory.problems.published import MAZES
 
 _TAKEN = {name: learner.parameters.model_fields for name, learner in LEARNERS.items()}
 
@@ -90,10 +92,24 @@ _PRESETS: dict[str, dict[str, Any]] = {
     "lanzi2007": {**_AS_XCSLIB, "theta_ga": 0, "crossover": "one-point"},
     "xcslib": {**_AS_XCSLIB, "crossover": "two-point"},
 }
-_LANZI_BY_PROBLEM: dict[str, dict[str, Any]] = {
-    "mux:20": {"population_size": 2000, "epsilon_0": 1},
-    "woods2": {"population_size": 1600, "theta_ga": 25},
-}
+
+
+def _lanzi_settings(problem: Problem) -> dict[str, Any]:
+    """The paper's own values for two problems, which are known by content and not by name."""
+    if maze := problem.maze:
+        is_woods2 = maze.rows == tuple(MAZES["woods2"]) and not maze.slip
+        return {"population_size": 1600, "theta_ga": 25} if is_woods2 else {}
+    return {"population_size": 2000, "epsilon_0": 1} if _is_mux20(problem) else {}
+
+
+def _is_mux20(problem: Problem) -> bool:
+    if not (problem.two_level and problem.actions == 2 and problem.space.levels == (2,) * 20):
+        return False
+    for address, bit in product(range(16), (0, 1)):
+        condition = f"{address:04b}{'#' * address}{bit}".ljust(20, "#")
+        if list(problem.before_noise.payoff_shares(condition, bit)) != [problem.paid_bounds[1]]:
+            return False
+    return True
 
 
 def _range(problem: Problem) -> float:
@@ -129,7 +145,7 @@ def parameters_for(
     given = _typed({spelled(name): value for name, value in (settings or {}).items()})
     values = {"exploit_updates": problem.transitions is not None, **_PRESETS[preset]}
     if preset == "lanzi2007":
-        values |= _LANZI_BY_PROBLEM.get(problem.name.partition("@")[0], {})
+        values |= _lanzi_settings(problem)
     if problem.transitions:
         values["gamma"] = problem.transitions.gamma
 

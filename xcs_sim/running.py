@@ -36,7 +36,7 @@ from xcs_theory.rulesets.ties import Ties
 BEHAVIOUR_VERSION = 1
 ENGINE = "b8c97e6df5c2207a" if BEHAVIOUR_VERSION == 1 else f"behaviour-{BEHAVIOUR_VERSION}"
 
-# Compiled code is deaf to Ctrl-C, so it gets about 50 ms of steps at a time.
+# Compiled code cannot be interrupted by Ctrl-C, so it runs for about 50 ms at a time.
 _CHUNK_WORK = 10**8
 _GOALS = (None, "solved", "mastered")
 
@@ -60,8 +60,10 @@ class Setup:
 
     @cached_property
     def classes(self) -> Classes | None:
-        wanted = has_own_stream(self.problem) and not self.problem.transitions
-        return Classes.of(self.problem) if wanted else None
+        """The inputs on which each class's performance is measured, if the problem has it."""
+        problem = self.problem
+        wanted = problem.weighted or problem.noisy or not problem.space.binary
+        return Classes.of(problem) if wanted and not problem.transitions else None
 
     @cached_property
     def scale(self) -> PerformanceScale:
@@ -146,7 +148,7 @@ class Run:
                 written = self._advance(*parts, int(end), self.chunk_steps, goal)
             except Exception as error:
                 # The trial stopped halfway, so the run cannot go on.
-                self._failure = self._blame(error)
+                self._failure = self._explain_failure(error)
                 raise InputError(self._failure) from None
             self.cpu_seconds += time.thread_time() - began
             if written:
@@ -159,7 +161,7 @@ class Run:
         if self._failure:
             raise InputError(self._failure)
 
-    def _blame(self, error: Exception) -> str:
+    def _explain_failure(self, error: Exception) -> str:
         for link in self._links.values():
             if link.call.last.failed:
                 return str(link.explained(error))

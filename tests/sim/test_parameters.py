@@ -4,6 +4,7 @@ from xcs_sim.parameters import Parameters, parameters_for
 from xcs_sim.running import Run, Setup
 from xcs_theory.errors import InputError
 from xcs_theory.loading import load_problem
+from xcs_theory.problems.problem import Problem
 
 MUX = load_problem("mux:11")
 
@@ -27,6 +28,20 @@ def test_presets(preset, problem, size, tolerance, theta_ga, crossover, exploit_
     p = parameters_for(loaded, preset)
     assert (p.population_size, p.tolerance(loaded), p.theta_ga) == (size, tolerance, theta_ga)
     assert (p.crossover, p.exploit_updates) == (crossover, exploit_updates)
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "size"),
+    [
+        ("mux:20", "mine", 2000),
+        ("woods2", "mine", 1600),
+        ("parity:20", "mux:20", 1000),
+        ("woods1", "woods2", 1000),
+    ],
+)
+def test_a_preset_knows_a_problem_by_its_content(content, name, size):
+    renamed = Problem(name, load_problem(content).source)
+    assert parameters_for(renamed, "lanzi2007").population_size == size
 
 
 def test_settings_as_people_type_them():

@@ -69,7 +69,8 @@ def hold_to_brute_force(table, kind, tolerance=None, weights=None, problem=None)
     assert found.accurate_share == len(truth.accurate) / truth.all_rules
     assert named(names) == {rule for group in truth.groups for tie in group for rule in tie}
     assert named(found.maximally_general) == named(names) & truth.general
-    assert (found.ties.using_only(found.maximally_general) is not None) == truth.attainable
+    most_general = found.ties.closest([r in found.maximally_general for r in found.ties.rules])
+    assert (set(most_general) <= set(found.maximally_general)) == truth.attainable
     for rule, (inputs, action) in names.items():
         assert rule.payoff == pytest.approx(oracle.mean_payoff(table, inputs, action, weights))
         assert rule.condition.count("#") == max(

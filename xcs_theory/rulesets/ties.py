@@ -1,6 +1,6 @@
 """All the tied optima of a problem, held as the paths of a directed acyclic graph."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -69,23 +69,3 @@ class Ties:
                 pending += [(depth + 1, target, rule) for target, rule in exits[node]]
             else:
                 yield in_order(path)
-
-    def using_only(self, rules: Collection[Rule]) -> "Ties | None":
-        """The optima made of these rules alone, or None if there is none."""
-        allowed = [rule in rules for rule in self.rules]
-        reached, forward = {0}, []
-        for source, target, rule in self.edges.tolist():
-            if allowed[rule] and source in reached:
-                reached.add(target)
-                forward.append((source, target, rule))
-        ending, kept = {int(self.edges[-1, 1])}, []
-        for source, target, rule in reversed(forward):
-            if target in ending:
-                ending.add(source)
-                kept.append((source, target, rule))
-        if not kept:
-            return None
-        edges = np.array(kept[::-1], dtype=np.int32)
-        used, edges[:, 2] = np.unique(edges[:, 2], return_inverse=True)
-        edges[:, :2] = np.searchsorted(sorted(ending), edges[:, :2])
-        return Ties(tuple(self.rules[index] for index in used.tolist()), edges)

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from xcs_theory.conditions.ternary import order
+from xcs_theory.conditions.ternary import order, region
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 
@@ -34,7 +34,7 @@ def _matched_share(problem: Problem, conditions: Collection[str]) -> Fraction:
     elif problem.length <= _MAX_MARKED_LENGTH:
         matched = np.zeros((2,) * problem.length, dtype=bool)
         for condition in conditions:
-            matched[tuple(slice(None) if s == "#" else int(s) for s in condition)] = True
+            matched[region(condition)] = True
     else:
         return _by_splitting(conditions, problem)
     return Fraction(int(matched.sum()), matched.size)
