@@ -2,23 +2,31 @@
 
 import html
 import os
+from collections import ChainMap
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, combinations
+from operator import getitem, itemgetter
 from pathlib import Path
+from typing import cast
 
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.atomic import write_file
 from xcs_theory.display import cell
 from xcs_theory.errors import InputError, unknown
-from xcs_theory.formats.files import naming
+from xcs_theory.formats.cells import bit
+from xcs_theory.formats.files import naming, silenced
+from xcs_theory.formats.grid import read_grid
 from xcs_theory.formats.latex import write_latex
 from xcs_theory.formats.maps import write_map
-from xcs_theory.formats.named import write_named_rules, write_observations
+from xcs_theory.formats.named import write_rules, write_table
 from xcs_theory.formats.pla import require_pla, write_pla
-from xcs_theory.formats.tables import write_rule_list, write_table
+from xcs_theory.formats.tables import read_table
 from xcs_theory.formats.transition_tables import write_transitions
 from xcs_theory.formats.writing import require_readable
 from xcs_theory.loading import load_problem
+from xcs_theory.problem_options import ProblemOptions
 from xcs_theory.problems.names import refuse_option
 from xcs_theory.problems.problem import REWARDS, Problem
 from xcs_theory.problems.table import Table
@@ -81,7 +89,10 @@ def export(
         text = _text(problem, format, analysis)
         require_readable(len(text))
     warnings = _warnings(analysis, format) if analysis else ()
-    return Export(problem, format, rules, text, (*warnings, *_losses(problem, format, rules)))
+    warnings += tuple(_losses(problem, format, rules))
+    if format == "csv" and rules is None and (problem.inputs.attributes or problem.classes):
+        warnings += _options_to_read(problem, text)
+    return Export(problem, format, rules, text, warnings)
 
 
 def _require_fit(problem: Problem, format: str, rules: str | None, tolerance: float | None) -> None:
@@ -113,12 +124,8 @@ def _require_fit(problem: Problem, format: str, rules: str | None, tolerance: fl
 
 def _text(problem: Problem, format: str, analysis: Analysis | None) -> str:
     rules = analysis.rules if analysis else None
-    named = bool(problem.inputs.attributes)
-    if format == "csv" and rules:
-        return write_named_rules(problem, rules) if named else write_rule_list(rules)
     if format == "csv":
-        plain = not named and problem.payoffs.weights is None and not _conflicts(problem)
-        return write_table(problem) if plain else write_observations(problem)
+        return write_rules(problem, rules) if rules else write_table(problem)
     if format == "json":
         from xcs_theory.formats.documents import write_document
 
@@ -163,6 +170,47 @@ def _losses(problem: Problem, format: str, rules: str | None) -> Iterator[str]:
         yield "The file holds expected payoffs, and not the noise; --format json holds both."
     if problem.payoffs.weights is not None and not whole:
         yield "The file does not say how often each input occurs; --format json does."
+
+
+def _options_to_read(problem: Problem, text: str) -> tuple[str, ...]:
+    """Names are the user's, and some have a meaning in a table, so the file is read back."""
+    wanted, tried = _by_names(problem.table), ProblemOptions()
+    if _conflicts(problem):
+        tried = {"data": True, "rewards": problem.paid_bounds[::-1]}
+    cures: dict[str, ProblemOptions] = {
+        "--letter-case keep": {"letter_case": "keep"},
+        "--header": {"header": True},
+        "--data": {"data": True},
+        f"--class {problem.length}": {"class_": problem.length},
+    }
+    for flags in chain.from_iterable(combinations(cures, n) for n in range(len(cures) + 1)):
+        options = cast(
+            ProblemOptions, dict(ChainMap(*(dict(cures[f]) for f in flags), dict(tried)))
+        )
+        with suppress(InputError), silenced():
+            again = read_table("", read_grid(text, options.get("header")), options)
+            if _by_names(again.table) == wanted:
+                needed = f"To get the same problem, read the file with {' '.join(flags)}."
+                return (needed,) if flags else ()
+    return ("The file does not read back with these names and values; --format json does.",)
+
+
+def _by_names(table: Table) -> list[tuple[list[str], str, dict[str, str]]]:
+    """Each input's values, chance and payoffs, in whatever order the names are numbered."""
+    actions = table.classes or list(map(str, range(table.payoffs.shape[1])))
+    # A truth table reads named bits, such as n and y, as 0 and 1.
+    names = [values for _, values in table.attributes or ()] or [("0", "1")] * table.length
+    names = [("0", "1") if tuple(map(bit, own)) == ("0", "1") else own for own in names]
+    rows = zip(table.inputs.tolist(), table.chances, table.payoffs.tolist(), strict=True)
+    listed = (
+        (
+            list(map(getitem, names, x)),
+            f"{chance:.9g}",
+            dict(zip(actions, map("{:.9g}".format, paid), strict=True)),
+        )
+        for x, chance, paid in rows
+    )
+    return sorted(listed, key=itemgetter(0))
 
 
 def _warnings(analysis: Analysis, format: str) -> tuple[str, ...]:

@@ -207,5 +207,5 @@ def _grouping_mark(grid: Grid, column: int, numerals: str) -> str:
     if unsure := first(_LEAD + (r"(?:\.\d{3}|,000)" if semicolons else r"[.,]\d{3}")):
         text = grid.columns[column][numerals.count("\n", 0, unsure.start())]
         cause = "may hold a decimal mark or a thousands mark"
-        raise grid.doubt(column, text, f"{cause}; write 1000, or add a fourth decimal")
+        raise grid.fault(column, text, f"{cause}; write 1000, or add a fourth decimal")
     return "."

@@ -103,6 +103,15 @@ def naming(source: str | os.PathLike[str]) -> Iterator[None]:
             notify(note)
 
 
+@contextmanager
+def silenced() -> Iterator[None]:
+    token = _held_notes.set([])
+    try:
+        yield
+    finally:
+        _held_notes.reset(token)
+
+
 def quoted(text: str) -> str:
     """A user's text, short enough for a one-line message."""
     return repr(text if len(text) <= 48 else text[:45] + "...")

@@ -91,70 +91,50 @@ class Grid:
         cell = quoted(text) if text else "an empty cell"
         return LineError(f"{self.unit} {line}: {cell} {cause}", line)
 
-    def doubt(self, column: int, text: str, cause: str) -> InputError:
-        """The same, for a cell that is wrong only beside the column's other cells."""
-        return InputError(str(self.fault(column, text, cause)))
-
 
 def read_grid(
-    text: str,
-    header: bool | None = None,
-    names: Collection[str] = (),
-    values: Collection[str] = (),
+    text: str, header: bool | None = None, names: Collection[str] = (), values: Collection[str] = ()
 ) -> Grid:
-    """The text's grid. Unless `header` says whether there is one, the `names`
-    that a header would hold and the `values` that a row may hold help to tell."""
+    """The text's grid. Unless `header` says whether there is one, the `names` that a header would
+    hold and the `values` that a row may hold help to tell."""
     lines = io.StringIO(text).readlines()
-    separator, width, sample = _shape(lines)
-    firsts = [cells[0] for _, cells in sample if is_value(cells[0]) and cells[0].strip("#*xX-?")]
-    numeric = 2 * len(firsts) > len(sample)
-    full = (
-        cells
-        for _, cells in sample
-        if cells[width - 1 :] and any(cells[1:width]) and not any(cells[width:])
-    )
-    seen = {cell for cells in full if cells[0][:2] != "# " for cell in cells} - {"", "#"}
-
-    def is_row(cells: list[str]) -> bool:
-        if len(cells) < width or any(cells[width:]) or _is_ruling(cells, separator):
-            return False
-        if numeric and cells[0][:2] == "# " and not is_value(cells[0]):
-            return has_known_name(cells)  # Among numbers, other words after # are a comment.
-        # A spreadsheet pads a title or a footer with empty cells.
-        filled = list(filter(None, cells))
-        return len(filled) > 1 or bool(filled and (cells[width - 1] or filled[0] in seen))
-
-    rows = [(number, cells[:width]) for number, cells in sample if is_row(cells)]
-    start, heads = (0, []) if header is False else _header(rows, header, numeric, names, values)
+    shape = _Shape(lines)
+    width = shape.width
+    start, heads = (0, []) if header is False else shape.header(header, names, values)
     flat: list[str] = []
     numbers, others = [], []
-    for number, cells in _records(lines, separator):
-        usual = len(cells) == width > 1 and cells[0][:1].isalnum() and cells[-1]
-        if not usual:
+    for number, cells in _records(lines, shape.separator):
+        is_row = len(cells) == width > 1 and cells[0][:1].isalnum() and bool(cells[-1])
+        if not is_row:
             cells = list(map(str.strip, cells))
-        if number > start and (usual or is_row(cells)) and (cells[:width] != heads or header):
-            flat += map(sys.intern, cells[:width])  # A large table repeats a few words.
+            if is_row := shape.is_row(cells):
+                del cells[width:]
+        if is_row and number > start and (header or cells != heads):
+            flat += map(sys.intern, cells)  # A large table repeats a few words.
             numbers.append(number)
         elif number != start and any(cells):
             others.append((number, cells))
+    seen = set(flat if others else ()) - {"", "#"}
     for number, cells in others:
         line = lines[number - 1].strip()
-        if number < start or _is_ruling(cells, None) or (numeric and cells[:width] == heads):
+        if number < start or not numbers or _is_ruling(cells) or (shape.numeric and cells == heads):
             continue
-        words = re.findall(r'[^\s,;|"]+', line.removeprefix("# "))
-        known = sum(word in seen or not word.strip("01#*-") for word in words)
-        damaged = 2 * known > len(words) or cells[0] in seen or cells[:width] == heads
-        if numbers and number < numbers[-1] and (start or number > numbers[0]):
-            damaged = damaged or line[0] != "#"
-        elif numbers and number < numbers[0] and header is None and line[0] != "#":
-            damaged = damaged or (has_known_name(cells) and any(cells[1:]))
-        if damaged:
-            raise LineError(f"line {number}: {_misfit(line, cells, heads, width)}", number)
+        if cells == heads:
+            cure = "remove it or, if it is a row, give --header or --no-header"
+            raise LineError(f"line {number} repeats the first line; {cure}", number)
+        among_rows = (start or numbers[0]) < number < numbers[-1]
+        like_header = number < numbers[0] and any(cells[1:]) and has_known_name(cells)
+        out_of_place = line[0] != "#" and (among_rows or (like_header and header is not False))
+        if out_of_place or _is_damaged_row(line, cells if shape.separator else cells[:1], seen):
+            count = len(cells) if any(cells[1:]) else 1
+            cause = f"it has {count} cell{'s' * (count > 1)} where the table has {width}"
+            cure = "check its quotes" if '"' in line else "mend it, or start a comment with '# '"
+            raise LineError(f"line {number}: {quoted(line)} is not a row: {cause}; {cure}", number)
     columns = [list(map(str.strip, flat[place::width])) for place in range(width)]
     used = [at for at in range(width) if (heads and heads[at]) or any(columns[at])]
-    kept = tuple(heads[at] for at in used) or None if heads else None
+    kept = tuple(heads[at] for at in used) if heads else None
     skipped = [number for number, _ in others]
-    return Grid(kept, tuple(columns[at] for at in used), numbers, separator, skipped=skipped)
+    return Grid(kept, tuple(columns[at] for at in used), numbers, shape.separator, skipped=skipped)
 
 
 def _records(lines: Sequence[str], separator: str | None) -> Iterator[Record]:
@@ -177,15 +157,17 @@ def _records(lines: Sequence[str], separator: str | None) -> Iterator[Record]:
             yield done, [lines[done - 1]]
 
 
-def _shape(lines: list[str]) -> tuple[str | None, int, list[Record]]:
-    """The separator that splits the most lines into one number of cells, that number without
-    the columns of padding on the right, and the first records."""
+def _separator(lines: list[str]) -> tuple[str | None, int]:
+    """The separator that splits the most lines into one number of cells, and that number."""
     head = list(islice((line for line in lines if line.strip(' \t\n,;|"')), _SAMPLE))
     if max(map(len, head), default=0) > HEAD:
         raise LimitError(f"a line is past the limit of {HEAD:,} characters")
     head = [line for line in head if not re.match(r"#+ +[^\W\d]{2}", line)] or head
     tabbed = [line for line in head if "\t" in line]
     spaced = list(filter(_SPACED.fullmatch, tabbed if 2 * len(tabbed) > len(head) else head))
+    sizes = {len(cells) for _, cells in _records(head, None)}
+    if spaced and len(sizes) == 1 and not re.search(r"[,;|] |\t", "".join(head)):
+        spaced = head  # Spaces split every line alike, so the other marks are parts of values.
     votes = []
     for mark in ("\t", ";", ",", "|", None, " "):
         records = _records(spaced if mark in (None, " ") else head, mark)
@@ -193,53 +175,67 @@ def _shape(lines: list[str]) -> tuple[str | None, int, list[Record]]:
             # In a tie, commas between tabs or semicolons are decimal commas.
             votes.append(((count, mark in ("\t", ";"), mark != " ", size), mark))
     (*_, size), mark = max(votes, key=lambda vote: vote[0], default=((1,), None))
-    filled = ((n, list(map(str.strip, cells))) for n, cells in _records(lines, mark) if any(cells))
-    sample = list(islice(filled, _SAMPLE))
-    rows = [cells for _, cells in sample if len(cells) == size]
-    width = next((at + 1 for at in range(size)[::-1] if any(row[at] for row in rows)), size)
-    bits = max((len(cell) for row in rows[:9] for cell in row if is_value(cell)), default=0)
-    if max(bits - 1, width - _SPARE_COLUMNS) > MAX_LENGTH:
-        raise LimitError(f"an input has at most {MAX_LENGTH} bits, and the first rows have more")
-    return mark, width, sample
+    return mark, size
 
 
-def _header(
-    rows: list[Record],
-    given: bool | None,
-    numeric: bool,
-    names: Collection[str],
-    values: Collection[str],
-) -> Record:
-    """The header's line number and cells, or 0 and no cells."""
-    table = [cells for _, cells in rows]
-    verdicts = [is_header(table[0], table[1:], values)] if rows else [False]
-    for at, (number, cells) in enumerate(rows[:10]):
-        verdicts += [is_header(cells, table[at + 1 :], values)] if at else []
-        # A title with the table's number of cells has gaps, or is words above a table of numbers.
-        gaps = any(cells[1:].count("") > below[1:].count("") for below in table[at + 1 : at + 2])
-        is_title = gaps or (numeric and not has_known_name(cells))
-        is_sure = verdicts[at] and not gaps and (has_known_name(cells) or "" in table[at - 1][1:])
-        if is_sure or (names and {*map(plain, names)} <= {*map(plain, cells)}):
-            return number, cells
-        if verdicts[at] is False or not is_title:
-            break
-    if verdicts[0] is None and not given:
-        raise HeaderError(
-            f"line {rows[0][0]}: {quoted(', '.join(table[0]))} may name the columns or be a row; "
-            "say which with --header or --no-header"
-        )
-    return rows[0] if rows and (given or verdicts[0]) else (0, [])
+class _Shape:
+    """What the first lines show. `width` does not count empty columns on the right, and `numeric`
+    says that most lines start with bits or a number."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self.separator, size = _separator(lines)
+        records = (record for record in _records(lines, self.separator) if any(record[1]))
+        self.sample = [(n, list(map(str.strip, cells))) for n, cells in islice(records, _SAMPLE)]
+        rows = [cells for _, cells in self.sample if len(cells) == size and any(cells[1:])]
+        self.width = next((at + 1 for at in range(size)[::-1] if any(r[at] for r in rows)), size)
+        self.values = {cell for row in rows for cell in row}
+        digits = sum(is_value(row[0]) and any(map(str.isdigit, row[0])) for row in rows)
+        self.numeric = 2 * digits > len(rows)
+        bits = max((len(cell) for row in rows[:9] for cell in row if is_value(cell)), default=0)
+        if max(bits - 1, self.width - _SPARE_COLUMNS) > MAX_LENGTH:
+            raise LimitError(f"an input has at most {MAX_LENGTH} bits, and the rows have more")
+
+    def is_row(self, cells: list[str]) -> bool:
+        if len(cells) < self.width or any(cells[self.width :]) or not any(cells):
+            return False
+        if self.separator in (None, " ", "|") and _is_ruling(cells):
+            return False
+        if self.numeric and cells[0][:2] == "# " and not is_value(cells[0]):
+            return has_known_name(cells)  # Among numbers, other words after # are a comment.
+        # A spreadsheet pads a title or a footer with empty cells.
+        first, *others = filter(None, cells)
+        return bool(others or cells[self.width - 1] or first in self.values)
+
+    def header(self, given: bool | None, names: Collection[str], values: Collection[str]) -> Record:
+        """The header's line number and cells, or 0 and no cells."""
+        rows = [(n, cells[: self.width]) for n, cells in self.sample if self.is_row(cells)]
+        table, verdicts = [cells for _, cells in rows], []
+        for at, (number, cells) in enumerate(rows[:10]):
+            verdicts.append(is_header(cells, table[at + 1 :], values))
+            # A title with the table's number of cells has gaps, or is words above numbers.
+            gaps = any(cells[1:].count("") > row[1:].count("") for row in table[at + 1 : at + 2])
+            known, under_gaps = has_known_name(cells), at and "" in table[at - 1][1:]
+            words = not (at and any(cell[:1].isdigit() for cell in cells))
+            if verdicts[-1] and not gaps and words and (known or under_gaps):
+                return number, cells
+            if names and {*map(plain, names)} <= {*map(plain, cells)}:
+                return number, cells
+            if verdicts[-1] is False or not (gaps or (self.numeric and not known)):
+                break
+        if rows and verdicts[0] is None and not given:
+            line = f"line {rows[0][0]}: {quoted(', '.join(table[0]))}"
+            cure = "say which with --header or --no-header"
+            raise HeaderError(f"{line} may name the columns or be a row; {cure}")
+        return rows[0] if rows and (given or verdicts[0]) else (0, [])
 
 
-def _is_ruling(cells: list[str], separator: str | None) -> bool:
+def _is_ruling(cells: list[str]) -> bool:
     """Whether a line only rules off the others, as in Markdown or aligned text."""
-    return separator in (None, "|") and all(map(_RULING.fullmatch, filter(None, cells)))
+    return all(map(_RULING.fullmatch, filter(None, cells)))
 
 
-def _misfit(line: str, cells: list[str], heads: list[str], width: int) -> str:
-    if cells[:width] == heads:
-        return "the header stands here again; remove it, or give --header if this is a row"
-    count = len(cells) if any(cells[1:]) else 1
-    cure = "check its quotes" if '"' in line else "mend it, or start a comment with '# '"
-    has = f"{count} cell{'s' * (count > 1)}"
-    return f"{quoted(line)} is not a row: it has {has} where the table has {width}; {cure}"
+def _is_damaged_row(line: str, cells: list[str], seen: set[str]) -> bool:
+    """Whether a line of another shape holds what the rows hold."""
+    words = re.findall(r'[^\s,;|"]+', line.removeprefix("# "))
+    known = sum(word in seen or not word.strip("01#*-") for word in words)
+    return 2 * known > len(words) or (line[:2] != "# " and not seen.isdisjoint(cells))

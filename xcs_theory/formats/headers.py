@@ -43,6 +43,10 @@ def is_header(first: list[str], rows: Sequence[list[str]], values: Collection[st
         elif cell and (once < 0.9 or len(rows) < 10 or numeric):  # but not among rows' names
             new.append(cell)
             chance *= _UNLIKELY if numeric else once
-    if (has_known_name(new) and old <= len(new)) or (chance <= _UNLIKELY and 2 * old <= len(new)):
+    if has_known_name(new) and old < len(new):
+        return True
+    if chance <= _UNLIKELY and 2 * old <= len(new):
+        return True
+    if "class" in map(plain, first) and old <= len(new) and chance <= 20 * _UNLIKELY:
         return True
     return False if old >= max(4 * len(new), 1) and not has_known_name(first) else None

@@ -6,7 +6,7 @@ from xcs_theory.conditions import Rule
 from xcs_theory.display import cell
 from xcs_theory.errors import LimitError
 from xcs_theory.formats.cells import as_strings
-from xcs_theory.formats.named import class_names, value_names
+from xcs_theory.formats.named import value_names
 from xcs_theory.formats.writing import table_of
 from xcs_theory.problems.problem import Problem
 
@@ -35,7 +35,7 @@ def write_latex(problem: Problem, rules: Sequence[Rule] | None, caption: str) ->
     if count > MAX_ROWS:
         cure = "export the rule set (--rules optimal)" if rules is None else "use --format csv"
         raise LimitError(f"a LaTeX table has at most {MAX_ROWS:,} rows, not {count:,}; {cure}")
-    attributes, classes = problem.inputs.attributes, class_names(problem)
+    attributes, classes = problem.inputs.attributes, problem.classes
 
     def where(condition: str) -> list[str]:
         if attributes:

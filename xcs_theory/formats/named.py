@@ -18,25 +18,20 @@ from xcs_theory.formats.nominal import GAPS, key, number
 from xcs_theory.formats.writing import classes_of, numeral, require_readable, table_of
 from xcs_theory.problems.inputs import MISSING, Attribute
 from xcs_theory.problems.problem import REWARDS, Problem
-from xcs_theory.problems.table import Table
 
 _ACTION_NAMES = ("action", "phenotype", *CLASS_NAMES)
-
-
-def class_names(problem: Problem) -> tuple[str, ...] | None:
-    return problem.source.classes if isinstance(problem.source, Table) else None
 
 
 def names_of(problem: Problem) -> dict[str, Any]:
     """For JSON: `attributes` and `classes`, where the problem has those names."""
     attributes = [{"name": n, "values": list(v)} for n, v in problem.inputs.attributes or ()]
-    names = {"attributes": attributes, "classes": list(class_names(problem) or ())}
+    names = {"attributes": attributes, "classes": list(problem.classes or ())}
     return {kind: listed for kind, listed in names.items() if listed}
 
 
 def meanings(problem: Problem, rules: Iterable[Any]) -> dict[str, list[str]]:
     """The columns that a table of rules gains where the problem has names, by their headings."""
-    listed, classes, columns = list(rules), class_names(problem), {}
+    listed, classes, columns = list(rules), problem.classes, {}
     if problem.inputs.attributes:
         columns["where"] = [problem.space.describe(rule.condition) for rule in listed]
     if classes:
@@ -55,7 +50,7 @@ def with_meanings(
 
 def records(problem: Problem, rules: Iterable[Any]) -> list[dict[str, Any]]:
     """Each rule's fields for JSON, with `where` and `class` if the problem has names."""
-    inputs, classes = problem.inputs, class_names(problem)
+    inputs, classes = problem.inputs, problem.classes
     return [
         vars(rule)
         | ({"where": inputs.space.named(rule.condition)} if inputs.attributes else {})
@@ -69,60 +64,58 @@ def value_names(attributes: Sequence[Attribute], condition: str) -> list[str]:
     return ["#" if s == "#" else values[SYMBOLS.index(s)] for s, (_, values) in pairs]
 
 
-def write_named_rules(problem: Problem, rules: Sequence[Rule]) -> str:
-    """CSV with a column an attribute, then the action's class and the payoff."""
-    attributes = problem.inputs.attributes or ()
-    for name, values in attributes:
-        if "#" in values:
-            raise InputError(f"{quoted(name)} has a value that is called #; use --format json")
-    actions = class_names(problem) or range(problem.actions)
-    return _csv(
-        [*(name for name, _ in attributes), "action", "payoff"],
-        (
-            [*value_names(attributes, rule.condition), actions[rule.action], rule.payoff]
-            for rule in rules
-        ),
+def write_rules(problem: Problem, rules: Sequence[Rule]) -> str:
+    """CSV with the condition, or a column for each named attribute, the action and the payoff."""
+    if not (attributes := problem.inputs.attributes):
+        lines = (f"{rule.condition},{rule.action},{numeral(rule.payoff)}\n" for rule in rules)
+        return "condition,action,payoff\n" + "".join(lines)
+    for name in (name for name, values in attributes if "#" in values):
+        raise InputError(f"{quoted(name)} has a value that is called #; use --format json")
+    actions = problem.classes or list(map(str, range(problem.actions)))
+    rows = (
+        [*value_names(attributes, r.condition), actions[r.action], numeral(r.payoff)] for r in rules
     )
+    return "".join(f"{_cells(row)}\n" for row in ([*dict(attributes), "action", "payoff"], *rows))
 
 
-def write_observations(problem: Problem) -> str:
-    """CSV of a table with names, weights or conflicts: a row for each thing that may be seen."""
+def write_table(problem: Problem) -> str:
+    """CSV with a row for each thing that may be seen: its class if that reads back as the same
+    problem, and else each action's reward. Unequal chances add a column of weights."""
     table = table_of(problem)
-    seen, attributes = table.observed, table.attributes
-    require_readable(2 * len(seen.rows) * table.length)
-    inputs = [
-        value_names(attributes, text) if attributes else [text]
-        for text in as_strings(table.inputs[seen.rows])
-    ]
-    header = [name for name, _ in attributes] if attributes else ["input"]
+    seen, attributes, named = table.observed, table.attributes, table.classes
     weighted = table.weights is not None or table.outcomes is not None
-    ends = [[chance] * weighted for chance in seen.chances.tolist()]
-    actions, classes = table.classes or range(problem.actions), classes_of(seen.payoffs)
+    actions = [_cells([name]) for name in named or map(str, range(problem.actions))]
+    classes = classes_of(seen.payoffs)
     # Reading it back must find every action, and the usual rewards.
-    if classes and (
-        table.outcomes
-        or (classes.rewards == REWARDS and len(set(classes.outputs)) == problem.actions)
-    ):
-        header.append("class")
-        paid = [[[actions[output]]] for output in classes.outputs.tolist()]
+    found = classes and (len(set(classes.outputs.tolist())) if named or actions[2:] else 2)
+    paid: Iterable[Sequence[str]]
+    if classes and (table.outcomes or (classes.rewards, found) == (REWARDS, problem.actions)):
+        require_readable(len(seen.rows) * (table.length + 3))
+        header = ["class" if attributes or weighted else "output"]
+        paid = ([actions[output]] for output in classes.outputs.tolist())
     else:
-        header += ["action", "reward"]
-        paid = [list(map(list, zip(actions, row, strict=True))) for row in seen.payoffs.tolist()]
-    rows = zip(inputs, paid, ends, strict=True)
-    return _csv(header + ["weight"] * weighted, (x + y + w for x, own, w in rows for y in own))
+        require_readable(seen.payoffs.size * (table.length + 5))
+        header = ["action", "reward"]
+        paid = (
+            [f"{a},{numeral(p)}" for a, p in zip(actions, row, strict=True)]
+            for row in seen.payoffs.tolist()
+        )
+    inputs = as_strings(table.inputs[seen.rows])
+    if attributes:
+        inputs = [_cells(value_names(attributes, text)) for text in inputs]
+    ends = (f",{numeral(chance)}\n" if weighted else "\n" for chance in seen.chances.tolist())
+    rows = (f"{x},{y}{end}" for x, own, end in zip(inputs, paid, ends, strict=True) for y in own)
+    names = [*dict(attributes or {"input": ()}), *header, *["weight"] * weighted]
+    return f"{_cells(names)}\n{''.join(rows)}"
 
 
-def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def _cells(names: Iterable[str]) -> str:
+    """Names as CSV. A spreadsheet runs no number or lone sign, so those need no guarding quote."""
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    for row in (header, *rows):
-        writer.writerow(numeral(v) if isinstance(v, float) else _text(str(v)) for v in row)
-    return text.getvalue()
-
-
-def _text(name: str) -> object:
-    """A number or a lone sign is no formula, and with a quote would read back as another name."""
-    return name if name in ("+", "-") or number(name) is not None else guarded(name)
+    csv.writer(text).writerow(
+        n if n in "+-" or number(n) is not None else guarded(n) for n in names
+    )
+    return text.getvalue().removesuffix("\r\n")
 
 
 def place_of(text: str, names: Sequence[str]) -> int | None:

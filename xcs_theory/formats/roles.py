@@ -15,6 +15,8 @@ from xcs_theory.problems.reading import Reading
 
 _LAYOUTS = "a table has the columns input,output or input,action,reward, or attributes and a class"
 _WEIGHT_NAMES = ("weight", "weights")
+# A slip puts O or l among the bits, and a spreadsheet makes 1.01E+19 of them.
+_BIT_STRING = re.compile(r"[01#]{2,}|(?=.*[01])[01#Ool]{3,}|1[.,][01]+E\+\d+")
 # In fewer rows, an attribute may well have a different value in each.
 _ROWS_TO_IDENTIFY = 20
 # No one lists a longer truth table with its outputs side by side.
@@ -62,7 +64,8 @@ def roles_of(grid: Grid, options: ProblemOptions, *, nominal: bool) -> Roles:
         roles = _by_name(grid, free, action, nominal, bool(options.get("data")))
     else:
         roles = _by_count(grid, sorted(free + weights), count, output, action)
-    if spelled := [c for c in roles.inputs if nominal and _holds_whole_inputs(grid, c, roles)]:
+    named = [c for c in roles.inputs if grid.header[c] in INPUT_NAMES or len(roles.inputs) == 1]
+    if spelled := [c for c in named if nominal and _holds_bit_strings(grid, c)]:
         roles = roles._replace(inputs=spelled[:1], whole=True)
     return roles._replace(weight=grid.find(*_WEIGHT_NAMES, among=set(weights) - {*roles.inputs}))
 
@@ -125,18 +128,14 @@ def _identifies(grid: Grid, column: int) -> bool:
 
 
 def _holds_bit_strings(grid: Grid, column: int) -> bool:
-    texts = grid.distinct[column][:1000] if column not in grid.declared else []
-    strings = [text for text in map(cells.ternary, texts) if not text.strip("01#")]
-    return 2 * len(strings) >= len(texts) and any(text[1:] for text in strings)
-
-
-def _holds_whole_inputs(grid: Grid, column: int, roles: Roles) -> bool:
-    named = grid.header[column] in INPUT_NAMES
-    if len(roles.inputs) > 1 or (grid.names and not named):
-        return (named or len(roles.inputs) == 1) and _holds_bit_strings(grid, column)
-    # However damaged: a spreadsheet may have made 1.01E+19 of them.
-    texts = grid.distinct[column][:1000] if column not in grid.declared else []
-    return any(text[1:] and cells.ternary(text)[:1] in ("0", "1") for text in texts)
+    """Whether a column holds whole inputs or conditions, of which some may be damaged."""
+    texts = [] if column in grid.declared else grid.distinct[column][:1000]
+    strings = sum(
+        bool(_BIT_STRING.fullmatch(cells.ternary(text)))
+        for text in texts
+        if re.search("[01]|##", text)
+    )
+    return strings > 0 and 2 * strings > sum(not cells.bit(text) for text in texts)
 
 
 def _is_weight(grid: Grid, column: int) -> bool:

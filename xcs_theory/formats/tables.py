@@ -1,11 +1,9 @@
 """Truth tables, payoff tables, data sets and rule lists, as CSV or plain text."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from xcs_theory.conditions import Rule
 from xcs_theory.errors import InputError
 from xcs_theory.formats import cells, nominal
 from xcs_theory.formats.files import notify, quoted
@@ -27,12 +25,11 @@ from xcs_theory.formats.rows import (
     of_payoffs,
     require_cells,
 )
-from xcs_theory.formats.writing import classes_of, numeral, require_readable, table_of
 from xcs_theory.problem_options import ProblemOptions, allow_only
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.inputs import MISSING
 from xcs_theory.problems.names import refuse_option, rewards_or_default
-from xcs_theory.problems.problem import REWARDS, Problem
+from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.reading import Reading
 from xcs_theory.problems.table import Bits, Floats, Table, distinct_rows
 
@@ -40,13 +37,11 @@ TABLE_OPTIONS = ("rewards", "output", "inputs", "class_", "data", "header", "dro
 _NO_OUTPUT = ("-", "#", "*", "?", "x", "X")
 
 
-def read_table(
-    name: str, grid: Grid, options: ProblemOptions, roles: Roles | None = None
-) -> Problem:
+def read_table(name: str, grid: Grid, options: ProblemOptions) -> Problem:
     """The problem in a truth table or a payoff table or, with the option `data`, in a data set."""
     allow_only(options, *TABLE_OPTIONS)
     grid = replace(grid, letter_case=options.get("letter_case"))
-    roles = roles or roles_of(grid, options, nominal=True)
+    roles = roles_of(grid, options, nominal=True)
     source: Table | Diagram
     if options.get("data"):
         rows = observations_in(grid, options, roles)
@@ -59,9 +54,8 @@ def read_table(
         source, read = _binary(grid, roles, options)
     if roles.reward is not None:
         refuse_option("rewards", options.get("rewards"), "tables without a reward column")
-    return Problem(
-        name if roles.output is None else f"{name} (output {roles.output})", source, read=read
-    )
+    name += "" if roles.output is None else f" (output {roles.output})"
+    return Problem(name, source, read=read)
 
 
 def observations_in(grid: Grid, options: ProblemOptions, roles: Roles) -> Observations:
@@ -127,21 +121,17 @@ def _nominal(grid: Grid, roles: Roles, options: ProblemOptions) -> tuple[Table, 
     require_cells(len(firsts), seen.actions)
     values: Integers | Floats
     if roles.reward is None:
-        slots, values, what = (
-            np.zeros_like(rows),
-            seen.labels,
-            f"classes; remove or mend one{DATA_CURE}",
-        )
+        slots, values, what, cure = np.zeros_like(rows), seen.labels, "classes", DATA_CURE
         paid = seen.take(firsts).payoffs(rewards_or_default(options.get("rewards")))
     else:
-        slots, what = seen.labels, "rewards; remove or mend one"
+        slots, what, cure = seen.labels, "rewards", ""
         values = cells.numbers(grid, roles.reward, "reward")[np.isin(grid.lines, lines)]
         paid = np.full((len(firsts), seen.actions), np.nan)
         paid[rows, slots] = values
     _, first, cell = np.unique(rows * seen.actions + slots, True, True)
     for row in np.flatnonzero(values != values[first[cell]]):
         pair = f"line {lines[first[cell[row]]]} and line {lines[row]}"
-        raise InputError(f"{pair} give one input different {what}")
+        raise InputError(f"{pair} give one input different {what}; remove or mend one{cure}")
     for row in firsts[np.isnan(paid).any(axis=1)]:
         raise InputError(f"line {lines[row]}: give this input a reward for each action")
     weights = None if seen.weights is None else _totals(seen.inputs, slots, seen.weights, lines)
@@ -168,14 +158,9 @@ def _actions(grid: Grid, column: int, are_classes: bool) -> tuple[Integers, tupl
     spelled = dict.fromkeys(unsaid, MISSING)
     if len(said) > 2 and all(map(cells.bit, said)) and not nominal.is_nominal(grid, column):
         spelled |= {text: cells.bit(text) or text for text in said}  # such as 1 beside TRUE
-    own = (
-        [spelled.get(text, text) for text in grid.columns[column]]
-        if spelled
-        else grid.columns[column]
-    )
-    names, actions = nominal.coded(
-        replace(grid, columns=(*grid.columns[:column], own)), column, is_class=True
-    )
+    own = list(map(spelled.get, grid.columns[column], grid.columns[column]))
+    respelled = replace(grid, columns=(*[own[:0]] * column, own))
+    names, actions = nominal.coded(respelled, column, is_class=True)
     if cells.are_bit_strings(said) and any(text[0] == "0" for text in said):
         numbers = [DONT_CARE if name == MISSING else int(name, 2) for name in names]
         return np.array(numbers)[actions], None
@@ -183,29 +168,5 @@ def _actions(grid: Grid, column: int, are_classes: bool) -> tuple[Integers, tupl
     names = names[: len(names) - bool(unsaid)]
     if are_classes and len(names) == 1:
         cause = "is the only class, so this may be a column of notes"
-        raise grid.doubt(column, said[0], f"{cause}; pick the class with --class")
+        raise grid.fault(column, said[0], f"{cause}; pick the class with --class")
     return actions, class_names(names) if len(names) == max(actions.max() + 1, 2) else None
-
-
-def write_table(problem: Problem) -> str:
-    """CSV: `input,output` if that reads back as the same problem, else `input,action,reward`."""
-    table = table_of(problem)
-    classes = classes_of(table.payoffs)
-    used = len(np.unique(classes.outputs)) if classes else 0
-    if classes and classes.rewards == REWARDS and problem.actions in (2, used):
-        require_readable(len(table.inputs) * (table.length + 3))
-        pairs = zip(cells.as_strings(table.inputs), classes.outputs.tolist(), strict=True)
-        return "input,output\n" + "".join(f"{bits},{output}\n" for bits, output in pairs)
-    longest = max(len(numeral(level)) for level in problem.payoff_levels)
-    require_readable(table.payoffs.size * (table.length + longest + 3 + len(str(problem.actions))))
-    rows = zip(cells.as_strings(table.inputs), table.payoffs.tolist(), strict=True)
-    return "input,action,reward\n" + "".join(
-        f"{bits},{action},{numeral(payoff)}\n"
-        for bits, payoffs in rows
-        for action, payoff in enumerate(payoffs)
-    )
-
-
-def write_rule_list(rules: Iterable[Rule]) -> str:
-    lines = (f"{rule.condition},{rule.action},{numeral(rule.payoff)}\n" for rule in rules)
-    return "condition,action,payoff\n" + "".join(lines)

@@ -8,7 +8,7 @@ from typing import Any
 from xcs_theory.atomic import write_file
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.formats.documents import write_document
-from xcs_theory.formats.tables import write_table
+from xcs_theory.formats.named import write_table
 from xcs_theory.formats.transition_tables import write_transitions
 from xcs_theory.loading import load_problem
 from xcs_theory.suites.members import Progress
