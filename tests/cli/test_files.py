@@ -25,6 +25,16 @@ def test_problem_options_and_notes_reach_every_kind_of_command(tmp_path):
     assert "left out: the column 'S'" in done.stderr
 
 
+def test_a_command_says_what_it_read(tmp_path):
+    (table := tmp_path / "t.csv").write_text("1,7,Aa,u\n0,8,aa,u\n0,9,aa,v\n")
+    options = "--no-header", "--class", 0, "--drop", 1, "--letter-case", "keep"
+    done = xcslab("run", table, *options, "--test", table, "--runs", 1, "--trials", 500, "--json")
+    assert done.stderr.count("3 rows of 2 attributes, with no header; the class is") == 2
+    printed = json.loads(done.stdout)
+    assert (printed["read"]["class"], printed["read"]["dropped"]) == (0, [1])
+    assert printed["runs"][0]["test_accuracy"] == 1
+
+
 def test_a_refused_export_leaves_an_older_file_whole(tmp_path):
     (old := tmp_path / "old.csv").write_text("kept")
     assert "--rules optimal" in refusal("export", "mux:135", "--out", old)

@@ -11,7 +11,7 @@ from xcs_theory.errors import InputError
 from xcs_theory.formats.arff import arff_grid, is_arff
 from xcs_theory.formats.cells import as_values
 from xcs_theory.formats.datasets import frame_grid, paired_grid
-from xcs_theory.formats.files import naming, read_text
+from xcs_theory.formats.files import is_json, naming, read_text
 from xcs_theory.formats.grid import Grid, read_grid
 from xcs_theory.formats.observations import Observations
 from xcs_theory.formats.pla import is_pla
@@ -47,7 +47,7 @@ def in_file(path: Path, options: ProblemOptions, under: Problem | None) -> Grid 
         text = read_text(path)
         if is_arff(text):
             return arff_grid(text)
-        if not (is_pla(text) or text.lstrip().startswith("{") or ".truth" in path.suffixes):
+        if not (is_pla(text) or is_json(text) or ".truth" in path.suffixes):
             attributes = (under and under.inputs.attributes) or ()
             values = {value for _, own in attributes for value in own}.union(
                 (under and under.classes) or ()

@@ -3,6 +3,7 @@
 import gzip
 import logging
 import os
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -75,6 +76,10 @@ def read_text(path: Path) -> str:
     if not text or text.isspace():
         raise InputError("the file is empty")
     return text
+
+
+def is_json(text: str) -> bool:
+    return bool(re.match(r"""\s*\{\s*(["'}]|$)""", text))
 
 
 def _require_size(size: int, what: str) -> None:

@@ -66,7 +66,8 @@ class Grid:
         found = [place for place, name in enumerate(self.header) if name in names]
         found = found if among is None else [place for place in found if place in among]
         if len(found) > 1:
-            raise InputError(f"{self.called(found[:2])} mean the same; remove or rename one")
+            cure = "pick one with --class" if "class" in names else "remove or rename one"
+            raise InputError(f"{self.called(found[:2])} mean the same; {cure}")
         return found[0] if found else None
 
     def numbers_rows(self, column: int) -> bool:
@@ -114,6 +115,8 @@ def read_grid(
             numbers.append(number)
         elif number != start and any(cells):
             others.append((number, cells))
+    if any(cell != cell.strip() for cell in set(flat)):
+        flat = list(map(str.strip, flat))
     seen = set(flat if others else ()) - {"", "#"}
     for number, cells in others:
         line = lines[number - 1].strip()
@@ -123,14 +126,15 @@ def read_grid(
             cure = "remove it or, if it is a row, give --header or --no-header"
             raise LineError(f"line {number} repeats the first line; {cure}", number)
         among_rows = (start or numbers[0]) < number < numbers[-1]
-        like_header = number < numbers[0] and any(cells[1:]) and has_known_name(cells)
+        words = cells if any(cells[1:]) else line.split() * (len(line.split()) == width)
+        like_header = number < numbers[0] and has_known_name(words)
         out_of_place = line[0] != "#" and (among_rows or (like_header and header is not False))
         if out_of_place or _is_damaged_row(line, cells if shape.separator else cells[:1], seen):
             count = len(cells) if any(cells[1:]) else 1
             cause = f"it has {count} cell{'s' * (count > 1)} where the table has {width}"
             cure = "check its quotes" if '"' in line else "mend it, or start a comment with '# '"
             raise LineError(f"line {number}: {quoted(line)} is not a row: {cause}; {cure}", number)
-    columns = [list(map(str.strip, flat[place::width])) for place in range(width)]
+    columns = [flat[place::width] for place in range(width)]
     used = [at for at in range(width) if (heads and heads[at]) or any(columns[at])]
     kept = tuple(heads[at] for at in used) if heads else None
     skipped = [number for number, _ in others]
@@ -210,17 +214,25 @@ class _Shape:
         """The header's line number and cells, or 0 and no cells."""
         rows = [(n, cells[: self.width]) for n, cells in self.sample if self.is_row(cells)]
         table, verdicts = [cells for _, cells in rows], []
+        for number, cells in (
+            self.sample[:10] if [row[0] for row in table[:2]] == ["1", "2"] else ()
+        ):
+            if number + 1 == rows[0][0] and len(cells) + 1 == self.width and has_known_name(cells):
+                return number, ["", *cells]  # R gives its column of row numbers no name.
         for at, (number, cells) in enumerate(rows[:10]):
-            verdicts.append(is_header(cells, table[at + 1 :], values))
-            # A title with the table's number of cells has gaps, or is words above numbers.
-            gaps = any(cells[1:].count("") > row[1:].count("") for row in table[at + 1 : at + 2])
-            known, under_gaps = has_known_name(cells), at and "" in table[at - 1][1:]
-            words = not (at and any(cell[:1].isdigit() for cell in cells))
-            if verdicts[-1] and not gaps and words and (known or under_gaps):
-                return number, cells
+            below = table[at + 1 :]
             if names and {*map(plain, names)} <= {*map(plain, cells)}:
                 return number, cells
-            if verdicts[-1] is False or not (gaps or (self.numeric and not known)):
+            verdicts.append(is_header(cells, below, values))
+            gaps = any(cells[1:].count("") > row[1:].count("") for row in below[:1])
+            known = has_known_name(cells) and not gaps
+            # A title may have the table's number of cells. The header under it shares no value
+            # with the rows, and either has a known name or fills the title's gaps.
+            if at and verdicts[-1] and not gaps and (known or "" in table[at - 1][1:]):
+                shares = any(c and c == d for row in below for c, d in zip(cells, row, strict=True))
+                if not shares and not any(cell[:1].isdigit() for cell in cells) and len(below) > 3:
+                    return number, cells
+            if known or verdicts[-1] is False:
                 break
         if rows and verdicts[0] is None and not given:
             line = f"line {rows[0][0]}: {quoted(', '.join(table[0]))}"

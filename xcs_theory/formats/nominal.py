@@ -32,7 +32,7 @@ def key(text: str) -> str:
     """What cells share that may be one value, such as Aa and aa, or 01 and 1."""
     if (value := number(text)) is not None and value.is_integer():
         return str(int(value))
-    return " ".join(normalize("NFKC", text).casefold().split())
+    return " ".join(normalize("NFKC", text).casefold().split()).removesuffix(".") or text
 
 
 def in_order(names: Iterable[str]) -> list[str]:

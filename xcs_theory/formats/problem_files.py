@@ -5,7 +5,7 @@ from pathlib import Path
 
 from xcs_theory.formats.arff import arff_grid, is_arff
 from xcs_theory.formats.cells import pick_output
-from xcs_theory.formats.files import naming, read_text
+from xcs_theory.formats.files import is_json, naming, read_text
 from xcs_theory.formats.grid import read_grid
 from xcs_theory.formats.maps import is_map, read_map, with_sensor_bits
 from xcs_theory.formats.pla import is_pla, read_pla
@@ -44,7 +44,7 @@ def read_problem(path: Path, options: ProblemOptions) -> Problem:
             output = pick_output(options.get("output"), len(outputs))
             table = truth_table(outputs[output], rewards_or_default(rewards))
             return Problem(name(output if len(outputs) > 1 else None), table)
-        if ending == ".json" or text.lstrip().startswith("{"):
+        if ending == ".json" or is_json(text):
             from xcs_theory.formats.documents import read_document
 
             refuse_option("rewards", rewards, "files that hold no payoffs")
