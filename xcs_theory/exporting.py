@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, combinations
-from operator import getitem, itemgetter
+from operator import itemgetter
 from pathlib import Path
 from typing import cast
 
@@ -204,7 +204,7 @@ def _by_names(table: Table) -> list[tuple[list[str], str, dict[str, str]]]:
     rows = zip(table.inputs.tolist(), table.chances, table.payoffs.tolist(), strict=True)
     listed = (
         (
-            list(map(getitem, names, x)),
+            [own[value] for own, value in zip(names, x, strict=True)],
             f"{chance:.9g}",
             dict(zip(actions, map("{:.9g}".format, paid), strict=True)),
         )

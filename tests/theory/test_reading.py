@@ -100,9 +100,8 @@ def test_spellings_that_may_be_one_value_need_an_option(one, other):
 def test_letter_case_is_free_in_names_and_in_yes_and_no():
     problem = loaded("Wood,dry,CLASS,n\noak,Yes,Y,u\nash,yes,y,u\nelm,NO,n,u\n")
     assert (problem.inputs.levels, problem.actions, problem.read.class_) == ((3, 2, 1), 2, 2)
-    assert "keep, ignore" in str(
-        pytest.raises(InputError, load_problem, "mux:3", letter_case="k").value
-    )
+    with pytest.raises(InputError, match="keep, ignore"):
+        load_problem("mux:3", letter_case="k")
 
 
 def test_letters_that_could_each_be_a_bit_are_not_merged():

@@ -37,8 +37,8 @@ def arff_grid(text: str) -> Grid:
                 kinds.append(_kind(tokens[2:]))
             elif not (in_data := tokens[0].lower() == "@data" and not tokens[1:]):
                 raise ValueError("is out of place; ARFF has @relation, each @attribute, then @data")
-        except ValueError as cause:
-            raise InputError(f"line {number}: {quoted(line.strip())} {cause}") from None
+        except ValueError as error:
+            raise InputError(f"line {number}: {quoted(line.strip())} {error}") from None
     if not rows:
         raise InputError("there is no row under @data")
     columns, declared = list(map(list, zip(*rows, strict=True))), {}

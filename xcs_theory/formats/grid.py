@@ -16,7 +16,7 @@ from itertools import islice
 
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.formats.files import HEAD, LineError, quoted
-from xcs_theory.formats.headers import has_known_name, is_header, is_value, plain
+from xcs_theory.formats.headers import has_known_name, is_header, is_under_title, is_value, plain
 from xcs_theory.problems.table import MAX_LENGTH
 
 # A table's shape is told from this many of its first lines.
@@ -214,25 +214,17 @@ class _Shape:
         """The header's line number and cells, or 0 and no cells."""
         rows = [(n, cells[: self.width]) for n, cells in self.sample if self.is_row(cells)]
         table, verdicts = [cells for _, cells in rows], []
-        for number, cells in (
-            self.sample[:10] if [row[0] for row in table[:2]] == ["1", "2"] else ()
-        ):
-            if number + 1 == rows[0][0] and len(cells) + 1 == self.width and has_known_name(cells):
-                return number, ["", *cells]  # R gives its column of row numbers no name.
+        if [row[0] for row in table[:2]] == ["1", "2"]:
+            above = dict(self.sample).get(rows[0][0] - 1, [])
+            if len(above) + 1 == self.width and has_known_name(above):
+                return rows[0][0] - 1, ["", *above]  # R gives its row numbers no name.
         for at, (number, cells) in enumerate(rows[:10]):
-            below = table[at + 1 :]
             if names and {*map(plain, names)} <= {*map(plain, cells)}:
                 return number, cells
-            verdicts.append(is_header(cells, below, values))
-            gaps = any(cells[1:].count("") > row[1:].count("") for row in below[:1])
-            known = has_known_name(cells) and not gaps
-            # A title may have the table's number of cells. The header under it shares no value
-            # with the rows, and either has a known name or fills the title's gaps.
-            if at and verdicts[-1] and not gaps and (known or "" in table[at - 1][1:]):
-                shares = any(c and c == d for row in below for c, d in zip(cells, row, strict=True))
-                if not shares and not any(cell[:1].isdigit() for cell in cells) and len(below) > 3:
-                    return number, cells
-            if known or verdicts[-1] is False:
+            verdicts.append(is_header(cells, table[at + 1 :], values))
+            if at and verdicts[-1] and is_under_title(table[at - 1], cells, table[at + 1 :]):
+                return number, cells
+            if verdicts[-1] is False or (has_known_name(cells) and all(cells[1:])):
                 break
         if rows and verdicts[0] is None and not given:
             line = f"line {rows[0][0]}: {quoted(', '.join(table[0]))}"

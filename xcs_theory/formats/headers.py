@@ -50,3 +50,12 @@ def is_header(first: list[str], rows: Sequence[list[str]], values: Collection[st
     if "class" in map(plain, first) and old <= len(new) and chance <= 20 * _UNLIKELY:
         return True
     return False if old >= max(4 * len(new), 1) and not has_known_name(first) else None
+
+
+def is_under_title(above: list[str], cells: list[str], rows: Sequence[list[str]]) -> bool:
+    """Whether a line is so plainly a header that the line `above` it, though it has the table's
+    number of cells, must be a title."""
+    fills_gaps = cells[1:].count("") < above[1:].count("")
+    shared = (cell for row in rows for cell, held in zip(cells, row, strict=True) if cell == held)
+    is_new = not any(shared) and not any(cell[:1].isdigit() for cell in cells)
+    return is_new and len(rows) > 3 and (fills_gaps or has_known_name(cells))

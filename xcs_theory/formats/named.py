@@ -169,10 +169,8 @@ def attribute_columns(grid: Grid, attributes: Sequence[Attribute]) -> list[int] 
 def attributes_first(grid: Grid, attributes: Sequence[Attribute]) -> Grid:
     """If the header names every attribute, their columns come first, and then the action's."""
     names = grid.names or ()
-    places = attribute_columns(grid, attributes) or [
-        place_of(name, names) for name, _ in attributes
-    ]
-    first = [place for place in places if place is not None]
+    places = (place_of(name, names) for name, _ in attributes)
+    first = attribute_columns(grid, attributes) or [at for at in places if at is not None]
     if not attributes or len(set(first)) < len(attributes):
         return grid
     rest = [at for at in range(len(names)) if at not in first]

@@ -89,7 +89,7 @@ def values_of(grid: Grid, column: int, *, is_class: bool = False) -> dict[str, s
     alike: dict[str, list[str]] = {}
     for name in dict.fromkeys(names.values()):
         alike.setdefault(MISSING if name in GAPS and case != "keep" else key(name), []).append(name)
-    merged = {}
+    merged: dict[str, str] = {}
     for shared, group in alike.items():
         if (
             not group[1:]
@@ -98,7 +98,7 @@ def values_of(grid: Grid, column: int, *, is_class: bool = False) -> dict[str, s
         ):
             merged |= dict.fromkeys(group, MISSING if shared == MISSING else group[0])
         elif case is None:
-            raise doubt_about_spelling(*group[:2], f"in {grid.called([column])}")
+            raise doubt_about_spelling(group[0], group[1], f"in {grid.called([column])}")
     return {text: merged.get(name, name) for text, name in names.items()}
 
 
