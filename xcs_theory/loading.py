@@ -87,7 +87,7 @@ def load_observations(
     from xcs_theory.formats.tables import observations_in
 
     read, given = under and under.read, _by_keyword(options)
-    options = (read.options if read else {}) | given | {"data": True}
+    options = cast(ProblemOptions, {**(read.options if read else {}), **given, "data": True})
     letter_case = options.get("letter_case")
     if isinstance(source, str | os.PathLike):
         name, rows, roles = os.fspath(source), in_file(Path(source), options, under), None

@@ -1,11 +1,9 @@
 """What was read from a table: its rows, the role of each column, and what was left out."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-
-from xcs_theory.problem_options import ProblemOptions
 
 _LISTED = 6
 
@@ -27,7 +25,7 @@ class Reading:
     dropped: tuple[int, ...]
     skipped: tuple[int, ...]
     unlabelled: int
-    options: ProblemOptions
+    options: Mapping[str, Any]
 
     def to_dict(self) -> dict[str, Any]:
         """A column is given by its name or, if it has none, by its number from 0."""
