@@ -1,25 +1,33 @@
 """The parts of the studies `kk-mechanisms`, `other-learners` and `dimensions`."""
 
 import math
+from dataclasses import replace
 from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from xcs_sim import Simulation, run
+from xcs_sim import Simulation, predict, run
 from xcs_sim.studies.lab import Lab
-from xcs_sim.studies.questions import dimensions, learners, mechanisms
-from xcs_sim.studies.questions.dimension_problems import Case, chain, experiment, optimal_rules
+from xcs_sim.studies.questions import dimension_figure, dimensions, learners, mechanisms
+from xcs_sim.studies.questions.dimension_problems import (
+    EXPLORE_STEPS,
+    Case,
+    chain,
+    experiment,
+    learning_time,
+    optimal_rules,
+)
 from xcs_sim.studies.questions.interventions import (
     SLOW_GA,
     Outcome,
     outcomes,
-    parent,
-    seeds,
+    seed_rules,
+    select_parent,
     without,
 )
-from xcs_theory import analyze
+from xcs_theory import analyze, load_problem
 
 CLONING = {"chi": 0, "mu": 0, "specify": False, "population_size": 20_000}
 
@@ -49,7 +57,7 @@ def test_even_selection_takes_away_a_general_rules_lead(even, expected):
     conditions = ("##", "00", "01", "10", "11")
     rules = [{"condition": c, "action": a, "prediction": 0} for c in conditions for a in (0, 1)]
     frozen = {"beta": 1e-30, "theta_ga": 0, "ga_subsumption": "off"}
-    settings = CLONING | frozen | {"selection": parent, "even": even}
+    settings = CLONING | frozen | {"selection": select_parent, "even": even}
     table = (
         Simulation("constant:2", "kovacs2001", settings, population=rules).step(5000).population()
     )
@@ -65,12 +73,12 @@ def test_settled_selection_goes_by_the_papers_accuracy_and_ignores_fitness():
     ]
     settings, random = SimpleNamespace(epsilon_0=10, alpha=0.1), np.random.default_rng(0)
     # At twice epsilon_0, section 3.3 gives an accuracy of 0.1 alpha.
-    chosen = [parent(rules, random, settings, settled=1) for _ in range(8000)]
+    chosen = [select_parent(rules, random, settings, settled=1) for _ in range(8000)]
     assert np.bincount(chosen) / 8000 == pytest.approx([0.25, 0.25, 0.5], abs=0.02)
 
 
 def test_seeds_lie_in_every_basin_and_none_is_in_the_optimum():
-    rules = [(rule["condition"], rule["action"]) for rule in seeds("parity-of:000111")]
+    rules = [(rule["condition"], rule["action"]) for rule in seed_rules("parity-of:000111")]
     assert sorted(rules) == sorted((b + c[1:], a) for c, a in parity_rules(3) for b in "01")
 
 
@@ -89,7 +97,7 @@ def test_shares_are_of_the_logarithm_and_a_general_slowing_explains_nothing():
     random = np.random.default_rng(0)
     waits = {(): (1, 16), (1,): (5, 10), (2,): (3, 48), (3,): (1, 4), (1, 2, 3): (2, 2)}
     runs = {
-        (without(*taken), size): Outcome(wait * random.gamma(100, 0.01, 100), None)
+        (without(*taken), size): Outcome(wait * random.gamma(100, 0.01, 100), None, None)
         for taken, pair in waits.items()
         for size, wait in zip((mechanisms.SMALL, mechanisms.LARGE), pair, strict=True)
     }
@@ -129,32 +137,32 @@ def test_noise_and_imbalance_keep_the_rules():
     assert optimal_rules("noise", 1000) == optimal_rules("imbalance", 64) == parity_rules(3)
 
 
-def test_a_chain_gets_as_many_explore_steps_as_a_single_step_problem():
+@pytest.mark.parametrize("advised", [False, True])
+def test_a_chain_gets_as_many_explore_steps_as_a_single_step_problem(advised):
     # A random walk that starts d steps before the last takes 2 - 2^-d steps.
     steps = np.mean([2 - 0.5**d for d in range(8)])
-    for policy in ("fixed", "whole"):
-        made = experiment(Case("chain", 8, policy), 1)
-        assert made.trials * steps == pytest.approx(20_000, rel=0.005)
-        assert not made.parameters.exploit_updates
+    made = experiment(Case("chain", 8, advised), 1)
+    assert made.trials * steps == pytest.approx(EXPLORE_STEPS, rel=0.005)
+    assert not made.parameters.exploit_updates
+    results = SimpleNamespace(experiment=made, values=lambda _: np.array([1000]))
+    assert learning_time(results) == pytest.approx([1000 * steps], rel=0.005)
 
 
-def test_the_advised_tolerance_clears_the_noise_and_leaves_the_population_alone():
-    fixed, advised = (experiment(Case("noise", 250, p), 1) for p in ("fixed", "advised"))
-    assert fixed.parameters.tolerance(fixed.problem) == 10
-    assert 250 * math.sqrt(2 / math.pi) < advised.parameters.tolerance(advised.problem) < 500
-    assert advised.parameters.population_size == 2000
+def test_the_advised_arm_takes_all_of_the_advice():
+    made = experiment(Case("noise", 250, advised=True), 1)
+    advice = predict(made.problem).advice.settings
+    assert {name: getattr(made.parameters, name) for name in advice} == dict(advice)
+    assert 250 * math.sqrt(2 / math.pi) < made.parameters.tolerance(made.problem) < 500
 
 
-@pytest.mark.parametrize(
-    ("first", "mean", "steps"),
-    [
-        *[(1, 0.5, -2.5), (1, 2, -1.5), (1, 6, -0.5), (1, 18, 0.5), (1, 54, 1.5), (1, 121.5, 2.5)],
-        # A ruler whose foot does not rise still measures upward.
-        (50, 18, 0.5),
-        (50, 6, math.nan),
-    ],
-)
-def test_steps_on_the_ruler_are_by_logarithms_and_go_past_its_ends(first, mean, steps):
-    ruler = [np.array([mark - 0.5, mark + 0.5]) for mark in (first, 4, 9, 36, 81)]
-    found = dimensions.steps_from(2, np.array([mean]), *ruler)
-    assert found == pytest.approx(steps, nan_ok=True)
+def test_the_lead_figure_marks_what_is_not_learnt():
+    plain, skewed = Case("size", 16), Case("imbalance", 64)
+    pure_noise = load_problem("parity-of:000111").with_noise("gaussian:1000000")
+    arms = {case: replace(experiment(case, 5), trials=4000) for case in (plain, skewed)}
+    runs = Lab(jobs=1).run(arms | {"noise": replace(arms[plain], problem=pure_noise)})
+    assert dimension_figure.outcome(runs[plain]) == "learnt"
+    # Always giving the common class is right 64 times in 65, and that must not count as learning.
+    assert runs[skewed].values("performance").min() > 0.95
+    for unlearnt in (skewed, "noise"):
+        assert dimension_figure.outcome(runs[unlearnt]).startswith("not learnt")
+        assert dimensions.slowdown(unlearnt, plain, "mastered_at", runs, 0.9).low > 1

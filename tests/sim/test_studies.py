@@ -2,7 +2,9 @@
 
 import csv
 import json
+import shutil
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,15 +14,17 @@ from scipy import stats
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.runner import run
 from xcs_sim.parameters import Parameters
-from xcs_sim.report.study_pages import write_study_report
+from xcs_sim.report.study_pages import write_index, write_study_report
 from xcs_sim.studies.catalogue import catalogue, select
-from xcs_sim.studies.contrasts import level
+from xcs_sim.studies.contrasts import mean_of
 from xcs_sim.studies.criteria import Criterion, at_least, exactly, known, paper
 from xcs_sim.studies.questions import evolved, hamming
 from xcs_sim.studies.reproduction import Reproduction, reproduce
 from xcs_sim.studies.robustness import ROBUST, Robustness, all_combinations
 from xcs_sim.studies.study import Lab, Remark, Sheet, Study
 from xcs_theory.errors import InputError
+
+REPORTS = Path(__file__).parents[2] / "reports"
 
 
 def toy(value, remarks=(), name="kk-size"):
@@ -110,14 +114,28 @@ def test_markdown_goes_apart_from_the_store_and_the_html(graded, tmp_path):
 
 
 def test_the_index_stays_whole_when_one_study_is_run_again(tmp_path):
-    headline = Remark("Six, not four.", {"four/a": "fails"}, headline=True)
+    headline = Remark("It is 6.0, not 4. We counted.", {"four/a": "fails"}, headline=True)
     for study in (toy(6, [headline]), toy(6, name="kk-range"), toy(4, name="kk-range")):
         write_study_report(study.perform(Lab()), tmp_path)
     index = (tmp_path / "README.md").read_text()
-    assert "(kk-size/README.md) | Six, not four. | 1 depends on the reading | - |" in index
-    assert "| [Toy kk-range](kk-range/README.md) | - | 1 holds | - |" in index
-    assert index.count("a: fails; b: holds") == 1
+    assert "| It is 6.0, not 4. | [kk-size](kk-size/README.md) |" in index
+    assert "| Toy kk-range | [kk-range](kk-range/README.md) |" in index
+    claims = (tmp_path / "all-claims/README.md").read_text()
+    assert "| It is 6.0, not 4. We counted. | 1 depends on the reading | - |" in claims
+    assert "| [Toy kk-range](../kk-range/README.md) | - | 1 holds | - |" in claims
+    assert claims.count("a: fails; b: holds") == 1
     assert "Of 2 claims from the papers, 1 holds and 1 depends on the reading." in index
+
+
+def test_the_committed_index_is_what_the_committed_verdicts_give(tmp_path):
+    for saved in REPORTS.glob("*/study.csv"):
+        (tmp_path / saved.parent.name).mkdir()
+        for name in ("study.csv", "verdicts.csv"):
+            shutil.copy(saved.with_name(name), tmp_path / saved.parent.name)
+    write_index(tmp_path, tmp_path)
+    for page in ("README.md", "all-claims/README.md"):
+        ours, committed = ((root / page).read_text("utf-8") for root in (tmp_path, REPORTS))
+        assert ours.rpartition("Made with")[0] == committed.rpartition("Made with")[0]
 
 
 def test_an_index_takes_in_the_studies_of_format_1(tmp_path):
@@ -134,7 +152,7 @@ def test_an_index_takes_in_the_studies_of_format_1(tmp_path):
         "kk-graded-eases-parity,holds,follow-up,,,,,,,,,,True\n"
     )
     write_study_report(toy(4).perform(Lab()), tmp_path)
-    assert "| Found. | 1 fails | 1 fails |" in (tmp_path / "README.md").read_text()
+    assert "| Found. | 1 fails | 1 fails |" in (tmp_path / "all-claims/README.md").read_text()
 
 
 def test_claims_are_counted_once_and_by_source():
@@ -165,7 +183,8 @@ def test_a_headline_is_lost_on_a_seed_that_changes_its_verdicts(tmp_path):
     found = study.perform(Lab(), other_seeds=(1, 2))
     assert found.headline_kept == {1: False, 2: True}
     write_study_report(found, tmp_path)
-    assert "| not kept on seed 1 |" in (tmp_path / "README.md").read_text()
+    assert "Four. Another seed does not confirm this." in (tmp_path / "README.md").read_text()
+    assert "| not kept on seed 1 |" in (tmp_path / "all-claims/README.md").read_text()
     page = (tmp_path / "kk-size/README.md").read_text()
     assert "| seed 1: fails |" in page and "--other-seed 1 --other-seed 2" in page
     with pytest.raises(InputError, match="must differ"):
@@ -177,7 +196,7 @@ def test_a_robustness_table_changes_the_runs_and_shows_a_reversal(tmp_path):
         return lab.run({0: Experiment.of("mux:3", runs=30, trials=100)})[0]
 
     def specific(results, confidence):
-        return level(results.values("specificity"), confidence)
+        return mean_of(results.values("specificity"), confidence)
 
     # With no GA, covering leaves a specificity of about 1 - P#.
     settings = all_combinations(p_wildcard=(0, 0.9), theta_ga=(1e9,))
@@ -229,7 +248,7 @@ def test_the_regression_sees_through_a_confound():
         SimpleNamespace(size=s, general_size=g, mhd=m)
         for s, g, m in zip(size, general, mhd, strict=True)
     ]
-    problems = hamming.Problems(members, regrets)
+    problems = hamming.Problems(members, regrets, times=1000 * mhd)
     # Half of MHD's variance at one size comes from `general`: a slope of 0.1 on a mean of 0.5.
     naive = hamming.effect("mhd", (), problems, 0.99)
     assert naive.estimate == pytest.approx(100 * 0.1 * 0.08**0.5 / 0.5, rel=0.1)
@@ -237,6 +256,9 @@ def test_the_regression_sees_through_a_confound():
     assert low < 0 < high
     textbook = stats.norm.ppf(0.995) * 0.01 / (0.2 * 3000**0.5) * 100 * 0.08**0.5 / 0.5
     assert (high - low) / 2 == pytest.approx(textbook, rel=0.1)
+    # The times are proportional to MHD, whose mean is 2.5.
+    on_times = hamming.effect("mhd", ("general_size",), problems, 0.99, on="times")
+    assert on_times.estimate == pytest.approx(100 * 0.08**0.5 / 2.5, rel=0.05)
 
 
 @pytest.mark.parametrize("kind", ["optimal", "cover", "general"])

@@ -46,9 +46,9 @@ def verdict(rule, measure):
     ],
 )
 def test_a_rule_holds_fails_and_waits_for_evidence(rule, true, false):
-    assert verdict(rule, partial(contrasts.level, normal(true))) == "holds"
-    assert verdict(rule, partial(contrasts.level, normal(false))) == "fails"
-    assert verdict(rule, partial(contrasts.level, normal(true, 12, 50))) == "inconclusive"
+    assert verdict(rule, partial(contrasts.mean_of, normal(true))) == "holds"
+    assert verdict(rule, partial(contrasts.mean_of, normal(false))) == "fails"
+    assert verdict(rule, partial(contrasts.mean_of, normal(true, 12, 50))) == "inconclusive"
 
 
 def test_an_exact_rule_holds_and_fails():
@@ -76,7 +76,7 @@ def test_a_difference_is_welchs_with_a_margin_for_skewness():
 
 def test_few_or_constant_runs_settle_nothing():
     few, flat = np.array([0.998, 0.999]), np.ones(50)
-    assert contrasts.level(few, 0.95)[1:] == (-INF, INF)
+    assert contrasts.mean_of(few, 0.95)[1:] == (-INF, INF)
     assert contrasts.difference(few, few + 5, 0.95)[1:] == (-INF, INF)
     assert contrasts.difference(flat, flat, 0.95) == (0, -INF, INF)
     assert contrasts.resampled(partial(np.mean, axis=-1), [normal(0, 10)], 0.95)[1:] == (-INF, INF)
@@ -122,7 +122,7 @@ def test_one_bad_step_breaks_a_rise(means, expected):
 
 @pytest.mark.parametrize(("odd", "expected"), [(0, "holds"), (1, "fails"), (-1, "fails")])
 def test_one_large_change_breaks_a_plateau(odd, expected):
-    levels = [partial(contrasts.level, normal(mean)) for mean in (0, odd, 0)]
+    levels = [partial(contrasts.mean_of, normal(mean)) for mean in (0, odd, 0)]
     assert verdict(at_most(0.5), partial(contrasts.farthest_from_zero, levels)) == expected
 
 

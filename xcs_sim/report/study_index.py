@@ -1,12 +1,15 @@
-"""The index of findings. It is built from the verdicts saved beside each study's page, so it stays
-whole when one study is run again."""
+"""The index of findings, and the page that counts the verdicts of all claims.
+
+Both are built from the CSV files beside each study's page, so they stay complete when one study is
+run again.
+"""
 
 import csv
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from xcs_sim.report.study_document import Block, Grid, Image, Link, Text, command_of
+from xcs_sim.report.study_document import Block, Grid, Image, Link, Links, Text, command_of
 from xcs_sim.studies.catalogue import GROUPS, LEAD, catalogue, group_of
 from xcs_sim.studies.counting import Reading, by_claim, count_claims, in_words, summary, verdict_of
 from xcs_sim.studies.criteria import Section
@@ -15,6 +18,12 @@ from xcs_sim.studies.study import Findings, Plot, Sheet
 from xcs_theory.errors import InputError
 
 FORMAT_VERSION = 2
+CLAIMS_FOLDER = "all-claims"
+_GROUP_NOTES = {
+    "kovacs": "Difficulty here is the paper's measure: how much of [O] is missing over a run.",
+    "lanzi": "XCSG is XCS with gradient descent.",
+    "learning": "We know the usual formulas at second hand, so their authors' may differ.",
+}
 _STUDY_HEADER = (
     "format", "name", "group", "title", "quick", "seed", "finding",
     "figure", "caption", "other_seeds", "headline_lost_on", "reruns", "reversals",
@@ -35,7 +44,8 @@ class Saved(NamedTuple):
 
     @property
     def link(self) -> Link:
-        return Link(self.study["title"], f"{self.study['name']}/")
+        """From the page of all claims."""
+        return Link(self.study["title"], f"../{self.study['name']}/")
 
 
 def saved_tables(findings: Findings) -> list[Sheet]:
@@ -143,24 +153,55 @@ def _commands(saved: Sequence[Saved]) -> Iterator[Block]:
         yield Text("command", command_of("all" if whole else " ".join(names), *way))
 
 
-def index_blocks(folder: Path) -> Iterator[Block]:
-    saved = list(map(_load, sorted(folder.glob("*/study.csv"))))
+def load_saved(folder: Path) -> list[Saved]:
+    return list(map(_load, sorted(folder.glob("*/study.csv"))))
+
+
+def _groups(saved: Sequence[Saved]) -> Iterator[tuple[str, list[Saved]]]:
+    for group in GROUPS:
+        if members := [entry for entry in saved if entry.study["group"] == group]:
+            yield group, members
+
+
+def _first_sentence(study: Row) -> str:
+    """A study whose verdicts support no headline is listed by its title."""
+    first, stop, _ = study["finding"].partition(". ")
+    lost = " Another seed does not confirm this." * bool(study["headline_lost_on"])
+    return first + stop.strip() + lost if first else study["title"]
+
+
+def index_blocks(saved: Sequence[Saved]) -> Iterator[Block]:
     yield Text("title", "Findings")
     if any(entry.study["quick"] == "True" for entry in saved):
         yield Text("note", "Studies that were run with `--quick` leave most claims inconclusive.")
     for study, _ in saved:
         if study["name"] == LEAD and study["figure"]:
             yield Image(f"{LEAD}/{study['figure']}.png", study["title"])
-            yield Text("paragraph", f"{study['finding']} {study['caption']}".strip())
     yield Text(
         "paragraph",
-        f"{summary(count_claims(*(entry.readings for entry in saved)))} "
-        "A claim holds, or fails, only if it does so under every reading that we judged. The "
-        "papers state no margins, so those are ours.",
+        "[O] is a problem's smallest complete set of accurate rules that do not overlap, and |[O]| "
+        f"is its size. {summary(count_claims(*(entry.readings for entry in saved)))}",
     )
-    for group, title in GROUPS.items():
-        if members := [entry for entry in saved if entry.study["group"] == group]:
-            yield Text("heading", title)
-            yield from _group(members)
+    yield Links("Details", [Link("verdicts by study, and how to rerun them", f"{CLAIMS_FOLDER}/")])
+    for group, members in _groups(saved):
+        yield Text("heading", GROUPS[group])
+        if group in _GROUP_NOTES:
+            yield Text("paragraph", _GROUP_NOTES[group])
+        rows = [(_first_sentence(s), Link(s["name"], f"{s['name']}/")) for s, _ in members]
+        yield Grid(("finding", "study"), rows)
+
+
+def claims_blocks(saved: Sequence[Saved]) -> Iterator[Block]:
+    yield Text("title", "Verdicts by study")
+    yield Text(
+        "paragraph",
+        "A claim holds, or fails, only if it does so under every reading that we judged. The "
+        "papers state no margins, so those are ours. So is the choice of other settings: a count "
+        "of reversed verdicts describes the settings that we tried, and is not a probability.",
+    )
+    for group, members in _groups(saved):
+        yield Text("heading", GROUPS[group])
+        yield from _group(members)
     yield Text("heading", "To make these again")
     yield from _commands(saved)
+    yield Links("See also", [Link("the index of findings", "../")])

@@ -16,7 +16,13 @@ from xcs_sim.report.study_document import (
     Links,
     study_blocks,
 )
-from xcs_sim.report.study_index import index_blocks, saved_tables
+from xcs_sim.report.study_index import (
+    CLAIMS_FOLDER,
+    claims_blocks,
+    index_blocks,
+    load_saved,
+    saved_tables,
+)
 from xcs_sim.studies.study import VERDICTS, Findings, Plot, Sheet
 from xcs_theory.atomic import write_file
 from xcs_theory.display import cell, write_csv
@@ -91,5 +97,14 @@ def write_study_report(
         save_vectors(plot.figure, html_root / findings.name / plot.name)
     _write_markdown(markdown_root / findings.name, blocks)
     _write_html(html_root / findings.name, blocks, images)
-    _write_markdown(markdown_root, index_blocks(markdown_root))
-    return _write_html(html_root, index_blocks(html_root), {})
+    return write_index(html_root, markdown_root)
+
+
+def write_index(html_root: Path, markdown_root: Path) -> Path:
+    """Write each folder's index from the studies in it, and return the path of the HTML one."""
+    saved = load_saved(markdown_root)
+    _write_markdown(markdown_root / CLAIMS_FOLDER, claims_blocks(saved))
+    _write_markdown(markdown_root, index_blocks(saved))
+    saved = load_saved(html_root)
+    _write_html(html_root / CLAIMS_FOLDER, claims_blocks(saved), {})
+    return _write_html(html_root, index_blocks(saved), {})

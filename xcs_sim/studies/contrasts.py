@@ -6,6 +6,7 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from xcs_sim.experiments.experiment import Results
@@ -23,7 +24,8 @@ from xcs_sim.validation.statistics import (
 
 # An interval at any confidence that is asked for.
 Estimate = Callable[[float], Interval]
-# Runs often split into those that learn and those that do not, and a few may all fall on one side.
+# Runs often split into those that learn and those that do not. A small sample may hold only one
+# kind, and then its interval would be far too narrow.
 _FEWEST_FOR_A_MEAN = 10
 ALIKE_CAPTION = "Where all runs gave one value, the interval is wide: a rare run could differ."
 
@@ -32,16 +34,16 @@ def _unbounded(estimate: float) -> Interval:
     return Interval(estimate, -math.inf, math.inf)
 
 
-def during(results: Results, curve: str, after: float, until: float = math.inf) -> Sample:
+def curve_mean(results: Results, curve: str, after: float, until: float = math.inf) -> Sample:
     """Each run's mean of a curve over the points recorded `after` one trial, `until` another."""
     trials = results.recorded_trials
     means: Sample = results.curves(curve)[:, (after < trials) & (trials <= until)].mean(axis=1)
     return means
 
 
-def at_the_end(results: Results, curve: str) -> Sample:
+def final_mean(results: Results, curve: str) -> Sample:
     """Each run's mean of a curve over the last tenth of its trials."""
-    return during(results, curve, 0.9 * results.experiment.horizon)
+    return curve_mean(results, curve, 0.9 * results.experiment.horizon)
 
 
 def contrast(weights: Sequence[float], samples: Sequence[Sample], confidence: float) -> Interval:
@@ -50,11 +52,19 @@ def contrast(weights: Sequence[float], samples: Sequence[Sample], confidence: fl
     return found if min(map(len, samples)) >= _FEWEST_FOR_A_MEAN else _unbounded(found.estimate)
 
 
-def level(sample: Sample, confidence: float, within: Range = ANY) -> Interval:
-    """A share or a percentage gives its range as `within`."""
+def mean_of(sample: Sample, confidence: float, within: Range = ANY) -> Interval:
+    """The sample's mean. For a share or a percentage, `within` is its range."""
     if len(sample) < _FEWEST_FOR_A_MEAN:
         return _unbounded(float(sample.mean()) if len(sample) else math.nan)
     return mean_interval(sample, confidence, within)
+
+
+def share_true(outcomes: ArrayLike, confidence: float) -> Interval:
+    """The share of `outcomes` that are true, with its exact interval."""
+    count = np.size(outcomes)
+    if not count:
+        return _unbounded(math.nan)
+    return share_interval(int(np.count_nonzero(outcomes)), count, confidence)
 
 
 def difference(first: Sample, second: Sample, confidence: float) -> Interval:
@@ -73,7 +83,7 @@ def ratio(first: Sample, second: Sample, confidence: float) -> Interval:
 def share_difference(first: Sample, second: Sample, confidence: float) -> Interval:
     """Of two shares of true values, from their exact intervals; sound even if all are true."""
     each = 1 - (1 - confidence) / 2
-    a, b = (share_interval(int(sample.sum()), len(sample), each) for sample in (first, second))
+    a, b = share_true(first, each), share_true(second, each)
     return Interval(a.estimate - b.estimate, a.low - b.high, a.high - b.low)
 
 
@@ -114,17 +124,18 @@ def resampled(
 
 
 def _together(estimates: Sequence[Estimate], confidence: float) -> list[Interval]:
+    """Intervals that all cover at once with this confidence, by Bonferroni's correction."""
     return [estimate(1 - (1 - confidence) / len(estimates)) for estimate in estimates]
 
 
 def least(estimates: Sequence[Estimate], confidence: float) -> Interval:
-    """The least of several statistics, for a claim about all of them or about at least one."""
+    """The least of several statistics. It decides a claim about all of them, or about any."""
     return Interval(*np.min(_together(estimates, confidence), axis=0).tolist())
 
 
 def farthest_from_zero(estimates: Sequence[Estimate], confidence: float) -> Interval:
-    """The greatest absolute value of several statistics. One that all runs share stands as the
-    median run's."""
+    """The greatest absolute value of several statistics. A statistic on which all runs agree
+    counts as exactly that value."""
     found = [(i[0],) * 3 if isinstance(i, Alike) else i for i in _together(estimates, confidence)]
     sizes = [(abs(estimate), max(low, -high, 0), max(-low, high)) for estimate, low, high in found]
     estimate, low, high = np.max(sizes, axis=0).tolist()
@@ -137,7 +148,15 @@ def smallest_step(samples: Sequence[Sample], confidence: float) -> Interval:
 
 
 def mean_cells(sample: Sample) -> tuple[float, float | None]:
-    """A mean and the longer side of its 95% interval, rounded for a table."""
-    estimate, low, high = mean_interval(sample)
-    side = max(estimate - low, high - estimate)
-    return float(f"{estimate:.4g}"), float(f"{side:.2g}") if side < math.inf else None
+    """A mean and the half-width of its 95% interval, rounded for a table."""
+    estimate, low, _ = mean_interval(sample)
+    return float(f"{estimate:.4g}"), float(f"{estimate - low:.2g}") if low > -math.inf else None
+
+
+def interval_cell(interval: Interval, digits: int = 0) -> str:
+    """An estimate and its interval, for a table. Without both ends, the estimate alone."""
+    if not math.isfinite(interval.estimate):
+        return "not measured" if math.isnan(interval.estimate) else "not reached"
+    # Adding 0.0 turns a rounded -0.0 into 0.0.
+    estimate, low, high = (f"{round(end, digits) + 0.0:.{max(digits, 0)}f}" for end in interval)
+    return f"{estimate} ({low} to {high})" if all(map(math.isfinite, interval)) else estimate

@@ -6,8 +6,9 @@ evidence never counts as equivalence.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from xcs_sim.validation.claims import Claim, Prediction
@@ -98,6 +99,34 @@ class Criterion(Generic[Data]):
         if isinstance(self.source, Section):
             wanted = replace(wanted, source="paper", section=str(self.source))
         return wanted.judge(self.measure(data, confidence))
+
+
+def readings(
+    name: str,
+    source: str,
+    statement: str,
+    statistic: str | Callable[[str], str],
+    rule: Accepted,
+    measure: Callable[[str, Data, float], Interval],
+    variants: Iterable[str],
+    reading_of: str = "",
+) -> list[Criterion[Data]]:
+    """One claim, judged under each of its `variants`. `measure` takes the variant first, and
+    `statistic` may be a function of it. A `source` of FOLLOW_UP makes them follow-ups."""
+    return [
+        Criterion(
+            name,
+            source,
+            statement,
+            statistic(variant) if callable(statistic) else statistic,
+            rule,
+            partial(measure, variant),
+            variant,
+            source == FOLLOW_UP,
+            reading_of,
+        )
+        for variant in variants
+    ]
 
 
 @dataclass(frozen=True)

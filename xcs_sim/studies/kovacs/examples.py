@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from xcs_sim.studies.criteria import Criterion, exactly, known, paper
+from xcs_sim.studies.kovacs.setup import suite_members
 from xcs_sim.studies.study import Exhibit, Lab, Remark, Sheet, Study
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.conditions import Rule
@@ -41,7 +42,7 @@ class Facts(NamedTuple):
 
 
 def _gather(_: Lab) -> Facts:
-    members = sorted(suite(length=6).problems, key=lambda member: member.size)
+    members = suite_members()
     return Facts(
         {spec: analyze(spec) for spec in _SPECS},
         {member.spec for member in suite("conditions", conditions=_FIGURE_6).problems},
@@ -78,9 +79,10 @@ def _at_the_bounds() -> int:
 
 _REMARKS = (
     Remark(
-        """The tables are right. But with the actions that the text prescribes, figure 12's four
-        functions do not share one |[O]|.""",
-        {"kk-fig12-size": "fails"},
+        """The worked tables are right, except for two stated values of |[O]|. Figure 7's functions
+        need 6 rules, not 4. With the actions that the text prescribes, figure 12's four functions
+        do not share one |[O]|.""",
+        {"kk-fig7-size": "fails", "kk-fig12-size": "fails"},
         headline=True,
     ),
     Remark(
@@ -104,7 +106,7 @@ def _present(facts: Facts) -> Iterator[Exhibit]:
     yield Sheet(
         "functions",
         "Figures 1, 2, 4 and 5: the 3-bit problems",
-        ("input", "multiplexer", "parity", paper("figure 2 pays"), paper("figure 5 pays")),
+        ("input", "multiplexer", "parity", "figure 2 pays", "figure 5 pays"),
         [
             (f"{i:03b}", *(o[i] for o in outputs), *("{:g}, {:g}".format(*p) for p in payoffs))
             for i, payoffs in enumerate(zip(mux, graded, strict=True))

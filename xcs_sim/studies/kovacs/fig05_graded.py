@@ -1,12 +1,12 @@
 """Figure 5: the 3-multiplexer with graded rewards, against parity."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from xcs_sim.drawing import BAND_CAPTION, draw_curve, legend_above, one_panel
 from xcs_sim.experiments.experiment import Results
-from xcs_sim.studies.contrasts import ratio
 from xcs_sim.studies.criteria import (
     FOLLOW_UP,
     Criterion,
@@ -17,7 +17,7 @@ from xcs_sim.studies.criteria import (
     paper,
     within_factor,
 )
-from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
+from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret_ratio, summary
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, curves_table
 from xcs_sim.validation.statistics import Interval
@@ -48,8 +48,10 @@ def _unshared(runs: Runs, _: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """The graded multiplexer needs the same 16 conditions and actions as parity, as the paper
-        says. Yet it has only about half parity's regret, under every setting tried.""",
+        """Problems that need the same rules can differ in difficulty. The graded multiplexer needs
+        the same 16 conditions and actions as parity, as the paper says. Yet it has about half of
+        parity's regret under every setting tried. With the preset, it answers every input correctly
+        about as early as the plain multiplexer does.""",
         {ROBUST: "holds", "kk-graded-represented": "holds", "kk-graded-as-parity": "fails"},
         headline=True,
     ),
@@ -98,7 +100,7 @@ STUDY = Study(
             "Rewards that forbid generalisation make the multiplexer harder.",
             "regret with graded rewards over that with plain ones",
             at_least(1),
-            lambda r, c: ratio(regret(r["graded multiplexer"]), regret(r["plain multiplexer"]), c),
+            partial(regret_ratio, "graded multiplexer", "plain multiplexer"),
         ),
         Criterion(
             "kk-graded-as-parity",
@@ -106,7 +108,7 @@ STUDY = Study(
             "With parity's [O], the graded multiplexer is as hard to learn as parity.",
             "regret of the graded multiplexer over that of parity",
             within_factor(1.25),
-            lambda r, c: ratio(regret(r["graded multiplexer"]), regret(r["parity"]), c),
+            partial(regret_ratio, "graded multiplexer", "parity"),
         ),
         Criterion(
             "kk-graded-eases-parity",
@@ -114,12 +116,12 @@ STUDY = Study(
             "Grading parity's rewards in the same way makes it easier, though its [O] stays.",
             "regret of graded parity over that of parity",
             at_most(1),
-            lambda r, c: ratio(regret(r["graded parity"]), regret(r["parity"]), c),
+            partial(regret_ratio, "graded parity", "parity"),
             follow_up=True,
         ),
     ),
     _gather,
     _present,
     _REMARKS,
-    Robustness(["kk-graded-as-parity"], OPEN, share=0.04),
+    Robustness(["kk-graded-as-parity"], OPEN_SETTINGS, share=0.04),
 )

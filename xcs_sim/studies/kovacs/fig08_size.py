@@ -16,24 +16,24 @@ from xcs_sim.drawing import (
     panels,
 )
 from xcs_sim.experiments.experiment import Results
-from xcs_sim.studies.contrasts import contrast, least, level, smallest_step
-from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most, paper
-from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
+from xcs_sim.studies.contrasts import contrast, least, mean_of, share_true, smallest_step
+from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most, paper, readings
+from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret, suite_members, summary
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, curves_table
-from xcs_sim.validation.statistics import PERCENT, Interval, share_interval
-from xcs_theory.suites.suite import suite
+from xcs_sim.validation.statistics import PERCENT, Interval
 
 Runs = dict[int, Results]
+_AXES = {"per-rule": "per added rule", "per-doubling": "per doubling"}
 
 
 def _gather(lab: Lab) -> Runs:
-    members = sorted(suite(length=6).problems, key=lambda member: member.size)
-    return lab.run({m.size: arm(m.spec, lab.size(1000, 20), points=200) for m in members})
+    return lab.run({m.size: arm(m.spec, lab.size(1000, 20), points=200) for m in suite_members()})
 
 
-def _slowing(lower: int, upper: int, runs: Runs, confidence: float) -> Interval:
-    """The slope from 16 to 128 less that from 2 to 16, where they are `upper` and `lower` long."""
+def _slowing(axis: str, runs: Runs, confidence: float) -> Interval:
+    """The slope of regret from 16 to 128 rules, less that from 2 to 16."""
+    lower, upper = (16 - 2, 128 - 16) if axis == "per-rule" else (3, 3)
     weights = 1 / lower, -1 / lower - 1 / upper, 1 / upper
     return contrast(weights, [regret(runs[size]) for size in (2, 16, 128)], confidence)
 
@@ -50,13 +50,13 @@ def _incomplete_when_mastered(runs: Runs, confidence: float) -> Interval:
         points = np.searchsorted(results.recorded_trials, results.values("mastered_at"))
         for point, curve in zip(points, results.curves("percent_optimal"), strict=True):
             later.append(point < len(curve) and curve[point] < 100)
-    return share_interval(int(sum(later)), len(later), confidence)
+    return share_true(later, confidence)
 
 
 _REMARKS = (
     Remark(
-        """Regret rises at every step of the suite, and from 8 rules on roughly in proportion to
-        |[O]|. No setting tried reverses a step.""",
+        """Each doubling of |[O]| makes a function harder. From 8 rules on, regret is roughly
+        proportional to |[O]|. No setting tried reverses a step.""",
         {ROBUST: "holds", "kk-size-rises": "holds", "kk-size-slows/per-doubling": "fails"},
         headline=True,
     ),
@@ -91,7 +91,6 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
     yield curves_table(labelled, ("percent_optimal",))
 
 
-_SLOWS = "Difficulty grows more slowly at larger |[O]|."
 STUDY = Study(
     "kk-size",
     "Difficulty and |[O]| (figure 8)",
@@ -107,23 +106,14 @@ STUDY = Study(
             at_least(0),
             lambda runs, c: smallest_step([regret(r) for r in runs.values()], c),
         ),
-        Criterion(
+        *readings(
             "kk-size-slows",
             paper("section 3.2"),
-            _SLOWS,
-            "regret per added rule from 16 to 128, less that from 2 to 16",
+            "Difficulty grows more slowly at larger |[O]|.",
+            lambda axis: f"regret {_AXES[axis]} from 16 to 128, less that from 2 to 16",
             at_most(0),
-            partial(_slowing, 14, 112),
-            variant="per-rule",
-        ),
-        Criterion(
-            "kk-size-slows",
-            paper("section 3.2"),
-            _SLOWS,
-            "regret per doubling from 16 to 128, less that from 2 to 16",
-            at_most(0),
-            partial(_slowing, 3, 3),
-            variant="per-doubling",
+            _slowing,
+            _AXES,
         ),
         Criterion(
             "kk-size-specificity",
@@ -149,7 +139,7 @@ STUDY = Study(
             at_least(95),
             lambda runs, c: least(
                 [
-                    partial(level, r.values("percent_optimal"), within=PERCENT)
+                    partial(mean_of, r.values("percent_optimal"), within=PERCENT)
                     for r in runs.values()
                 ],
                 c,
@@ -168,5 +158,5 @@ STUDY = Study(
     _gather,
     _present,
     _REMARKS,
-    Robustness(("kk-size-rises",), OPEN, share=0.1),
+    Robustness(("kk-size-rises",), OPEN_SETTINGS, share=0.1),
 )

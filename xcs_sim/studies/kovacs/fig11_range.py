@@ -10,7 +10,7 @@ from xcs_sim.drawing import MEANS_CAPTION, draw_means, legend_above, log_ticks, 
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.studies.contrasts import difference, least, resampled
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper, within_factor
-from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
+from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret, summary
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval, Sample
@@ -69,8 +69,9 @@ def _share_from_reward(runs: Runs, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """The dip and the rise both appear. Under every setting tried, the rise comes from the
-        looser tolerance: with the tolerance held, there is none.""",
+        """A wider reward range first helps a little, then prevents learning. From a range of 5,000,
+        most runs never answer every input correctly. The cause is that the error tolerance grows
+        with the range: with the tolerance held, regret does not rise under any setting tried.""",
         {
             ROBUST: "holds",
             "kk-range-dips": "holds",
@@ -162,7 +163,7 @@ STUDY = Study(
     _REMARKS,
     Robustness(
         ("kk-range-dips", "kk-range-rises", "kk-range-rise-cause"),
-        OPEN,
+        OPEN_SETTINGS,
         gather=partial(_gather, ranges=(RANGES[0], *_EARLY, RANGES[-1])),
     ),
 )

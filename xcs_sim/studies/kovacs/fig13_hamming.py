@@ -5,9 +5,9 @@ from functools import partial
 
 from xcs_sim.drawing import BAND_CAPTION, draw_curve, legend_above, panels
 from xcs_sim.experiments.experiment import Results
-from xcs_sim.studies.contrasts import mean_cells, ratio, smallest_step
-from xcs_sim.studies.criteria import Criterion, at_least, paper, within_factor
-from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret
+from xcs_sim.studies.contrasts import mean_cells, smallest_step
+from xcs_sim.studies.criteria import at_least, paper, readings, within_factor
+from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret, regret_ratio
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study, curves_table
 from xcs_sim.validation.statistics import Interval
@@ -30,14 +30,14 @@ def _step(reading: str, runs: Runs, confidence: float) -> Interval:
 
 
 def _ends(reading: str, runs: Runs, confidence: float) -> Interval:
-    return ratio(regret(runs[reading]["H4"]), regret(runs[reading]["H1"]), confidence)
+    return regret_ratio("H4", "H1", runs[reading], confidence)
 
 
 _REMARKS = (
     Remark(
-        """Figure 13's functions, as printed, confound MHD with |[O]|: H4 has over three times H1's
-        regret. With |[O]| held fixed the two are within a few percent, though H4 has up to a third
-        more under other settings.""",
+        """The functions that test Hamming distance also differ in |[O]|, as printed. H4 then has
+        over three times H1's regret. With |[O]| held fixed the two are within a few percent, though
+        H4 has up to a third more under other settings.""",
         {ROBUST: "holds", "kk-mhd-weak/as-printed": "fails", "kk-mhd-weak/size-fixed": "holds"},
         headline=True,
     ),
@@ -75,33 +75,36 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
     yield curves_table(labelled, ("percent_optimal",))
 
 
-_CLAIMS = (
-    (
+_CRITERIA = (
+    *readings(
         "kk-mhd-rises",
         paper("section 3.4"),
         "Difficulty rises with MHD at each step from H1 to H4.",
         "smallest rise in regret from one function to the next",
         at_least(0),
         _step,
+        _READINGS,
     ),
-    (
+    *readings(
         "kk-mhd-ends",
         paper("section 3.4"),
         "H4, of the greatest MHD, is harder than H1, of the least.",
         "regret of H4 over that of H1",
         at_least(1),
         _ends,
+        _READINGS,
+        reading_of="kk-mhd-rises",
     ),
-    (
+    *readings(
         "kk-mhd-weak",
         paper("section 4"),
         "The effect of MHD is not a very strong one.",
         "regret of H4 over that of H1",
         within_factor(1.25)._replace(predicted=None),
         _ends,
+        _READINGS,
     ),
 )
-_READING_OF = {"kk-mhd-ends": "kk-mhd-rises"}
 STUDY = Study(
     "kk-hamming",
     "Difficulty and mean Hamming distance (figure 13)",
@@ -110,26 +113,13 @@ STUDY = Study(
     and the four functions differ in |[O]| too. So each claim is judged twice: with the actions as
     printed, and with the actions 0, 1, 1, 0, 1, 0, 0, 1, which keep all eight conditions. We cannot
     tell which the authors ran.\n\n{SETUP}""",
-    [
-        Criterion(
-            name,
-            source,
-            statement,
-            statistic,
-            rule,
-            partial(measure, reading),
-            reading,
-            reading_of=_READING_OF.get(name, ""),
-        )
-        for name, source, statement, statistic, rule, measure in _CLAIMS
-        for reading in _READINGS
-    ],
+    _CRITERIA,
     _gather,
     _present,
     _REMARKS,
     Robustness(
         [f"kk-mhd-weak/{reading}" for reading in _READINGS],
-        OPEN,
+        OPEN_SETTINGS,
         share=0.05,
         gather=partial(_gather, names=("H1", "H4")),
     ),

@@ -7,7 +7,7 @@ from xcs_sim.drawing import MEANS_CAPTION, draw_means, legend_above, log_ticks, 
 from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.studies.contrasts import contrast, difference, farthest_from_zero, least
 from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most, paper
-from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
+from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret, summary
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval
@@ -49,8 +49,7 @@ def _needs(runs: Runs, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """None of our five functions gains from 4,000 rules in place of 2,000. But the curve is not
-        flat there: the hardest are learnt more slowly.""",
+        """Doubling N from 2,000 to 4,000 helps none of five functions, and slows the hardest.""",
         {ROBUST: "holds", "kk-population-plateau": "fails", "kk-population-enough": "holds"},
         headline=True,
     ),
@@ -124,7 +123,7 @@ STUDY = Study(
     _REMARKS,
     Robustness(
         ("kk-population-plateau", "kk-population-enough"),
-        OPEN,
+        OPEN_SETTINGS,
         share=0.1,
         gather=lambda lab: lab.run(_arms(lab, _JUDGED)),
     ),

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from xcs_sim.experiments.experiment import Experiment, Results
-from xcs_sim.studies.contrasts import mean_cells
+from xcs_sim.studies.contrasts import mean_cells, ratio
 from xcs_sim.studies.robustness import one_at_a_time
 from xcs_sim.studies.study import Sheet
-from xcs_sim.validation.statistics import Sample, median
+from xcs_sim.validation.statistics import Interval, Sample, median
 from xcs_theory.problems.problem import Problem
+from xcs_theory.suites.members import Member
+from xcs_theory.suites.suite import suite
 
 # The paper's text gives no run length.
 TRIALS = 20_000
@@ -17,8 +19,8 @@ SETUP = f"""The settings are the preset `kovacs2001`. Most are Wilson's standard
 paper cites without listing, and which we have at second hand. Its text gives no run length, so runs
 have {TRIALS:,} trials. Regret is the mean share of [O] that is missing from the population over a
 run, which is how the paper sums up a curve of %[O]."""
-# What the paper leaves open, each the other way from the preset.
-OPEN = one_at_a_time(
+# The settings that the paper leaves open, each changed from the preset's choice.
+OPEN_SETTINGS = one_at_a_time(
     update_order="prediction-first",
     exploit_updates=True,
     offspring_fitness="macro",
@@ -46,6 +48,17 @@ def arm(
 
 def regret(results: Results) -> Sample:
     return results.values("regret")
+
+
+def regret_ratio(
+    first: str, second: str, arms: Mapping[str, Results], confidence: float
+) -> Interval:
+    return ratio(regret(arms[first]), regret(arms[second]), confidence)
+
+
+def suite_members() -> list[Member]:
+    """The paper's seven 6-bit functions, by rising |[O]|."""
+    return sorted(suite(length=6).problems, key=lambda member: member.size)
 
 
 def summary(arms: Mapping[str, Results], name: str = "summary", title: str = "Summary") -> Sheet:

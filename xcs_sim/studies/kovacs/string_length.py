@@ -1,12 +1,13 @@
 """Section 3.1: a long, regular function against a short, irregular one."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from xcs_sim.drawing import MEANS_CAPTION, draw_level, draw_means, legend_above, one_panel
 from xcs_sim.experiments.experiment import Results
-from xcs_sim.studies.contrasts import ratio, smallest_step
+from xcs_sim.studies.contrasts import smallest_step
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper
-from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret, summary
+from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret, regret_ratio, summary
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 
@@ -22,8 +23,8 @@ def _gather(lab: Lab) -> Runs:
 
 _REMARKS = (
     Remark(
-        """Length matters, but under every setting tried, 2 relevant bits in 20 are easier than the
-        parity of 6.""",
+        """Longer inputs are harder, but 2 relevant bits in 20 are easier than 6-bit parity. Both
+        results are by regret, and hold under every setting tried.""",
         {ROBUST: "holds", "kk-length-rises": "holds", "kk-length-long-easy": "holds"},
         headline=True,
     ),
@@ -60,11 +61,11 @@ STUDY = Study(
             "A regular function of a long string can be easier than an irregular one of a short.",
             "regret of 2-bit parity in 20 bits over that of 6-bit parity",
             at_most(1),
-            lambda runs, c: ratio(regret(runs[_EASY[-1]]), regret(runs[_HARD]), c),
+            partial(regret_ratio, _EASY[-1], _HARD),
         ),
     ),
     _gather,
     _present,
     _REMARKS,
-    Robustness(("kk-length-rises", "kk-length-long-easy"), OPEN),
+    Robustness(("kk-length-rises", "kk-length-long-easy"), OPEN_SETTINGS),
 )

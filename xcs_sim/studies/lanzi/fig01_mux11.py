@@ -6,10 +6,18 @@ from typing import Any
 
 from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.studies.contrasts import at_the_end, difference, during, level, ratio, share_difference
+from xcs_sim.studies.contrasts import (
+    curve_mean,
+    difference,
+    final_mean,
+    mean_of,
+    ratio,
+    share_difference,
+)
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within
 from xcs_sim.studies.lanzi import setup
-from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, under
+from xcs_sim.studies.lanzi.setup import Arms, Runs, by_order, claim
+from xcs_sim.studies.robustness import ROBUST
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval
 
@@ -32,13 +40,13 @@ def _arms(lab: Lab, **settings: Any) -> dict[str, Experiment]:
 
 
 def _final_specificity(label: str, arms: Arms, confidence: float) -> Interval:
-    return level(at_the_end(arms[label], _SPECIFICITY), confidence)
+    return mean_of(final_mean(arms[label], _SPECIFICITY), confidence)
 
 
 def _specificity_of(solved: bool, arms: Arms, confidence: float) -> Interval:
     times = arms["XCSG"].values("solved_at")
     chosen = times <= TRIALS / 2 if solved else times > TRIALS
-    return level(at_the_end(arms["XCSG"], _SPECIFICITY)[chosen], confidence)
+    return mean_of(final_mean(arms["XCSG"], _SPECIFICITY)[chosen], confidence)
 
 
 def _whole_optimum(arms: Arms, confidence: float) -> Interval:
@@ -48,33 +56,23 @@ def _whole_optimum(arms: Arms, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """XCSG is slower. Its runs that solve the problem by halfway end at the paper's specificity
-        of 36%. But some are unsolved after 50,000 trials: from none to all, depending mostly on
-        P#.""",
-        setup.robust("fails")
-        | under("holds", "holds", of="lbg-mux11-slower")
-        | under("holds", "holds", of="lbg-mux11-solved-runs")
-        | under("holds", None, of="lbg-mux11-stuck-runs"),
-        headline=True,
-    ),
-    Remark(
         """The claims that do not hold under both orders most likely share a cause: runs of XCSG
         that are still stuck with overgeneral rules at the end. They are about one in six with the
         error updated first, and a few in 200 otherwise. It looks like the stall that the paper
         reports on the 20-multiplexer.""",
-        under("fails", "inconclusive", of="lbg-mux11-same-rules")
-        | under("fails", None, of="lbg-mux11-size")
-        | under("fails", None, of="lbg-mux11-specificity")
-        | under("inconclusive", None, of="lbg-mux11-36-xcsg")
-        | under("holds", None, of="lbg-mux11-stuck-runs"),
+        by_order("fails", "inconclusive", of="lbg-mux11-same-rules")
+        | by_order("fails", None, of="lbg-mux11-size")
+        | by_order("fails", None, of="lbg-mux11-specificity")
+        | by_order("inconclusive", None, of="lbg-mux11-36-xcsg")
+        | by_order("holds", None, of="lbg-mux11-stuck-runs"),
     ),
     Remark(
         """At the paper's P# of 0.3, every run is solved with theta_GA 25, or with tournament
         selection. At its theta_GA of 0, more runs stick without updates on exploit problems, and
         fewer without `averaging`. At P# 0.6 over a fifth stick in every row of the robustness
         table. Strict subsumption makes little difference.""",
-        under("holds", None, of="lbg-mux11-theta-25-size")
-        | under("holds", "holds", of="lbg-mux11-theta-25-specificity"),
+        by_order("holds", None, of="lbg-mux11-theta-25-size")
+        | by_order("holds", "holds", of="lbg-mux11-theta-25-specificity"),
     ),
 )
 
@@ -85,6 +83,18 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
     figure = setup.side_by_side(runs, _PAIR, (_SPECIFICITY,), (0.36, "the paper's final 36%"))
     yield Plot("figure-2", "Figure 2: specificity of the action sets", figure, BAND_CAPTION)
     yield from setup.tables(runs, _PAIR)
+    error_first, stated = (setup.runs_solved(runs[order]["XCSG"]) for order in setup.ORDERS)
+    yield Remark(
+        f"""XCSG learns the 11-multiplexer more slowly than XCS, and some runs get stuck. Within
+        {TRIALS:,} trials, {stated} runs solve it with the update order that the paper states, and
+        {error_first} with the error updated first. Those that solve it by halfway end at the
+        paper's specificity of 36%. Far more get stuck if P# is 0.6 in place of the paper's 0.3.""",
+        {ROBUST: "fails"}
+        | by_order("holds", "holds", of="lbg-mux11-slower")
+        | by_order("holds", "holds", of="lbg-mux11-solved-runs")
+        | by_order("holds", None, of="lbg-mux11-stuck-runs"),
+        headline=True,
+    )
 
 
 STUDY = Study(
@@ -106,7 +116,9 @@ STUDY = Study(
             "mean macro-classifiers over the run: XCSG over XCS",
             at_least(1),
             lambda a, c: ratio(
-                during(a["XCSG"], "macroclassifiers", 0), during(a["XCS"], "macroclassifiers", 0), c
+                curve_mean(a["XCSG"], "macroclassifiers", 0),
+                curve_mean(a["XCS"], "macroclassifiers", 0),
+                c,
             ),
         ),
         *claim(
@@ -116,7 +128,9 @@ STUDY = Study(
             "specificity of action sets over the first 2,000 trials: XCSG less XCS",
             at_most(0),
             lambda a, c: difference(
-                during(a["XCSG"], _SPECIFICITY, 0, 2000), during(a["XCS"], _SPECIFICITY, 0, 2000), c
+                curve_mean(a["XCSG"], _SPECIFICITY, 0, 2000),
+                curve_mean(a["XCS"], _SPECIFICITY, 0, 2000),
+                c,
             ),
         ),
         *claim(

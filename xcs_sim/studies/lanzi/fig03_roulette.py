@@ -6,12 +6,13 @@ from typing import Any
 
 from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.studies.contrasts import at_the_end, during, level
+from xcs_sim.studies.contrasts import curve_mean, final_mean, mean_of
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within
 from xcs_sim.studies.lanzi import setup
-from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, under
+from xcs_sim.studies.lanzi.setup import Arms, Runs, by_order, claim
+from xcs_sim.studies.robustness import ROBUST
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
-from xcs_sim.validation.statistics import SHARE, Interval, median_interval
+from xcs_sim.validation.statistics import SHARE, Interval
 
 TRIALS = 200_000
 _SMALL_RATE = "XCS, beta 0.01"
@@ -30,33 +31,28 @@ def _arms(lab: Lab, **settings: Any) -> dict[str, Experiment]:
 
 
 def _final(label: str, arms: Arms, confidence: float) -> Interval:
-    return level(at_the_end(arms[label], "performance"), confidence, SHARE)
+    return mean_of(final_mean(arms[label], "performance"), confidence, SHARE)
 
 
 _REMARKS = (
     Remark(
-        """With our preset, XCSG stalls if the error is updated first, but not in the order that the
-        paper states. Under most combinations of the settings that we varied, it leaves the problem
-        unsolved in either order.""",
-        setup.robust("fails") | under("holds", "fails", of="lbg-roulette-stall"),
-        headline=True,
-    ),
-    Remark(
         """With the preset, XCSG first collapses into overgeneral rules under both orders. With the
-        prediction updated first it climbs out, and so does XCS with a rate of 0.01. So the paper's
-        stall does not tell which order it ran: in the order that it states, P# 0.6 or no updates on
-        exploit problems leaves every run unsolved too. With theta_GA 25 in place of the paper's 0,
-        the two orders change places. Without `averaging` fewer runs stay unsolved, and strict
-        subsumption makes little difference.""",
-        under("holds", "fails", of="lbg-roulette-stall")
-        | under(None, "fails", of="lbg-roulette-60")
-        | under("holds", "fails", of="lbg-roulette-small-rate")
-        | under("holds", "holds", of="lbg-roulette-overgeneral"),
+        prediction updated first it recovers, and so does XCS with a rate of 0.01. The paper's stall
+        still does not tell which order it ran: in the stated order, P# 0.6 or no updates on exploit
+        problems leaves every run unsolved too. With theta_GA 25 in place of the paper's 0, the two
+        orders change places. Without `averaging` fewer runs stay unsolved, and strict subsumption
+        makes little difference. Half of the robustness table's rows have P# 0.6, a value that we
+        chose and at which no run is solved. So the share of rows that stall reflects our grid, and
+        is no estimate of how often XCSG stalls.""",
+        by_order("holds", "fails", of="lbg-roulette-stall")
+        | by_order(None, "fails", of="lbg-roulette-60")
+        | by_order("holds", "fails", of="lbg-roulette-small-rate")
+        | by_order("holds", "holds", of="lbg-roulette-overgeneral"),
     ),
     Remark(
         """With the error first, our stall is nearer 53% than 60%, at the edge of our margin. The
         paper's figure is a round one, and we compare with its text alone.""",
-        under("inconclusive", None, of="lbg-roulette-60"),
+        by_order("inconclusive", None, of="lbg-roulette-60"),
     ),
 )
 
@@ -65,6 +61,15 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
     figure = setup.side_by_side(runs, _PLOTTED, ("performance",), (0.6, "the paper's 60%"))
     yield Plot("figure-3", "Figure 3: performance with roulette selection", figure, BAND_CAPTION)
     yield from setup.tables(runs, _PLOTTED)
+    error_first, stated = (setup.runs_solved(runs[order]["XCSG"]) for order in setup.ORDERS)
+    yield Remark(
+        f"""XCSG's reported stall on the 20-multiplexer depends on the order of its updates: under
+        our preset, {stated} runs solve it in the order that the paper states, and {error_first} in
+        the other. Different choices for settings that the paper leaves open bring the stall back in
+        the stated order.""",
+        {ROBUST: "fails"} | by_order("holds", "fails", of="lbg-roulette-stall"),
+        headline=True,
+    )
 
 
 STUDY = Study(
@@ -75,13 +80,12 @@ STUDY = Study(
     at a learning rate of 0.01 from a work that we have not read, whose other settings may differ
     from these. Guessing scores 50%. {setup.SOLVED}\n\n{setup.SETUP}""",
     (
-        *claim(
+        *setup.solved_within(
             "lbg-roulette-xcs",
             paper("section 5.1, figure 3"),
             "XCS solves the problem quickly, within 100,000 trials.",
-            "median trials to solve",
-            at_most(100_000),
-            lambda a, c: median_interval(a["XCS"].values("solved_at"), c),
+            100_000,
+            label="XCS",
         ),
         *claim(
             "lbg-roulette-stall",
@@ -121,7 +125,9 @@ STUDY = Study(
             "By the time that XCS has a solution, XCSG's rules are far too general.",
             "specificity of action sets from trial 30,000 to 50,000; that of [O] is 0.25",
             at_most(0.125),
-            lambda a, c: level(during(a["XCSG"], "action_set_specificity", 30_000, 50_000), c),
+            lambda a, c: mean_of(
+                curve_mean(a["XCSG"], "action_set_specificity", 30_000, 50_000), c
+            ),
         ),
     ),
     partial(setup.run_both_orders, _arms),

@@ -7,12 +7,12 @@ from typing import Any
 
 from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.studies.contrasts import at_the_end, during, least, level, time_ratio
+from xcs_sim.studies.contrasts import curve_mean, final_mean, least, mean_of, time_ratio
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within_factor
 from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.fig03_roulette import TRIALS
-from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, speed_claim, under
-from xcs_sim.studies.robustness import Robustness
+from xcs_sim.studies.lanzi.setup import Arms, Runs, by_order, claim, speed_claim
+from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.statistics import Interval, Sample, median_interval
 
@@ -37,23 +37,23 @@ def _until_solved(lab: Lab, **settings: Any) -> dict[str, Experiment]:
 
 
 def _gradient_near_4000(arms: Arms) -> Sample:
-    return during(arms["XCSG"], "gradient", 3000, 5000)
+    return curve_mean(arms["XCSG"], "gradient", 3000, 5000)
 
 
 def _gradient_dips(arms: Arms, confidence: float) -> Interval:
-    sides = during(arms["XCSG"], "gradient", 0, 1000), at_the_end(arms["XCSG"], "gradient")
+    sides = curve_mean(arms["XCSG"], "gradient", 0, 1000), final_mean(arms["XCSG"], "gradient")
     excesses = [side - _gradient_near_4000(arms) for side in sides]
-    return least([partial(level, excess) for excess in excesses], confidence)
+    return least([partial(mean_of, excess) for excess in excesses], confidence)
 
 
 _REMARKS = (
     Remark(
-        """With tournaments and a beta_P of 0.2, XCSG's median run solves the problem under every
-        setting tried. Raising beta_P to 0.6 helps if the error is updated first, and harms if the
-        prediction is.""",
-        setup.robust("holds")
-        | under("holds", "holds", of="lbg-tournament-cures")
-        | under("holds", "fails", of="lbg-rate-helps"),
+        """With tournament selection, XCSG solves the 20-multiplexer. At a beta_P of 0.2, its median
+        run does so under every setting tried. Raising beta_P to 0.6 helps if the error is updated
+        first, and harms if the prediction is.""",
+        {ROBUST: "holds"}
+        | by_order("holds", "holds", of="lbg-tournament-cures")
+        | by_order("holds", "fails", of="lbg-rate-helps"),
         headline=True,
     ),
     Remark(
@@ -62,23 +62,23 @@ _REMARKS = (
         likeliest cause of the harm. Here the paper's results match ours with the error first,
         though its section 3 states the other order. That does not settle which it ran: on the
         11-multiplexer they match better with the prediction first.""",
-        under("holds", "fails", of="lbg-rate-helps")
-        | under("holds", "fails", of="lbg-rate-catches-up")
-        | under("holds", "fails", of="lbg-rate-levels-off")
-        | under("fails", "holds", of="lbg-rate-harms"),
+        by_order("holds", "fails", of="lbg-rate-helps")
+        | by_order("holds", "fails", of="lbg-rate-catches-up")
+        | by_order("holds", "fails", of="lbg-rate-levels-off")
+        | by_order("fails", "holds", of="lbg-rate-harms"),
     ),
     Remark(
         """The median run has about the paper's gradient of 0.03. A few runs have one far higher,
         which widens the mean's interval past any verdict. The mean gradient is one over an action
         set's macro-classifiers, so their sets are still small. Perhaps they are late to leave the
         early loop of covering and deletion.""",
-        under("inconclusive", "inconclusive", of="lbg-gradient-level")
-        | under("holds", "holds", of="lbg-gradient-typical"),
+        by_order("inconclusive", "inconclusive", of="lbg-gradient-level")
+        | by_order("holds", "holds", of="lbg-gradient-typical"),
     ),
     Remark(
         """With the error first, XCSG at beta_p 1.0 comes within a few percent of XCS, which is
         closer than 60 runs can order.""",
-        under("inconclusive", None, of="lbg-rate-xcs-fastest"),
+        by_order("inconclusive", None, of="lbg-rate-xcs-fastest"),
     ),
 )
 
@@ -105,13 +105,11 @@ STUDY = Study(
     f"""The 20-multiplexer again, for {TRIALS:,} trials, with tournament selection, and with higher
     learning rates `beta_p` for XCSG's predictions. {setup.SOLVED}\n\n{setup.SETUP}""",
     (
-        *claim(
+        *setup.solved_within(
             "lbg-tournament-cures",
             paper("section 5.1, figure 4a"),
             "With tournament selection, XCSG solves the problem quickly.",
-            "median trials to solve",
-            at_most(100_000),
-            lambda a, c: median_interval(a["XCSG"].values("solved_at"), c),
+            100_000,
         ),
         *speed_claim(
             "lbg-tournament-slower",
@@ -129,7 +127,7 @@ STUDY = Study(
             "After 4,000 trials the mean gradient is about 0.03.",
             "mean gradient in action sets from trial 3,000 to 5,000",
             within_factor(1.5, of=0.03),
-            lambda a, c: level(_gradient_near_4000(a), c),
+            lambda a, c: mean_of(_gradient_near_4000(a), c),
         ),
         *claim(
             "lbg-gradient-dips",
@@ -190,8 +188,8 @@ STUDY = Study(
     _present,
     _REMARKS,
     Robustness(
-        setup.both("lbg-tournament-cures", "lbg-rate-helps"),
-        [*setup.OPEN, {"tau": 0.2}],
+        setup.claim_ids("lbg-tournament-cures", "lbg-rate-helps"),
+        [*setup.OPEN_SETTINGS, {"tau": 0.2}],
         gather=partial(setup.run_both_orders, _until_solved),
     ),
 )

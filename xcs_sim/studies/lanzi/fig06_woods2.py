@@ -6,13 +6,13 @@ from typing import Any
 
 from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.studies.contrasts import difference, during
+from xcs_sim.studies.contrasts import curve_mean, difference
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within_factor
 from xcs_sim.studies.lanzi import setup
-from xcs_sim.studies.lanzi.setup import Arms, Runs, claim, speed_claim, under
-from xcs_sim.studies.robustness import Robustness
+from xcs_sim.studies.lanzi.setup import Arms, Runs, by_order, claim, speed_claim
+from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
-from xcs_sim.validation.statistics import Interval, median_interval
+from xcs_sim.validation.statistics import Interval
 
 TRIALS = 10_000
 _ROULETTE = ("XCS", "XCSG")
@@ -32,42 +32,43 @@ def _arms(lab: Lab, **settings: Any) -> dict[str, Experiment]:
 
 
 def _specificity_gap(after: int, until: int, arms: Arms, confidence: float) -> Interval:
-    xcs, xcsg = (during(arms[label], _SPECIFICITY, after, until) for label in _ROULETTE)
+    xcs, xcsg = (curve_mean(arms[label], _SPECIFICITY, after, until) for label in _ROULETTE)
     return difference(xcsg, xcs, confidence)
 
 
 _REMARKS = (
     Remark(
-        """XCSG takes about three times as long as XCS, or six without updates on exploit problems.
-        It ends with about equally general rules, under every setting tried.""",
-        setup.robust("holds")
-        | under("holds", "holds", of="lbg-woods2-slower")
-        | under("fails", "fails", of="lbg-woods2-limited")
-        | under("holds", "holds", of="lbg-woods2-specificity"),
+        """XCSG solves Woods2, in about three times as many trials as XCS. That is a delay of a few
+        hundred trials. Without updates on exploit problems it takes six times as many. It ends with
+        about equally general rules, under every setting tried.""",
+        {ROBUST: "holds"}
+        | by_order("holds", "holds", of="lbg-woods2-slower")
+        | by_order("fails", "fails", of="lbg-woods2-limited")
+        | by_order("holds", "holds", of="lbg-woods2-specificity"),
         headline=True,
     ),
     Remark(
         """The paper calls the slowdown "rather limited", and gives no figure. Our own margin for
         that, at most twice as long, is not met. But the delay is only a few hundred trials, so
         this does not refute the paper.""",
-        under("fails", "fails", of="lbg-woods2-limited")
-        | under("holds", "holds", of="lbg-woods2-early"),
+        by_order("fails", "fails", of="lbg-woods2-limited")
+        | by_order("holds", "holds", of="lbg-woods2-early"),
     ),
     Remark(
         """Tournament selection seems to speed XCSG up by about a tenth. The paper calls the
         difference small, and it is too small for 60 runs to settle.""",
-        under("inconclusive", "inconclusive", of="lbg-woods2-tournament-helps")
-        | under("holds", "holds", of="lbg-woods2-tournament-small"),
+        by_order("inconclusive", "inconclusive", of="lbg-woods2-tournament-helps")
+        | by_order("holds", "holds", of="lbg-woods2-tournament-small"),
     ),
     Remark(
         """XCSG's early lead in generality is brief. With the error first, its mean over the first
         100 trials is too near zero to call.""",
-        under("inconclusive", None, of="lbg-woods2-general-early"),
+        by_order("inconclusive", None, of="lbg-woods2-general-early"),
     ),
     Remark(
         """With tournaments and the prediction first, XCSG ends with about 8% fewer
         macro-classifiers than XCS. That is at the edge of our margin.""",
-        under(None, "inconclusive", of="lbg-woods2-tournament-size"),
+        by_order(None, "inconclusive", of="lbg-woods2-tournament-size"),
     ),
 )
 
@@ -145,21 +146,19 @@ STUDY = Study(
             (paper("section 5.2, figure 8b"), paper("section 5.2, figure 9")),
             _TOURNAMENT[::-1],
         ),
-        *claim(
+        *setup.solved_within(
             "lbg-woods2-early",
             FOLLOW_UP,
             "XCSG still solves the maze in the first tenth of a run.",
-            "median trials to solve",
-            at_most(TRIALS / 10),
-            lambda a, c: median_interval(a["XCSG"].values("solved_at"), c),
+            TRIALS / 10,
         ),
     ),
     partial(setup.run_both_orders, _arms),
     _present,
     _REMARKS,
     Robustness(
-        setup.both("lbg-woods2-limited", "lbg-woods2-specificity"),
-        setup.OPEN,
-        gather=partial(setup.only, _ROULETTE, _arms),
+        setup.claim_ids("lbg-woods2-limited", "lbg-woods2-specificity"),
+        setup.OPEN_SETTINGS,
+        gather=partial(setup.run_some, _ROULETTE, _arms),
     ),
 )

@@ -10,12 +10,21 @@ from matplotlib.figure import Figure
 from xcs_sim.drawing import draw_curve, draw_level, legend_above, panels
 from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.parameters import choices
-from xcs_sim.studies.contrasts import at_the_end, difference, ratio, time_ratio
-from xcs_sim.studies.criteria import FOLLOW_UP, Accepted, Criterion, at_least, within, within_factor
-from xcs_sim.studies.robustness import ROBUST, Robustness, all_combinations, one_at_a_time
+from xcs_sim.studies.contrasts import difference, final_mean, ratio, share_true, time_ratio
+from xcs_sim.studies.criteria import (
+    FOLLOW_UP,
+    Accepted,
+    Criterion,
+    at_least,
+    at_most,
+    readings,
+    within,
+    within_factor,
+)
+from xcs_sim.studies.robustness import Robustness, all_combinations, one_at_a_time
 from xcs_sim.studies.study import Lab, Sheet, curves_table
 from xcs_sim.validation.claims import Verdict
-from xcs_sim.validation.statistics import Interval, median, share_interval
+from xcs_sim.validation.statistics import Interval, median, median_interval
 
 ORDERS = choices("update_order")
 # The arms by label, under each update order.
@@ -29,8 +38,8 @@ first author's library, xcslib, updates the error first. So every claim is judge
 orders. "At the end" means over the last tenth of a run."""
 LIMITED = 'XCSG takes at most twice as long. The paper says only that the slowdown is "limited".'
 SOLVED = "A run is solved once 990 of its last 1,000 answers were right."
-# What the paper leaves open, each another way than the preset.
-OPEN = one_at_a_time(
+# The settings that the paper leaves open, each changed from the preset's choice.
+OPEN_SETTINGS = one_at_a_time(
     p_wildcard=0.5,
     crossover="uniform",
     mutation="free",
@@ -76,39 +85,27 @@ def claim(
     def measured(order: str, runs: Runs, confidence: float) -> Interval:
         return measure(runs[order], confidence)
 
-    return [
-        Criterion(
-            name,
-            source,
-            statement,
-            statistic,
-            rule,
-            partial(measured, o),
-            o,
-            source == FOLLOW_UP,
-            reading_of,
-        )
-        for o in ORDERS
-    ]
+    return readings(name, source, statement, statistic, rule, measured, ORDERS, reading_of)
 
 
-def under(*verdicts: Verdict | None, of: str) -> dict[str, Verdict]:
+def by_order(*verdicts: Verdict | None, of: str) -> dict[str, Verdict]:
     """A claim's verdicts by id, for a Remark: one for each of ORDERS, or None for any."""
     return {f"{of}/{o}": verdict for o, verdict in zip(ORDERS, verdicts, strict=True) if verdict}
 
 
-def robust(verdict: Verdict) -> dict[str, Verdict]:
-    return {ROBUST: verdict}
+def runs_solved(results: Results) -> str:
+    """Such as "29 of 30"."""
+    times = results.values("solved_at")
+    return f"{(times <= results.experiment.horizon).sum()} of {len(times)}"
 
 
-def both(*names: str) -> list[str]:
+def claim_ids(*names: str) -> list[str]:
     return [f"{name}/{order}" for name in names for order in ORDERS]
 
 
 def stall_claim(name: str, trials: int) -> list[Criterion[Runs]]:
     def unsolved(arms: Arms, confidence: float) -> Interval:
-        times = arms["XCSG"].values("solved_at")
-        return share_interval(int((times > trials).sum()), len(times), confidence)
+        return share_true(arms["XCSG"].values("solved_at") > trials, confidence)
 
     statement = f"Most runs of XCSG are still unsolved after {trials:,} trials."
     return claim(name, FOLLOW_UP, statement, "share of runs unsolved", at_least(0.5), unsolved)
@@ -128,12 +125,25 @@ def stall_table(name: str, problem: str, trials: int, runs: int) -> Robustness[R
         averaging=(True, False),
         strict_subsumption=(False, True),
     )
-    return Robustness(both(name), settings, 1, partial(run_both_orders, arms))
+    return Robustness(claim_ids(name), settings, 1, partial(run_both_orders, arms))
 
 
-def only(labels: Sequence[str], arms: Callable[..., Mapping[str, Experiment]], lab: Lab) -> Runs:
+def run_some(
+    labels: Sequence[str], arms: Callable[..., Mapping[str, Experiment]], lab: Lab
+) -> Runs:
     """As `run_both_orders`, for some of the arms."""
     return run_both_orders(lambda *a, **k: {label: arms(*a, **k)[label] for label in labels}, lab)
+
+
+def solved_within(
+    name: str, source: str, statement: str, trials: float, label: str = "XCSG"
+) -> list[Criterion[Runs]]:
+    """That the median run of one arm solves the problem within so many `trials`."""
+
+    def median_time(arms: Arms, confidence: float) -> Interval:
+        return median_interval(arms[label].values("solved_at"), confidence)
+
+    return claim(name, source, statement, "median trials to solve", at_most(trials), median_time)
 
 
 def speed_claim(
@@ -151,7 +161,7 @@ def equal_generalisation(
     """That XCSG ends with as many classifiers as XCS, and as specific ones."""
 
     def ends(curve: str, compare: Callable[..., Interval], arms: Arms, c: float) -> Interval:
-        return compare(*(at_the_end(arms[label], curve) for label in labels), c)
+        return compare(*(final_mean(arms[label], curve) for label in labels), c)
 
     return [
         *claim(
@@ -202,12 +212,11 @@ def tables(runs: Runs, plotted: Sequence[str]) -> list[Sheet]:
     for label in runs[ORDERS[0]]:
         for order in ORDERS:
             results = runs[order][label]
-            times = results.values("solved_at")
-            solved, middle = int((times <= results.experiment.horizon).sum()), float(median(times))
-            ends = (float(f"{at_the_end(results, curve).mean():.3g}") for curve in _CURVES[:3])
-            when = round(middle) if 2 * solved > len(times) else "not reached"
+            middle = float(median(results.values("solved_at")))
+            ends = (float(f"{final_mean(results, curve).mean():.3g}") for curve in _CURVES[:3])
+            when = round(middle) if middle <= results.experiment.horizon else "not reached"
             rows.append(
-                (label, order, results.experiment.trials, f"{solved} of {len(times)}", when, *ends)
+                (label, order, results.experiment.trials, runs_solved(results), when, *ends)
             )
     header = (
         "arm", "update order", "trials", "runs solved", "median trials to solve", "performance",

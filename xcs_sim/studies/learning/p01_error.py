@@ -48,8 +48,8 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """The prediction settles as derived. So does the error when the prediction is updated
-        first, which shrinks it by the factor 1 - beta.""",
+        """An inaccurate rule's prediction settles as derived. So does its error when the prediction
+        is updated first, which shrinks the error by the factor 1 - beta.""",
         {"learn-prediction": "holds", "learn-prediction-first": "holds"},
         headline=True,
     ),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xcs_sim.studies.contrasts import at_the_end
+from xcs_sim.studies.contrasts import final_mean
 from xcs_sim.studies.learning import setup
 from xcs_sim.studies.learning.series import Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.learning.setup import Start
@@ -35,10 +35,10 @@ def _gather(lab: Lab) -> Data:
     runs = lab.size(12, setup.QUICK_RUNS)
     arms = {k: setup.experiment(f"hidden-parity:{k},6", {}, runs=runs) for k in (1, 2, 3, 4)}
     evolved = lab.run(arms).values()
-    places = [float(at_the_end(results, "specificity").mean()) for results in evolved]
+    places = [float(final_mean(results, "specificity").mean()) for results in evolved]
     data[_EVOLVED] = Series(
         places,
-        [at_the_end(results, "action_set_specificity") for results in evolved],
+        [final_mean(results, "action_set_specificity") for results in evolved],
         [ACTION_SET_SPECIFICITY(s=s) for s in places],
     )
     return data
@@ -46,8 +46,8 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """s / (2 - s) holds for random populations with large action sets, and not for those that
-        have learnt.""",
+        """The law of action-set specificity fits random populations, but not evolved ones. The law
+        is s / (2 - s), and it also needs large action sets.""",
         {"learn-action-sets-short": "holds", "learn-action-sets-evolved": "fails"},
         headline=True,
     ),

@@ -44,7 +44,8 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """Niche and free mutation both change specificity as predicted, at each value tried.""",
+        """Mutation changes specificity as predicted. That holds for niche and for free mutation, at
+        each value tried.""",
         {"learn-mutation-niche": "holds", "learn-mutation-free": "holds"},
         headline=True,
     ),

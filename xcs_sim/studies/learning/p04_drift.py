@@ -3,7 +3,7 @@
 import numpy as np
 import sympy as sp
 
-from xcs_sim.studies.contrasts import during
+from xcs_sim.studies.contrasts import curve_mean
 from xcs_sim.studies.learning import setup
 from xcs_sim.studies.learning.series import Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.learning.setup import Start
@@ -67,7 +67,7 @@ def _gather(lab: Lab) -> Data:
         data[arm] = Series(_TRIALS, courses[arm].T, _course(_DRIFTS[kind]))
         data[_at_rest(arm)] = Series(
             _RATES,
-            [during(rested[arm, mu], "specificity", after=4000) for mu in _RATES],
+            [curve_mean(rested[arm, mu], "specificity", after=4000) for mu in _RATES],
             [_RESTING[kind](mu=mu) for mu in _RATES],
         )
     return data
@@ -75,8 +75,8 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """With neutral selection and deletion the resting specificity is right, but the population
-        gets there faster than predicted.""",
+        """Without selection pressure, specificity settles where predicted, but sooner. These runs
+        choose parents and deleted rules uniformly, and have no subsumption.""",
         {"learn-drift-course": "fails", "learn-drift-rest": "holds"},
         headline=True,
     ),

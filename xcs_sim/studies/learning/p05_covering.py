@@ -59,8 +59,8 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """The usual form counts inputs that any rule matches. XCS needs a rule for each action, so
-        it covers more often than that suggests.""",
+        """XCS covers more often than the usual formula suggests. The formula counts the inputs that
+        any rule matches, but XCS needs a rule for each action.""",
         {
             "learn-covering-usual": "fails",
             "learn-covering-learns": "holds",

@@ -52,7 +52,7 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """The formula holds for a population made by covering.""",
+        """The formula for schema supply fits populations made by covering.""",
         {"learn-schema-covered": "holds"},
         headline=True,
     ),

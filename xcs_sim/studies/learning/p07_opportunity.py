@@ -60,7 +60,8 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """Our derived bound holds. The usual one asks for two to three times the N here.""",
+        """The usual reproductive bound asks for too large an N. On these 20-bit rules it asks for
+        two to three times the N that gives one offspring, while our derived bound holds.""",
         {"learn-opportunity-bound": "holds", "learn-opportunity-usual": "fails"},
         headline=True,
     ),

@@ -1,6 +1,6 @@
 """How often a niche has no rule."""
 
-from xcs_sim.studies.contrasts import during
+from xcs_sim.studies.contrasts import curve_mean
 from xcs_sim.studies.learning import setup
 from xcs_sim.studies.learning.series import USUAL, Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.study import Lab, Remark, Study
@@ -34,7 +34,7 @@ def _gather(lab: Lab) -> Data:
         label: Series(
             _SUPPORTS,
             [
-                1 - during(found[label, s], "macroclassifiers", _SETTLED) / _NICHES
+                1 - curve_mean(found[label, s], "macroclassifiers", _SETTLED) / _NICHES
                 for s in _SUPPORTS
             ],
             [NICHE_LOSS_WITH_COVERING(**values) for values in given],
@@ -47,8 +47,9 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """Under uniform deletion, niches with a support of 6 to 10 are lost more often than (1 -
-        p)^N says. XCS's own deletion loses fewer.""",
+        """Uniform deletion loses more niches than the usual formula says. That formula is (1 -
+        p)^N, and the result is for a mean support of 6 to 10 rules. XCS's own deletion loses fewer
+        niches than uniform deletion.""",
         {
             "learn-niches-derived": "holds",
             "learn-niches-usual": "fails",

@@ -66,8 +66,8 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """With a beta of 0.2, overgeneral rules take over well before their mean error falls below
-        epsilon_0.""",
+        """Overgeneral rules take over at less imbalance than the usual bound says. With a beta of
+        0.2, they do so well before their mean error falls below epsilon_0.""",
         {
             "learn-imbalance-hidden": "holds",
             "learn-imbalance-usual": "fails",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from xcs_sim.results import RunResult
-from xcs_sim.studies.contrasts import at_the_end
+from xcs_sim.studies.contrasts import final_mean
 from xcs_sim.studies.learning import setup
 from xcs_sim.studies.learning.series import Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.learning.setup import REWARD, Start
@@ -54,7 +54,7 @@ def _gather(lab: Lab) -> Data:
     rates = [GRADIENT_RATE(N=_SIZE, beta=_BETA, size=size) for size in _NICHES]
     return {
         _PROBE: Series(_NICHES, list(probed.values()), rates),
-        _MEAN: Series(_NICHES, [_BETA * at_the_end(r, "gradient") for r in evolved], rates),
+        _MEAN: Series(_NICHES, [_BETA * final_mean(r, "gradient") for r in evolved], rates),
         _SETS: Series(
             _NICHES,
             np.array([list(map(_set_size, results.runs)) for results in evolved]),
@@ -65,8 +65,9 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """The formula is exact for a rule of one copy among equally accurate ones. An evolved set's
-        mean rate is over ten times higher.""",
+        """XCSG's mean learning rate is far above its worst case. The worst case, beta |[O]| / N, is
+        exact for a rule of one copy among equally accurate ones. The mean over an evolved action
+        set is over ten times higher.""",
         {"learn-gradient-rate": "holds", "learn-gradient-mean": "fails"},
         headline=True,
     ),

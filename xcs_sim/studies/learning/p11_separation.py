@@ -73,8 +73,8 @@ def _gather(lab: Lab) -> Data:
 
 _REMARKS = (
     Remark(
-        """The settings separate mean errors, but not single rules: the best inaccurate rule is
-        trusted half the time or more.""",
+        """Settings meant to separate accurate from inaccurate rules separate only their mean
+        errors. The best inaccurate rule counts as accurate half the time or more.""",
         {"learn-separation-errors": "holds", "learn-separation-inaccurate": "fails"},
         headline=True,
     ),

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from xcs_sim.drawing import COLOURS, MARKERS, log_ticks, panels
-from xcs_sim.studies.contrasts import ALIKE_CAPTION, Estimate, farthest_from_zero, level
+from xcs_sim.studies.contrasts import ALIKE_CAPTION, Estimate, farthest_from_zero, mean_of
 from xcs_sim.studies.criteria import Accepted, Criterion, at_most
 from xcs_sim.studies.study import Exhibit, Plot, Sheet
 from xcs_sim.validation.claims import Prediction
@@ -54,7 +54,7 @@ class Margin(NamedTuple):
         for place, sample, value in zip(series.places, series.samples, wanted, strict=True):
             unit = value if self.relative else 1
             within = Range(*sorted((end - value) / unit for end in series.within[:2]))
-            yield place, partial(level, (sample - value) / unit, within=within)
+            yield place, partial(mean_of, (sample - value) / unit, within=within)
 
 
 class Panel(NamedTuple):
@@ -80,7 +80,7 @@ def at_place(
 
     def measure(data: Data, confidence: float) -> Interval:
         series = data[label]
-        return level(series.samples[series.places.index(place)], confidence, series.within)
+        return mean_of(series.samples[series.places.index(place)], confidence, series.within)
 
     return Criterion(name, source, statement, statistic, rule, measure)
 

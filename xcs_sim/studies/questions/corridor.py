@@ -9,7 +9,7 @@ import numpy as np
 from xcs_sim.drawing import COLOURS, DASHES, MARKERS, legend_above, panels
 from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.prediction.sequential import sequential_advice, sequential_niches
-from xcs_sim.studies.contrasts import level, mean_cells, ratio
+from xcs_sim.studies.contrasts import mean_cells, mean_of, ratio
 from xcs_sim.studies.criteria import Criterion, at_least, within_factor
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import Interval, Sample
@@ -69,7 +69,7 @@ def _reach(runs: dict[int, Results]) -> Sample:
 
 
 def _longest(key: tuple[str, str], data: Data, confidence: float) -> Interval:
-    return level(_reach(data[key]), confidence)
+    return mean_of(_reach(data[key]), confidence)
 
 
 def _gain(
@@ -160,14 +160,14 @@ _CRITERIA: list[Criterion[Data]] = [
 ]
 _REMARKS = (
     Remark(
-        """XCSG learns longer corridors than XCS under all three settings, and longer ones still
-        with a higher gamma or a lower `epsilon_0`.""",
+        """XCSG learns longer corridors than XCS. That holds under all three settings, and a higher
+        gamma or a lower `epsilon_0` lets it learn longer ones still.""",
         {c.id: "holds" for c in _CRITERIA if c.name in ("corridor-gradient", "corridor-wider-gap")},
         headline=True,
     ),
     Remark(
-        """But the payoff gap is no hard limit: under the standard settings, XCSG goes well past
-        it.""",
+        """Under the standard settings, XCSG goes well past the length at which the payoffs of the
+        two moves come within twice `epsilon_0` of each other.""",
         {"corridor-gap-xcsg/standard": "fails"},
         headline=True,
     ),

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcs_sim.experiments.experiment import Experiment
+from xcs_sim.experiments.experiment import Experiment, Results
 from xcs_sim.prediction.predict import predict
-from xcs_sim.studies.kovacs.setup import TRIALS
+from xcs_sim.validation.statistics import Sample
 from xcs_theory.analysis import analyze
 from xcs_theory.difficulty.sequential import Difficulty
 from xcs_theory.loading import load_problem
@@ -15,25 +15,22 @@ from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import all_inputs
 from xcs_theory.sequential import decision_process
 
-BASE, REWARD = 16, 1000
+BASE, REWARD, EXPLORE_STEPS = 16, 1000, 50_000
 LEVELS = {
     "size": (4, 8, 16, 32, 64, 128),
     "noise": (125, 250, 500, 1000),
     "imbalance": (2, 4, 8, 16, 32, 64),
     "chain": (2, 4, 8, 16),
 }
-_LENGTH, _POINTS = 6, 100
-# The part of the advice that tells accurate rules from overgeneral ones.
-_SEPARATING = ("epsilon_0", "beta", "theta_sub")
+_LENGTH, _POINTS = 6, 500
 
 
 class Case(NamedTuple):
-    """`policy` is "fixed" for the paper's settings, "advised" for those with the advised
-    epsilon_0, beta and theta_sub, or "whole" for all of the advice."""
+    """A problem, run under the paper's settings or, if `advised`, under all of the advice."""
 
     dimension: str
     level: int
-    policy: str = "fixed"
+    advised: bool = False
 
 
 def _parity(size: int) -> Problem:
@@ -74,27 +71,23 @@ def optimal_rules(dimension: str, level: int) -> frozenset[tuple[str, int]]:
     return frozenset((rule.condition, rule.action) for rule in found.rules)
 
 
-@cache
-def changes(case: Case) -> dict[str, object]:
-    """What the policy sets, on top of its preset."""
-    if case.policy == "fixed":
-        return {}
-    advice = predict(problem_at(case.dimension, case.level)).advice
-    names = [name for name in advice.reasons if case.policy == "whole" or name in _SEPARATING]
-    return {name: advice.settings[name] for name in names}
-
-
 def experiment(case: Case, runs: int) -> Experiment:
-    """Every run learns from TRIALS explore steps, in the mean, however long its episodes are."""
-    problem, settings = problem_at(case.dimension, case.level), changes(case)
+    """Every run learns from EXPLORE_STEPS steps on average, however long its episodes are."""
+    problem = problem_at(case.dimension, case.level)
     steps = Difficulty(problem.transitions, np.inf).explore_steps if problem.transitions else 1
-    interval = round(TRIALS / steps / _POINTS)
+    interval = round(EXPLORE_STEPS / steps / _POINTS)
+    settings = predict(problem).advice.settings if case.advised else {}
     return Experiment.of(
         problem,
-        "standard" if case.policy == "whole" else "kovacs2001",
-        # The advice gives epsilon_0 as a payoff, and no exploit problem may add to the learning.
-        settings | {"exploit_updates": False} | ({"error_scale": "absolute"} if settings else {}),
+        "standard" if case.advised else "kovacs2001",
+        # Updates on exploit problems would add steps that are not counted.
+        {**settings, "exploit_updates": False},
         runs=runs,
         trials=interval * _POINTS,
         record_every=interval,
     )
+
+
+def learning_time(results: Results, measure: str = "mastered_at") -> Sample:
+    """Each run's time in explore steps, of which a trial on a chain has several."""
+    return results.values(measure) * EXPLORE_STEPS / results.experiment.trials

@@ -1,34 +1,34 @@
 """With |[O]| fixed, how do noise, imbalance and chain length compare with it?"""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from xcs_sim.experiments.experiment import Results
-from xcs_sim.studies.contrasts import during, mean_cells, ratio, resampled
+from xcs_sim.studies.contrasts import censored_ratio, interval_cell, least, share_true
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, exactly, known
-from xcs_sim.studies.kovacs.setup import TRIALS, regret
-from xcs_sim.studies.questions.cells import in_words
 from xcs_sim.studies.questions.dimension_figure import draw
 from xcs_sim.studies.questions.dimension_problems import (
     BASE,
+    EXPLORE_STEPS,
     LEVELS,
     REWARD,
     Case,
-    changes,
     experiment,
+    learning_time,
     optimal_rules,
 )
 from xcs_sim.studies.robustness import ROBUST, Robustness, one_at_a_time
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
-from xcs_sim.validation.statistics import Interval, Sample
+from xcs_sim.validation.statistics import Interval, median_interval
 
 Runs = Mapping[Case, Results]
-Measure = Callable[[Results], Sample]
 
-_RULER = [Case("size", size) for size in LEVELS["size"]]
-_POLICIES = {"fixed": "the paper's", "advised": "advised ε0, β, θ_sub", "whole": "whole advice"}
+_SIZES = [Case("size", size) for size in LEVELS["size"]]
+_DOUBLED, _LARGEST = Case("size", 2 * BASE), _SIZES[-1]
+_LONG_CHAIN = Case("chain", 16)
 _MILD = {
     Case("noise", 250): "Noise with an SD of a quarter of the reward",
     Case("imbalance", 8): "An imbalance of 8 to 1",
@@ -37,211 +37,162 @@ _MILD = {
 _SEVERE = {
     Case("noise", 1000): "Noise with an SD of the whole reward",
     Case("imbalance", 64): "An imbalance of 64 to 1",
+    _LONG_CHAIN: "A chain of 16 steps",
 }
-_NOISE, _LONG = Case("noise", 250), Case("chain", 16)
-_RULER_RUNS, _RUNS, _FEW_RUNS = 200, 60, 30
+_TIMES = {"first": "mastered_at", "lasting": "lasting_at"}
+_RUNS, _ADVISED_RUNS = 60, 20
 
 
-def _advised(case: Case) -> Case:
-    return case._replace(policy="advised")
+def _run(cases: Iterable[Case], lab: Lab) -> Runs:
+    runs = {case: lab.size(_ADVISED_RUNS if case.advised else _RUNS, 2) for case in cases}
+    return lab.run({case: experiment(case, count) for case, count in runs.items()})
 
 
-def _run(lab: Lab, runs: Mapping[Case, int]) -> Runs:
-    """Where the advice changes nothing, the runs under the paper's settings stand for it."""
-    same = {c: c._replace(policy="fixed") for c in runs if c.policy == "advised" and not changes(c)}
-    done = lab.run({c: experiment(c, lab.size(n, 2)) for c, n in runs.items() if c not in same})
-    return {case: done[same.get(case, case)] for case in runs}
+def slowdown(case: Case, other: Case, measure: str, runs: Runs, confidence: float) -> Interval:
+    """How many times as long `case` takes to learn as `other`."""
+    first, second = (learning_time(runs[each], measure) for each in (case, other))
+    return censored_ratio(first, second, (EXPLORE_STEPS, EXPLORE_STEPS), confidence)
 
 
-def _gather(lab: Lab) -> Runs:
-    cases = [Case(d, level, p) for d in LEVELS for level in LEVELS[d] for p in _POLICIES]
-    runs = {case: _FEW_RUNS if case.policy == "whole" else _RUNS for case in cases}
-    return _run(lab, runs | dict.fromkeys(_RULER, _RULER_RUNS))
+def _smallest_slowdown(runs: Runs, confidence: float) -> Interval:
+    steps = [partial(slowdown, b, a, "mastered_at", runs) for a, b in pairwise(_SIZES)]
+    return least(steps, confidence)
 
 
-def _gather_judged(lab: Lab) -> Runs:
-    return _run(lab, dict.fromkeys((*_RULER, *_MILD, *_SEVERE, _advised(_NOISE)), _RUNS))
+def _share_learnt(case: Case, runs: Runs, confidence: float) -> Interval:
+    return share_true(np.isfinite(learning_time(runs[case])), confidence)
 
 
-def unestablished(results: Results) -> Sample:
-    """Regret, where a rule counts only while it is established."""
-    return 1 - during(results, "percent_established", 0) / 100
+def _problems_with_other_rules(runs: Runs, _: float) -> Interval:
+    problems = {case[:2] for case in runs if case.dimension != "size"} - {_LONG_CHAIN[:2]}
+    return known(sum(optimal_rules(*each) != optimal_rules("size", BASE) for each in problems))
 
 
-def steps_from(start: int, sample: Sample, *ruler: Sample) -> Sample:
-    """How many of the ruler's steps lie from its mark `start` to the sample's mean, by logarithms.
-    The first and last steps go on past its ends. A side that does not rise is no scale: NaN."""
-    mean, *marks = (np.log(each.mean(axis=-1)) for each in (sample, *ruler))
-    rises = np.diff(marks, axis=0)
-    climbed = (mean - np.array(marks[:-1])) / np.where(rises > 0, rises, np.nan)
-    up, down = climbed[start:], 1 - climbed[:start][::-1]
-    above, below = (np.clip(w[:-1], 0, 1).sum(axis=0) + np.maximum(w[-1], 0) for w in (up, down))
-    steps: Sample = np.where(mean >= marks[start], above, -below)
-    return steps
-
-
-def _own_place(case: Case) -> int:
-    return LEVELS["size"].index(len(optimal_rules(case.dimension, case.level)))
-
-
-def _cost(case: Case, measure: Measure, runs: Runs, confidence: float) -> Interval:
-    """In doublings of |[O]|, from the problem's own |[O]|."""
-    own, samples = _own_place(case), [measure(runs[each]) for each in (case, *_RULER)]
-    return resampled(partial(steps_from, own), samples, confidence)
-
-
-def _cost_cell(case: Case, measure: Measure, runs: Runs) -> str:
-    if measure(runs[case]).mean() > measure(runs[_RULER[-1]]).mean():
-        return f"over {len(_RULER) - 1 - _own_place(case)}"
-    return in_words(_cost(case, measure, runs, 0.95), 1)
-
-
-def _other_rules(runs: Runs, _: float) -> Interval:
-    held = {case[:2] for case in runs if case.dimension != "size"} - {_LONG[:2]}
-    return known(sum(optimal_rules(*each) != optimal_rules("size", BASE) for each in held))
+def _row(case: Case, results: Results) -> list[object]:
+    row: list[object] = [case.dimension, case.level, len(optimal_rules(*case[:2]))]
+    for measure in _TIMES.values():
+        times = learning_time(results, measure)
+        row += [f"{np.isfinite(times).sum()} of {len(times)}"]
+        row += [interval_cell(median_interval(times), -1)]
+    return [*row, round(float(results.values("regret").mean()), 3)]
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:
     yield Plot(
         "dimensions",
-        "Noise, imbalance and chain length, in doublings of |[O]|",
-        draw(
-            {case: regret(results) for case, results in runs.items()},
-            "What makes a problem hard for XCS?",
-            "Regret: mean share of [O] that is missing",
-        ),
-        f"""The level lines mark the regret of the plain functions in the first panel. The other
-        panels start from the one of {BASE} rules. Points are means over runs, with 95% intervals.
-        A chain of 16 steps (hollow) needs 32 rules, which is one doubling already. Dashes are drawn
-        where the advice changes a setting. They keep the paper's roulette selection, though under
-        noise the advice is for a tournament.""",
-    )
-    yield Plot(
-        "established",
-        "The same, by established rules",
-        draw(
-            {case: unestablished(results) for case, results in runs.items()},
-            "The same, where a rule counts only while it is established",
-            "Mean share of [O] that is not established",
-        ),
-        """An established rule is experienced, and has at least a tenth of an even share of the
-        population.""",
+        "Time to learn, against |[O]|, noise, imbalance and chain length",
+        draw(runs),
+        f"""Points are medians over runs, with 95% intervals. A cross marks a problem on which at
+        least half of the runs never answered every input correctly. A point is hollow if the
+        correct answers last only from more than twice that time. The level lines mark the times of
+        the plain functions of {BASE} rules or more.""",
     )
     header = (
-        *("dimension", "level", "|[O]|", "settings", "regret", "± (95%)", "doublings"),
-        *("doublings, by established rules", "final % established"),
+        *("dimension", "level", "|[O]|", "runs learnt", "steps to learn"),
+        *("runs in which it lasts", "steps until it lasts", "regret"),
     )
-    rows = {
-        case: (
-            *(case.dimension, case.level, len(optimal_rules(case.dimension, case.level))),
-            *(_POLICIES[case.policy], *mean_cells(regret(results))),
-            *(
-                None if case.dimension == "size" else _cost_cell(case, measure, runs)
-                for measure in (regret, unestablished)
-            ),
-            round(float(results.values("percent_established").mean())),
-        )
-        for case, results in runs.items()
-        if case.policy != "advised" or changes(case)
-    }
     yield Sheet(
         "summary",
-        "The cost of each level",
+        "Under the paper's settings",
         header,
-        [row for case, row in rows.items() if case.policy != "whole"],
-        """Doublings count from the problem's own |[O]|, with 95% intervals. The scale ends at 128
-        rules; past that, the verdicts extend its last step. The advised values are in
-        experiments.csv.""",
+        [_row(case, results) for case, results in runs.items() if not case.advised],
+        "Times are medians, with 95% intervals.",
     )
     yield Sheet(
         "whole-advice",
-        "Under the whole advice, on the same scale",
+        "Under the advised settings",
         header,
-        [row for case, row in rows.items() if case.policy == "whole"],
-        """The `standard` preset with all that `xcslab predict` advises for each problem. That sets
-        N and P# too, and has XCS memorise the largest functions, so it gives no scale of its
-        own.""",
+        [_row(case, results) for case, results in runs.items() if case.advised],
+        """The `standard` preset with all that `xcslab predict` advises for each problem, but no
+        updates on exploit problems. The advice sets N and P# too, and has XCS memorise the largest
+        functions, so these times do not grow with |[O]|. The values are in experiments.csv.""",
     )
 
 
 def _criteria() -> Iterator[Criterion[Runs]]:
-    source, statistic = "our pilot runs", "cost in doublings of |[O]|"
+    source = "our pilot runs"
     yield Criterion(
         "dimensions-same-rules",
         "the study's design",
         f"Noise, imbalance and chains of up to 8 steps leave the {BASE} rules of [O] as they are.",
         "problems whose proved [O] has other conditions or actions",
         exactly(0),
-        _other_rules,
+        _problems_with_other_rules,
+    )
+    yield Criterion(
+        "doubling-slows",
+        source,
+        "Each doubling of |[O]| slows learning.",
+        "smallest ratio of a function's time to that of the one with half its |[O]|",
+        at_least(1),
+        _smallest_slowdown,
     )
     for case, words in _MILD.items():
-        for variant, measure in (("present", regret), ("established", unestablished)):
+        for variant, measure in _TIMES.items():
             yield Criterion(
                 f"mild-{case.dimension}",
                 source,
-                f"{words} costs less than one doubling of |[O]|.",
-                f"{statistic}, by the rules that are {variant}",
+                f"{words} slows learning less than doubling |[O]| does.",
+                f"{variant} time, over that of the plain function of {_DOUBLED.level} rules",
                 at_most(1),
-                partial(_cost, case, measure),
+                partial(slowdown, case, _DOUBLED, measure),
                 variant,
             )
     for case, words in _SEVERE.items():
-        statement, cost = f"{words} costs more than one doubling.", partial(_cost, case, regret)
-        yield Criterion(f"severe-{case.dimension}", source, statement, statistic, at_least(1), cost)
-    for case in (_LONG, _advised(_LONG)):
         yield Criterion(
-            "long-chain",
+            f"severe-{case.dimension}",
             source,
-            "A chain of 16 steps costs more than one doubling, beyond that of its larger [O].",
-            f"{statistic}, with {case.policy} ε0",
+            f"{words} is harder than the hardest plain function.",
+            f"first time, over that of the plain function of {_LARGEST.level} rules",
             at_least(1),
-            partial(_cost, case, regret),
-            case.policy,
+            partial(slowdown, case, _LARGEST, "mastered_at"),
         )
     yield Criterion(
-        "advice-slows-discovery",
+        "long-chain-advised",
         source,
-        "Under noise, XCS finds [O] later with the advised ε0, β and θ_sub than with the paper's.",
-        f"regret with the advised values over that with the paper's, at an SD of {_NOISE.level}",
-        at_least(1),
-        lambda runs, c: ratio(regret(runs[_advised(_NOISE)]), regret(runs[_NOISE]), c),
+        "Under the advised settings, most runs learn the chain of 16 steps.",
+        "share of runs that learn it",
+        at_least(0.5),
+        partial(_share_learnt, _LONG_CHAIN._replace(advised=True)),
     )
 
 
+_MILD_CLAIMS = [f"mild-{case.dimension}/first" for case in _MILD]
+_SEVERE_CLAIMS = [f"severe-{case.dimension}" for case in _SEVERE]
 _REMARKS = (
     Remark(
-        f"""By Kovacs & Kerber's regret, on a function of {BASE} rules, a chain of 8 steps, an
-        imbalance of 8 to 1 and noise with an SD of a quarter of the reward each cost less than one
-        doubling of |[O]|. An imbalance of 64 to 1, or an SD of the whole reward, costs more. If
-        only established rules count, the milder noise costs more too, under all but one of the
-        settings tried.""",
+        """Under Kovacs & Kerber's settings, mild noise, imbalance or delay slows learning less than
+        doubling |[O]| does, while severe forms are harder than 6-bit parity. Mild is noise with an
+        SD of a quarter of the reward, an imbalance of 8 to 1, or a chain of 8 steps. Severe is an
+        SD of the whole reward, 64 to 1, or 16 steps. Of five nearby settings, two each reverse one
+        result for imbalance.""",
         {
-            "dimensions-same-rules": "holds",
-            **{f"mild-{case.dimension}/present": "holds" for case in _MILD},
-            **{f"severe-{case.dimension}": "holds" for case in _SEVERE},
-            "mild-noise/established": "fails",
+            **dict.fromkeys(("dimensions-same-rules", *_MILD_CLAIMS, *_SEVERE_CLAIMS), "holds"),
             ROBUST: "fails",
         },
         headline=True,
     ),
     Remark(
-        """The cost of noise depends on the measure and on the settings. Under the paper's ε0 no
-        noisy rule counts as accurate, so none subsumes: XCS finds the rules of [O], but does not
-        establish them all. The advised ε0, with its β and θ_sub, slows their discovery under the
-        paper's roulette selection and exponential accuracy. The robustness table tries another of
-        each, and the last table has the whole advice.""",
-        {
-            "mild-noise/present": "holds",
-            "mild-noise/established": "fails",
-            "advice-slows-discovery": "holds",
-        },
+        """The order of difficulty depends on the settings. With a P# of 0.2, an imbalance of 8 to 1
+        costs more than doubling |[O]|. With `accuracy=power`, the plain function of 128 rules is
+        not learnt within a run, so nothing can be shown to be harder. Under the advised settings
+        most runs learn the severe noise and the long chain, but an imbalance of 8 to 1 or more
+        takes longer than under the paper's.""",
+        {**dict.fromkeys(("long-chain-advised", *_SEVERE_CLAIMS), "holds"), ROBUST: "fails"},
     ),
     Remark(
-        """The chain of 16 steps seems hard because of its discount. Its far end pays 5.9, which is
-        under the paper's ε0 of 10. With the advised ε0 it costs less than a doubling beyond its own
-        |[O]|. These chains are of the simplest kind, as a wrong action ends the episode. The study
-        `corridor` has chains in which it leads back.""",
-        {"long-chain/fixed": "holds", "long-chain/advised": "fails"},
+        """With noise whose SD is half the reward, every input is soon answered correctly, but
+        errors return for most of the run. With an SD of the whole reward, most runs never answer
+        every input correctly. Their regret is still about that of the plain function of 128 rules,
+        which every run learns.""",
+        {"severe-noise": "holds"},
+    ),
+    Remark(
+        """The chain of 16 steps is probably hard because of its discount: its far end pays 5.9,
+        which is below the paper's ε0 of 10. The advice lowers ε0, among other changes. These chains
+        are of the simplest kind, as a wrong action ends the episode. The study `corridor` has
+        chains in which it leads back.""",
+        {"severe-chain": "holds", "long-chain-advised": "holds"},
     ),
 )
 
@@ -253,28 +204,26 @@ STUDY = Study(
     a normal variate to the rewards of {REWARD} and 0. Imbalance makes the inputs of one class more
     frequent. A chain delays the reward: a right action leads to the next input, a wrong one ends
     the episode unpaid, and episodes start anywhere. Each step of a chain has its own payoff and so
-    its own rule, which limits this function to chains of 8. One of 16 takes the function of 32
+    its own rule, which limits this function to chains of 8. A chain of 16 uses the function of 32
     rules.
 
-    The measure is the paper's regret, the mean share of [O] that is missing, over {TRIALS:,}
-    explore steps. The scale is the suite itself: a problem costs one doubling if its regret is that
-    of the plain function with twice its |[O]|, and logarithms of regret are interpolated between.
-    A passing offspring counts as present, so the tables also give the cost by established rules.
+    A run has learnt the problem when it first answers all 64 inputs correctly (`mastered_at`).
+    A second reading takes the time from which that lasts (`lasting_at`). Times are in explore
+    steps, of which a run has {EXPLORE_STEPS:,}. Two other measures can look good without learning,
+    so the claims do not use them. The paper's regret counts a rule of [O] as found as soon as one
+    copy exists, even if the population answers wrongly. The share of wrong answers is small under
+    imbalance for a learner that always gives the common class.
 
-    The settings are the preset `kovacs2001`, and then the same with the ε0, β and θ_sub that
-    `xcslab predict` advises for each problem. The levels in the claims were chosen after pilot runs
-    on another seed.""",
+    The settings are the preset `kovacs2001`. The measure, and the levels in the claims, were chosen
+    after pilot runs on another seed.""",
     tuple(_criteria()),
-    _gather,
+    partial(
+        _run, [Case(d, n, advised) for advised in (False, True) for d in LEVELS for n in LEVELS[d]]
+    ),
     _present,
     _REMARKS,
     robustness=Robustness(
-        (
-            *(f"mild-{case.dimension}/present" for case in _MILD),
-            *(f"severe-{case.dimension}" for case in _SEVERE),
-            "mild-noise/established",
-            "advice-slows-discovery",
-        ),
+        (*_MILD_CLAIMS, *_SEVERE_CLAIMS),
         one_at_a_time(
             accuracy="power",
             selection="tournament",
@@ -282,7 +231,7 @@ STUDY = Study(
             p_wildcard=0.2,
             update_order="prediction-first",
         ),
-        share=0.5,
-        gather=_gather_judged,
+        share=1 / 3,
+        gather=partial(_run, (_DOUBLED, _LARGEST, *_MILD, *_SEVERE)),
     ),
 )

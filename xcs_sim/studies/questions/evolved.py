@@ -9,9 +9,9 @@ import numpy as np
 
 from xcs_sim.drawing import MEANS_CAPTION, draw_means, legend_above, panels
 from xcs_sim.experiments.experiment import Results
-from xcs_sim.studies.contrasts import ALIKE_CAPTION, level
+from xcs_sim.studies.contrasts import ALIKE_CAPTION, mean_of
 from xcs_sim.studies.criteria import Criterion, at_least, paper
-from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm
+from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import PERCENT, SHARE, Interval, Sample
@@ -90,19 +90,21 @@ def _gather(lab: Lab, stages: Collection[str] = _STAGES) -> Classes:
 
 def _whole(field: str, attainable: bool, stage: str, classes: Classes, c: float) -> Interval:
     percents = getattr(classes.held[stage, "optimal"], field)
-    return level(classes.mean(percents == 100, attainable), c, SHARE)
+    return mean_of(classes.mean(percents == 100, attainable), c, SHARE)
 
 
 def _lead(kind: str, stage: str, classes: Classes, confidence: float) -> Interval:
     optimal, other = (classes.held[stage, each].established for each in ("optimal", kind))
-    return level(classes.mean(other - optimal), confidence)
+    return mean_of(classes.mean(other - optimal), confidence)
 
 
 _REMARKS = (
     Remark(
-        """On 4-bit functions XCS reliably discovers [O], but establishes all of it in only about
-        three runs of four. It does so reliably where [O]'s rules are maximally general. Under niche
-        mutation it comes slightly closer to a smallest cover, whose rules may overlap.""",
+        """On 4-bit functions, a quarter of the runs end with some rules of [O] rare or untested.
+        That hardly happens where [O]'s rules are maximally general. Nearly every run has at least
+        one copy of each rule, but that is a weak test, as N is 2,000 and only 162 different rules
+        exist. Under niche mutation XCS comes slightly closer to a smallest cover, whose rules may
+        overlap.""",
         {
             ROBUST: "fails",
             "optimal-present/evolved": "holds",
@@ -232,6 +234,8 @@ STUDY = Study(
     _present,
     _REMARKS,
     Robustness(
-        [f"{name}/evolved" for name in _HEADLINE], OPEN, gather=partial(_gather, stages=["evolved"])
+        [f"{name}/evolved" for name in _HEADLINE],
+        OPEN_SETTINGS,
+        gather=partial(_gather, stages=["evolved"]),
     ),
 )

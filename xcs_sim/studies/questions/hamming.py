@@ -1,7 +1,7 @@
 """Does MHD matter once |[O]| is fixed? A regression over many functions."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,11 +9,11 @@ import numpy as np
 from scipy import special
 
 from xcs_sim.drawing import COLOURS, draw_means, legend_above, panels
-from xcs_sim.studies.criteria import Criterion, at_least, within
-from xcs_sim.studies.kovacs.setup import OPEN, SETUP, arm, regret
+from xcs_sim.studies.contrasts import interval_cell
+from xcs_sim.studies.criteria import FOLLOW_UP, Accepted, Criterion, at_least, readings, within
+from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, TRIALS, arm, regret
 from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
-from xcs_sim.validation.claims import span
 from xcs_sim.validation.statistics import Interval, Sample
 from xcs_theory.analysis import analyze
 from xcs_theory.loading import load_problem
@@ -24,6 +24,7 @@ from xcs_theory.suites.symmetry import fingerprint
 _LENGTH, _SIZES, _RUNS, _BINS = 6, range(16, 33), 3, 8
 # Leaves often merge, so a tree needs more splits than its [O] has conditions.
 _SPLITS = range(8, 25)
+_SMALL = within(5, of=0)
 # What each model holds fixed, besides |[O]|.
 _MODELS = {
     "size-fixed": (),
@@ -38,8 +39,11 @@ _HELD = {
 
 
 class Problems(NamedTuple):
+    """The functions, each with its runs' mean regret and their mean `mastered_at`."""
+
     members: list[Member]
     regrets: Sample
+    times: Sample
 
     def column(self, name: str) -> Sample:
         return np.array([getattr(each, name) for each in self.members], dtype=float)
@@ -91,21 +95,27 @@ def _gather(lab: Lab) -> Problems:
     members = _members(lab.seed, round(lab.size(3000, 80) * lab.share))
     # A seed each, as the interval takes the functions to be independent.
     runs = lab.run({m.spec: arm(m.spec, _RUNS, seed=n) for n, m in enumerate(members)})
-    return Problems(members, np.array([regret(results).mean() for results in runs.values()]))
+    regrets = np.array([regret(results) for results in runs.values()])
+    times = np.minimum([results.values("mastered_at") for results in runs.values()], TRIALS)
+    return Problems(members, regrets.mean(axis=1), times.mean(axis=1))
 
 
-def effect(metric: str, held: Sequence[str], problems: Problems, confidence: float) -> Interval:
-    """The change in regret, in percent of its mean, for one `spread` of a metric.
+def effect(
+    metric: str, held: Sequence[str], problems: Problems, confidence: float, on: str = "regrets"
+) -> Interval:
+    """The change in the regrets or the times, in percent of their mean, for one `spread` of a
+    metric.
 
     Least squares, with an interval that allows for unequal variances (MacKinnon and White's HC3).
     """
     x, leverage = problems.residual(problems.column(metric), held)
-    y, _ = problems.residual(problems.regrets, held)
+    difficulty = getattr(problems, on)
+    y, _ = problems.residual(difficulty, held)
     slope, leverage = x @ y / (x @ x), leverage + x**2 / (x @ x)
     # A problem that is alone in its size has a leverage of 1, and no say in the slope.
     error = np.linalg.norm(x * (y - slope * x) / np.maximum(1 - leverage, 1e-6)) / (x @ x)
     half = special.stdtrit(len(x) - leverage.sum(), (1 + confidence) / 2) * error
-    scale = 100 * problems.spread(metric) / problems.regrets.mean()
+    scale = 100 * problems.spread(metric) / difficulty.mean()
     return Interval(*(scale * np.array([slope, slope - half, slope + half])).tolist())
 
 
@@ -113,22 +123,25 @@ def _effects(problems: Problems) -> Sheet:
     rows = []
     models = [("mhd", held) for held in _MODELS.values()]
     for metric, held in (*models, ("general_size", ("mhd",)), ("specificity", ("mhd",))):
-        estimate, low, high = (round(end, 2) for end in effect(metric, held, problems, 0.95))
-        spread = round(problems.spread(metric), 3)
-        rows.append((metric, ", ".join(("size", *held)), spread, estimate, span(low, high)))
-    header = "metric", "held fixed", "its standard deviation", "effect (%)", "95% interval"
+        effects = (effect(metric, held, problems, 0.95, on) for on in ("regrets", "times"))
+        cells = (interval_cell(interval, 1) for interval in effects)
+        rows.append((metric, ", ".join(("size", *held)), round(problems.spread(metric), 3), *cells))
+    header = "metric", "held fixed", "its SD", "effect on regret (%)", "on learning time (%)"
     caption = (
         f"{len(problems.members):,} functions, with a mean regret of {problems.regrets.mean():.3f}."
         " `size` is |[O]|, and `general_size` the number of maximally general rules."
+        " Intervals have 95% confidence."
     )
-    return Sheet("summary", "Effects on regret", header, rows, caption)
+    return Sheet("summary", "Effects on difficulty", header, rows, caption)
 
 
+_HEADLINE_CLAIMS = "mhd-harder/size-fixed", "mhd-harder/general-rules-fixed", "mhd-time/size-fixed"
 _REMARKS = (
     Remark(
-        """Among random 6-bit functions of one |[O]|, those of greater MHD are somewhat harder, also
-        when the number of maximally general rules is held fixed.""",
-        {"mhd-harder/size-fixed": "holds", "mhd-harder/general-rules-fixed": "holds"},
+        """A greater Hamming distance between the rules of [O] delays finding them, but hardly
+        changes the learning time. That is among random 6-bit functions of one |[O]|. The delay
+        remains when the number of maximally general rules is held fixed.""",
+        dict.fromkeys(_HEADLINE_CLAIMS, "holds"),
         headline=True,
     ),
     Remark(
@@ -169,12 +182,25 @@ def _present(problems: Problems) -> Iterator[Exhibit]:
             round(m.mhd, 4),
             m.general_size,
             round(m.specificity, 4),
-            round(mean, 4),
+            round(float(mean), 4),
+            round(time),
         )
-        for m, mean in zip(problems.members, problems.regrets.tolist(), strict=True)
+        for m, mean, time in zip(*problems, strict=True)
     ]
-    header = "outputs_hex", "size", "mhd", "general_size", "specificity", "regret"
+    header = "outputs_hex", "size", "mhd", "general_size", "specificity", "regret", "mastered_at"
     yield Sheet("functions", "Functions", header, rows, shown=False)
+
+
+def _claim(
+    name: str, source: str, statement: str, rule: Accepted, on: str = "regrets"
+) -> list[Criterion[Problems]]:
+    def measure(model: str, problems: Problems, confidence: float) -> Interval:
+        return effect("mhd", _MODELS[model], problems, confidence, on)
+
+    def statistic(model: str) -> str:
+        return f"effect of MHD at one {_HELD[model]}"
+
+    return readings(name, source, statement, statistic, rule, measure, _MODELS)
 
 
 STUDY = Study(
@@ -187,30 +213,28 @@ STUDY = Study(
 
     Regret is regressed on MHD, with a level of its own for each |[O]|. An effect is the change in
     regret, in percent of the mean regret, when MHD grows by one standard deviation of functions
-    that share an |[O]|.\n\n{SETUP}""",
-    [
-        Criterion(
-            name,
-            source,
-            statement,
-            f"effect of MHD at one {_HELD[model]}",
-            rule,
-            partial(effect, "mhd", held),
-            model,
-        )
-        for name, source, statement, rule in (
-            ("mhd-harder", "after K&K section 3.4", "A greater MHD is harder.", at_least(0)),
-            (
-                "mhd-negligible",
-                "after K&K section 4",
-                "MHD makes little difference.",
-                within(5, of=0),
-            ),
-        )
-        for model, held in _MODELS.items()
-    ],
+    that share an |[O]|. A follow-up does the same for the learning time, which is the number of
+    trials until every input is answered correctly.\n\n{SETUP}""",
+    (
+        *_claim(
+            "mhd-harder", "after K&K section 3.4", "A greater MHD gives more regret.", at_least(0)
+        ),
+        *_claim(
+            "mhd-negligible",
+            "after K&K section 4",
+            "MHD makes little difference to regret.",
+            _SMALL,
+        ),
+        *_claim(
+            "mhd-time",
+            FOLLOW_UP,
+            "MHD makes little difference to the learning time.",
+            _SMALL,
+            "times",
+        ),
+    ),
     _gather,
     _present,
     _REMARKS,
-    Robustness(("mhd-harder/size-fixed", "mhd-harder/general-rules-fixed"), OPEN, share=0.15),
+    Robustness(_HEADLINE_CLAIMS, OPEN_SETTINGS, share=0.15),
 )

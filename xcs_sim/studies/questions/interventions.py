@@ -7,19 +7,19 @@ import numpy as np
 
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.simulation import Simulation
-from xcs_sim.studies.kovacs.setup import TRIALS
+from xcs_sim.studies.kovacs.setup import TRIALS, suite_members
 from xcs_sim.studies.lab import Lab
 from xcs_sim.validation.statistics import Sample
 from xcs_theory.analysis import analyze
-from xcs_theory.suites.suite import suite
 
-# Long beside any niche's wait for an input, so that the GA's rate hardly depends on that.
+# Far longer than any niche waits for an input, so that all niches breed about equally often.
 SLOW_GA = 500
+_POINTS = 400
 
 
 class Intervention(NamedTuple):
-    """`even` and `settled` are the switches of `parent`, and `seeded` starts from `seeds`. A run
-    lasts `stretch` times as long as usual."""
+    """`even` and `settled` are the switches of `select_parent`. A `seeded` run starts from
+    `seed_rules`. A run lasts `stretch` times as long as usual."""
 
     even: bool = False
     settled: bool = False
@@ -29,22 +29,22 @@ class Intervention(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """For each run: its regret times its trials, and its final %[O]."""
+    """For each run: the mean number of trials for which a rule of [O] is missing, the same for
+    which it is not established, and the final %[O]."""
 
     wait: Sample
+    established_wait: Sample
     final: Sample
 
 
 def without(*mechanisms: int) -> Intervention:
     """XCS with these of the three mechanisms taken out."""
-    quick = Intervention(settled=2 in mechanisms, seeded=3 in mechanisms)
-    slow = quick._replace(even=True, settings=(("theta_ga", SLOW_GA),), stretch=5)
-    return slow if 1 in mechanisms else quick
+    return Intervention(even=1 in mechanisms, settled=2 in mechanisms, seeded=3 in mechanisms)
 
 
-def parent(rules: Any, rng: Any, settings: Any, even: int = 0, settled: int = 0) -> int:
-    """Roulette selection. `settled` puts in the place of fitness what fitness tends to, under
-    exponential accuracy. `even` divides by how often the rule matches."""
+def select_parent(rules: Any, rng: Any, settings: Any, even: int = 0, settled: int = 0) -> int:
+    """Roulette selection. `settled` replaces fitness by the value that it converges to, under
+    exponential accuracy. `even` divides by the share of inputs that the rule matches."""
     total, chosen = 0.0, 0
     for i in range(len(rules)):
         rule = rules[i]
@@ -60,7 +60,7 @@ def parent(rules: Any, rng: Any, settings: Any, even: int = 0, settled: int = 0)
     return chosen
 
 
-def seeds(problem: str) -> list[dict[str, object]]:
+def seed_rules(problem: str) -> list[dict[str, object]]:
     """Each rule of [O] split in two at its first #, and as untried as covering leaves a rule."""
     fresh = {"prediction": 10, "fitness": 0.01}
     return [
@@ -71,19 +71,23 @@ def seeds(problem: str) -> list[dict[str, object]]:
 
 
 def _settings(way: Intervention) -> dict[str, object]:
-    own = {"selection": parent, "even": int(way.even), "settled": int(way.settled)}
+    own = {"selection": select_parent, "even": int(way.even), "settled": int(way.settled)}
     return {**dict(way.settings), **(own if way.even or way.settled else {})}
 
 
 def _outcome(runs: Any) -> Outcome:
-    return Outcome(*np.array([(r.regret * r.trials, r.percent_optimal) for r in runs]).T)
+    rows = []
+    for run in runs:
+        unestablished = 1 - run.curve("percent_established").mean() / 100
+        rows.append((run.regret * run.trials, unestablished * run.trials, run.percent_optimal))
+    return Outcome(*np.array(rows).T)
 
 
 def outcomes(
     lab: Lab, runs: Mapping[tuple[Intervention, int], int]
 ) -> dict[tuple[Intervention, int], Outcome]:
     """So many `runs` of each intervention, on the suite's function of each |[O]|."""
-    problems = {member.size: member.spec for member in suite(length=6).problems}
+    problems = {member.size: member.spec for member in suite_members()}
     arms = {
         (way, size): Experiment.of(
             problems[size],
@@ -91,7 +95,7 @@ def outcomes(
             _settings(way),
             runs=count,
             trials=TRIALS * way.stretch,
-            record_every=TRIALS * way.stretch,
+            record_every=TRIALS * way.stretch // _POINTS,
         )
         for (way, size), count in runs.items()
         if not way.seeded
@@ -102,7 +106,7 @@ def outcomes(
     for place, (way, size) in enumerate(seeded):
         lab.part(1, 2).progress(place / len(seeded))
         problem, count, trials = problems[size], runs[way, size], TRIALS * way.stretch
-        settings, rules = _settings(way) | dict(lab.settings), seeds(problem)
+        settings, rules = _settings(way) | dict(lab.settings), seed_rules(problem)
         found[way, size] = _outcome(
             Simulation(
                 problem,
@@ -111,7 +115,7 @@ def outcomes(
                 seed=lab.seed,
                 run=number,
                 population=rules,
-                record_every=trials,
+                record_every=trials // _POINTS,
             )
             .step(trials)
             .result()

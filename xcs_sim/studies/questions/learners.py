@@ -6,13 +6,12 @@ from itertools import pairwise
 
 from xcs_sim.drawing import MEANS_CAPTION, draw_means, legend_above, log_ticks, panels
 from xcs_sim.experiments.experiment import Results
-from xcs_sim.studies.contrasts import at_the_end, during, least, level, mean_cells, ratio
+from xcs_sim.studies.contrasts import final_mean, least, mean_cells, mean_of, ratio
 from xcs_sim.studies.criteria import Criterion, at_least, at_most
-from xcs_sim.studies.kovacs.setup import TRIALS, arm, regret
+from xcs_sim.studies.kovacs.setup import TRIALS, arm, regret, suite_members
 from xcs_sim.studies.robustness import ROBUST, Robustness, one_at_a_time
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import SHARE, Interval, Sample
-from xcs_theory.suites.suite import suite
 
 # By learner, and then by rising |[O]|.
 Runs = Mapping[str, Mapping[int, Results]]
@@ -26,7 +25,7 @@ _OTHER_RUNS = 100
 
 def mistakes(results: Results) -> Sample:
     """How many of each run's exploit problems were answered wrongly."""
-    return results.experiment.horizon * (1 - during(results, "performance", 0))
+    return results.experiment.horizon * results.values("mean_loss")
 
 
 _MEASURES: dict[str, tuple[str, Callable[[Results], Sample]]] = {
@@ -36,11 +35,10 @@ _MEASURES: dict[str, tuple[str, Callable[[Results], Sample]]] = {
 
 
 def _gather(learners: Sequence[str], lab: Lab) -> Runs:
-    members = sorted(suite(length=6).problems, key=lambda member: member.size)
     groups = (
         {
             m.size: arm(m.spec, lab.size(_RUNS.get(m.size, _OTHER_RUNS), 3), _POINTS, learner=name)
-            for m in members
+            for m in suite_members()
         }
         for name in learners
     )
@@ -57,7 +55,7 @@ def _orders(learner: str, measure: str, runs: Runs, confidence: float) -> Interv
 
 
 def _on_parity(learner: str, runs: Runs, confidence: float) -> Interval:
-    return level(at_the_end(runs[learner][128], "performance"), confidence, SHARE)
+    return mean_of(final_mean(runs[learner][128], "performance"), confidence, SHARE)
 
 
 def _present(runs: Runs) -> Iterator[Exhibit]:
@@ -80,7 +78,7 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
             (
                 *(learner.upper(), size, len(results.runs)),
                 *(*mean_cells(regret(results)), *mean_cells(mistakes(results))),
-                round(float(at_the_end(results, "performance").mean()), 3),
+                round(float(final_mean(results, "performance").mean()), 3),
                 round(float(results.values("percent_established").mean()), 1),
             )
             for learner, arms in runs.items()
@@ -137,9 +135,9 @@ STUDY = Study(
     _present,
     (
         Remark(
-            """The suite orders UCS as it orders XCS, by regret against each one's own target and by
-            wrong answers. How hard its top is depends on the settings: UCS does not learn parity in
-            20,000 trials under the paper's, and does under some nearby ones.""",
+            """UCS and XCS rank the paper's test functions alike. That holds by wrong answers, and
+            by regret against each learner's own target. UCS does not learn 6-bit parity in 20,000
+            trials under the paper's settings, but does under some nearby ones.""",
             {
                 **{f"suite-orders-{who}/{by}": "holds" for who in _LEARNERS for by in _MEASURES},
                 "ucs-on-parity": "holds",

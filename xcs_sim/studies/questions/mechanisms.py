@@ -8,10 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from xcs_sim.drawing import COLOURS, DASHES, MARKERS, log_ticks, panels
-from xcs_sim.studies.contrasts import ratio, resampled
+from xcs_sim.studies.contrasts import interval_cell, ratio, resampled
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper
 from xcs_sim.studies.kovacs.setup import TRIALS
-from xcs_sim.studies.questions.cells import in_words
 from xcs_sim.studies.questions.interventions import (
     SLOW_GA,
     Intervention,
@@ -31,9 +30,10 @@ _PLAIN, _ALL = without(), without(*_NAMES)
 _ALONE = {f"{n}, {name}": without(n) for n, name in _NAMES.items()}
 _PAIRS = {f"{a} and {b}": without(a, b) for a, b in combinations(_NAMES, 2)}
 _DRAWN = {"nothing": _PLAIN, **_ALONE, "all three": _ALL}
+_EVEN_AND_SLOW = Intervention(even=True, settings=(("theta_ga", SLOW_GA),), stretch=5)
 _OTHER_WAYS = {
-    "1, by the slow GA alone": without(1)._replace(even=False, stretch=10),
-    "1, by even selection alone": Intervention(even=True),
+    "1, by the slow GA alone": _EVEN_AND_SLOW._replace(even=False, stretch=10),
+    "1, by even selection and the slow GA": _EVEN_AND_SLOW,
     "2, by `beta=0.5`": Intervention(settings=(("beta", 0.5),)),
     "3, by `p_wildcard=0`": Intervention(settings=(("p_wildcard", 0),)),
 }
@@ -54,7 +54,9 @@ def _gather_alone(lab: Lab) -> Runs:
     return outcomes(lab, {(way, size): _RUNS for way in ways for size in (SMALL, LARGE)})
 
 
-def shares(weights: Mapping[Intervention, float], runs: Runs, confidence: float) -> Interval:
+def shares(
+    weights: Mapping[Intervention, float], runs: Runs, confidence: float, measure: str = "wait"
+) -> Interval:
     """A weighted sum of the percentages of the effect that go with each intervention. The effect is
     a logarithm, so that making both problems slower alike explains nothing."""
 
@@ -63,8 +65,8 @@ def shares(weights: Mapping[Intervention, float], runs: Runs, confidence: float)
         effects = logs[1::2] - logs[::2]
         return 100 * np.tensordot(list(weights.values()), 1 - effects[1:] / effects[0], axes=1)
 
-    waits = [runs[way, size].wait for way in (_PLAIN, *weights) for size in (SMALL, LARGE)]
-    return resampled(total, waits, confidence)
+    ends = [runs[way, size] for way in (_PLAIN, *weights) for size in (SMALL, LARGE)]
+    return resampled(total, [getattr(outcome, measure) for outcome in ends], confidence)
 
 
 overlap = partial(shares, {**dict.fromkeys(_ALONE.values(), 1), _ALL: -1})
@@ -115,8 +117,11 @@ def _rows(ways: Mapping[str, Intervention], runs: Runs) -> list[Sequence[object]
     return [
         (
             *(label, len(large.wait), *(int(round(o.wait.mean(), -1)) for o in (small, large))),
-            in_words(ratio(large.wait, small.wait, 0.95), 1),
-            None if way == _PLAIN else in_words(_share(way, runs)),
+            interval_cell(ratio(large.wait, small.wait, 0.95), 1),
+            *(
+                None if way == _PLAIN else interval_cell(shares({way: 1}, runs, 0.95, measure))
+                for measure in ("wait", "established_wait")
+            ),
             round(min(float(o.final.mean()) for o in (small, large)), 1),
         )
         for label, way in ways.items()
@@ -129,10 +134,11 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
     yield Plot("shares", "The effect of |[O]|, without each mechanism", _figure(runs), caption)
     header = (
         *("taken out", "runs", f"wait at {SMALL}", f"wait at {LARGE}", "ratio"),
-        *("share of the effect (%)", "least final %[O]"),
+        *("share of the effect (%)", "the same, by established rules", "least final %[O]"),
     )
     caption = """Waits are in trials, and intervals have 95% confidence. Where the final %[O] is
-    short of 100, some runs ended without all of [O], and a longer run would add to that wait."""
+    short of 100, some runs ended without all of [O], and a longer run would add to that wait. An
+    established rule is experienced, and has at least a tenth of an even share of the population."""
     ways = {"nothing": _PLAIN, **_ALONE, **_PAIRS, "all three": _ALL}
     yield Sheet("summary", "Every combination", header, _rows(ways, runs), caption)
     caption = """A higher `beta` speeds the error's estimate as well as fitness. With
@@ -143,34 +149,38 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
 
 
 def _remarks(runs: Runs) -> Iterator[Remark]:
-    first, second, third, together = (
-        round(_share(way, runs).estimate) for way in (*_ALONE.values(), _ALL)
-    )
+    def percent(way: Intervention, measure: str = "wait") -> int:
+        return round(shares({way: 1}, runs, 0.95, measure).estimate)
+
+    breeding, _, basins = _ALONE.values()
     yield Remark(
-        f"""Of the effect of |[O]| from {SMALL} to {LARGE} rules, {first}% goes when breeding is
-        evened out, which slows both functions, and {third}% when search starts in every basin. The
-        slow rise of fitness explains little or nothing ({second}%). The shares vary widely with the
-        settings and the method.""",
+        f"""A large [O] is hard partly because its rules breed less, and partly because the GA
+        seldom finds them. How much each explains depends on the measure. By the paper's regret,
+        evening out selection removes {percent(breeding)}% of the effect, and starting the search
+        beside every rule {percent(basins)}%. If only established rules count, they remove
+        {percent(breeding, "established_wait")}% and {percent(basins, "established_wait")}%. The
+        slow rise of fitness explains little or nothing.""",
         {
-            "breeding-large": "holds",
-            "fitness-small": "holds",
-            "basins-large": "holds",
+            **dict.fromkeys(("breeding-large", "fitness-small", "basins-large"), "holds"),
             ROBUST: "holds",
         },
         headline=True,
     )
     yield Remark(
-        f"""The shares add up to {first + second + third}%, and together they explain {together}%.
-        So they are not parts of a whole: a cure for one leaves less for another to do.""",
-        {"mechanisms-overlap": "holds"},
+        f"""By regret the three shares add up to {sum(map(percent, _ALONE.values()))}%, but taking
+        all three out removes {percent(_ALL)}%. So the shares are not parts of a whole, and most of
+        the effect on regret is left unexplained.""",
+        {"mechanisms-overlap": "holds", "mechanisms-suffice": "fails"},
+    )
+    small, large = (
+        runs[_EVEN_AND_SLOW, size].wait.mean() / runs[_PLAIN, size].wait.mean()
+        for size in (SMALL, LARGE)
     )
     yield Remark(
-        """These are tests, and not advice. The slow GA makes every wait far longer. Against plain
-        XCS, evening out breeding narrows the gap by delaying a small [O] more than a large one. The
-        lead that general rules have in breeding is also XCS's pressure to generalise: without it a
-        small [O] comes later, and a large one sooner, than under the slow GA alone. A share also
-        depends on the sizes that are compared, as the curves show, and on how the mechanism is
-        taken out, as the last table does.""",
+        f"""Even selection does not make rare niches breed as often as common ones. Adding
+        `theta_ga={SLOW_GA}` does, and gives a share of {percent(_EVEN_AND_SLOW)}%. But it slows the
+        small function {small:.0f}-fold and the large one {large:.0f}-fold. It narrows the gap by
+        harming the small function, so its share says little about XCS as it is normally run.""",
         {"breeding-large": "holds"},
     )
 
@@ -225,10 +235,9 @@ STUDY = Study(
     parity a basin is the rule itself. A mechanism's share is the part of the effect that goes when
     it is taken out. Above 100%, the larger [O] comes sooner; below 0, the effect grows.
 
-    1, less breeding: specific rules match less often, and so reproduce less. With
-    `theta_ga={SLOW_GA}`, the GA visits rare and common niches nearly equally often. A `selection`
-    operator then evens out the rules within a niche, by dividing each one's fitness by the share of
-    the inputs that it matches.
+    1, less breeding: specific rules match less often, and so reproduce less. A `selection` operator
+    evens out the rules within a niche, by dividing each one's fitness by the share of the inputs
+    that it matches.
 
     2, slower fitness: new rules start unfit, and specific ones take longer to catch up. The same
     operator selects by accuracy times numerosity, which is what fitness tends to. A rule's error
@@ -241,8 +250,10 @@ STUDY = Study(
     listed with the experiments.
 
     The settings are otherwise the preset `kovacs2001`. Runs have {TRIALS:,} trials, or 5 to 10
-    times as many under the slow GA. The interventions and the margin of a quarter were chosen after
-    pilot runs on another seed.""",
+    times as many under the slow GA (`theta_ga={SLOW_GA}`) of the last table. The margin of a
+    quarter was chosen after pilot runs on another seed. Even selection was chosen as the test of
+    breeding after results on seed 0 had been seen, so only other seeds can confirm its
+    verdicts.""",
     tuple(_criteria()),
     _gather,
     _present,

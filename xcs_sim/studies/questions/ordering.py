@@ -9,8 +9,8 @@ import numpy as np
 
 from xcs_sim.drawing import COLOURS, MARKERS, legend_above, panels
 from xcs_sim.studies.contrasts import difference, least, resampled
-from xcs_sim.studies.criteria import Criterion, at_least, paper
-from xcs_sim.studies.kovacs.setup import OPEN, SETUP, TRIALS, arm, regret
+from xcs_sim.studies.criteria import Criterion, at_least, paper, readings
+from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, TRIALS, arm, regret
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import Interval, Sample
@@ -80,8 +80,10 @@ def _hardest(measure: str, classes: Classes, confidence: float) -> Interval:
 
 _REMARKS = (
     Remark(
-        """On 4-bit functions |[O]| orders the time to mastery well, under every setting tried. No
-        function was shown to be easier than the constant, or harder than parity.""",
+        """Over all 4-bit functions, |[O]| ranks the learning times well. That is the time until
+        every input is answered correctly, and it holds under every setting tried. |[O]| ranks
+        regret less well. The constant function is learnt soonest, but these runs cannot settle
+        whether parity is the hardest.""",
         {
             ROBUST: "holds",
             "size-orders/mastery-classes": "holds",
@@ -172,31 +174,23 @@ STUDY = Study(
     (mastery). A run that never gets there counts as its whole length. Correlations count each class
     once, and then once for each of its functions.\n\n{SETUP}""",
     (
-        *(
-            Criterion(
-                name,
-                paper("K&K section 4"),
-                statement,
-                statistic.format(words),
-                at_least(0),
-                partial(gap, m),
-                m,
-            )
-            for name, statement, statistic, gap in (
-                (
-                    "constant-easiest",
-                    "No function is easier than the constant.",
-                    "{}: the easiest other class's less the constant's",
-                    _easiest,
-                ),
-                (
-                    "parity-hardest",
-                    "No function is harder than parity.",
-                    "{}: parity's less the hardest other class's",
-                    _hardest,
-                ),
-            )
-            for m, words in _MEASURES.items()
+        *readings(
+            "constant-easiest",
+            paper("K&K section 4"),
+            "No function is easier than the constant.",
+            lambda measure: f"{_MEASURES[measure]}: the easiest other class's less the constant's",
+            at_least(0),
+            _easiest,
+            _MEASURES,
+        ),
+        *readings(
+            "parity-hardest",
+            paper("K&K section 4"),
+            "No function is harder than parity.",
+            lambda measure: f"{_MEASURES[measure]}: parity's less the hardest other class's",
+            at_least(0),
+            _hardest,
+            _MEASURES,
         ),
         *(
             Criterion(
@@ -215,5 +209,7 @@ STUDY = Study(
     _gather,
     _present,
     _REMARKS,
-    Robustness(["size-orders/mastery-classes"], OPEN, 0.6, partial(_gather, until="mastered")),
+    Robustness(
+        ["size-orders/mastery-classes"], OPEN_SETTINGS, 0.6, partial(_gather, until="mastered")
+    ),
 )
