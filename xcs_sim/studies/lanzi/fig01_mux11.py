@@ -89,10 +89,12 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
         {TRIALS:,} trials, {stated} runs solve it with the update order that the paper states, and
         {error_first} with the error updated first. Those that solve it by halfway end at the
         paper's specificity of 36%. Far more get stuck if P# is 0.6 in place of the paper's 0.3.""",
-        {ROBUST: "fails"}
-        | by_order("holds", "holds", of="lbg-mux11-slower")
-        | by_order("holds", "holds", of="lbg-mux11-solved-runs")
-        | by_order("holds", None, of="lbg-mux11-stuck-runs"),
+        {
+            ROBUST: "fails",
+            **by_order("holds", "holds", of="lbg-mux11-slower"),
+            **by_order("holds", "holds", of="lbg-mux11-solved-runs"),
+            **by_order("holds", None, of="lbg-mux11-stuck-runs"),
+        },
         headline=True,
     )
 

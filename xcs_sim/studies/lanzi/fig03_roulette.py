@@ -67,7 +67,7 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
         our preset, {stated} runs solve it in the order that the paper states, and {error_first} in
         the other. Different choices for settings that the paper leaves open bring the stall back in
         the stated order.""",
-        {ROBUST: "fails"} | by_order("holds", "fails", of="lbg-roulette-stall"),
+        {ROBUST: "fails", **by_order("holds", "fails", of="lbg-roulette-stall")},
         headline=True,
     )
 

@@ -51,9 +51,11 @@ _REMARKS = (
         """With tournament selection, XCSG solves the 20-multiplexer. At a beta_P of 0.2, its median
         run does so under every setting tried. Raising beta_P to 0.6 helps if the error is updated
         first, and harms if the prediction is.""",
-        {ROBUST: "holds"}
-        | by_order("holds", "holds", of="lbg-tournament-cures")
-        | by_order("holds", "fails", of="lbg-rate-helps"),
+        {
+            ROBUST: "holds",
+            **by_order("holds", "holds", of="lbg-tournament-cures"),
+            **by_order("holds", "fails", of="lbg-rate-helps"),
+        },
         headline=True,
     ),
     Remark(

@@ -41,10 +41,12 @@ _REMARKS = (
         """XCSG solves Woods2, in about three times as many trials as XCS. That is a delay of a few
         hundred trials. Without updates on exploit problems it takes six times as many. It ends with
         about equally general rules, under every setting tried.""",
-        {ROBUST: "holds"}
-        | by_order("holds", "holds", of="lbg-woods2-slower")
-        | by_order("fails", "fails", of="lbg-woods2-limited")
-        | by_order("holds", "holds", of="lbg-woods2-specificity"),
+        {
+            ROBUST: "holds",
+            **by_order("holds", "holds", of="lbg-woods2-slower"),
+            **by_order("fails", "fails", of="lbg-woods2-limited"),
+            **by_order("holds", "holds", of="lbg-woods2-specificity"),
+        },
         headline=True,
     ),
     Remark(
