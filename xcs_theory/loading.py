@@ -14,11 +14,14 @@ from xcs_theory.formats.maps import read_map, with_sensor_bits, with_slip
 from xcs_theory.problem_options import OPTIONS, ProblemOptions, allow_only, flag_of, key_of
 from xcs_theory.problems.names import is_name, named_problem, refuse_option, rewards_or_default
 from xcs_theory.problems.problem import Problem, Rewards
+from xcs_theory.problems.reading import Reading
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from xcs_theory.formats.grid import Grid
     from xcs_theory.formats.observations import Observations
+    from xcs_theory.formats.roles import Roles
 
 _SUFFIX = re.compile(r"(.+)@(noise|imbalance)=([^@]*)", re.DOTALL)
 # The names that the strategies give hold the whole problem.
@@ -83,7 +86,7 @@ def load_observations(
     from xcs_theory.formats.data_sources import in_file, in_memory
     from xcs_theory.formats.files import naming
     from xcs_theory.formats.grid import Grid
-    from xcs_theory.formats.roles import roles_like, roles_of
+    from xcs_theory.formats.roles import roles_of
     from xcs_theory.formats.tables import observations_in
 
     read, given = under and under.read, _by_keyword(options)
@@ -96,15 +99,8 @@ def load_observations(
     with naming(name):
         if isinstance(rows, Grid):
             grid = replace(rows, letter_case=letter_case)
-            if (
-                roles and read and len(roles.inputs) > len(read.attributes)
-            ):  # X has dropped columns.
-                renamed = grid.names and (*grid.names[:-1], read.names[read.class_ or 0])
-                roles = roles_like(replace(grid, names=renamed), read) or roles
-            elif (
-                read and not roles and all(options.get(o) == read.options.get(o) for o in _COLUMNS)
-            ):
-                roles = roles_like(grid, read)
+            if read and all(options.get(name) == read.options.get(name) for name in _COLUMNS):
+                roles = _roles_of_test(grid, roles, read)
             rows = observations_in(grid, options, roles or roles_of(grid, options, nominal=True))
             # Values in memory are exact, so a difference in their spelling leaves no doubt.
             letter_case = letter_case or ("keep" if grid.unit == "row" else None)
@@ -112,6 +108,17 @@ def load_observations(
     if rows.read:
         rows.read.tell(name)
     return matched
+
+
+def _roles_of_test(grid: "Grid", paired: "Roles | None", read: Reading) -> "Roles | None":
+    """The roles that the problem's table had. `paired` are those of a test set's X and y."""
+    from xcs_theory.formats.roles import roles_like
+
+    if paired and len(paired.inputs) == len(read.attributes):
+        return paired
+    if paired and grid.names:  # X still has columns that were left out, and y has no name.
+        grid = replace(grid, names=(*grid.names[:-1], read.names[read.class_ or 0]))
+    return roles_like(grid, read) or paired
 
 
 def _without_suffixes(spec: str, options: ProblemOptions) -> str:

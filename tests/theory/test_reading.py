@@ -202,6 +202,7 @@ def questions(problem, test):
         "1,1,0\n0,0,1\n",
         pd.DataFrame({"b": [0, 1], "a": [1, 0], "y": [1, 0]}),
         (pd.DataFrame({"b": [0, 1], "a": [1, 0]}), [1, 0]),
+        (pd.DataFrame({"b": [0, 1], "note": ["u", "v"], "a": [1, 0]}), [1, 0]),
     ],
 )
 def test_a_test_set_is_matched_by_name_with_the_problems_options(test, data):

@@ -48,12 +48,9 @@ def in_file(path: Path, options: ProblemOptions, under: Problem | None) -> Grid 
         if is_arff(text):
             return arff_grid(text)
         if not (is_pla(text) or is_json(text) or ".truth" in path.suffixes):
-            attributes = (under and under.inputs.attributes) or ()
-            values = {value for _, own in attributes for value in own}.union(
-                (under and under.classes) or ()
-            )
-            names = [name for name, _ in attributes]
-            return read_grid(text, options.get("header"), names, values)
+            known = dict(under.inputs.attributes or ()) if under else {}
+            values = set((under and under.classes) or ()).union(*known.values())
+            return read_grid(text, options.get("header"), known, values)
     return of_problem(read_problem(path, {"output": options.get("output")}))
 
 

@@ -115,7 +115,7 @@ def read_grid(
             numbers.append(number)
         elif number != start and any(cells):
             others.append((number, cells))
-    if any(cell != cell.strip() for cell in set(flat)):
+    if re.search(r"\s", "".join(set(flat))):
         flat = list(map(str.strip, flat))
     seen = set(flat if others else ()) - {"", "#"}
     for number, cells in others:

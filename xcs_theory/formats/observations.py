@@ -141,9 +141,8 @@ def read_weights(grid: Grid, column: int | None) -> Floats | None:
         return None
     weights = cells.numbers(grid, column, "weight")
     if weights.min() < 0:
-        raise grid.fault(
-            column, grid.columns[column][weights.argmin()], "is no weight; give 0 or more"
-        )
+        least = grid.columns[column][weights.argmin()]
+        raise grid.fault(column, least, "is no weight; give 0 or more")
     notify("Rows occur in proportion to %s.", grid.called([column]))
     return weights
 

@@ -243,12 +243,15 @@ def check_one_output(grid: Grid, roles: Roles, conditions: Sequence[str]) -> Non
     distinct = set(conditions)
     if roles.reward is not None or not 1 < len(distinct) <= 1 << _MAX_TRUTH_TABLE_BITS:
         return
-    for count in range(1, min(len(roles.inputs), _MAX_TRUTH_TABLE_BITS + 1)):
+    fewest = (len(distinct) - 1).bit_length()
+    for count in range(fewest, min(len(roles.inputs), _MAX_TRUTH_TABLE_BITS + 1)):
         starts = [condition[:count] for condition in distinct]
         listed = sum(1 << start.count("#") for start in starts)
         if listed > 1 << count:
             continue
-        inputs = {x for start in starts for x in product(*(s.replace("#", "01") for s in start))}
+        inputs = {tuple(start) for start in starts if "#" not in start}
+        for start in (start for start in starts if "#" in start):
+            inputs.update(product(*(symbol.replace("#", "01") for symbol in start)))
         constrained = any(condition[count:].strip("#") for condition in distinct)
         if len(inputs) == listed and constrained:
             doubt = _several_outputs(grid, [*roles.inputs, roles.action], count)
