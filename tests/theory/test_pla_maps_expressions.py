@@ -150,7 +150,8 @@ def test_sensor_bits(caplog):
 
 
 def test_a_table_whose_class_is_9_is_no_map():
-    assert outputs(loaded("0 0 0 9\n0 1 1 1\n")) == {"000": 9, "011": 1}
+    problem = loaded("0 0 0 9\n0 1 1 1\n")
+    assert (outputs(problem), problem.classes) == ({"000": 1, "011": 0}, ("1", "9"))
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def read_grid(
     flat: list[str] = []
     numbers, others = [], []
     for number, cells in _records(lines, shape.separator):
-        is_row = len(cells) == width > 1 and cells[0][:1].isalnum() and bool(cells[-1])
+        is_row = len(cells) == width > 1 and cells[0][:1].isalnum() and cells[-1] != ""
         if not is_row:
             cells = list(map(str.strip, cells))
             if is_row := shape.is_row(cells):
@@ -115,7 +115,7 @@ def read_grid(
             numbers.append(number)
         elif number != start and any(cells):
             others.append((number, cells))
-    if re.search(r"\s", "".join(set(flat))):
+    if (joined := "".join(flat)).split(maxsplit=1) != [joined]:  # Some cell holds a space.
         flat = list(map(str.strip, flat))
     seen = set(flat if others else ()) - {"", "#"}
     for number, cells in others:

@@ -129,7 +129,7 @@ def _identifies(grid: Grid, column: int) -> bool:
 
 def _holds_bit_strings(grid: Grid, column: int) -> bool:
     """Whether a column holds whole inputs or conditions, of which some may be damaged."""
-    texts = [] if column in grid.declared else grid.distinct[column][:1000]
+    texts = [] if column in grid.declared else grid.distinct[column][:200]
     strings = sum(
         bool(_BIT_STRING.fullmatch(cells.ternary(text)))
         for text in texts

@@ -158,9 +158,10 @@ def _actions(grid: Grid, column: int, are_classes: bool) -> tuple[Integers, tupl
     spelled = dict.fromkeys(unsaid, MISSING)
     if len(said) > 2 and all(map(cells.bit, said)) and not nominal.is_nominal(grid, column):
         spelled |= {text: cells.bit(text) or text for text in said}  # such as 1 beside TRUE
-    own = list(map(spelled.get, grid.columns[column], grid.columns[column]))
-    respelled = replace(grid, columns=(*[own[:0]] * column, own))
-    names, actions = nominal.coded(respelled, column, is_class=True)
+    if spelled:
+        own = list(map(spelled.get, grid.columns[column], grid.columns[column]))
+        grid = replace(grid, columns=(*grid.columns[:column], own))
+    names, actions = nominal.coded(grid, column, is_class=True)
     if cells.are_bit_strings(said) and any(text[0] == "0" for text in said):
         numbers = [DONT_CARE if name == MISSING else int(name, 2) for name in names]
         return np.array(numbers)[actions], None
@@ -168,5 +169,7 @@ def _actions(grid: Grid, column: int, are_classes: bool) -> tuple[Integers, tupl
     names = names[: len(names) - bool(unsaid)]
     if are_classes and len(names) == 1:
         cause = "is the only class, so this may be a column of notes"
-        raise grid.fault(column, said[0], f"{cause}; pick the class with --class")
+        raise grid.fault(
+            column, spelled.get(said[0], said[0]), f"{cause}; pick the class with --class"
+        )
     return actions, class_names(names) if len(names) == max(actions.max() + 1, 2) else None
