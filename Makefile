@@ -39,9 +39,9 @@ bench: .venv/.dev
 reports: .venv/.base
 	$(BIN)/xcslab reproduce all --other-seed 1 --other-seed 2 --markdown reports
 
-# Fits the difficulty model again, and rewrites xcs_sim/prediction/model-v1.json.
+# Fits the models of learning time again; see tools/README.md. `ONLY='"standard solved"'` picks one.
 refit: .venv/.base
-	$(BIN)/python -m xcs_sim.prediction.refit
+	$(BIN)/python -m tools.refit $(ONLY)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -2,6 +2,7 @@
 
 A page's `python` blocks run in one namespace, as do the `xcslab` lines of its `sh` blocks, in an
 empty folder. A block with title="NAME" is written to that file. `console` blocks are too slow.
+An `xcslab check` line states its verdicts in a comment, and must give them.
 """
 
 import re
@@ -23,6 +24,11 @@ def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
+def stated_verdicts(line):
+    comment = line.partition("  # ")[2]
+    return re.findall(r"(laws|learning|time): (holds|fails|inconclusive|not tested)", comment)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -39,6 +45,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
                     command, target = line, ""
                 done = CliRunner().invoke(app, shlex.split(command, comments=True))
                 assert done.exit_code == 0, (line, done.exception)
+                if command.startswith("check "):
+                    assert stated_verdicts(line), f"state the verdicts in a comment: {line}"
+                for kind, verdict in stated_verdicts(line):
+                    assert re.search(rf"^{kind} .*\? +{verdict}$", done.stdout, re.MULTILINE), line
                 if target:
                     Path(target.split()[0]).write_text(done.stdout, encoding="utf-8")
 

@@ -1,10 +1,19 @@
+from dataclasses import replace
+
+from typer.testing import CliRunner
+
 from tests.cli.harness import document, refusal, xcslab
+from xcs_sim.cli.app import app
+from xcs_sim.prediction.forecast import forecast
+from xcs_sim.validation import check as checking
 
 
 def test_check_prints_its_claims_and_writes_its_report(tmp_path):
     checked = document("check", "mux:6", cwd=tmp_path)
     for claim in checked["claims"]:
         assert claim.keys() >= {"id", "statement", "predicted", "observed", "verdict"}
+    assert {claim["kind"] for claim in checked["claims"]} == {"laws", "learning", "time"}
+    assert checked["verdicts"] == {"laws": "holds", "learning": "holds", "time": "holds"}
     assert checked["verdict"] == "holds" and (tmp_path / checked["report"]).is_file()
 
 
@@ -12,7 +21,18 @@ def test_a_failed_claim_is_a_result_unless_strict(tmp_path):
     options = "check", "mux:11", "--set", "population_size=40", "--trials", 2000, "--out", tmp_path
     plain, strict = xcslab(*options), xcslab(*options, "--strict")
     assert (plain.returncode, strict.returncode) == (0, 1)
-    assert plain.stdout.startswith("Verdict: fails") and "theory predicts" in plain.stderr
+    assert plain.stdout.startswith("Verdict: fails") and "will be tested" in plain.stderr
+    assert "theory predicts" not in plain.stderr
+
+
+def test_strict_fails_on_a_time_that_the_verdict_leaves_out(tmp_path, monkeypatch):
+    def too_soon(*arguments):
+        time = forecast(*arguments)
+        return time._replace(mastered=replace(time.mastered, median=20))
+
+    monkeypatch.setattr(checking, "forecast", too_soon)
+    done = CliRunner().invoke(app, ["check", "mux:6", "--strict", "--out", str(tmp_path)])
+    assert done.exit_code == 1 and done.stdout.startswith("Verdict: holds")
 
 
 def test_predict_gives_a_time_and_advice_that_run_accepts():

@@ -3,11 +3,12 @@ import math
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from xcs_sim import check, write_check_report
 from xcs_sim.prediction.forecast import forecast
-from xcs_sim.validation import expectations
+from xcs_sim.validation import check as checking
 from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.statistics import Interval
 from xcs_theory import Problem, Table
@@ -25,27 +26,62 @@ def test_theory_holds_where_the_optimum_is_attainable(name, specificity):
     assert all(c.verdict == "holds" or c.prediction.too_wide for c in checked.claims)
     assert claims(checked)["established"].to_dict()["source"] == "paper"
     assert claims(checked).keys() >= {"performance", "established", "prediction", "error"}
-    predicted = claims(checked)["specificity"].prediction
-    assert (predicted.low, predicted.high) == pytest.approx(
-        (specificity - 0.03, specificity + 0.03)
-    )
-    # The model was fitted on 4 to 10 bits.
-    assert ("mastered_at" in claims(checked)) == (name != "mux:11")
+    law = claims(checked)["specificity"]
+    assert law.prediction.low == pytest.approx(specificity - 0.03)
+    assert law.observed.estimate == pytest.approx(specificity, abs=0.03)
+    # The model of mastered_at is trusted up to 10 bits.
+    (time,) = (claim.id for claim in checked.claims if claim.kind == "time")
+    assert time == ("solved_at" if name == "mux:11" else "mastered_at")
 
 
-def test_too_small_a_population_fails_and_the_bound_is_named():
-    checked = check("mux:11", settings={"population_size": 40})
-    assert {claims(checked)[name].verdict for name in ("performance", "established")} == {"fails"}
-    assert checked.verdict == "fails" and any("miss the" in note for note in checked.notes)
+def test_too_small_a_population_fails_to_learn_and_refutes_no_law():
+    checked = check("mux:11", settings={"population_size": 40}, trials=10_000)
+    assert checked.verdict == checked.verdicts["learning"] == "fails"
+    assert checked.verdicts["laws"] != "fails"
+    assert checked.unjudged.keys() >= {"established", "specificity"}
+    assert any("miss the niche support bound" in note for note in checked.notes)
+    # A bound speaks against learning, so theory does not predict it.
+    assert claims(checked)["performance"].prediction.predicted is None
+
+
+@pytest.mark.parametrize(
+    ("problem", "options", "why"),
+    [
+        ("mux:6", {"trials": 800}, "trials to settle"),
+        ("mux:6", {"settings": {"mu": 0.3}}, "mutation"),
+        ("mux:6@noise=flip:0.1", {"settings": {"epsilon_0": 10}, "trials": 8000}, "noise floor"),
+        ("mux:6@noise=flip:0.1", {"settings": {"learner": "ucs"}}, "noise floor"),
+        ("decoder:4", {"trials": 25_000}, "did not learn"),
+    ],
+)
+def test_a_law_is_not_judged_where_its_assumptions_are_not_met(problem, options, why):
+    checked = check(problem, runs=8, **options)
+    assert why in checked.unjudged["specificity"] and "specificity" not in claims(checked)
+    assert any(why in note and "specificity" in note for note in checked.notes)
 
 
 def test_ties_and_an_unattainable_optimum_are_explained():
     checked = check("majority:5")
     notes = " ".join(checked.notes)
     assert f"{checked.analysis.optima:,} rule sets" in notes
-    assert "should not be expected to hold [O]" in notes
-    assert "established" not in claims(checked)
-    assert claims(checked)["not-established"].verdict == "holds"
+    assert "may or may not hold all of [O]" in notes and "established" not in claims(checked)
+
+
+@pytest.mark.parametrize("name", ["majority:3", "expr:x0&x1", "bits:0000000110000000"])
+def test_the_laws_hold_where_runs_may_establish_an_unattainable_optimum(name):
+    checked = check(name)
+    assert not checked.analysis.attainable
+    assert checked.verdicts["laws"] == checked.verdict == "holds"
+
+
+def test_the_general_share_counts_the_copies_of_maximally_general_rules():
+    """The maximally general conditions of `or` are 1#, #1 and 00."""
+    checked = check("bits:0111", settings={"selection": "roulette"}, runs=3)
+    shares = [
+        np.average(np.isin(rules["condition"], [b"1#", b"#1", b"00"]), weights=rules["numerosity"])
+        for rules in (run.classifiers for run in checked.results.runs)
+    ]
+    assert claims(checked)["generality"].observed.estimate == pytest.approx(np.mean(shares))
 
 
 def test_xcsg_is_checked(tmp_path):
@@ -57,8 +93,8 @@ def test_xcsg_is_checked(tmp_path):
 
 def test_a_maze_is_held_to_its_optimal_steps():
     performance = claims(check("woods1", runs=10))["performance"]
-    # 27 steps in all, from 16 cells.
-    assert (performance.prediction.predicted, performance.verdict) == (27 / 16, "holds")
+    # 27 steps in all from 16 cells, and a fifteenth more is allowed.
+    assert (performance.prediction.high, performance.verdict) == (pytest.approx(27 / 15), "holds")
 
 
 def test_payoffs_that_epsilon_0_cannot_tell_apart_change_the_expected_rules():
@@ -75,7 +111,7 @@ def test_the_predictions_come_before_any_run():
     checked = check(
         "mux:3",
         runs=2,
-        trials=200,
+        trials=20_000,
         announce=lambda _, expectation: events.append(expectation.predictions),
         progress=events.append,
     )
@@ -83,13 +119,16 @@ def test_the_predictions_come_before_any_run():
 
 
 @pytest.mark.parametrize(("factor", "verdict"), [(0.1, "fails"), (1, "holds"), (10, "fails")])
-def test_a_wrong_time_fails(factor, verdict, monkeypatch):
+def test_a_wrong_time_fails_its_own_verdict_alone(factor, verdict, monkeypatch):
     def scaled(*arguments):
         time = forecast(*arguments)
-        return replace(time, mastered_at=round(factor * time.mastered_at))
+        mastered = replace(time.mastered, median=round(factor * time.mastered.median))
+        return time._replace(mastered=mastered)
 
-    monkeypatch.setattr(expectations, "forecast", scaled)
-    assert claims(check("mux:6", trials=3000))["mastered_at"].verdict == verdict
+    monkeypatch.setattr(checking, "forecast", scaled)
+    checked = check("mux:6")
+    assert checked.verdicts == {"laws": "holds", "learning": "holds", "time": verdict}
+    assert checked.verdict == "holds"
 
 
 def test_runs_that_end_before_the_predicted_time_do_not_refute_it():

@@ -19,6 +19,7 @@ UCS = {"learner": "ucs"}
 NO_GENERALISING = {"p_wildcard": 0.0, "theta_ga": 1e15}
 NO_SELECTION = {"mu": 0.5, "mutation": "free", "ga_subsumption": "off", "as_subsumption": False}
 FORGETFUL = {"population_size": 70}
+STARVED = {"population_size": 8, "p_wildcard": 0.5}
 SLOW = {"averaging": False, "beta": 0.002, "beta_p": 0.002}
 FROZEN_PREDICTIONS = {"averaging": False, "beta_p": 1e-5}
 FROZEN_ERRORS = {"averaging": False, "beta": 1e-5}
@@ -28,17 +29,19 @@ CASES = {
     "learns slowly": ("mux:6", {}, SLOW, "mastered_at"),
     "keeps a table": ("mux:6", {}, NO_GENERALISING, "established specificity"),
     "keeps a table of overlaps": ("majority:5", {}, NO_GENERALISING, "specificity"),
-    "keeps every rule": (
-        "bits:0111",
-        {"as_subsumption": True},
-        NO_SELECTION,
-        "not-established ceiling",
-    ),
+    "keeps every rule": ("bits:0111", {"as_subsumption": True}, NO_SELECTION, "ceiling"),
+    "never generalises": ("carry:4", {"selection": "roulette"}, NO_GENERALISING, "generality"),
     "freezes predictions": ("mux:3", {}, FROZEN_PREDICTIONS, "prediction"),
     "freezes errors": ("mux:3", {}, FROZEN_ERRORS, "error"),
     "freezes errors in noise": (NOISY, {}, FROZEN_ERRORS, "error"),
     "UCS keeps a table": ("mux:6", UCS, NO_GENERALISING, "established specificity"),
-    "UCS keeps every rule": ("bits:0111", UCS, NO_SELECTION, "not-established"),
+    "UCS keeps every rule": ("bits:0111", UCS, NO_SELECTION, "generality"),
+    "UCS keeps the lucky": (
+        "parity:4",
+        UCS | {"theta_sub": 0},
+        STARVED,
+        "performance mastery accuracy established",
+    ),
     "looks no step ahead": ("corridor:6", {}, {"gamma": 1e-9}, "performance solved chain mastery"),
     "discounts wrongly": ("corridor:6", {}, {"gamma": 0.5}, "values prediction"),
 }
@@ -57,18 +60,21 @@ def failing(monkeypatch, spec, settings=None, fault=None, seen=None, trials=6000
 def test_claims_fail_of_a_learner_that(case, monkeypatch):
     spec, settings, fault, names = CASES[case]
     trials = 500 if "corridor" in spec else 6000
-    assert failing(monkeypatch, spec, settings, fault, trials=trials)[0] >= set(names.split())
-    assert not failing(monkeypatch, spec, settings, trials=trials)[0] & set(names.split())
+    failed, broken = failing(monkeypatch, spec, settings, fault, trials=trials)
+    assert failed >= set(names.split()) and broken.verdicts["laws"] == "fails"
+    assert not failing(monkeypatch, spec, settings, trials=trials)[0]
 
 
 def test_mastery_fails_though_most_runs_touch_it(monkeypatch):
     failed, checked = failing(monkeypatch, "mux:6", fault=FORGETFUL, trials=20_000)
     assert sum(bool(run.mastered_at) for run in checked.results.runs) > 7 and "mastery" in failed
+    assert checked.verdicts["laws"] == "fails"
 
 
 def test_prediction_under_noise_fails_of_a_learner_that_shrinks_its_payoffs(monkeypatch):
     shrunk = load_problem(NOISY, rewards=(950, 50))
-    assert "prediction" in failing(monkeypatch, NOISY, seen=shrunk)[0]
+    failed, checked = failing(monkeypatch, NOISY, seen=shrunk)
+    assert "prediction" in failed and checked.verdicts["laws"] == "fails"
 
 
 def test_not_solved_fails_of_a_learner_that_is_shown_the_true_state(monkeypatch):
@@ -76,7 +82,9 @@ def test_not_solved_fails_of_a_learner_that_is_shown_the_true_state(monkeypatch)
     numbers = np.arange(process.states)[:, None] >> np.arange(16) & 1
     outcomes = process.offsets, process.next_states, process.chances, process.rewards
     shown = Problem("unaliased", Transitions(numbers.astype(process.inputs.dtype), *outcomes))
-    assert failing(monkeypatch, "woods101", seen=shown, trials=1500)[0] == {"not-solved"}
+    failed, checked = failing(monkeypatch, "woods101", seen=shown, trials=1500)
+    assert failed == {"not-solved"}
+    assert checked.verdicts == {"laws": "fails", "learning": None, "time": None}
 
 
 def test_the_benchmarks_give_a_cause_only_for_a_failure_that_occurred(monkeypatch):
@@ -85,7 +93,7 @@ def test_the_benchmarks_give_a_cause_only_for_a_failure_that_occurred(monkeypatc
     monkeypatch.setattr(Lab, "size", lambda _, full, quick: 8 if quick == 2 else quick)
     sheets = {s.name: s.rows for s in benchmarks.STUDY.perform(Lab(quick=True, jobs=1)).exhibits}
     failed = {
-        (row[0], name) for row in sheets["benchmarks"] if row[4] for name in row[4].split(", ")
+        (row[0], name) for row in sheets["benchmarks"] if row[6] for name in row[6].split(", ")
     }
     assert {row[:2] for row in sheets["failures"]} == failed
     causes = {row[1]: row[-1] for row in sheets["failures"]}

@@ -31,7 +31,7 @@ def test_the_advice_puts_epsilon_0_inside_the_window(noise, floor, ceiling):
 def test_no_time_is_given_for_a_kind_that_was_not_fitted(spec, fitted):
     outlook = predict(spec)
     assert outlook.mastered_at is None
-    assert (outlook.advised_time.mastered_at is not None) == fitted
+    assert (outlook.advised_time.mastered.median is not None) == fitted
 
 
 def judged(spec, name, **settings):
@@ -76,7 +76,7 @@ def test_the_irreducible_error_is_not_what_xcs_estimates():
 
 def test_a_neglected_class_fails_though_performance_looks_good(tmp_path):
     settings = {"epsilon_0": 400, "population_size": 50, "p_wildcard": 0.9}
-    checked = check("mux:3@imbalance=999", "xcslib", settings, runs=6, trials=3000)
+    checked = check("mux:3@imbalance=999", "xcslib", settings, runs=20, trials=3000)
     verdicts = {claim.id: claim.verdict for claim in checked.claims}
     assert (verdicts["performance"], verdicts["class-performance"]) == ("holds", "fails")
     assert "Class by class" in write_check_report(checked, tmp_path).read_text()

@@ -29,13 +29,6 @@ def test_it_goes_the_whole_way(tmp_path):
     assert (scored.format, scored.percent_best) == ("xcslab", 100)
 
 
-def test_each_claim_can_fail():
-    """Eight rules cannot hold parity's 16, and the survivors are those that were lucky so far."""
-    starved = {"population_size": 8, "p_wildcard": 0.5, "theta_sub": 0}
-    checked = check("parity:4", settings=UCS | starved, runs=10, trials=2000)
-    assert verdicts(checked) == dict.fromkeys(CLAIMS, "fails")
-
-
 def test_true_accuracy_follows_the_weights():
     """x0 is the class, which is 0 three times as often as 1."""
     accuracy = TrueAccuracy(load_problem("bits:0011").with_imbalance(3))

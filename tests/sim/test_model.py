@@ -1,50 +1,57 @@
-"""The making of the difficulty model: its corpus, its measurements, its fit and its scores."""
+"""The making of the models of learning time: their problems, measurements, fits and scores."""
 
 import json
 import math
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
 
+from tools import refit
+from tools.benchmarks import PUBLISHED
+from tools.bound_ratios import ratios
+from tools.fitting import Sample, calibrated, fit, score, scored
+from tools.measuring import Bench
+from tools.plans import FRESH, PLANS, Case
+from tools.sequential_problems import UNSEEN, generated_sequential
+from tools.short_functions import Function
+from tools.single_step_problems import generated
 from xcs_sim import run
 from xcs_sim.parameters import parameters_for
-from xcs_sim.prediction import corpus, refit, refit_times, times
-from xcs_sim.prediction.bench import Bench
-from xcs_sim.prediction.fitting import Sample, fit, score
-from xcs_sim.prediction.model import FORMAT_VERSION, FORMS, shipped
-from xcs_sim.prediction.sequential_times import SEQUENTIAL
-from xcs_sim.running import BEHAVIOUR_VERSION, ENGINE
+from xcs_sim.prediction.model import shipped, time_model
+from xcs_sim.running import BEHAVIOUR_VERSION
 from xcs_theory import load_problem
 
-
-def test_the_shipped_model_has_this_form_and_was_fitted_on_this_engine():
-    document = shipped()
-    assert (document["format"], document["provenance"]["engine"]) == (FORMAT_VERSION, ENGINE)
-    for name, form in FORMS.items():
-        terms = {part: set(weights) for part, weights in document["models"][name].items()}
-        assert terms == {part: {"1", *named} for part, named in form.items()}
+RECORD = json.loads(refit.RECORD.read_bytes())
 
 
-def test_no_fitted_class_or_generator_is_tested():
-    functions = corpus.corpus(240)
-    trained = {function.symmetry_class for function in functions.training}
-    for tested in (functions.held_out, functions.unseen, functions.beyond):
-        assert tested and not trained & {function.symmetry_class for function in tested}
-    assert {f.generator for f in functions.unseen}.isdisjoint(
-        f.generator for f in functions.training
-    )
-    assert {f.problem.length for f in functions.training} == set(range(4, 11))
+@pytest.mark.parametrize("name", PLANS)
+def test_a_shipped_model_has_its_form_and_was_fitted_on_this_behaviour(name):
+    assert RECORD[name]["behaviour_version"] == BEHAVIOUR_VERSION
+    terms = {part: set(weights) for part, weights in time_model(name).weights.items()}
+    assert terms == {part: {"1", *named} for part, named in PLANS[name].form.items()}
+
+
+def test_the_shipped_ratios_are_those_that_were_measured():
+    measured = {bound: ratios(cases) for bound, cases in RECORD[refit.BOUNDS].items()}
+    assert shipped()[refit.BOUNDS] == measured
+
+
+def test_on_fresh_cases_a_time_was_given_for_few_that_failed_and_most_that_did_not():
+    fresh = RECORD["standard solved"]["scores"][FRESH]
+    assert fresh["failed_and_timed"] <= 0.1 * fresh["failed"]
+    assert fresh["arrived_and_timed"] >= 0.8 * fresh["arrived"]
 
 
 def test_a_symmetric_or_padded_function_is_in_the_same_class():
     outputs = np.random.default_rng(0).random((2,) * 5) < 0.4
     twins = [outputs, ~outputs, outputs.transpose(3, 0, 4, 2, 1), outputs[::-1], outputs.repeat(4)]
-    assert len({corpus.Function("", twin.ravel()).symmetry_class for twin in twins}) == 1
+    assert len({Function("", twin.ravel()).symmetry_class for twin in twins}) == 1
 
 
 def test_stopping_runs_early_leaves_the_median_as_it_is(tmp_path):
-    function = corpus.Function("", load_problem("mux:6").table.payoffs.argmax(axis=1) == 1)
+    function = Function("", load_problem("mux:6").table.payoffs.argmax(axis=1) == 1)
     problem, options = function.problem, {"runs": 7, "trials": 6000, "seed": function.seed}
     sizes = {"population_size": 400}, {"population_size": 8}
     whole = [np.median(run(problem, settings=s, **options).values("mastered_at")) for s in sizes]
@@ -67,7 +74,7 @@ def drawn(count, horizon):
 def test_the_fit_recovers_a_known_model_from_censored_medians():
     _, sample = drawn(20_000, 15_000)
     assert np.isinf(sample.medians).mean() > 0.3
-    weights = fit({"base": ["x"], "crowding": ["y"], "spread": []}, sample).weights
+    weights = fit({"base": ["x"], "crowding": ["y"], "spread": []}, sample)
     assert weights["base"] == pytest.approx({"1": 7, "x": 0.5}, abs=0.05)
     assert weights["crowding"] == pytest.approx({"1": -1, "y": 1}, abs=0.1)
     assert math.exp(weights["spread"]["1"]) == pytest.approx(0.2, abs=0.01)
@@ -82,31 +89,26 @@ def test_the_true_model_scores_as_its_noise_implies():
     assert (wrong["rho"], wrong["coverage"]) == (-true["rho"], 0)
 
 
-def test_a_small_refit_writes_a_document_like_the_shipped_one(tmp_path, monkeypatch):
-    monkeypatch.setattr(refit, "HORIZON", 3000)
-    document = json.loads(json.dumps(refit.refit(tmp_path, 48), allow_nan=False))
-    for key in ("models", "evaluation"):
-        assert {name: set(part) for name, part in document[key].items()} == {
-            name: set(part) for name, part in shipped()[key].items()
-        }
-    tested = document["evaluation"]["standard"]["held_out"]["functions"]
-    assert document["provenance"]["fitted_functions"]["standard"] + tested == 48
-
-
-@pytest.mark.parametrize("kind", [times.SINGLE_STEP, SEQUENTIAL])
-def test_the_shipped_times_have_these_forms_and_name_this_behaviour(kind):
-    document = shipped(kind.file)
-    assert document["provenance"]["behaviour_version"] == BEHAVIOUR_VERSION
-    for name, form in kind.forms.items():
-        terms = {part: set(own) for part, own in kind.model(name).weights.items()}
-        assert terms == {part: {"1", *named} for part, named in form.items()}
+def test_a_small_refit_makes_entries_like_the_shipped_ones(tmp_path):
+    name, problems = "sequential solved", generated_sequential(1, states=(5, 12))
+    plan = replace(
+        PLANS[name],
+        form={"base": ("ln states", "strays"), "spread": ()},
+        training=lambda: [Case(*each) for each in islice(problems, 18)],
+        tests=lambda: [Case(PUBLISHED, p) for _, p in islice(generated_sequential(3, UNSEEN), 3)],
+        horizon=1000,
+        longest=1000,
+    )
+    made = refit.refit(Bench(tmp_path, 1), "solved", plan)
+    model, record = json.loads(json.dumps(made, allow_nan=False))
+    assert model.keys() == shipped()["models"][name].keys() and record.keys() == RECORD[name].keys()
+    assert (record["fitted_problems"], record["scores"][PUBLISHED]["problems"]) == (18, 3)
 
 
 def test_a_generated_problem_that_is_a_benchmark_is_not_fitted():
-    plan = replace(refit_times.SINGLE_STEP_PLAN, count=4)
-    first, *rest = refit_times.training_cases(plan, [])
-    left = refit_times.training_cases(plan, [refit_times.Case("test", first.problem)])
-    assert [case.problem.name for case in left] == [case.problem.name for case in rest]
+    cases = [Case(*each) for each in islice(generated(1), 4)]
+    plan = replace(PLANS["advised solved"], training=lambda: cases)
+    assert refit.training_cases(plan, [Case("test", cases[0].problem)]) == cases[1:]
 
 
 def test_intervals_cover_a_kind_that_was_not_fitted_and_widen_with_novelty():
@@ -117,8 +119,8 @@ def test_intervals_cover_a_kind_that_was_not_fitted_and_widen_with_novelty():
     sample = Sample({"1": np.ones(len(x)), "x": x, "y": y}, medians, 10**12)
     fitted, groups = np.arange(len(x)) < 3000, list("abc") * 1000
     form = {"base": ("x", "y"), "spread": ()}
-    model, _ = refit_times.calibrated(form, sample.where(fitted), groups)
-    fresh = refit_times.scored(model, sample.where(~fitted), 0)
+    model, _ = calibrated(form, sample.where(fitted), groups)
+    fresh = scored(model, sample.where(~fitted))
     assert fresh["coverage"] == pytest.approx(0.8, abs=0.03)
     near, far = (model.distribution({"1": 1, "x": 0, "y": y})[1] for y in (0, 4))
     assert far > 2 * near

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from xcs_sim import predict, run, scale
 from xcs_sim.cli.app import app
 from xcs_sim.experiments import executors
-from xcs_sim.prediction.sufficiency import Ladder, climb
+from xcs_sim.prediction.min_population import Ladder, climb
 from xcs_sim.scaling.estimates import slope, threshold_interval
 from xcs_sim.scaling.members import members_of, specs_of
 from xcs_sim.scaling.verdicts import judged

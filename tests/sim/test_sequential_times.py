@@ -1,21 +1,13 @@
 """The predicted time to solve a sequential problem."""
 
-import json
 import math
-from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pytest
 
 from xcs_sim import check, predict, run
 from xcs_sim.parameters import parameters_for
-from xcs_sim.prediction import refit_times
-from xcs_sim.prediction.bench import Bench
-from xcs_sim.prediction.benchmarks import PUBLISHED
-from xcs_sim.prediction.generated_sequential import UNSEEN, generated_sequential
-from xcs_sim.prediction.model import shipped
-from xcs_sim.prediction.sequential_times import SEQUENTIAL, sequential_terms
+from xcs_sim.prediction.terms import sequential_terms
 from xcs_theory import load_problem
 
 
@@ -39,7 +31,7 @@ def test_runs_bear_out_the_advised_time(name):
     low, high = timed["solved_at_interval"]
     assert timed["mastered_at"] is None and 100 <= low < timed["solved_at"] < high
     assert predict(name, settings=settings).solved_at == timed["solved_at"]
-    low, high = outlook.advised_time.solved_interval(0.99)
+    low, high = outlook.advised_time.solved.interval(0.99)
     results = run(name, settings=settings, runs=5, trials=high, until="solved", against=None)
     assert low <= np.median(results.values("solved_at")) < high
 
@@ -52,12 +44,12 @@ def test_runs_bear_out_the_advised_time(name):
         ("lanes:10,2,1", "over 600 states"),
         ("process 0,0,0,0,1,1 0,0,1,0,1,0", "no end"),
         ("process 0,0,0,end,1,1 0,0,1,end,1,1", "no action that is worse"),
-        ("corridor:70", "not expected to have solved"),
+        ("corridor:70", "not solved within 8,000 trials"),
     ],
 )
 def test_some_problems_get_no_time_but_a_reason(problem, why):
-    time = predict(problem, time_limit=1).advised_time
-    assert (time.solved_at, time.solved_interval()) == (None, None) and why in time.note
+    time = predict(problem, time_limit=1).advised_time.solved
+    assert (time.median, time.interval()) == (None, None) and why in time.note
 
 
 @pytest.mark.parametrize("change", [{"max_steps": 20}, {"population_size": 100}])
@@ -67,33 +59,16 @@ def test_only_the_advised_settings_get_a_time(change):
 
 
 def test_an_interval_that_passes_the_horizon_says_so():
-    near, far = (predict(f"corridor:{cells}").advised_time for cells in (10, 44))
-    assert near.note is None and "may never solve" in far.note
+    near, far = (predict(f"corridor:{cells}").advised_time.solved for cells in (10, 38))
+    assert near.note is None and "may never be solved" in far.note
 
 
 def test_an_unfamiliar_problem_is_marked_and_its_interval_is_wider():
-    usual, large = (predict(name).advised_time for name in ("lanes:5,2,1", "lanes:9,2,1"))
+    usual, large = (predict(name).advised_time.solved for name in ("lanes:5,2,1", "lanes:9,2,1"))
     assert usual.in_range and not large.in_range and "extrapolation" in large.note
-    assert large.solved_scale > usual.solved_scale
+    assert large.scale > usual.scale
 
 
-def test_check_claims_no_time():
-    claims = check("woods1", runs=2, trials=20).to_dict()["claims"]
-    assert claims and not {"solved_at", "mastered_at"} & {claim["id"] for claim in claims}
-
-
-def test_a_small_refit_writes_a_document_like_the_shipped_one(tmp_path):
-    name = "advised solved"
-    plan = replace(
-        refit_times.SEQUENTIAL_PLAN,
-        times=replace(SEQUENTIAL, forms={name: {"base": ("ln states", "strays"), "spread": ()}}),
-        generate=lambda seed: generated_sequential(seed, states=(5, 12)),
-        count=18,
-        tests=lambda: [(PUBLISHED, p) for _, p in islice(generated_sequential(3, UNSEEN), 3)],
-        horizons={name: (1000, 1000)},
-    )
-    made = refit_times.document_of(Bench(tmp_path, 1), plan)
-    document, known = json.loads(json.dumps(made, allow_nan=False)), shipped(SEQUENTIAL.file)
-    assert document["models"][name].keys() == known["models"][name].keys()
-    assert document["provenance"]["fitted_problems"] == {name: 18}
-    assert document["evaluation"][name][PUBLISHED]["functions"] == 3
+def test_check_claims_the_solved_at():
+    claims = check("woods1", runs=2, trials=20).claims
+    assert [claim.id for claim in claims if claim.kind == "time"] == ["solved_at"]

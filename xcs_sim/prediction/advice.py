@@ -7,8 +7,14 @@ from types import MappingProxyType
 from typing import Any
 
 from xcs_sim.parameters import Parameters, parameters_for
+from xcs_sim.prediction.advice_rules import (
+    Changes,
+    Demands,
+    population_size_for,
+    rounded,
+    search_settings,
+)
 from xcs_sim.prediction.bounds import estimated_error, subsumes_wrongly
-from xcs_sim.prediction.pressures import Changes, Demands, population, pressures, rounded
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell
 from xcs_theory.problems.problem import Problem
@@ -39,15 +45,15 @@ def advise(problem: Problem, niches: Niches, population_size: int | None = None)
     standard, demands = parameters_for(problem), Demands(problem, niches)
     changes: Changes = {}
     if population_size is None:
-        changes |= population(demands)
+        changes |= population_size_for(demands)
     else:
         changes["population_size"] = population_size, "It was given."
-    changes |= pressures(demands, standard, changes["population_size"][0])
+    changes |= search_settings(demands, standard, changes["population_size"][0])
     separation = _separation(problem, niches, standard)
     if "beta" in changes and separation.get("beta", (0,))[0] > changes["beta"][0]:
         del separation["beta"], separation["theta_sub"]
     changes |= separation
-    changes |= _window(problem, niches, standard, changes)
+    changes |= _noise_settings(problem, niches, standard, changes)
     settings = {name: getattr(standard, name) for name in ADVISED}
     return Advice(
         MappingProxyType(settings | {name: value for name, (value, _) in changes.items()}),
@@ -55,7 +61,9 @@ def advise(problem: Problem, niches: Niches, population_size: int | None = None)
     )
 
 
-def _window(problem: Problem, niches: Niches, standard: Parameters, earlier: Changes) -> Changes:
+def _noise_settings(
+    problem: Problem, niches: Niches, standard: Parameters, earlier: Changes
+) -> Changes:
     """Under noise, epsilon_0 goes between the errors of accurate and overgeneral rules. An estimate
     wanders by about sqrt(beta / 2) of the payoffs' SD, so a narrow window needs a low beta."""
     floor, ceiling = estimated_error(problem, niches.floor, standard), niches.error or math.inf

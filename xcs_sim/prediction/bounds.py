@@ -1,27 +1,74 @@
 """Which of the learning bounds a problem and its settings meet."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from xcs_sim.parameters import Parameters
+from xcs_sim.prediction.model import shipped
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell
 from xcs_theory.problems.problem import Problem
 from xcs_theory.symbolic import learning
 from xcs_theory.symbolic.learning_values import recovery_updates
 
-# Each bound is the population size at which its mishap has this chance.
+# Each bound is the population size at which its kind of failure has this probability.
 RISK = 0.05
 
 
 @dataclass(frozen=True)
 class Bound:
-    """`population_size` is the least that meets it: None if no size does, or none is needed."""
+    """A condition for learning, and whether the settings have `met` it in theory.
+
+    A bound on N asks for a `population_size`, which is None if no size meets it, and was `given`
+    one. `fails_below` has the least and the greatest N at which experiments suggest that runs start
+    to fail, if this bound is what limits them.
+    """
 
     name: str
     met: bool
     population_size: int | None
     explanation: str
+    given: int | None = None
+    fails_below: tuple[int, int] | None = None
+
+    @property
+    def missed(self) -> bool:
+        """Whether runs may well fail for this reason: by experiment, or else in theory."""
+        if self.fails_below and self.given:
+            return self.given < self.fails_below[1]
+        return not self.met
+
+    @property
+    def statement(self) -> str:
+        if not (self.given and self.population_size):
+            return "Met." if self.met else "Not met at any N."
+        relation = "meets" if self.met else "is below"
+        text = f"N = {self.given:,} {relation} the theoretical bound ({self.population_size:,})"
+        if not self.fails_below or (self.met and not self.missed):
+            return f"{text}."
+        link = "but" if self.met == self.missed else "and"
+        least, most = self.fails_below
+        outcome = "are needed" if self.missed else "are enough"
+        return f"{text}, {link} experiments suggest that {least:,} to {most:,} {outcome}."
+
+    def measured(self) -> "Bound":
+        """With `fails_below`, from the ratios that were measured for XCS on single steps."""
+        ratios = shipped()["bound_ratios"].get(self.name)
+        if not (ratios and self.population_size):
+            return self
+        most, least = (math.ceil(self.population_size / ratio) for ratio in ratios)
+        return replace(self, fails_below=(least, most))
+
+    def to_dict(self) -> dict[str, object]:
+        return {
+            "name": self.name,
+            "statement": self.statement,
+            "met": self.met,
+            "missed": self.missed,
+            "population_size": self.population_size,
+            "fails_below": self.fails_below and list(self.fails_below),
+            "explanation": self.explanation,
+        }
 
 
 def covering_size(problem: Problem, p_wildcard: float) -> float:
@@ -85,8 +132,8 @@ def size_bounds(problem: Problem, niches: Niches, parameters: Parameters) -> lis
         (
             "covering",
             covering_size(problem, parameters.p_wildcard),
-            "The rules that covering makes must match every input. With fewer, covering and "
-            "deletion can chase each other and no rule lives to be judged.",
+            "The rules that covering makes must match every input. With fewer rules, each new one "
+            "pushes out another, and none lasts long enough to be evaluated.",
         ),
         (
             "schema supply",
@@ -113,6 +160,7 @@ def size_bounds(problem: Problem, niches: Niches, parameters: Parameters) -> lis
             size <= parameters.population_size,
             max(1, math.ceil(size)) if math.isfinite(size) else None,
             explanation,
+            parameters.population_size,
         )
         for name, size, explanation in sized
     ]

@@ -32,6 +32,14 @@ def guide_for(problem: Problem, parameters: Parameters) -> Guide:
     return _SEQUENTIAL if problem.transitions else GUIDES[parameters.learner]
 
 
+def bounds_of(problem: Problem, niches: Niches, parameters: Parameters) -> tuple[Bound, ...]:
+    """The learner's bounds, with what experiments say of them where they were made."""
+    found = guide_for(problem, parameters).bounds(problem, niches, parameters)
+    if problem.transitions or parameters.learner != "xcs" or parameters.plug_ins:
+        return found
+    return tuple(bound.measured() for bound in found)
+
+
 def caveats(parameters: Parameters) -> list[str]:
     """Where the theory was made for another learner than the one that these parameters give."""
     notes = [supervised.CAVEAT] * (parameters.learner == "ucs")

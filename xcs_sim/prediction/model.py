@@ -1,89 +1,104 @@
-"""The distribution of a short function's median mastered_at under the standard preset.
+"""The model of a learning time. tools/README.md says how it is fitted.
 
-    ln median = base + exp(crowding) + exp(search) + exp(spread) x a standard logistic variable
+    ln (median - lag) = base + exp(each further part) + scale x a standard logistic variable
 
-Each of the four parts is a weighted sum of a few terms. A model may lack the middle two.
+Each part is a weighted sum of terms, which describe the problem and the settings. The further parts
+grow without limit where runs start to fail. The scale is exp(spread), and grows with the problem's
+novelty: how far its terms lie from those of the fitted problems.
 """
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from xcs_sim.parameters import Parameters
-from xcs_theory.difficulty.features import features
-from xcs_theory.difficulty.lattice import Lattice
+from xcs_theory.problems.table import Floats
 
-FORMAT_VERSION = 1
-MODEL_FILE = f"model-v{FORMAT_VERSION}.json"
-CONFIDENCE = 0.8
-GROWING = ("crowding", "search")
+MODELS_FILE = "models.json"
 # exp(exp(4)) trials is as good as never, and stops an overflow far outside the fitted range.
 _MOST_GROWTH = 4
 
-Floats = NDArray[np.float64]
-# By name, one problem's value or an array with a value a problem.
+# By name, one problem's value or an array with a value for each problem.
 Terms = Mapping[str, Any]
-# The terms of each part, besides its constant. "a * b" is a product.
-Form = Mapping[str, Sequence[str]]
-# Chosen stepwise, by the likelihood of the training functions.
-FORMS: Mapping[str, Form] = {
-    "standard": {
-        "base": (
-            *("length", "niches", "scarcity", "rarity", "worst deceit"),
-            *("scarcity * scarcity", "dissent * dissent", "dissent * rarity", "length * rarity"),
-            *("doubt * length", "accurate * worst deceit"),
-            *("doubt * ln N", "deceit * ln N", "rarity * ln N"),
-        ),
-        "crowding": ("ln N", "dissent", "scarcity", "doubt", "length", "relevant"),
-        "search": ("accurate", "doubt"),
-        "spread": ("dissent", "deceit", "length"),
-    },
-}
+# By part and by term. The term "1" is a constant, and "a * b" is a product.
+Weights = Mapping[str, Mapping[str, float]]
 
 
-def with_products(plain: dict[str, float], forms: Mapping[str, Form]) -> dict[str, float]:
-    named = {term for form in forms.values() for terms in form.values() for term in terms}
-    return plain | {term: math.prod(map(plain.__getitem__, term.split(" * "))) for term in named}
+def value_of(term: str, terms: Terms) -> Any:
+    if term in terms:
+        return terms[term]
+    return math.prod(terms[factor] for factor in term.split(" * "))
 
 
-def terms_of(lattice: Lattice, parameters: Parameters) -> dict[str, float]:
-    plain = {
-        "1": 1.0,
-        **features(lattice),
-        "ln N": math.log(parameters.population_size),
+def parts_of(weights: Weights, terms: Terms) -> dict[str, Any]:
+    """What each part adds to the logarithm; and for `spread`, the logistic scale."""
+    sums = {
+        part: sum(weight * value_of(term, terms) for term, weight in own.items())
+        for part, own in weights.items()
     }
-    return with_products(plain, FORMS)
+    return {
+        part: total if part == "base" else np.exp(np.minimum(total, _MOST_GROWTH))
+        for part, total in sums.items()
+    }
 
 
 @dataclass(frozen=True)
-class Model:
-    """`weights[part][term]` is the weight of a term in a part."""
+class TrainingRange:
+    """The fitted problems' `terms`: their `mean`, and a matrix that takes a problem's difference
+    from it to uncorrelated standard scores."""
 
-    weights: Mapping[str, Mapping[str, float]]
+    terms: list[str]
+    mean: list[float]
+    whitening: list[list[float]]
 
-    def parts(self, terms: Terms) -> dict[str, Any]:
-        """What each part adds to the logarithm; and for `spread`, its logistic scale."""
-        sums = {
-            part: sum(weight * terms[term] for term, weight in weights.items())
-            for part, weights in self.weights.items()
-        }
-        return {
-            part: total if part == "base" else np.exp(np.minimum(total, _MOST_GROWTH))
-            for part, total in sums.items()
-        }
+    def novelty(self, terms: Terms) -> Floats:
+        """The root mean square of those scores: about 1 for a problem like the fitted ones."""
+        apart = np.transpose([terms[name] for name in self.terms]) - np.array(self.mean)
+        novelty: Floats = np.sqrt(((apart @ np.array(self.whitening)) ** 2).mean(axis=-1))
+        return novelty
+
+
+@dataclass(frozen=True)
+class TimeModel:
+    """For the median time of `runs` runs. No time is given if the probability that it lies past
+    `horizon` is above `most_risk`.
+
+    The logistic scale is the fitted spread x `margin` x novelty^`widening`, for a novelty above 1.
+    Up to a novelty of `reach`, a problem is in range. `window` is the number of trials that the
+    measure looks back over, if it does.
+    """
+
+    weights: Weights
+    training: TrainingRange
+    margin: float
+    widening: float
+    reach: float
+    horizon: int
+    window: int
+    runs: int
+    most_risk: float = 0.5
 
     def distribution(self, terms: Terms) -> tuple[Any, Any]:
-        """The centre and the scale of ln median."""
-        parts = self.parts(terms)
-        scale = parts.pop("spread")
-        return sum(parts.values()), scale
+        """The centre and the scale of ln (median - lag)."""
+        parts = parts_of(self.weights, terms)
+        spread, excess = parts.pop("spread"), np.maximum(self.training.novelty(terms), 1)
+        return sum(parts.values()), spread * self.margin * excess**self.widening
+
+    def risk(self, terms: Terms) -> Any:
+        """The probability that most runs take longer than the horizon."""
+        centre, scale = self.distribution(terms)
+        past = (centre - math.log(self.horizon - lag_of(self.window))) / scale
+        return (1 + np.tanh(past / 2)) / 2
+
+
+def lag_of(window: int) -> int:
+    """`solved_at` trails the learning by most of the trials that it looks back over."""
+    return window * 9 // 10
 
 
 def half_width(confidence: float) -> float:
@@ -92,7 +107,12 @@ def half_width(confidence: float) -> float:
 
 
 @cache
-def shipped(file: str = MODEL_FILE) -> dict[str, Any]:
-    """A document that `refit` writes: `models`, `range`, `evaluation` and `provenance`."""
-    document: dict[str, Any] = json.loads(files(__package__).joinpath(file).read_bytes())
+def shipped() -> dict[str, Any]:
+    """What `make refit` wrote: the `models` by name, and the measured `bound_ratios`."""
+    document: dict[str, Any] = json.loads(files(__package__).joinpath(MODELS_FILE).read_bytes())
     return document
+
+
+def time_model(name: str) -> TimeModel:
+    fields = shipped()["models"][name]
+    return TimeModel(**fields | {"training": TrainingRange(**fields["training"])})

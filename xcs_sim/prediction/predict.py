@@ -1,8 +1,7 @@
 """`predict`: the learning time, the bounds and the advice, with no simulation."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from xcs_sim.experiments.experiment import GOALS, TIME_LIMIT, configured
@@ -10,15 +9,13 @@ from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.parameters import Parameters, parameters_for
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import Bound, binding
-from xcs_sim.prediction.forecast import Forecast, forecast, unfitted_learner
-from xcs_sim.prediction.guides import caveats, guide_for
-from xcs_sim.prediction.model import CONFIDENCE, shipped
-from xcs_sim.prediction.times import SINGLE_STEP
+from xcs_sim.prediction.forecast import CONFIDENCE, Forecast, Time, forecast
+from xcs_sim.prediction.guides import bounds_of, caveats, guide_for
 from xcs_theory.difficulty.niches import Niches
-from xcs_theory.display import cell, html_table
+from xcs_theory.display import html_table
 from xcs_theory.problems.problem import Problem
 
-BOUND_HEADER = ("bound", "met", "asks for N", "runs fail below")
+BOUND_HEADER = ("bound", "these settings")
 ADVICE_HEADER = ("parameter", "given", "advised")
 
 
@@ -37,19 +34,19 @@ class Outlook:
 
     @property
     def mastered_at(self) -> int | None:
-        return self.time.mastered_at
+        return self.time.mastered.median
 
     @property
     def mastered_at_interval(self) -> tuple[int, int] | None:
-        return self.time.interval()
+        return self.time.mastered.interval()
 
     @property
     def solved_at(self) -> int | None:
-        return self.time.solved_at
+        return self.time.solved.median
 
     @property
     def solved_at_interval(self) -> tuple[int, int] | None:
-        return self.time.solved_interval()
+        return self.time.solved.interval()
 
     @property
     def binding(self) -> Bound | None:
@@ -57,9 +54,9 @@ class Outlook:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        notes = [self.time.note]
-        if self.advised_time.note not in (None, self.time.note):
-            notes.append(f"With the advice: {self.advised_time.note}")
+        notes = list(self.time.notes)
+        if others := [note for note in self.advised_time.notes if note not in notes]:
+            notes.append(f"With the advice: {' '.join(others)}")
         if self.problem.transitions:
             notes.append(
                 "The advice was validated where moves are certain and only the end pays; for other "
@@ -75,7 +72,7 @@ class Outlook:
                 "The bounds assume that all inputs are equally likely, so they are rough. The "
                 "advice was validated only where every input occurs."
             )
-        return tuple(filter(None, notes + caveats(self.parameters)))
+        return (*notes, *caveats(self.parameters))
 
     @property
     def _goals(self) -> tuple[str, ...]:
@@ -91,29 +88,15 @@ class Outlook:
         return [
             ("problem", f"{problem.name} ({problem.inputs.extent}, {problem.actions} actions)"),
             *(
-                (f"{goal} at, {label}", _in_words(time, goal))
+                (f"{goal} at, {label}", _in_words(getattr(time, goal)))
                 for label, time in times.items()
                 for goal in self._goals
             ),
-            ("binding bound", bound.name if bound else "none: all are met"),
+            ("binding bound", bound.name if bound else "none is unmet in theory"),
         ]
 
     def bound_rows(self) -> list[tuple[object, ...]]:
-        spans = [self.fails_below(bound) for bound in self.bounds]
-        return [
-            (bound.name, bound.met, bound.population_size, span and f"{span[0]:,} to {span[1]:,}")
-            for bound, span in zip(self.bounds, spans, strict=True)
-        ]
-
-    def fails_below(self, bound: Bound) -> tuple[int, int] | None:
-        """The N at which runs start to fail if `bound` is what limits them, at the least and at
-        the most: what it asks, over the ratios that were measured for XCS on single steps."""
-        measured = shipped(SINGLE_STEP.file)["bounds"].get(bound.name)
-        unfitted = self.problem.transitions or unfitted_learner(self.parameters)
-        if not measured or not bound.population_size or unfitted:
-            return None
-        most, least = (math.ceil(bound.population_size / ratio) for ratio in measured["ratios"])
-        return least, most
+        return [(bound.name, bound.statement) for bound in self.bounds]
 
     def advice_rows(self) -> list[tuple[object, ...]]:
         given = self.parameters.model_dump() | {
@@ -125,21 +108,17 @@ class Outlook:
         return {
             "problem": self.problem.name,
             "parameters": self.parameters.model_dump(),
-            **_time_keys(self.time),
+            **self.time.to_dict(),
             "binding": self.binding.name if self.binding else None,
-            "bounds": [
-                asdict(bound) | {"fails_below": (span := self.fails_below(bound)) and list(span)}
-                for bound in self.bounds
-            ],
+            "bounds": [bound.to_dict() for bound in self.bounds],
             "advice": dict(self.advice.settings),
             "advice_reasons": dict(self.advice.reasons),
-            "with_advice": _time_keys(self.advised_time),
+            "with_advice": self.advised_time.to_dict(),
             "notes": list(self.notes),
         }
 
     def __repr__(self) -> str:
-        goal = self._goals[-1]
-        return f"Outlook({self.problem.name!r}, {goal} at {_in_words(self.time, goal)})"
+        return f"Outlook({self.problem.name!r}, solved at: {_in_words(self.time.solved)})"
 
     def _repr_html_(self) -> str:
         return (
@@ -150,27 +129,12 @@ class Outlook:
         )
 
 
-def _time_keys(time: Forecast) -> dict[str, Any]:
-    interval, solved = time.interval(), time.solved_interval()
-    return {
-        "solved_at": time.solved_at,
-        "solved_at_interval": solved and list(solved),
-        "mastered_at": time.mastered_at,
-        "mastered_at_interval": interval and list(interval),
-        "in_range": time.in_range,
-        "beyond_horizon": time.beyond_horizon,
-    }
-
-
-def _in_words(time: Forecast, goal: str) -> str:
-    interval = time.solved_interval() if goal == "solved" else time.interval()
-    median, doubt = getattr(time, f"{goal}_at"), "" if time.in_range else ", EXTRAPOLATED"
-    if interval is None:
-        return f"past the horizon, if ever{doubt}" if time.beyond_horizon else "not predicted"
-    return (
-        f"{median:,} trials ({cell(100 * CONFIDENCE)}% interval {interval[0]:,} to "
-        f"{interval[1]:,}){doubt}"
-    )
+def _in_words(time: Time) -> str:
+    doubt = "" if time.in_range else ", EXTRAPOLATED"
+    if interval := time.interval():
+        low, high = interval
+        return f"{time.median:,} trials ({CONFIDENCE:.0%} interval {low:,} to {high:,}){doubt}"
+    return f"{time.failure}{doubt}" if time.failure else "not predicted"
 
 
 def predict(
@@ -192,13 +156,14 @@ def predict(
     guide = guide_for(problem, parameters)
     niches = guide.niches(problem, time_limit)
     advice = guide.advise(problem, niches)
+    is_plain_xcs = parameters.learner == "xcs" and not parameters.plug_ins
+    advised = parameters_for(problem, settings=advice.settings) if is_plain_xcs else parameters
     return Outlook(
         problem,
         parameters,
         niches,
         forecast(problem, niches, advice, parameters),
-        guide.bounds(problem, niches, parameters),
+        bounds_of(problem, niches, parameters),
         advice,
-        unfitted_learner(parameters)
-        or forecast(problem, niches, advice, parameters_for(problem, settings=advice.settings)),
+        forecast(problem, niches, advice, advised),
     )

@@ -7,12 +7,12 @@ import math
 from contextlib import suppress
 from dataclasses import replace
 from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 
 from xcs_sim.parameters import MAX_POPULATION, Parameters, parameters_for
 from xcs_sim.prediction.advice import ADVISED, Advice
+from xcs_sim.prediction.advice_rules import Changes, rounded
 from xcs_sim.prediction.bounds import Bound, bounds, size_bounds
 from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.niches import Niches, nearest_to_accurate
@@ -36,12 +36,6 @@ _MUTATIONS, _MOST_MU = 0.3, 0.1
 # Below this P#, covering all but fills a lookup table.
 _LEAST_WILDCARDS, _STRAY_MATCHES, _INPUTS_COMPARED = 0.1, 0.25, 256
 _SHORT_CHAIN, _STEADY_BETA = 2, 0.02
-
-Changes = dict[str, tuple[Any, str]]
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.3g}")
 
 
 def _process(problem: Problem) -> Transitions:
@@ -99,7 +93,7 @@ def sequential_advice(
     size = min(max(_RULES_A_NICHE * niches.count, _LEAST_POPULATION), MAX_POPULATION)
     changes: Changes = {
         "population_size": (
-            population_size or int(_rounded(size)),
+            population_size or int(rounded(size)),
             f"It gives up to {_RULES_A_NICHE} rules to each of {niches.count:,.0f} niches: one "
             "that is lost breaks every chain through it.",
         ),
@@ -119,13 +113,13 @@ def sequential_advice(
             "move slowly and hand down less.",
         ),
         "mu": (
-            _rounded(min(_MUTATIONS / problem.length, _MOST_MU)),
+            rounded(min(_MUTATIONS / problem.length, _MOST_MU)),
             f"It changes {_MUTATIONS} positions of an offspring: enough to supply a missing "
             "specific rule, and too few to swamp the fit ones.",
         ),
         **_wildcards(process, standard),
         **_separation(problem, measures, standard),
-        **_pace(measures, niches, standard),
+        **_rates(measures, niches, standard),
     }
     # beta_p follows beta unless it is set, so it is a change even at its standard value.
     kept = ["beta_p"] * ("beta" in changes)
@@ -137,12 +131,12 @@ def sequential_advice(
     )
 
 
-def _pace(measures: Difficulty, niches: Niches, standard: Parameters) -> Changes:
+def _rates(measures: Difficulty, niches: Niches, standard: Parameters) -> Changes:
     rate, changes = standard.beta_p, Changes()
     if measures.longest_chain > _SHORT_CHAIN:
         # Neighbouring payoffs differ by a share 1 - gamma, which suits the chain at 2 / chain.
         share = max(1 - measures.process.gamma, _DECAY / measures.longest_chain)
-        rate = min(rate, _rounded(_RATE_A_GAP * share))
+        rate = min(rate, rounded(_RATE_A_GAP * share))
         changes["beta_p"] = (
             rate,
             "Predictions must move in steps that are small beside the gaps between neighbouring "
@@ -151,7 +145,7 @@ def _pace(measures: Difficulty, niches: Niches, standard: Parameters) -> Changes
     wait = niches.period / 2 * (standard.beta_p / rate) ** 2
     slower = " Slower predictions lengthen the wait." * (rate < standard.beta_p)
     changes["theta_ga"] = (
-        max(standard.theta_ga, _rounded(round(wait))),
+        max(standard.theta_ga, rounded(round(wait))),
         f"The rarest niche is met once in {niches.period:,.0f} explore steps. With half that wait, "
         f"frequent niches breed little more often, and leave it room.{slower}",
     )
@@ -180,7 +174,7 @@ def _separation(problem: Problem, measures: Difficulty, standard: Parameters) ->
     gap, changes = float(measures.action_gaps.min()), Changes()
     if 0 < gap < _GAP_OVER_EPSILON * standard.epsilon_0:
         changes["epsilon_0"] = (
-            _rounded(gap / _GAP_OVER_EPSILON),
+            rounded(gap / _GAP_OVER_EPSILON),
             f"In one state the best action leads by only {cell(gap)}, and a rule that mixes such "
             "payoffs must not count as accurate.",
         )

@@ -22,8 +22,8 @@ from xcs_theory.problems.table import Floats, Table
 _SIZING = ("population_size", "p_wildcard", "mu", "theta_ga")
 _MOST_ACCURACY = 1 - 2e-9
 CAVEAT = (
-    "UCS's bounds and advice are XCS's for a single action. They leave out any noise, and were not "
-    "validated for UCS."
+    "UCS's bounds and advice are XCS's for a single action. The advice leaves out any noise, and "
+    "neither was validated for UCS."
 )
 
 
@@ -89,7 +89,15 @@ def supervised_bounds(
             f"The best overgeneral rule {'' if niches.exact else 'that was looked at '}is right on "
             f"{niches.accuracy:.2%} of its inputs, and acc_0 is {cell(parameters.acc_0)}."
         ) + " UCS lets it subsume the rules that would correct it." * (not met)
-    return (*sized, Bound("hidden overgeneral rule", met, None, text))
+    found = [*sized, Bound("hidden overgeneral rule", met, None, text)]
+    if problem.noise and problem.noise.kind == "flip":
+        accuracy = 1 - problem.noise.amount
+        text = (
+            f"Noise leaves a correct rule an accuracy of {cell(accuracy)}, and only a rule above "
+            f"acc_0 ({cell(parameters.acc_0)}) subsumes others."
+        )
+        found.append(Bound("noise floor", accuracy > parameters.acc_0, None, text))
+    return tuple(found)
 
 
 def _of_ucs(text: str) -> str:

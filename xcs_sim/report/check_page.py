@@ -1,6 +1,5 @@
 """The report of `check`."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
@@ -32,7 +31,8 @@ _TESTS = (
     "were Student's for means and Clopper and Pearson's for shares. A value that all runs gave was "
     "judged as the median run's, if a sign test allowed. A median "
     "time had its interval from order statistics or, with enough runs, was itself held to the "
-    "model's interval; runs that never got there were censored."
+    "model's interval; runs that never got there were censored. A law was judged only where its "
+    "assumptions were met."
 )
 _CURVE_OF_CLAIM = {
     "performance": "performance",
@@ -48,6 +48,8 @@ def predicted_levels(check: Check) -> dict[str, float]:
         for claim in check.claims
         if claim.id in _CURVE_OF_CLAIM and claim.prediction.predicted is not None
     }
+    if "performance" not in levels:  # a bound speaks against learning
+        return levels
     if not (check.expected.tolerance or check.expected.aliased or check.expected.problem.noisy):
         levels["system_error"] = 0
     if check.expected.attainable:
@@ -144,7 +146,7 @@ def write_check_report(check: Check, folder: Path | str) -> Path:
         system=system,
         experiment=experiment,
         answer_header=ANSWER_HEADER,
-        gists={c.id: re.split(r": |\.(?: |$)", c.prediction.statement)[0] for c in check.claims},
+        gists={c.id: c.prediction.gist for c in check.claims},
         class_header=CLASS_HEADER,
         curves=publish(figure, folder / "curves"),
         methods=methods([experiment], _TESTS),

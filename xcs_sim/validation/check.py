@@ -1,6 +1,6 @@
 """`check`: predict, simulate, compare."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +11,15 @@ from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results
 from xcs_sim.experiments.runner import Progress, run_experiments
 from xcs_sim.learners import LEARNERS
 from xcs_sim.parameters import Parameters
-from xcs_sim.prediction.guides import caveats, guide_for
+from xcs_sim.prediction.bounds import Bound
+from xcs_sim.prediction.forecast import Forecast, forecast
+from xcs_sim.prediction.guides import bounds_of, caveats, guide_for
+from xcs_sim.validation.assumptions import NOT_LEARNT, Assumptions, assumptions
 from xcs_sim.validation.baseline import Baseline, q_learning
-from xcs_sim.validation.claims import Claim, claims_html
+from xcs_sim.validation.claims import WORST_FIRST, Claim, Kind, Verdict, claims_html, worst
 from xcs_sim.validation.expectations import CONFIDENCE as CONFIDENCE
-from xcs_sim.validation.expectations import Expectation, expect
-from xcs_sim.validation.observed import observations, payoff_gaps, time_claim
+from xcs_sim.validation.expectations import Expectation, expect, learning_time
+from xcs_sim.validation.observed import general_share, observations, payoff_gaps, time_claim
 from xcs_sim.validation.sequential import cost_of_generalising, expect_sequential, observe_states
 from xcs_sim.validation.sizing import sized_settings, sized_trials
 from xcs_sim.validation.states import States
@@ -30,22 +33,30 @@ from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.display import cell
 from xcs_theory.problems.problem import Problem
 
-ANSWER_HEADER = ("verdict", "claim", f"observed ({CONFIDENCE:.0%} interval)", "holds if within", "")
-_VERBS = (
-    ("fails", "fails", "fail"),
-    ("inconclusive", "is inconclusive", "are inconclusive"),
-    ("holds", "holds", "hold"),
+ANSWER_HEADER = (
+    "kind",
+    "claim",
+    "verdict",
+    f"observed ({CONFIDENCE:.0%} interval)",
+    "holds if within",
+    "",
 )
+QUESTIONS: dict[Kind, str] = {
+    "laws": "Do the theory's laws hold?",
+    "learning": "Did these settings learn the problem?",
+    "time": "Was the learning time predicted?",
+}
 CLASS_HEADER = ("class", "mean performance", "in the worst run")
 
 
 @dataclass(frozen=True, repr=False)
 class Check:
-    """A problem's `claims`, judged on the `results` of runs, and their `verdict` as a whole.
+    """A problem's `claims`, judged on the `results` of runs, and their `verdicts` by kind.
 
     `analysis` is exact; `expected` is the analysis under eps0, where that differs. A sequential
     problem also has its `states`, one by one, and Q-learning's `baseline`. `advised` has the
-    settings that were taken from the advice.
+    settings that were taken from the advice, and `unjudged` says why each law was left out whose
+    assumptions were not met.
     """
 
     analysis: Analysis
@@ -56,25 +67,26 @@ class Check:
     states: States | None = None
     baseline: Baseline | None = None
     advised: Mapping[str, Any] = field(default_factory=dict)
+    unjudged: Mapping[str, str] = field(default_factory=dict)
 
     @property
-    def verdict(self) -> str:
-        verdicts = {claim.verdict for claim in self.claims}
-        return next(v for v in ("fails", "inconclusive", "holds") if v in verdicts)
+    def verdicts(self) -> dict[Kind, Verdict | None]:
+        """For `laws`, `learning` and `time`: the worst verdict of that kind's claims, if any."""
+        return {kind: worst(c.verdict for c in self.claims if c.kind == kind) for kind in QUESTIONS}
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worse of `laws` and `learning`."""
+        return worst(self.verdicts[kind] for kind in ("laws", "learning")) or "inconclusive"
 
     @property
     def answer(self) -> str:
-        """The verdicts, in a sentence."""
-        parts = []
-        for verdict, one, many in _VERBS:
-            if ids := [claim.id for claim in self.claims if claim.verdict == verdict]:
-                subject = (
-                    f"{len(ids)} of {len(self.claims)} claims"
-                    if verdict == "holds"
-                    else ", ".join(ids)
-                )
-                parts.append(f"{subject} {one if len(ids) == 1 else many}")
-        return f"{'; '.join(parts)}."
+        """The three verdicts, in a sentence."""
+        return "; ".join(f"{kind}: {verdict}" for kind, _, verdict in self.answer_rows()) + "."
+
+    def answer_rows(self) -> list[tuple[str, str, str]]:
+        """Each kind, its question and its verdict."""
+        return [(kind, QUESTIONS[kind], v or "not tested") for kind, v in self.verdicts.items()]
 
     @property
     def setting(self) -> str:
@@ -89,11 +101,12 @@ class Check:
         )
 
     def claim_rows(self) -> list[tuple[object, ...]]:
-        """The rows under ANSWER_HEADER, the worst verdicts first."""
-        order, rows = [verdict for verdict, *_ in _VERBS], list[tuple[object, ...]]()
-        for claim in sorted(self.claims, key=lambda claim: order.index(claim.verdict)):
+        """The rows under ANSWER_HEADER: by kind, with the worst verdicts first."""
+        rows = list[tuple[object, ...]]()
+        for claim in sorted(self.claims, key=lambda c: (c.kind, WORST_FIRST.index(c.verdict))):
             name, verdict, _, accepted, observed, interval = claim.row()
-            rows.append((verdict, name, f"{cell(observed)} ({interval})", accepted, claim.reason))
+            seen = f"{cell(observed)} ({interval})"
+            rows.append((claim.kind, name, verdict, seen, accepted, claim.reason))
         return rows
 
     def brief_notes(self) -> list[tuple[str, str]]:
@@ -118,7 +131,9 @@ class Check:
     def to_dict(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict,
+            "verdicts": self.verdicts,
             "claims": [claim.to_dict() for claim in self.claims],
+            "unjudged": dict(self.unjudged),
             "notes": list(self.notes),
             "confidence": CONFIDENCE,
             "analysis": self.analysis.to_dict(),
@@ -160,7 +175,7 @@ def check(
         jobs: Threads; by default, one a core.
         out: A folder that stores the runs, so that a later call picks up where this one stopped.
         time_limit: The solver's seconds for each rule set.
-        announce: Gets the plan and the predictions before the first run.
+        announce: Gets the experiment and the claims before the first run.
         progress: Gets the share of the runs that is done.
     """
     plan = plan_check(problem, preset, settings, runs, trials, seed, time_limit)
@@ -182,26 +197,41 @@ class Plan(NamedTuple):
     analysis: Analysis
     advised: Mapping[str, Any]
     why: Sequence[str]
+    forecast: Forecast
+    assumed: Assumptions
 
     def judge(self, results: Results) -> Check:
         experiment, expectation, analysis = results.experiment, self.expectation, self.analysis
         _, observe = _CLAIMS[_kind(experiment.problem, experiment.parameters)]
         observed = observations(results) | observe(results)
+        if any(prediction.id == "generality" for prediction in expectation.predictions):
+            observed["generality"] = general_share(results)
         for prediction, measure in expectation.probes:
             measured = [measure(experiment.seed, run) for run in range(min(experiment.runs, RUNS))]
             observed[prediction.id] = mean_interval(measured, CONFIDENCE, POSITIVE)
-        states, baseline, found = None, None, []
+        states, baseline, notes = None, None, []
         if analysis.difficulty:
             states, baseline = States.of(results, analysis.difficulty), q_learning(experiment)
             observed |= observe_states(results, states)
-            found = [states.where_it_breaks(), cost_of_generalising(results, baseline)]
-        claims = tuple(
-            time_claim(p, results) if p.id == "mastered_at" else p.judge(observed[p.id])
+            notes = [states.where_it_breaks(), cost_of_generalising(results, baseline)]
+        claims = [
+            time_claim(p, results, self.forecast) if p.kind == "time" else p.judge(observed[p.id])
             for p in expectation.predictions
-        )
-        notes = (*found, *expectation.notes, *self.why, *caveats(experiment.parameters))
+        ]
+        unjudged = dict(self.assumed.unmet)
+        if not all(claim.estimate_in_range for claim in claims if claim.kind == "learning"):
+            unjudged |= {c.id: NOT_LEARNT for c in claims if c.id in self.assumed.if_learnt}
+        notes += [*expectation.notes, *_left_out(unjudged), *self.why]
         return Check(
-            analysis, expectation.analysis, results, claims, notes, states, baseline, self.advised
+            analysis,
+            expectation.analysis,
+            results,
+            tuple(claim for claim in claims if claim.id not in unjudged),
+            (*notes, *caveats(experiment.parameters)),
+            states,
+            baseline,
+            self.advised,
+            unjudged,
         )
 
 
@@ -229,8 +259,8 @@ def plan_check(
             measures, epsilon_0=parameters.tolerance(problem), max_steps=parameters.max_steps
         )
         analysis = replace(analysis, difficulty=own)
-    expectation = expected_of(analysis, niches, advice, parameters, time_limit)
-    ties = expectation.analysis.ties
+    expectation = expected_of(analysis, niches, parameters, time_limit)
+    expected = expectation.analysis
     experiment = Experiment.of(
         problem,
         preset,
@@ -238,12 +268,51 @@ def plan_check(
         runs=runs,
         trials=sized_trials(problem, niches, parameters) if trials is None else trials,
         seed=seed,
-        against=analysis.kind if ties else None,
-        tolerance=expectation.analysis.tolerance,
+        against=analysis.kind if expected.ties else None,
+        tolerance=expected.tolerance,
         time_limit=time_limit,
         keep_population=True,
     )
-    return Plan(experiment, expectation, analysis, advised, why)
+    bounds = bounds_of(problem, niches, parameters)
+    times = forecast(problem, niches, advice, parameters)
+    assumed = assumptions(experiment, expected, niches, advice, bounds)
+    unmet = {p.id: assumed.unmet[p.id] for p in expectation.predictions if p.id in assumed.unmet}
+    expectation = _completed(expectation, bounds, times, unmet)
+    return Plan(
+        experiment, expectation, analysis, advised, why, times, assumed._replace(unmet=unmet)
+    )
+
+
+def _completed(
+    expectation: Expectation, bounds: Sequence[Bound], times: Forecast, unmet: Collection[str]
+) -> Expectation:
+    """With the claim of a time, and without the `unmet` laws. Learning is always tested, but it is
+    predicted only if neither a bound nor the model speaks against it."""
+    missed = [bound for bound in bounds if bound.missed]
+    notes = [
+        f"These settings miss the {bound.name} bound"
+        + (f": {bound.statement}" if bound.given else ".")
+        + f" {bound.explanation}"
+        for bound in missed
+    ]
+    doubted = missed or times.solved.failure
+    predictions = [
+        replace(p, predicted=None)
+        if p.kind == "learning" and doubted
+        else replace(p, kind=p.kind or "laws")
+        for p in expectation.predictions
+        if p.id not in unmet
+    ]
+    predictions += learning_time(times, notes)
+    return replace(expectation, predictions=tuple(predictions), notes=(*expectation.notes, *notes))
+
+
+def _left_out(unjudged: Mapping[str, str]) -> list[str]:
+    return [
+        f"Not judged, because {reason}: "
+        f"{', '.join(name for name in unjudged if unjudged[name] == reason)}."
+        for reason in dict.fromkeys(unjudged.values())
+    ]
 
 
 def _kind(problem: Problem, parameters: Parameters) -> str:

@@ -1,6 +1,7 @@
 """A claim: a prediction, what was observed, and a verdict from a rule fixed beforehand."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,6 +11,9 @@ from xcs_theory.display import cell, html_table
 
 Verdict = Literal["holds", "fails", "inconclusive"]
 Source = Literal["paper", "ours"]
+# The question of `check` that a claim helps to answer.
+Kind = Literal["laws", "learning", "time"]
+WORST_FIRST: tuple[Verdict, ...] = ("fails", "inconclusive", "holds")
 CLAIM_HEADER = ("claim", "verdict", "predicted", "holds if within", "observed", "interval")
 
 # A range that would pass a value this many times the predicted one is too wide to test it.
@@ -35,7 +39,7 @@ def span(low: float, high: float) -> str:
 @dataclass(frozen=True)
 class Prediction:
     """The statistic should be about `predicted`, and must lie from `low` to `high`. If a paper
-    makes the claim, `section` says which paper, and where."""
+    makes the claim, `section` says which paper, and where. Only `check`'s claims have a `kind`."""
 
     id: str
     statement: str
@@ -44,6 +48,16 @@ class Prediction:
     high: float = math.inf
     source: Source = "ours"
     section: str = ""
+    kind: Kind | None = None
+
+    @property
+    def gist(self) -> str:
+        """The statement without its details."""
+        return re.split(r": |\.(?: |$)", self.statement)[0]
+
+    @property
+    def accepted(self) -> str:
+        return span(short(self.low), short(self.high))
 
     @property
     def too_wide(self) -> bool:
@@ -76,6 +90,14 @@ class Claim:
         return self.prediction.id
 
     @property
+    def kind(self) -> Kind | None:
+        return self.prediction.kind
+
+    @property
+    def estimate_in_range(self) -> bool:
+        return self.prediction.low <= self.observed.estimate <= self.prediction.high
+
+    @property
     def verdict(self) -> Verdict:
         wanted, (low, high) = self.prediction, self.judged or self.observed[1:]
         if math.isnan(self.observed.estimate):
@@ -94,10 +116,10 @@ class Claim:
             return "not measured"
         if wanted.predicted and wanted.too_wide:
             factor = wanted.high / wanted.predicted
-            return f"too wide to test: {factor:.1f} times the prediction would pass"
+            return f"the prediction allows a {factor:.1f}-fold error, which is too wide to test"
         if self.observed.estimate == math.inf:
             return "the runs ended too soon"
-        return "the interval is partly in range"
+        return "the interval is only partly in the range; more runs may decide"
 
     def row(self) -> tuple[object, ...]:
         """The cells under CLAIM_HEADER, rounded unless the statistic is exact."""
@@ -115,6 +137,7 @@ class Claim:
         wanted, seen = self.prediction, self.observed
         return {
             "id": self.id,
+            **({"kind": self.kind} if self.kind else {}),
             "statement": wanted.statement,
             "source": wanted.source,
             "section": wanted.section or None,
@@ -126,6 +149,12 @@ class Claim:
             "reason": self.reason or None,
             "note": self.note or None,
         }
+
+
+def worst(verdicts: Iterable[Verdict | None]) -> Verdict | None:
+    """None if there is no verdict at all."""
+    given = set(verdicts)
+    return next((verdict for verdict in WORST_FIRST if verdict in given), None)
 
 
 def claims_html(claims: Iterable[Claim]) -> str:

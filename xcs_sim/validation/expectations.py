@@ -4,6 +4,7 @@ The margins are fixed here, for every problem. They allow for mutation, which ke
 slightly off [O], and for the noise of a learning rate that never falls.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -12,9 +13,7 @@ import numpy as np
 
 from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, WINDOW
 from xcs_sim.parameters import Parameters
-from xcs_sim.prediction.advice import Advice
-from xcs_sim.prediction.bounds import Bound, binding, bounds
-from xcs_sim.prediction.forecast import forecast
+from xcs_sim.prediction.forecast import Forecast
 from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.probes import Probe, probes
 from xcs_theory.analysis import Analysis, analyze
@@ -47,7 +46,8 @@ _TOLERANT_INPUTS = 1024
 
 @dataclass(frozen=True)
 class Expectation:
-    """`analysis` has the rule set to expect: under eps0, where that differs from the exact one."""
+    """`analysis` has the rule set to expect: under eps0, where that differs from the exact one.
+    A prediction that has no `kind` is a law."""
 
     analysis: Analysis
     predictions: tuple[Prediction, ...]
@@ -56,14 +56,13 @@ class Expectation:
 
 
 def expect(
-    exact: Analysis, niches: Niches, advice: Advice, parameters: Parameters, time_limit: float
+    exact: Analysis, niches: Niches, parameters: Parameters, time_limit: float
 ) -> Expectation:
     notes: list[str] = []
     analysis = as_xcs_sees_it(exact, niches, parameters, time_limit, notes)
     probed = probes(exact, niches, parameters, notes)
     predictions = [
         *behaviour(analysis),
-        *_learning_time(exact.problem, niches, advice, parameters, notes),
         *population(analysis, parameters, time_limit, notes),
         *(_noisy_estimates(exact.problem, niches) if exact.problem.noisy else estimates()),
         *(probe.prediction for probe in probed),
@@ -112,13 +111,14 @@ def as_xcs_sees_it(
 
 
 def behaviour(analysis: Analysis, chosen: str = "best-predicted") -> list[Prediction]:
-    text = "The problem is learnt: the share right of the last 1,000 exploit problems."
-    predictions = [Prediction("performance", text, 1.0, low=SOLVED_RIGHT / WINDOW)]
+    text = "The problem is learnt: the share of right answers in the last 1,000 exploit problems."
+    least = SOLVED_RIGHT / WINDOW
+    predictions = [Prediction("performance", text, 1.0, low=least, kind="learning")]
     if analysis.problem.weighted:
         text = (
             "No class is neglected: the least share of any class's inputs that is answered right."
         )
-        predictions.append(Prediction("class-performance", text, 1.0, low=SOLVED_RIGHT / WINDOW))
+        predictions.append(Prediction("class-performance", text, 1.0, low=least, kind="learning"))
     if analysis.problem.inputs.count <= MASTERY_INPUTS:
         predictions.append(mastery(chosen))
     return predictions
@@ -129,37 +129,23 @@ def mastery(chosen: str = "best-predicted") -> Prediction:
         f"Most runs master the problem and keep it: the share in which the {chosen} action was "
         "right on every input, and whose lasting_at comes before the last tenth of the run."
     )
-    return Prediction("mastery", text, 1.0, low=0.5)
+    return Prediction("mastery", text, 1.0, low=0.5, kind="learning")
 
 
-def missed(bound: Bound) -> str:
-    size = f" It asks for N = {bound.population_size:,}." if bound.population_size else ""
-    return f"These settings miss the {bound.name} bound.{size} {bound.explanation}"
-
-
-def _learning_time(
-    problem: Problem, niches: Niches, advice: Advice, parameters: Parameters, notes: list[str]
-) -> list[Prediction]:
-    bound = binding(bounds(problem, niches, parameters))
-    if bound:
-        notes.append(missed(bound))
-    time = forecast(problem, niches, advice, parameters)
-    usual, accepted = time.interval(), time.interval(CONFIDENCE)
-    if usual is None or accepted is None:
-        notes.append(str(time.note))
-        return []
-    guess = " to ".join(f"{float(f'{end:.2g}'):,.0f}" for end in usual)
-    if not time.in_range:
-        notes.append(
-            f"No time is claimed, though the model's guess is a median mastered_at of "
-            f"{guess} trials. {time.note}"
-        )
-        return []
-    text = (
-        "Mastery first comes when the difficulty model says: the median run's trial, against the "
-        f"model's {CONFIDENCE:.0%} interval. Its 80% interval is {guess}."
-    )
-    return [Prediction("mastered_at", text, time.mastered_at, *accepted)]
+def learning_time(forecast: Forecast, notes: list[str]) -> list[Prediction]:
+    """One time is claimed: mastered_at if its model covers the problem, or else solved_at."""
+    for goal in ("mastered", "solved"):
+        time = getattr(forecast, goal)
+        if time.in_range and time.median and time.scale:
+            low, high = time.interval()
+            text = (
+                f"The problem is {goal} when the model predicts: the median {goal}_at, against the "
+                f"model's {CONFIDENCE:.0%} interval. Its 80% interval is {low:,} to {high:,}."
+            )
+            least, most = time.interval(CONFIDENCE)
+            return [Prediction(f"{goal}_at", text, time.median, least, most, kind="time")]
+    notes += forecast.notes
+    return []
 
 
 def population(
@@ -179,36 +165,50 @@ def population(
         )
 
     most_general = ties.closest([rule in general for rule in ties.rules])
-    doomed = [rule for rule in most_general if rule not in general]
-    if doomed:
-        force = "Its GA" if parameters.ga_subsumption == "off" else "Subsumption"
+    if overspecific := [rule for rule in most_general if rule not in general]:
+        example = overspecific[0]
         notes.append(
-            f"XCS should not be expected to hold [O]. Every tied optimum needs at least "
-            f"{len(doomed)} of its {analysis.size} rules, such as {doomed[0].condition} for action "
-            f"{doomed[0].action}, to be more specific than accuracy demands, only to avoid "
-            f"overlap. XCS does not avoid overlap. {force} favours the more general accurate rules."
+            f"XCS may or may not hold all of [O], so neither is claimed. Every tied optimum needs "
+            f"at least {len(overspecific)} of its {analysis.size} rules, such as "
+            f"{example.condition} for action {example.action}, to be more specific than accuracy "
+            "demands, only to avoid overlap. XCS does not avoid overlap, and favours the more "
+            "general accurate rules."
         )
-        text = "Most runs do not establish the whole of [O]: the share that do."
-        established = [Prediction("not-established", text, 0.0, high=0.5)]
+        laws = generality(analysis, parameters)
         # The GA's subsumption checks only offspring, so overspecific rules outlive it.
         if parameters.as_subsumption:
             text = "Only [O]'s maximally general rules are established: the percentage of [O]."
-            ceiling = 100 * (1 - len(doomed) / analysis.size)
+            ceiling = 100 * (1 - len(overspecific) / analysis.size)
             # Halfway to the whole of [O] at most, so that holding [O] always refutes this.
             high = ceiling + min(ESTABLISHED_MARGIN, (100 - ceiling) / 2)
-            established.append(Prediction("ceiling", text, ceiling, high=high))
+            laws.append(Prediction("ceiling", text, ceiling, high=high))
     else:
         text = "[O] is established: the percentage of its rules that are experienced and numerous."
-        established = [Prediction("established", text, 100.0, low=100 - ESTABLISHED_MARGIN)]
+        laws = [Prediction("established", text, 100.0, low=100 - ESTABLISHED_MARGIN)]
         if _as_in_kovacs(analysis, parameters):
-            established = [replace(established[0], source="paper", section=_EVOLVES_OPTIMA)]
+            laws = [replace(laws[0], source="paper", section=_EVOLVES_OPTIMA)]
 
     if analysis.dont_cares:
         notes.append(NO_SPECIFICITY)
-        return established
-    if doomed:
-        return [*established, *_specificity_of_covers(analysis, time_limit, notes)]
-    return [*established, settled_specificity(analysis, "[O]", parameters)]
+        return laws
+    if overspecific:
+        return [*laws, *_specificity_of_covers(analysis, parameters, time_limit, notes)]
+    return [*laws, settled_specificity(analysis, "[O]", parameters)]
+
+
+def generality(analysis: Analysis, parameters: Parameters) -> list[Prediction]:
+    """Wilson's generalisation hypothesis. It needs selection to favour the more numerous of two
+    accurate rules, as roulette does, and accuracy to mean one payoff."""
+    problem = analysis.problem
+    if problem.noisy or problem.dont_cares or analysis.tolerance:
+        return []
+    if parameters.selection != "roulette" or parameters.ga_subsumption == "off":
+        return []
+    text = (
+        "Most of the population is accurate and maximally general: the share of its "
+        "micro-classifiers that are."
+    )
+    return [Prediction("generality", text, None, low=0.5)]
 
 
 def _as_in_kovacs(analysis: Analysis, parameters: Parameters) -> bool:
@@ -234,7 +234,15 @@ def settled_specificity(analysis: Analysis, name: str, parameters: Parameters) -
         )
         for sign in (-1, 1)
     ]
-    return _specificity(f"The population's specificity settles at {name}'s.", sum(ends) / 2, ends)
+    text = f"The population's specificity settles at {name}'s."
+    law = _specificity(text, sum(ends) / 2, ends)
+    if parameters.selection == "roulette":
+        return law
+    text = (
+        f"The population's specificity is at least {name}'s: a tournament also keeps accurate "
+        "rules that are more specific."
+    )
+    return replace(law, statement=text, predicted=None, high=math.inf)
 
 
 def _bred_specificity(rules: Sequence[Rule], problem: Problem, parameters: Parameters) -> float:
@@ -249,7 +257,7 @@ def _bred_specificity(rules: Sequence[Rule], problem: Problem, parameters: Param
 
 
 def _specificity_of_covers(
-    analysis: Analysis, time_limit: float, notes: list[str]
+    analysis: Analysis, parameters: Parameters, time_limit: float, notes: list[str]
 ) -> list[Prediction]:
     rule_sets = [
         solve(
@@ -261,7 +269,7 @@ def _specificity_of_covers(
         notes.append("No specificity is predicted: the minimum cover is unproved.")
         return []
     text = "Specificity settles between [O]'s and that of the maximally general rules."
-    ends = [specificity(rules.rules) for rules in rule_sets]
+    ends = [_bred_specificity(rules.rules, analysis.problem, parameters) for rules in rule_sets]
     return [_specificity(text, sum(ends) / 2, [*ends, analysis.specificity])]
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.prediction.bounds import estimated_error
-from xcs_sim.prediction.model import shipped
+from xcs_sim.prediction.forecast import Forecast
+from xcs_sim.prediction.supervised import paying
 from xcs_sim.validation.claims import Claim, Prediction
 from xcs_sim.validation.expectations import CONFIDENCE, LASTING_BY
 from xcs_sim.validation.statistics import (
@@ -29,7 +30,6 @@ def observations(results: Results) -> dict[str, Interval]:
         return mean_interval(results.values(measure), CONFIDENCE, within)
 
     established = mean("percent_established")
-    whole = int((results.values("percent_established") == 100).sum())
     mastered = int((results.values("lasting_at") <= LASTING_BY * results.experiment.horizon).sum())
     classes = [run.class_performance for run in results.runs if run.class_performance]
     worst = [min(share for share in shares if share is not None) for shares in classes]
@@ -38,24 +38,49 @@ def observations(results: Results) -> dict[str, Interval]:
         "performance": mean("performance"),
         "mastery": share_interval(mastered, len(results.runs), CONFIDENCE),
         "established": established,
-        "not-established": share_interval(whole, len(results.runs), CONFIDENCE),
         "ceiling": established,
         "specificity": mean("specificity"),
     }
 
 
-def time_claim(prediction: Prediction, results: Results) -> Claim:
+def time_claim(prediction: Prediction, results: Results, forecast: Forecast) -> Claim:
     """The model predicts the median of a few runs, so its interval already allows for their noise.
     With at least that many runs, judging an interval here too would count the noise twice."""
-    times, experiment = results.values("mastered_at"), results.experiment
-    within = range_of("mastered_at", experiment, min(np.median(times), experiment.horizon))
+    times, experiment = results.values(prediction.id), results.experiment
+    within = range_of(prediction.id, experiment, min(np.median(times), experiment.horizon))
     time = median_interval(times, CONFIDENCE, within)
     # All that a censored run shows is that its time lies past the end.
     time = time._replace(low=min(time.low, experiment.horizon))
-    if len(times) < shipped()["provenance"]["runs"]:
+    if len(times) < getattr(forecast, prediction.id.removesuffix("_at")).runs:
         return prediction.judge(time)
     note = "The median itself is judged, since the range already allows for its noise."
     return Claim(prediction, time, note, (min(time.estimate, experiment.horizon), time.estimate))
+
+
+def general_share(results: Results) -> Interval:
+    """The share of a final population's numerosity that is accurate and maximally general."""
+    problem = results.experiment.problem
+    supervised = results.experiment.parameters.learner == "ucs"
+    best = problem.payoffs.payoffs == problem.payoffs.payoffs.max(axis=1, keepdims=True)
+    judged = paying(problem, best.astype(float)) if supervised else problem
+
+    @cache
+    def accurate(condition: str, action: int) -> bool:
+        shares = judged.payoff_shares(condition, action)
+        return list(shares) == [1] if supervised else len(shares) == 1
+
+    def general(condition: str, action: int) -> bool:
+        specified = (at for at, symbol in enumerate(condition) if symbol != "#")
+        wider = (f"{condition[:at]}#{condition[at + 1 :]}" for at in specified)
+        return accurate(condition, action) and not any(accurate(w, action) for w in wider)
+
+    shares = []
+    for run in results.runs:
+        assert run.classifiers is not None
+        rules = run.classifiers[["condition", "action"]].tolist()
+        flags = [general(condition.decode(), action) for condition, action in rules]
+        shares.append(np.average(flags, weights=run.classifiers["numerosity"]))
+    return mean_interval(shares, CONFIDENCE, SHARE)
 
 
 def payoff_gaps(results: Results) -> dict[str, Interval]:

@@ -1,12 +1,12 @@
 """What is expected of XCS on a sequential problem, stated before any run."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.parameters import Parameters
-from xcs_sim.prediction.advice import Advice
-from xcs_sim.prediction.sequential import sequential_bounds
 from xcs_sim.validation import expectations as xcs
 from xcs_sim.validation.baseline import Baseline
 from xcs_sim.validation.claims import Prediction
@@ -22,11 +22,11 @@ CHAIN_MARGIN = 0.05
 
 
 def expect_sequential(
-    exact: Analysis, niches: Niches, advice: Advice, parameters: Parameters, time_limit: float
+    exact: Analysis, niches: Niches, parameters: Parameters, time_limit: float
 ) -> xcs.Expectation:
     problem, measures = exact.problem, exact.difficulty
     assert measures
-    notes = [xcs.missed(b) for b in sequential_bounds(problem, niches, parameters) if not b.met]
+    notes: list[str] = []
     if exact.aliased:
         return xcs.Expectation(exact, tuple(_aliased(measures, notes)), tuple(notes))
     analysis, scale = exact, problem.reward_range or 1
@@ -34,9 +34,10 @@ def expect_sequential(
         *_behaviour(measures),
         Prediction(
             "chain",
-            "The chain holds: the share of states in which the final population acts rightly.",
+            "The final population acts rightly in nearly every state: the share of states.",
             1.0,
             low=1 - CHAIN_MARGIN,
+            kind="learning",
         ),
         Prediction(
             "values",
@@ -72,7 +73,7 @@ def _behaviour(measures: Difficulty) -> list[Prediction]:
         least = process.start_value - within - 1e-9 * abs(process.start_value)
         performance = Prediction("performance", text, process.start_value, low=least)
     text = "Most runs come to solve the problem: the share that do."
-    return [performance, Prediction("solved", text, 1.0, low=0.5)]
+    return [replace(p, kind="learning") for p in (performance, Prediction("solved", text, 1, 0.5))]
 
 
 def _aliased(measures: Difficulty, notes: list[str]) -> list[Prediction]:

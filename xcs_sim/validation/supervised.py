@@ -6,10 +6,7 @@ import numpy as np
 
 from xcs_sim.experiments.experiment import Results
 from xcs_sim.parameters import Parameters
-from xcs_sim.prediction.advice import Advice
-from xcs_sim.prediction.bounds import binding
-from xcs_sim.prediction.forecast import forecast
-from xcs_sim.prediction.supervised import paying, supervised_bounds
+from xcs_sim.prediction.supervised import paying
 from xcs_sim.validation import expectations as xcs
 from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.statistics import Interval, mean_interval
@@ -19,13 +16,10 @@ from xcs_theory.problems.problem import Problem, mean_and_error
 
 
 def expect_supervised(
-    best: Analysis, niches: Niches, advice: Advice, parameters: Parameters, time_limit: float
+    best: Analysis, niches: Niches, parameters: Parameters, time_limit: float
 ) -> xcs.Expectation:
     """`best` is the analysis of the best action map."""
-    problem, notes = best.problem, []
-    if bound := binding(supervised_bounds(problem, niches, parameters)):
-        notes.append(xcs.missed(bound))
-    notes.append(str(forecast(problem, niches, advice, parameters).note))
+    problem, notes = best.problem, list[str]()
     predictions = [*xcs.behaviour(best, "most-voted"), *_population(best, parameters, notes)]
     if problem.noise and problem.noise.kind == "gaussian":
         notes.append("Under Gaussian noise, nothing is claimed about the rules' accuracy.")
@@ -50,12 +44,11 @@ def _population(best: Analysis, parameters: Parameters, notes: list[str]) -> lis
         )
     if not best.attainable:
         notes.append(
-            "UCS should not be expected to hold the best action map, and no specificity is "
-            "predicted. Every tied map needs rules that are more specific than accuracy demands, "
-            "only to avoid overlap. UCS does not avoid overlap."
+            "UCS may or may not hold all of the best action map, so neither is claimed. Every tied "
+            "map needs rules that are more specific than accuracy demands, only to avoid overlap. "
+            "UCS does not avoid overlap, so no specificity is predicted either."
         )
-        text = "Most runs do not establish the whole of the best action map: the share that do."
-        return [Prediction("not-established", text, 0.0, high=0.5)]
+        return xcs.generality(best, parameters)
     text = (
         "The best action map is established: the percentage of its rules that are experienced and "
         "numerous."

@@ -12,10 +12,9 @@ if TYPE_CHECKING:
 
 
 def _announce(experiment: "Experiment", expectation: "Expectation") -> None:
-    claims = ", ".join(prediction.id for prediction in expectation.predictions)
-    note(
-        f"Before {experiment.runs} runs of {experiment.trials:,} trials, theory predicts: {claims}."
-    )
+    note(f"These claims will be tested on {experiment.runs} runs of {experiment.trials:,} trials:")
+    for claim in expectation.predictions:
+        note(f"  {claim.kind}: {claim.gist} ({claim.id}: {claim.accepted}).")
 
 
 @o.takes_problem
@@ -57,7 +56,9 @@ def command(
         print_json({**checked.to_dict(), "report": str(page)})
     else:
         system = system_name(checked.results.experiment.parameters)
-        print(f"Verdict: {checked.verdict}. For {system} on {problem.name}, {checked.answer}\n")
+        print(f"Verdict: {checked.verdict}, for {system} on {problem.name}.\n")
+        print_table(None, checked.answer_rows())
+        print()
         print_table(ANSWER_HEADER, checked.claim_rows())
         if classes := checked.class_rows():
             print()
@@ -66,5 +67,5 @@ def command(
         for first, _ in checked.brief_notes():
             print(textwrap.fill(first, 100, subsequent_indent="  "))
         print(f"The full report: {page}")
-    if strict and checked.verdict == "fails":
+    if strict and any(claim.verdict == "fails" for claim in checked.claims):
         raise typer.Exit(1)

@@ -20,11 +20,11 @@ def command(
     if json:
         print_json(outlook.to_dict())
         return
-    unmet = [f"{bound.name}: {bound.explanation}" for bound in outlook.bounds if not bound.met]
+    missed = [f"{bound.name}: {bound.explanation}" for bound in outlook.bounds if bound.missed]
     reasons = [f"{name}: {reason}" for name, reason in outlook.advice.reasons.items()]
     for header, rows, texts in (
         (None, outlook.summary(), outlook.notes),
-        (BOUND_HEADER, outlook.bound_rows(), unmet),
+        (BOUND_HEADER, outlook.bound_rows(), missed),
         (ADVICE_HEADER, outlook.advice_rows(), reasons),
     ):
         if header:

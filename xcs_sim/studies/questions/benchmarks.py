@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from xcs_sim.studies.criteria import UNMEASURED, Criterion, at_least
 from xcs_sim.studies.study import Exhibit, Lab, Remark, Sheet, Study
-from xcs_sim.validation.check import Check, plan_check
+from xcs_sim.validation.check import QUESTIONS, Check, plan_check
 from xcs_sim.validation.claims import CLAIM_HEADER, Claim
 from xcs_sim.validation.statistics import Interval, share_interval
 from xcs_theory.analysis import analyze
@@ -41,18 +41,12 @@ class Cause(NamedTuple):
     text: str
 
 
-_TOURNAMENT = Cause(
-    ("specificity",),
-    {"selection": "roulette"},
-    "The advised tournament selection leaves the population too specific. A guess at why: it "
-    "cannot tell an overspecific accurate rule from a general one.",
-)
 _LOST = (
     "A guess at why: where most actions pay 0, overgeneral rules that predict 0 are nearly right, "
     "and displace the few rules for a right action."
 )
 _FAST_GA = Cause(
-    ("performance", "mastery", "specificity"),
+    ("performance", "mastery"),
     {"theta_ga": 400},
     f"The advice lets the GA run too often for so many actions. {_LOST}",
 )
@@ -63,14 +57,6 @@ _CAUSES = {
         f"At the advised mutation rate, runs keep losing what they have mastered. {_LOST}",
     ),
     **dict.fromkeys(("decoder:4", "decoder:5"), _FAST_GA),
-    **dict.fromkeys(("mux:6@noise=gaussian:100", "mux:11@imbalance=4"), _TOURNAMENT),
-    **dict.fromkeys(("mux:6@imbalance=8", "mux:6@imbalance=32"), _TOURNAMENT),
-    _UCS + "mux:6@noise=flip:0.1": Cause(
-        ("specificity",),
-        {"acc_0": 0.8},
-        "UCS's advice ignores noise, which keeps experienced rules below `acc_0`, so that they "
-        "cannot subsume. That is only part of it. A guess at the rest: lucky specific rules breed.",
-    ),
 }
 
 
@@ -142,17 +128,13 @@ def _share(outcomes: list[bool], confidence: float) -> Interval:
     return share_interval(sum(outcomes), len(outcomes), confidence) if outcomes else UNMEASURED
 
 
-def _in_range(claim: Claim) -> bool:
-    return claim.prediction.low <= claim.observed.estimate <= claim.prediction.high
-
-
 def _confirmed(group: str, name: str, data: Data, confidence: float) -> Interval:
-    return _share(list(map(_in_range, _claims(getattr(data, group), name))), confidence)
+    return _share([c.estimate_in_range for c in _claims(getattr(data, group), name)], confidence)
 
 
 # Each rule that was set after seeing data: its claim, the runs that test it, and what it says.
 _LATE_RULES = (
-    ("not-established", "fresh", "Most runs do not establish the whole of an unattainable [O]."),
+    ("generality", "fresh", "Most of the population is accurate and maximally general."),
     ("mastered_at", "fresh", "The observed median lies in the time model's 99% interval."),
     (
         "ceiling",
@@ -180,10 +162,12 @@ _CRITERIA: list[Criterion[Data]] = [
     Criterion(
         "benchmarks-unrefuted",
         "the purpose of `check`",
-        "On most benchmarks, no claim fails.",
-        "share of the benchmarks with no claim that fails",
+        "On most benchmarks, the laws hold.",
+        "share of the benchmarks whose `laws` verdict is `holds`",
         at_least(0.5),
-        lambda data, c: _share([each.verdict != "fails" for each in data.benchmarks.values()], c),
+        lambda data, c: _share(
+            [each.verdicts["laws"] == "holds" for each in data.benchmarks.values()], c
+        ),
     ),
     *(
         Criterion(
@@ -215,34 +199,30 @@ def _explained(name: str, claim: Claim, data: Data) -> tuple[str | None, str]:
 
 def _present(data: Data) -> Iterator[Exhibit]:
     checks = data.benchmarks
-    counts = Counter(each.verdict for each in checks.values())
-    wide = sum(
-        each.verdict == "inconclusive"
-        and all(claim.verdict == "holds" or claim.prediction.too_wide for claim in each.claims)
-        for each in checks.values()
-    )
-    yield Remark(
-        f"Of {len(checks)} benchmarks, {counts['holds']} hold, {counts['inconclusive']} are "
-        f"inconclusive and {counts['fails']} fail. On {wide} benchmarks, all holds but "
-        "a learning time whose range is too wide to test.",
-        {},
-    )
+    for kind, question in QUESTIONS.items():
+        counts = Counter(each.verdicts[kind] for each in checks.values())
+        yield Remark(
+            f"{question} Of {len(checks)} benchmarks, {counts['holds']} hold, "
+            f"{counts['inconclusive']} are inconclusive, {counts['fails']} fail and {counts[None]} "
+            "are not tested.",
+            {},
+        )
     yield Sheet(
         "benchmarks",
         "The benchmarks",
-        ("problem", "N", "trials", "verdict", "claims that fail", "inconclusive claims"),
+        ("problem", "N", "trials", *QUESTIONS, "claims that fail", "inconclusive claims"),
         [
             (
                 name,
                 each.results.experiment.parameters.population_size,
                 each.results.experiment.trials,
-                each.verdict,
+                *each.verdicts.values(),
                 _ids(each, "fails"),
                 _ids(each, "inconclusive"),
             )
             for name, each in checks.items()
         ],
-        "A problem has the verdict of its worst claim. claims.csv says why each is inconclusive.",
+        "A verdict is that of the worst claim of its kind. claims.csv has every claim.",
     )
     failures = [
         (name, claim.id, *claim.row()[3:5], *_explained(name, claim, data))
@@ -274,8 +254,6 @@ STUDY = Study(
     f"""`xcslab check` runs on {len(_BENCHMARKS)} benchmarks with its defaults: the advised settings
     and {_RUNS} runs. The list was fixed before the runs. It is no random sample, so a share of it
     speaks only of problems like these, and several of its families helped to shape the advice.
-    A first run of it showed two faults, both mended since: UCS was not advised to share fitness,
-    and the predicted specificity gave every rule the same number of copies.
 
     Four of `check`'s rules were set after seeing data. They are tested here on {_FRESH} fresh
     functions of 5 and 6 bits, each a sum of two to five random products whose [O] is not
@@ -285,7 +263,7 @@ STUDY = Study(
     _present,
     (
         Remark(
-            "Under the advised settings most benchmarks are learnt, and on most no claim fails.",
+            "Under the advised settings most benchmarks are learnt, and on most the laws hold.",
             {"benchmarks-performance": "holds", "benchmarks-unrefuted": "holds"},
             headline=True,
         ),

@@ -32,11 +32,12 @@ _COMPACT_SHARE, _COMPACT_TABLES, _MOST_TABLES = 0.4, 3, 8
 _BITS_A_CHANCE = 32
 _SPECIFICITY_POWER, _LEAST_WILDCARDS = 0.4, 0.1
 _SPECIFICITY_OVER_MU, _LEAST_MU = 12, 0.0005
-# From this period on, and below this specificity, luck outweighs the first rules' guidance.
-_FAINT_PERIOD, _FAINT_SPECIFICITY, _FAINT_MU = 128, 0.2, 0.7
-_MOST_PATIENCE, _SAFE_ACCURACY = 1024, 0.9
-# From this period on, a niche starves unless the GA is slowed in the others.
-_STARVED_PERIOD = 512
+# From this period on, and below this specificity, the first useful rules' errors differ from the
+# others' by less than chance makes them vary.
+_WEAK_SIGNAL_PERIOD, _WEAK_SIGNAL_SPECIFICITY, _WEAK_SIGNAL_MU = 128, 0.2, 0.7
+_MOST_THETA_SUB, _SAFE_ACCURACY = 1024, 0.9
+# From this period on, a niche loses its rules unless the GA is slowed in the others.
+_SLOW_GA_PERIOD = 512
 
 
 def rounded(value: float) -> float:
@@ -100,7 +101,7 @@ class Demands:
         return min(wanted, 1 - _LEAST_WILDCARDS * self.compact, self.most_specificity(size))
 
 
-def population(demands: Demands) -> Changes:
+def population_size_for(demands: Demands) -> Changes:
     problem, niches, survey = demands.problem, demands.niches, survey_of(demands.problem)
     streak = 1 / max(1 - (niches.accuracy or 0), 1 / _LONGEST_STREAK)
     parts = (
@@ -116,32 +117,41 @@ def population(demands: Demands) -> Changes:
     )
     plain = not (problem.noisy or problem.weighted or problem.dont_cares)
     tables = _COMPACT_TABLES if plain and demands.compact else _MOST_TABLES
-    most = max(tables * max(demands.table, niches.period), 2 * parts[0] * (not demands.compact))
-    most, blind = max(most, _LEAST_POPULATION), survey.blind_order if survey else 0
+    most, limit = max(
+        (tables * demands.table, f"{tables} times a lookup table of {demands.table:,} rules"),
+        (tables * niches.period, f"{tables} times the rarest niche's period, {niches.period:,.0f}"),
+        (
+            2 * parts[0] * (not demands.compact),
+            f"{2 * _RULES_A_NICHE} rules for each of about {niches.count:,.0f} niches",
+        ),
+        (_LEAST_POPULATION, f"{_LEAST_POPULATION} on so small a problem"),
+        key=lambda pair: pair[0],
+    )
+    linked = survey.blind_order if survey else 0
 
     def schemata(size: float) -> float:
-        return float(size * (demands.specificity(size) / 2) ** blind / problem.actions)
+        return float(size * (demands.specificity(size) / 2) ** linked / problem.actions)
 
     while size < min(most, MAX_POPULATION) and schemata(size) < _SCHEMATA:
         size *= _GROWTH
         reason = (
-            f"About {blind:.2g} bits are a guide only together, so the GA cannot find them one by "
-            f"one. With this many rules, covering supplies {_SCHEMATA} that have them all."
+            f"About {linked:.2g} bits improve accuracy only together, so the GA cannot find them "
+            f"one by one. With this many rules, covering supplies {_SCHEMATA} that have them all."
         )
     if size > most:
-        size, reason = most, f"A lookup table has only {demands.table:,} rules, which bounds it."
+        size, reason = most, f"The niches ask for more rules, but the advice stops at {limit}."
     if size > MAX_POPULATION:
         reason = "The niches ask for more than the simulator takes, so XCS may well fail."
     return {"population_size": (int(rounded(min(size, MAX_POPULATION))), reason)}
 
 
-def pressures(demands: Demands, standard: Parameters, size: int) -> Changes:
+def search_settings(demands: Demands, standard: Parameters, size: int) -> Changes:
     """The settings of covering and of the GA that suit a population of `size`."""
     problem, niches = demands.problem, demands.niches
     specificity, most = demands.specificity(size), demands.most_specificity(size)
-    faint = demands.usual_period >= _FAINT_PERIOD and most < _FAINT_SPECIFICITY
-    faint = faint and survey_of(problem) is not None
-    mu = most / _SPECIFICITY_OVER_MU * (_FAINT_MU if faint else 1)
+    weak_signal = demands.usual_period >= _WEAK_SIGNAL_PERIOD and most < _WEAK_SIGNAL_SPECIFICITY
+    weak_signal = weak_signal and survey_of(problem) is not None
+    mu = most / _SPECIFICITY_OVER_MU * (_WEAK_SIGNAL_MU if weak_signal else 1)
     changes: Changes = {
         "p_wildcard": (
             round(1 - specificity, 2),
@@ -155,18 +165,18 @@ def pressures(demands: Demands, standard: Parameters, size: int) -> Changes:
             "More mutation would keep rules more specific than this population can afford.",
         ),
     }
-    if not _plainly_guided(demands, standard):
+    if not _roulette_suffices(demands, standard):
         reason = "It favours the more accurate of two rules however slight the difference."
         changes["selection"] = "tournament", reason
-    if faint:
-        changes |= _patience(demands)
+    if weak_signal:
+        changes |= _slow_error_estimates(demands)
     if demands.compact and size > demands.table and not problem.noisy:
         changes["ga_subsumption"] = (
             "niche",
             "There is room for a whole lookup table, so any accurate rule may absorb an offspring.",
         )
     whole = problem.inputs.count <= MASTERY_INPUTS and not demands.compact
-    if niches.period >= _STARVED_PERIOD and (problem.weighted or whole):
+    if niches.period >= _SLOW_GA_PERIOD and (problem.weighted or whole):
         reason = "Frequent niches then breed little more often than the rarest, and leave it room."
         changes["theta_ga"] = round(niches.period / 2), reason
     return {
@@ -174,8 +184,8 @@ def pressures(demands: Demands, standard: Parameters, size: int) -> Changes:
     }
 
 
-def _patience(demands: Demands) -> Changes:
-    problem, streak = demands.problem, min(demands.usual_period / 2, _MOST_PATIENCE)
+def _slow_error_estimates(demands: Demands) -> Changes:
+    problem, streak = demands.problem, min(demands.usual_period / 2, _MOST_THETA_SUB)
     found = separating_settings(1 - 1 / streak, problem.reward_range)
     reason = (
         "The first useful rules are barely better than chance, so a specific rule's lucky start "
@@ -192,7 +202,7 @@ def _patience(demands: Demands) -> Changes:
     return changes
 
 
-def _plainly_guided(demands: Demands, standard: Parameters) -> bool:
+def _roulette_suffices(demands: Demands, standard: Parameters) -> bool:
     """Where errors differ widely from the start, roulette is enough. It is then the better, since
     a tournament keeps alive accurate rules that overlap the needed ones."""
     problem, niches, survey = demands.problem, demands.niches, survey_of(demands.problem)

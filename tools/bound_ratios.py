@@ -2,19 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from statistics import geometric_mean
 from typing import Any
 
+from tools.measuring import Bench
 from xcs_sim.parameters import Parameters, parameters_for
-from xcs_sim.prediction.bench import Bench
 from xcs_sim.prediction.bounds import size_bounds
-from xcs_sim.prediction.sufficiency import Ladder, climb
+from xcs_sim.prediction.min_population import Ladder, climb
 from xcs_theory.difficulty.niches import niches_of
 from xcs_theory.loading import load_problem
 
 RUNS, HORIZON = 3, 50_000
 _SIZES = 8, 32_000
-# For each bound, problems and values of P# under which its mishap is the one to fear.
+# For each bound, problems and values of P# under which it is the one that limits learning.
 CASES = {
     # Easy functions of long inputs, with specific covering.
     "covering": (
@@ -42,9 +41,8 @@ CASES = {
 }
 
 
-def calibrate(bench: Bench) -> dict[str, Any]:
-    """For each bound, what it asks and the least N at which the median run solves each case.
-    `ratio` is the geometric mean of the first over the second."""
+def calibrate(bench: Bench) -> dict[str, list[dict[str, Any]]]:
+    """For each bound, what it `asks` and the `least` N at which the median run solves each case."""
     cases = [(bound, load_problem(n), p) for bound, each in CASES.items() for n, p in each]
 
     def settings(place: int, size: int) -> Parameters:
@@ -60,15 +58,17 @@ def calibrate(bench: Bench) -> dict[str, Any]:
 
     ladders = [Ladder(400, max(_SIZES[0], 2 * case[1].actions), _SIZES[1]) for case in cases]
     climb(ladders, works)
-    found: dict[str, Any] = {bound: {"cases": []} for bound in CASES}
+    found: dict[str, list[dict[str, Any]]] = {bound: [] for bound in CASES}
     for place, ((name, problem, p_wildcard), ladder) in enumerate(zip(cases, ladders, strict=True)):
         bounds = size_bounds(problem, niches_of(problem), settings(place, ladder.start))
         asks = next(bound.population_size for bound in bounds if bound.name == name)
         least = None if ladder.lowest is None else ladder.size(ladder.lowest)
         case = {"problem": problem.name, "p_wildcard": p_wildcard, "asks": asks, "least": least}
-        found[name]["cases"].append(case)
-    for entry in found.values():
-        ratios = [case["asks"] / case["least"] for case in entry["cases"] if case["least"]]
-        entry["ratio"] = float(f"{geometric_mean(ratios):.2g}")
-        entry["ratios"] = [float(f"{end(ratios):.2g}") for end in (min, max)]
+        found[name].append(case)
     return found
+
+
+def ratios(cases: list[dict[str, Any]]) -> list[float]:
+    """The least and the greatest ratio of what a bound asks to the N that was needed."""
+    found = [case["asks"] / case["least"] for case in cases if case["least"]]
+    return [float(f"{end(found):.2g}") for end in (min, max)]

@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 from numpy.random import Generator
 
-from xcs_sim.prediction import corpus
+from tools import short_functions
 from xcs_theory.problems.builder import Builder
 from xcs_theory.problems.problem import Problem, two_level
 from xcs_theory.problems.table import all_inputs
@@ -19,6 +19,10 @@ from xcs_theory.problems.table import all_inputs
 LENGTHS = (4, 40)
 # The shares of problems with graded payoffs, with noise, and with imbalance.
 _GRADED, _NOISY, _IMBALANCED = 0.12, 0.12, 0.1
+
+# The standard preset solves almost nothing longer than this, so longer problems teach little.
+STANDARD_LENGTHS, STANDARD_SIZES = (3, 26), (50, 10_000)
+_MORE_NOISY, _FLIPS, _DEVIATIONS = 0.4, (0.01, 0.33), (20, 600)
 
 # Builds a function from inputs to classes, and gives its root.
 Maker = Callable[[Generator, Builder[int]], int]
@@ -32,7 +36,7 @@ def _padded(generator: str) -> Maker:
         relevant = int(random.integers(2, min(builder.length, most) + 1))
         if builder.length <= 10 and random.random() < 0.6:
             relevant = builder.length
-        outputs = corpus.GENERATORS[generator](random, all_inputs(relevant).astype(bool))
+        outputs = short_functions.GENERATORS[generator](random, all_inputs(relevant).astype(bool))
         nodes = [builder.leaf(int(output)) for output in outputs]
         for position in reversed(range(relevant)):
             pairs = zip(nodes[::2], nodes[1::2], strict=True)
@@ -95,7 +99,7 @@ def _linked(random: Generator, builder: Builder[int]) -> int:
 
 
 MAKERS: dict[str, Maker] = {
-    **{name: _padded(name) for name in corpus.GENERATORS},
+    **{name: _padded(name) for name in short_functions.GENERATORS},
     "wide tree": _wide_tree,
     "many classes": lambda random, builder: _wide_tree(
         random, builder, int(2 ** random.uniform(1.6, 4))
@@ -106,8 +110,12 @@ MAKERS: dict[str, Maker] = {
 }
 
 
-def _problem(name: str, maker: Maker, random: Generator) -> Problem:
-    length = round(float(np.exp(random.uniform(*np.log(LENGTHS)))))
+def log_uniform(random: Generator, ends: tuple[int, int]) -> int:
+    return round(float(np.exp(random.uniform(*np.log(ends)))))
+
+
+def _problem(name: str, maker: Maker, random: Generator, lengths: tuple[int, int]) -> Problem:
+    length = log_uniform(random, lengths)
     builder: Builder[int] = Builder(length, range(length))
     root, change = maker(random, builder), random.random()
     if change < _GRADED:
@@ -134,21 +142,38 @@ def _problem(name: str, maker: Maker, random: Generator) -> Problem:
 def _ones(random: Generator, builder: Builder[int]) -> int:
     """How many of the first few bits are 1."""
     sides = builder.leaf(0), builder.leaf(1)
-    bits = [builder.branch(position, *sides) for position in range(random.integers(1, 5))]
+    counted = min(int(random.integers(1, 5)), builder.length)
+    bits = [builder.branch(position, *sides) for position in range(counted)]
     return reduce(lambda one, other: builder.combine(one, other, operator.add), bits)
 
 
-def generated(seed: int) -> Iterator[tuple[str, Problem]]:
+def generated(seed: int, lengths: tuple[int, int] = LENGTHS) -> Iterator[tuple[str, Problem]]:
     """Endless distinct problems, each with the name of its generator."""
     seen, names = set(), list(MAKERS)
     for draw in count():
         name = names[draw % len(names)]
-        problem = _problem(
-            f"{name} {seed}.{draw}", MAKERS[name], np.random.default_rng((seed, draw))
-        )
+        random = np.random.default_rng((seed, draw))
+        problem = _problem(f"{name} {seed}.{draw}", MAKERS[name], random, lengths)
         if (
             problem.digest not in seen
             and len(np.unique(problem.payoffs.payoffs.argmax(axis=1))) > 1
         ):
             seen.add(problem.digest)
             yield name, problem
+
+
+def with_size_and_noise(problem: Problem, random: Generator) -> tuple[Problem, int]:
+    """A population size for the standard preset, and often noise, which may be strong."""
+    size = log_uniform(random, STANDARD_SIZES)
+    if problem.noisy or random.random() >= _MORE_NOISY:
+        return problem, size
+    flips = random.random() < 0.5 and problem.two_level
+    kind, ends = ("flip", _FLIPS) if flips else ("gaussian", _DEVIATIONS)
+    return problem.with_noise(f"{kind}:{random.uniform(*ends):.2g}"), size
+
+
+def generated_with_sizes(seed: int) -> Iterator[tuple[str, Problem, int]]:
+    """Endless cases for the standard preset: a generator's name, a problem and an N."""
+    random = np.random.default_rng(seed)
+    for name, problem in generated(seed, STANDARD_LENGTHS):
+        yield name, *with_size_and_noise(problem, random)

@@ -1,4 +1,4 @@
-"""The least population size that works, searched for on a ladder of sizes."""
+"""The search for the least population size that works, among sizes a fixed ratio apart."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

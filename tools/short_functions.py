@@ -1,7 +1,7 @@
-"""The Boolean functions that the difficulty model is fitted on and tested on.
+"""Random Boolean functions of up to 10 bits.
 
 A symmetry class (permuting and negating inputs, negating the output) stands at most once for each
-length, and all its lengths fall on one side of the split.
+length.
 """
 
 import hashlib
@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count, islice
+from itertools import count
 
 import numpy as np
 from numpy.random import Generator
@@ -22,11 +22,9 @@ from xcs_theory.problems.table import Table, all_inputs
 from xcs_theory.suites.symmetry import fingerprint
 
 Flags = NDArray[np.bool_]
-FUNCTIONS = 3000
 # Short functions are drawn more often, as the standard preset masters few of the long ones.
 LENGTHS = (4, 5, 5, 6, 6, 6, 7, 7, 7, 8, 8, 9, 10)
 POPULATION_SIZES = (100, 8000)
-UNSEEN_GENERATOR = "formula"
 _IRRELEVANT_CHANCE = 0.3
 
 
@@ -117,10 +115,6 @@ class Function:
         """The same for symmetric functions, however many irrelevant bits they have."""
         return hashlib.sha256(repr(fingerprint(self._digits)).encode()).digest()
 
-    @property
-    def held_out(self) -> bool:
-        return self.symmetry_class[0] % 4 == 0
-
     @cached_property
     def niches(self) -> Niches:
         return niches_of(self.problem)
@@ -134,9 +128,9 @@ class Function:
         return round(math.exp(np.random.default_rng(self.seed).uniform(*ends)))
 
 
-def _functions(generators: Sequence[str], lengths: Sequence[int], seed: int) -> Iterator[Function]:
+def functions(seed: int, lengths: Sequence[int] = LENGTHS) -> Iterator[Function]:
     """Endless functions, some of which ignore some bits."""
-    seen = set()
+    seen, generators = set(), list(GENERATORS)
     for draw in count():
         random = np.random.default_rng((seed, draw))
         generator, length = generators[draw % len(generators)], int(random.choice(lengths))
@@ -148,33 +142,3 @@ def _functions(generators: Sequence[str], lengths: Sequence[int], seed: int) -> 
         if (length, function.symmetry_class) not in seen:
             seen.add((length, function.symmetry_class))
             yield function
-
-
-@dataclass(frozen=True)
-class Corpus:
-    """`held_out` is a quarter of the classes from the same generators as `training`. `unseen` comes
-    from a generator that is never fitted, and `beyond` has lengths that are never fitted. No class
-    in `training` is in any of the others."""
-
-    training: list[Function]
-    held_out: list[Function]
-    unseen: list[Function]
-    beyond: list[Function]
-
-
-def corpus(size: int = FUNCTIONS) -> Corpus:
-    """`size` functions to train on and hold out, and a few more. A class's side never changes."""
-    fitted = [name for name in GENERATORS if name != UNSEEN_GENERATOR]
-    drawn = list(islice(_functions(fitted, LENGTHS, 1), size))
-    training = [function for function in drawn if not function.held_out]
-    trained = {function.symmetry_class for function in training}
-
-    def new(functions: Iterator[Function], most: int) -> list[Function]:
-        return list(islice((f for f in functions if f.symmetry_class not in trained), most))
-
-    return Corpus(
-        training,
-        [function for function in drawn if function.held_out],
-        new(_functions([UNSEEN_GENERATOR], LENGTHS, 2), size // 16),
-        new(_functions(fitted, (3, 11, 11, 12), 3), size // 48),
-    )

@@ -2,7 +2,10 @@
 
 from itertools import islice
 
-from xcs_sim.prediction.generated_sequential import FITTED, STATES, UNSEEN, generated_sequential
+import numpy as np
+
+from tools.sequential_problems import FITTED, STATES, UNSEEN, generated_sequential
+from tools.single_step_problems import with_size_and_noise
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 
@@ -28,7 +31,7 @@ BENCHMARKS = {
         "position:11",
         "exactly:3,11",
     ),
-    # Listed after the rule for the intervals was settled, to confirm it.
+    # The rule for the intervals was settled after the first list was seen, and before these were.
     "fresh_benchmarks": (
         *_members("hidden-parity", "1,50 2,12 2,35 2,55 3,16 3,28 3,55 4,16 4,24 4,36 5,12 5,18"),
         *_members("count-ones", "3,15 3,45 4,25 5,12 5,35 5,70 6,16 7,30 9,14"),
@@ -37,8 +40,6 @@ BENCHMARKS = {
         "parity-of:10010000100001",
         "parity-of:" + "0100000000" * 3,
     ),
-    # Listed after the model was shipped, with the first list's families in about its shares, and
-    # measured once. No multiplexer of 11 to 70 bits was left but the layered one.
     "third_benchmarks": (
         "layered-mux:70",
         *_members("hidden-parity", "2,25 2,45 3,14 3,33 3,64 4,14 4,27 4,44 5,14 5,24 6,14 7,11"),
@@ -84,3 +85,26 @@ def sequential_tests() -> list[tuple[str, Problem]]:
         *(("larger", problem) for _, problem in islice(larger, _LARGER)),
         *(("unseen_generators", problem) for _, problem in islice(unseen, _OF_UNSEEN_GENERATORS)),
     ]
+
+
+# Members of the named families that the standard preset solves at some N and noise, but not all.
+_FAMILIES = (
+    _members("mux", "6 11 11 20"),
+    _members("layered-mux", "6 11 20"),
+    _members("parity", "3 4 5 6 7"),
+    _members("hidden-parity", "2,8 2,16 3,6 3,10 3,15 4,8 4,12 5,10"),
+    _members("majority", "3 5 6 7 9"),
+    _members("carry", "4 6 8 10"),
+    _members("count-ones", "3,8 3,14 5,10 5,16 7,11"),
+    _members("layered-count-ones", "3,10 5,12"),
+    _members("exactly", "1,5 2,5 2,6 3,7"),
+    _members("random", "4,1 5,2 5,3 6,4 6,5 7,6 8,7"),
+    ["dv1", "parity-mux:2,3", "parity-mux:3,3", "position:4", "position:6", "decoder:3"],
+)
+
+
+def named_with_sizes(seed: int, count: int) -> list[tuple[Problem, int]]:
+    """Random cases from the named families: a problem, often with noise, and a population size."""
+    random = np.random.default_rng(seed)
+    names = [random.choice(_FAMILIES[random.integers(len(_FAMILIES))]) for _ in range(count)]
+    return [with_size_and_noise(load_problem(str(name)), random) for name in names]

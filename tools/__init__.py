@@ -1,0 +1,1 @@
+"""Fitting the models of learning time. This package is not installed; see README.md."""
