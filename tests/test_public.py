@@ -72,6 +72,6 @@ def test_a_result_is_immutable_and_shows_as_a_table(function, tmp_path):
 
 
 def test_the_command_line_starts_without_the_heavy_libraries():
-    program = "import sys, xcs_sim.cli.app; print(*sys.modules)"
+    program = "import sys, xcslab.cli.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"numpy", "numba", "scipy", "sympy", "pandas", "matplotlib"} & set(loaded)

@@ -1,4 +1,4 @@
-from .experiments.experiment import Results as Results
+from .experiments.batch import Results as Results
 from .experiments.runner import run as run
 from .experiments.store import read_store as read_store
 from .parameters import Parameters as Parameters

@@ -1,24 +1,19 @@
-"""The look that all figures share: labelled axes, bands, and colours that the colour-blind can
-tell apart (Okabe and Ito's), each with its own dash."""
+"""Runs drawn as curves, with the labels and captions that all figures share."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.ticker import EngFormatter, NullLocator
+from matplotlib.ticker import EngFormatter
 
-from xcs_sim.experiments.experiment import Results
+from xcs_sim.experiments.batch import Results
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.learners import RULE_SETS
 from xcs_sim.results import MEASURES
 from xcs_sim.validation.statistics import ANY, Range, Sample, mean_interval
 from xcs_sim.validation.summaries import BAND, arrived, band
+from xcs_theory.display.figures import COLOURS, DASHES, MARKERS, literal
 
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
-MARKERS = "os^Dv<>p"
 MEANS_CAPTION = "Points are means over runs, and bands their 95% intervals."
 BAND_CAPTION = f"Lines are means over runs; bands hold the middle {BAND[1] - BAND[0]}% of runs."
 """The caption for a figure of `learning_curves`."""
@@ -41,29 +36,6 @@ def curve_label(name: str, measured: Iterable[Results]) -> str:
         return label
     rule_set = RULE_SETS[str(*kinds)] if len(kinds) == 1 else "each arm's rule set"
     return label.replace("%[O]", f"% of {rule_set}")
-
-
-def literal(text: str) -> str:
-    """Text that Matplotlib will not read as mathematics, nor hide from a legend for its first _."""
-    return " " * text.startswith("_") + text.replace("$", r"\$")
-
-
-def panels(count: int, columns: int = 2, height: float = 2.7) -> tuple[Figure, list[Axes]]:
-    columns = min(columns, count)
-    rows = -(-count // columns)
-    size = 6.4 if count == 1 else 5 * columns, height * rows
-    figure = Figure(figsize=size, layout=ConstrainedLayoutEngine(wspace=0.05, hspace=0.04))
-    all_axes = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
-    for axes in all_axes:
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(color="#e8e8e8", linewidth=0.7)
-        axes.set_axisbelow(True)
-    return figure, all_axes
-
-
-def one_panel() -> tuple[Figure, Axes]:
-    figure, (axes,) = panels(1, height=4)
-    return figure, axes
 
 
 def draw_curve(axes: Axes, results: Results, name: str, label: str, series: int = 0) -> None:
@@ -108,22 +80,3 @@ def draw_means(
     colour, dash = COLOURS[series], DASHES[series % len(DASHES)]
     axes.fill_between(places, low, high, color=colour, alpha=0.25, linewidth=0)
     axes.plot(places, mean, color=colour, ls=dash, marker=MARKERS[series], ms=4, label=label)
-
-
-def log_ticks(axes: Axes, ticks: Sequence[float], label: str) -> None:
-    axes.set(xscale="log", xlabel=label)
-    axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
-    axes.xaxis.set_minor_locator(NullLocator())
-
-
-def legend_above(figure: Figure, columns: int = 4) -> Figure:
-    """One legend for all the panels, with each label once."""
-    entries = {
-        label: handle
-        for axes in figure.axes
-        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    figure.legend(
-        entries.values(), entries, loc="outside upper center", ncols=columns, frameon=False
-    )
-    return figure

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcs_sim.kernel.state import CURVES
-from xcs_theory.display import html_table
+from xcs_theory.display.document import Block, Grid, Result
 from xcs_theory.problems.problem import Problem
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def classifier_frame(
 
 
 @dataclass(frozen=True)
-class RunResult:
+class RunResult(Result):
     """One run's final measures, as docs/simulator.md defines them.
 
     `curves` has a row a recorded point and a column for each curve, NaN where unmeasured.
@@ -123,5 +123,8 @@ class RunResult:
         shares = self.class_performance
         return measures | ({"class_performance": list(shares)} if shares else {})
 
-    def _repr_html_(self) -> str:
-        return html_table(None, self.to_dict().items())
+    def records(self) -> list[dict[str, Any]]:
+        return [self.to_dict()]
+
+    def blocks(self) -> list[Block]:
+        return [Grid(None, list(self.to_dict().items()))]

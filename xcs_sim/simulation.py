@@ -21,6 +21,7 @@ from xcs_sim.results import RunResult, classifier_frame
 from xcs_sim.running import Run, Setup
 from xcs_sim.saving import restore, save
 from xcs_theory.conditions import Rule
+from xcs_theory.display.document import Block, Result
 from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
 
@@ -69,7 +70,7 @@ def _checked(population: Any, problem: Problem, parameters: Parameters) -> dict[
     return columns | {"time_stamp": [stamp - now for stamp in columns["time_stamp"]]}
 
 
-class Simulation:
+class Simulation(Result):
     """One run to step, inspect, save and restore.
 
     It is run number `run` of `seed`, the same that `xcslab run` makes.
@@ -134,8 +135,11 @@ class Simulation:
         """The measures, as if the run ended now."""
         return self._run.result(keep_population=True)
 
-    def _repr_html_(self) -> str:
-        return self.result()._repr_html_()
+    def records(self) -> list[dict[str, Any]]:
+        return self.result().records()
+
+    def blocks(self) -> list[Block]:
+        return self.result().blocks()
 
     def save(self, path: Path | str) -> None:
         """Write the run and its problem to `path`. A failed write leaves an older file whole."""

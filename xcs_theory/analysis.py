@@ -1,8 +1,7 @@
 """`analyze`: a problem's rule set and the measures of its difficulty."""
 
-import html
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from decimal import Decimal
 from functools import cache, cached_property
@@ -14,7 +13,8 @@ from xcs_theory.difficulty.metrics import mean_hamming_distance, specificity
 from xcs_theory.difficulty.sequential import Difficulty, difficulty_of
 from xcs_theory.difficulty.spread import spread
 from xcs_theory.difficulty.window import Window, best_performance, window_of
-from xcs_theory.display import cell, html_table
+from xcs_theory.display import cell
+from xcs_theory.display.document import Block, Grid, Result, Text
 from xcs_theory.errors import LimitError
 from xcs_theory.formats.named import names_of, records, with_meanings
 from xcs_theory.loading import load_problem
@@ -23,7 +23,7 @@ from xcs_theory.rulesets.effort import ExhaustedError
 from xcs_theory.rulesets.solve import TIME_LIMIT, Kind, RuleSet, Solver, require_request, solve
 from xcs_theory.rulesets.ties import Ties
 
-_RULES_IN_A_NOTEBOOK = 64
+_RULES_SHOWN = 1024
 _SIZE_NAMES = {
     "optimal": "|[O]|",
     "cover": "cover size",
@@ -36,7 +36,7 @@ _TOLERANT_INPUTS = 1024
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis:
+class Analysis(Result):
     """A problem's rule set and its metrics, as `analyze` gives them.
 
     docs/metrics.md defines each field. `reasons` says, by name, why a field is None.
@@ -151,9 +151,7 @@ class Analysis:
 
     def to_dict(self) -> dict[str, Any]:
         """The document that `xcslab analyze --json` prints."""
-        rules, window = records(self.problem, self.rules), self._shown_window
-        for name, column in self.rule_columns(self.rules).items():
-            rules = [rule | {name: value} for rule, value in zip(rules, column, strict=True)]
+        window = self._shown_window
         return {
             **{f.name: getattr(self, f.name) for f in fields(self) if f.name not in _NOT_IN_JSON},
             "problem": self.problem.name,
@@ -164,8 +162,15 @@ class Analysis:
             **names_of(self.problem),
             **({"read": self.problem.read.to_dict()} if self.problem.read else {}),
             "reasons": dict(self.reasons),
-            "rules": rules,
+            "rules": self.records(),
         }
+
+    def records(self) -> list[dict[str, Any]]:
+        """A row a rule."""
+        rules = records(self.problem, self.rules)
+        for name, column in self.rule_columns(self.rules).items():
+            rules = [rule | {name: value} for rule, value in zip(rules, column, strict=True)]
+        return rules
 
     def summary(self) -> list[tuple[str, str]]:
         """Each measure's name and value in words, with whatever qualifies it."""
@@ -212,17 +217,25 @@ class Analysis:
         proof = "proved" if self.proved else f"unproved, at least {self.lower_bound}"
         return f"Analysis({self.problem.name!r}, {self.kind}, {self.size} rules, {proof})"
 
-    def _repr_html_(self) -> str:
+    def blocks(self) -> Iterator[Block]:
+        yield Grid(None, self.summary())
         if self.difficulty and self.aliased:
-            groups = html.escape(self.difficulty.aliasing())
-            return f"{html_table(None, self.summary())}<pre>{groups}</pre>"
-        shown = self.rules[:_RULES_IN_A_NOTEBOOK]
-        rows = [(rule.condition, rule.action, rule.payoff) for rule in shown]
-        more = f"<p>and {self.size - len(shown):,} more rules</p>" * (self.size > len(shown))
-        table = html_table(
-            *with_meanings(self.problem, shown, ("condition", "action", "payoff"), rows)
-        )
-        return html_table(None, self.summary()) + table + more
+            yield Text("verbatim", self.difficulty.aliasing())
+        else:
+            yield from self.rule_blocks(self.rules)
+
+    def rule_blocks(self, rules: Sequence[Rule]) -> Iterator[Block]:
+        """A table of these `rules`, which are this analysis's or a tied optimum."""
+        shown, general = rules[:_RULES_SHOWN], self.maximally_general
+        columns = self.rule_columns(shown)
+        rows = [
+            (r.condition, r.action, r.payoff, *more, None if general is None else r in general)
+            for r, *more in zip(shown, *columns.values(), strict=True)
+        ]
+        header = ("condition", "action", "payoff", *columns, "maximally general")
+        yield Grid(*with_meanings(self.problem, shown, header, rows), "rules")
+        if more := len(rules) - len(shown):
+            yield Text("aside", f"and {more:,} more; --json lists them all")
 
 
 def _count(number: int) -> str:

@@ -1,6 +1,5 @@
 """`export`: a problem or its rule set, for other tools."""
 
-import html
 import os
 from collections import ChainMap
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from typing import cast
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.atomic import write_file
 from xcs_theory.display import cell
+from xcs_theory.display.document import Block, Result, Text, notes
 from xcs_theory.errors import InputError, unknown
 from xcs_theory.formats.cells import bit
 from xcs_theory.formats.files import naming, silenced
@@ -38,7 +38,7 @@ _SHOWN = 10_000
 
 
 @dataclass(frozen=True, repr=False)
-class Export:
+class Export(Result):
     """A file's `text`. `warnings` says what the file itself does not."""
 
     problem: Problem
@@ -54,10 +54,13 @@ class Export:
     def __repr__(self) -> str:
         return f"Export({self.problem.name!r}, {self.format}, {len(self.text):,} characters)"
 
-    def _repr_html_(self) -> str:
-        notes = "".join(f"<p>{html.escape(warning)}</p>" for warning in self.warnings)
+    def records(self) -> list[dict[str, str]]:
+        """A row a line of the file."""
+        return [{"line": line} for line in self.text.splitlines()]
+
+    def blocks(self) -> list[Block]:
         more = "\n..." * (len(self.text) > _SHOWN)
-        return f"{notes}<pre>{html.escape(self.text[:_SHOWN])}{more}</pre>"
+        return [*notes(self.warnings), Text("verbatim", self.text[:_SHOWN] + more)]
 
 
 def format_of(path: Path | None) -> str:

@@ -12,7 +12,13 @@ from numpy.typing import ArrayLike
 from xcs_theory.errors import InputError, unknown
 from xcs_theory.formats.maps import read_map, with_sensor_bits, with_slip
 from xcs_theory.problem_options import OPTIONS, ProblemOptions, allow_only, flag_of, key_of
-from xcs_theory.problems.names import is_name, named_problem, refuse_option, rewards_or_default
+from xcs_theory.problems.names import (
+    Named,
+    is_name,
+    named_problem,
+    refuse_option,
+    rewards_or_default,
+)
 from xcs_theory.problems.problem import Problem, Rewards
 from xcs_theory.problems.reading import Reading
 
@@ -30,7 +36,7 @@ _COLUMNS = ("class_", "inputs", "output", "drop")
 
 
 def load_problem(
-    spec: "Problem | str | os.PathLike[str] | DataFrame | ArrayLike",
+    spec: "Problem | Named | str | os.PathLike[str] | DataFrame | ArrayLike",
     y: ArrayLike | None = None,
     *,
     weights: ArrayLike | Mapping[str, float] | None = None,
@@ -51,6 +57,8 @@ def load_problem(
             `letter_case`, `noise` and `imbalance`. docs/commands.md describes each.
     """
     options = _by_keyword(options)
+    if isinstance(spec, Named):
+        spec = spec.spec
     if isinstance(spec, str):
         spec = _without_suffixes(spec, options)
     noise, imbalance = options.pop("noise", None), options.pop("imbalance", None)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from xcs_sim.cli.output import print_table
 from xcs_sim.experiments.runner import run
+from xcslab.cli.output import print_table
 
 # problem, changes, trials, xcslib's runs, its median solved_at, its median macro-classifiers
 XCSLIB = (

@@ -11,7 +11,7 @@ import numpy as np
 
 from tests.benchmarks.kernel import ratios
 from tests.sim.monk import monk_1
-from xcs_sim.cli.output import print_table
+from xcslab.cli.output import print_table
 
 ROUNDS, TRAINING_ROWS, TRIALS, TARGET = 5, 124, 10_000, 50
 # Our runs are quick, so each split gets several, to take their luck out of the mean.

@@ -9,8 +9,8 @@ import time
 import numpy as np
 
 from tests.benchmarks import tables
-from xcs_sim.cli.output import print_table
 from xcs_theory.analysis import analyze
+from xcslab.cli.output import print_table
 
 FIRST_LIMIT = 3
 

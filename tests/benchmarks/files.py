@@ -7,10 +7,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from xcs_sim.cli.output import print_table
 from xcs_theory.errors import LimitError
 from xcs_theory.formats.files import MAX_BYTES
 from xcs_theory.loading import load_problem
+from xcslab.cli.output import print_table
 
 POWERS = (18, 19, 20)
 # The peak of a process that has imported the readers and not yet read is taken off.

@@ -10,12 +10,12 @@ import numpy as np
 from scipy import stats
 
 from xcs_sim import run
-from xcs_sim.cli.output import print_table
 from xcs_sim.results import TIMES
 from xcs_sim.studies.contrasts import censored_ratio
 from xcs_sim.validation.ranking import LEVEL, ranked
 from xcs_sim.validation.statistics import bootstrap, ratio_interval, share_interval
 from xcs_sim.validation.summaries import centre_difference, centre_interval, measured
+from xcslab.cli.output import print_table
 
 # problem, settings, trials
 CASES = (

@@ -9,9 +9,9 @@ from dataclasses import replace
 from statistics import median
 
 from tests.benchmarks.peers import xcsf_rate, xcslib_rate
-from xcs_sim.cli.output import print_table
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.runner import run_experiments
+from xcslab.cli.output import print_table
 
 ROUNDS = 3
 # problem, settings, trials, our runs a round, the variable that names xcslib, the two targets

@@ -9,9 +9,9 @@ from scipy.stats import mannwhitneyu
 
 from tests.benchmarks.kernel import ratios
 from tests.sim import operators
-from xcs_sim.cli.output import print_table
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.runner import run_experiments
+from xcslab.cli.output import print_table
 
 ROUNDS, RUNS, TRIALS, TARGET = 10, 20, 20_000, 0.8
 MEASURES = ("solved_at", "macroclassifiers", "regret")

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
-from xcs_sim.cli.output import print_table
+from xcslab.cli.output import print_table
 
 RELEASE, ROOT = "1e9abd5", Path(__file__).parents[2]
 LARGE = {

@@ -5,8 +5,8 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 from tests.benchmarks.release import LARGE
-from xcs_sim.cli.output import print_table
 from xcs_sim.experiments.runner import run
+from xcslab.cli.output import print_table
 
 LONG = {"selection": "tournament", "mu": 0.01}
 MUX37 = {**LONG, "population_size": 5_000, "p_wildcard": 0.65}

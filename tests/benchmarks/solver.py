@@ -16,13 +16,13 @@ from tempfile import TemporaryDirectory
 
 from tests.benchmarks import tables
 from tests.oracles.program import fewest_rules
-from xcs_sim.cli.output import print_table
 from xcs_theory.analysis import analyze
 from xcs_theory.exporting import export
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.published import MAZES
 from xcs_theory.problems.table import Table
+from xcslab.cli.output import print_table
 
 CAP = 20
 PLAIN_CAP = 10

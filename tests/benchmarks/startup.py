@@ -7,7 +7,7 @@ import time
 from statistics import median
 
 from tests.cli.harness import COMMAND, hear_ctrl_c, xcslab
-from xcs_sim.cli.output import print_table
+from xcslab.cli.output import print_table
 
 ROUNDS = 5
 # The arguments, and the target in seconds.

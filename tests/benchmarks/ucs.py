@@ -12,8 +12,8 @@ import numpy as np
 from tests.benchmarks.kernel import ratios
 from xcs_sim import run
 from xcs_sim.answering import chance_right, predictions
-from xcs_sim.cli.output import print_table
 from xcs_theory import load_problem
+from xcslab.cli.output import print_table
 
 ROUNDS, LENGTHS, TESTED, TARGET = 3, (5_000, 20_000), 1000, 20
 # scikit-eLCS's defaults, but for N. The parameters that are not named agree already.

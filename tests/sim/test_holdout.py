@@ -10,13 +10,13 @@ from typer.testing import CliRunner
 
 from tests.sim.monk import monk_1
 from xcs_sim import Simulation, read_store, run, sweep, write_sweep_report
-from xcs_sim.cli.app import app
 from xcs_sim.experiments import executors
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.holdout import holdout_of
 from xcs_sim.results import TEST_MEASURES, RunResult
 from xcs_sim.validation.summaries import summarise
 from xcs_theory import InputError, load_problem
+from xcslab.cli.app import app
 
 X, Y = monk_1()
 QUICK = {"runs": 3, "trials": 3000, "against": None}
@@ -109,7 +109,7 @@ def test_runs_stored_without_the_unseen_accuracy(held, derived, tmp_path, monkey
     served = run(problem, out=tmp_path, **held, **QUICK)
     assert served.runs == made.runs
     if derived:
-        assert served.rows() == made.rows()
+        assert served.records() == made.records()
     else:
         assert "stored without it" in served.reasons["test_accuracy_unseen"]
 

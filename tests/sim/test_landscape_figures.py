@@ -3,8 +3,9 @@ from itertools import combinations
 import pytest
 
 from tests.oracles.conditions import subsumes
-from xcs_sim.report.landscape_figures import graph_figure, karnaugh_figure, save_landscape
+from xcs_sim.report.landscape_figures import karnaugh_figure
 from xcs_theory.difficulty.landscape import landscape
+from xcs_theory.difficulty.landscape_figures import graph_figure, save_landscape
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Table

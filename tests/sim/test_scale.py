@@ -9,7 +9,6 @@ from scipy.stats import linregress, t
 from typer.testing import CliRunner
 
 from xcs_sim import predict, run, scale
-from xcs_sim.cli.app import app
 from xcs_sim.experiments import executors
 from xcs_sim.prediction.min_population import Ladder, climb
 from xcs_sim.scaling.estimates import slope, threshold_interval
@@ -17,6 +16,7 @@ from xcs_sim.scaling.members import members_of, specs_of
 from xcs_sim.scaling.verdicts import judged
 from xcs_sim.validation.statistics import Interval
 from xcs_theory import InputError
+from xcslab.cli.app import app
 
 SMALL = {"runs": 5, "trials": 3000}
 

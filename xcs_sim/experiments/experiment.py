@@ -8,17 +8,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from xcs_sim.derived import PerformanceScale
 from xcs_sim.experiments.holdout import Holdout, holdout_of
-from xcs_sim.kernel.state import CURVES
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.learners import LEARNERS
 from xcs_sim.parameters import Parameters, parameters_for, require_fit
-from xcs_sim.results import MEASURES, TEST_MEASURES, TIMES, Measure, RunResult
+from xcs_sim.results import MEASURES, TIMES, Measure
 from xcs_sim.running import ENGINE
-from xcs_theory.display import html_table
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
@@ -27,7 +24,7 @@ from xcs_theory.rulesets.solve import ties_of
 from xcs_theory.rulesets.ties import Ties
 
 if TYPE_CHECKING:
-    import pandas as pd
+    pass
 
 RUNS = 20
 TRIALS, MAZE_TRIALS = 20_000, 4_000
@@ -56,7 +53,9 @@ def system_name(parameters: Parameters) -> str:
 
 
 def rule_set_for(against: str | None, parameters: Parameters) -> str | None:
-    """`auto` stands for the rule set that the learner aims at."""
+    """`auto` stands for the rule set that the learner aims at, and `none` for None."""
+    if against == "none":
+        return None
     return LEARNERS[parameters.learner].rule_set if against == "auto" else against
 
 
@@ -72,7 +71,7 @@ def optima_of(
         return None, str(error)
 
 
-def _mastery_is_measured(problem: Problem) -> bool:
+def mastery_is_measured(problem: Problem) -> bool:
     return problem.inputs.count <= MASTERY_INPUTS
 
 
@@ -120,7 +119,7 @@ class Experiment:
         require_whole("record_every", self.record_every, -(-self.horizon // MAX_POINTS), MAX_TRIALS)
         if self.until not in (None, *GOALS):
             raise unknown("goal for until", str(self.until), GOALS)
-        if self.until == "mastered" and not _mastery_is_measured(self.problem):
+        if self.until == "mastered" and not mastery_is_measured(self.problem):
             raise LimitError(
                 f"mastery is not measured above {MASTERY_INPUTS:,} inputs; use --until solved"
             )
@@ -222,132 +221,12 @@ def configured(
     problem: Problem | str, preset: str, settings: Mapping[str, object] | None
 ) -> tuple[Problem, Parameters]:
     """A problem and its parameters, with a maze's Q-values discounted as the learner discounts."""
+    if not isinstance(preset, str):
+        raise InputError(
+            "the second argument is a preset's name; give parameters as settings={...}"
+        )
     problem = load_problem(problem)
     parameters = parameters_for(problem, preset, settings)
     if problem.transitions and problem.transitions.gamma != GAMMA:
         require_one_gamma(problem.transitions.gamma, parameters)
     return problem.discounted(parameters.gamma), parameters
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Results:
-    """An experiment's runs, in order. `reasons` says why a measure is None in all of them."""
-
-    experiment: Experiment
-    runs: tuple[RunResult, ...]
-    ties: Ties | None
-    ties_reason: str | None
-
-    @property
-    def reasons(self) -> dict[str, str]:
-        reasons = spoiled_by(self.experiment.until)
-        if not _mastery_is_measured(self.experiment.problem):
-            why = f"it is not measured above {MASTERY_INPUTS:,} inputs"
-            reasons |= dict.fromkeys(("mastered_at", "lasting_at"), why)
-        if not self.experiment.scale.has_loss:
-            reasons["mean_loss"] = "acting at random loses nothing here"
-        if self.ties is None:
-            names = ("percent_optimal", "percent_established", "regret")
-            reasons |= dict.fromkeys(names, str(self.ties_reason))
-        if self.experiment.holdout and all(run.test_accuracy_unseen is None for run in self.runs):
-            reasons["test_accuracy_unseen"] = (
-                "these runs were stored without it; run them again with another --out"
-                if any(self.unseen_rows)
-                else "every test row's input is among the training inputs"
-            )
-        return reasons
-
-    @cached_property
-    def unseen_rows(self) -> tuple[int, ...]:
-        """For each run, how many test rows have an input that is not among the training inputs."""
-        holdout, seed = self.experiment.holdout, self.experiment.seed
-        return tuple(holdout.unseen_rows(seed, run.run) for run in self.runs) if holdout else ()
-
-    @property
-    def class_measures(self) -> dict[str, int]:
-        """A name, such as `performance[yes]`, for each class that has a `class_performance`."""
-        shares, names = self.runs[0].class_performance or (), self.experiment.problem.classes
-        return {
-            f"performance[{names[action] if names else action}]": action
-            for action, share in enumerate(shares)
-            if share is not None
-        }
-
-    def rows(self) -> list[dict[str, Any]]:
-        """Each run's measures, with a column for each of `class_measures`."""
-        by_class, rows = self.class_measures, [run.to_dict() for run in self.runs]
-        for row in rows:
-            shares = row.pop("class_performance", ())
-            row |= {name: shares[action] for name, action in by_class.items()}
-            for name in list(MEASURES)[list(MEASURES).index("lasting_at") :]:
-                row[name] = row.pop(name)  # these columns come after the classes'
-        return rows
-
-    def values(self, measure: str) -> NDArray[np.float64]:
-        """One value a run: infinity for a time that was never reached, NaN where unmeasured."""
-        if measure in self.class_measures:
-            return np.array([row[measure] for row in self.rows()])
-        if measure not in MEASURES:
-            raise unknown("measure", measure, [*MEASURES, *self.class_measures])
-        absent = np.inf if measure in TIMES and measure not in self.reasons else np.nan
-        values = (getattr(run, measure) for run in self.runs)
-        return np.array([absent if value is None else value for value in values], dtype=float)
-
-    def curves(self, name: str) -> NDArray[np.float64]:
-        """The curve called `name`: a row a run, and a column for each of `recorded_trials`.
-
-        A run that `until` ended has NaN from then on. Its own last point is in `run.curve(name)`.
-        """
-        if name not in CURVES:
-            raise unknown("curve", name, CURVES)
-        trials = self.recorded_trials
-        table = np.full((len(self.runs), len(trials)), np.nan)
-        for row, run in zip(table, self.runs, strict=True):
-            own = run.curve("trial")
-            row[: len(own)] = np.where(own == trials[: len(own)], run.curve(name), np.nan)
-        return table
-
-    @property
-    def recorded_trials(self) -> NDArray[np.float64]:
-        """The trials at which the longest run's curves have a point."""
-        return max(self.runs, key=lambda run: run.trials).curve("trial")
-
-    @property
-    def trials_per_cpu_second(self) -> float | None:
-        seconds = sum(run.cpu_seconds for run in self.runs)
-        return sum(run.trials for run in self.runs) / seconds if seconds else None
-
-    def to_frame(self) -> "pd.DataFrame":
-        """A row a run."""
-        import pandas as pd
-
-        frame = pd.DataFrame(self.rows())
-        return frame.astype(dict.fromkeys(TIMES, "Int64") | dict.fromkeys(TEST_MEASURES, "float64"))
-
-    def to_dict(self) -> dict[str, Any]:
-        experiment = self.experiment
-        return {
-            "problem": experiment.problem.name,
-            "dont_cares": experiment.problem.dont_cares,
-            "parameters": experiment.parameters.model_dump(),
-            "trials": experiment.trials,
-            "seed": experiment.seed,
-            "against": experiment.against,
-            "until": experiment.until,
-            "tested": experiment.holdout and str(experiment.holdout),
-            "unseen_rows": experiment.holdout and list(self.unseen_rows),
-            "classes": experiment.problem.classes and list(experiment.problem.classes),
-            **({"read": read.to_dict()} if (read := experiment.problem.read) else {}),
-            "engine": ENGINE,
-            "runs": [run.to_dict() for run in self.runs],
-            "reasons": self.reasons,
-            "trials_per_cpu_second": self.trials_per_cpu_second,
-        }
-
-    def __repr__(self) -> str:
-        return f"Results({self.experiment.problem.name!r}, {len(self.runs)} runs)"
-
-    def _repr_html_(self) -> str:
-        rows = self.rows()[:50]
-        table = html_table(list(rows[0]), [list(row.values()) for row in rows])
-        return table + f"<p>{len(self.runs)} runs</p>"

@@ -9,9 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.cluster import on_dask
 from xcs_sim.experiments.executors import PlannedRun, all_cores, on_threads
-from xcs_sim.experiments.experiment import RUNS, Experiment, Results, optima_of, require_whole
+from xcs_sim.experiments.experiment import RUNS, Experiment, optima_of, require_whole
 from xcs_sim.experiments.holdout import with_unseen_accuracy
 from xcs_sim.experiments.store import Store
 from xcs_sim.results import RunResult

@@ -8,21 +8,23 @@ from itertools import chain, groupby, product
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    InstanceOf,
     ValidationError,
     create_model,
 )
 
+from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.experiment import (
     RUNS,
     TIME_LIMIT,
     Experiment,
-    Results,
     require_one_gamma,
     spoiled_by,
 )
@@ -33,15 +35,20 @@ from xcs_sim.results import MEASURES, TEST_MEASURES
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_observations, load_problem
 from xcs_theory.problem_options import OPTIONS, key_of
-from xcs_theory.problems.names import is_name
+from xcs_theory.problems.names import Named, is_name
+from xcs_theory.problems.problem import Problem
 from xcs_theory.suites.manifest import suite_at
 from xcs_theory.suites.saving import MANIFEST
+from xcs_theory.suites.suite import Suite
 
 MAX_SWEEP_BYTES, MAX_ARMS, MAX_SWEEP_RUNS = 10**7, 10**5, 10**7
 OF_A_RULE_SET = ("percent_optimal", "percent_established", "regret")
 _SHORT = 32
-_AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-_AS_TABLE = BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)
+_AS_LIST = BeforeValidator(
+    lambda value: list(value) if isinstance(value, list | tuple | range | np.ndarray) else [value]
+)
+_AS_TABLE = BeforeValidator(lambda value: value if isinstance(value, Mapping) else {"name": value})
+_AS_TEXT = BeforeValidator(lambda value: os.fspath(value) if isinstance(value, Path) else value)
 _Whole = Annotated[int, BeforeValidator(str)]  # through text, so that `true` is no number
 
 
@@ -65,9 +72,9 @@ _OPTION_FIELDS: dict[str, Any] = {
 class _Entry(create_model("_Options", **_OPTION_FIELDS)):  # type: ignore[misc]
     model_config = ConfigDict(extra="forbid")
 
-    name: str
+    name: Annotated[str | InstanceOf[Problem] | InstanceOf[Named] | InstanceOf[Suite], _AS_TEXT]
     trials: _Whole | None = None
-    test: str | None = None
+    test: Annotated[str | None, _AS_TEXT] = None
     folds: _Whole | None = None
     settings: Annotated[dict[str, Any], _BY_NAME] = Field(default_factory=dict)
 
@@ -84,7 +91,7 @@ class _Plan(BaseModel):
     until: str | None = None
     folds: _Whole | None = None
     record_every: _Whole | None = None
-    against: str | None = None
+    against: str | None = "auto"
     measure: str | None = None
     time_limit: float = TIME_LIMIT
     settings: Annotated[dict[str, Any], _BY_NAME] = {}
@@ -122,11 +129,12 @@ def by_problem(arms: Iterable[Arm]) -> list[list[Arm]]:
     return [list(own) for _, own in groupby(arms, key=lambda arm: arm.group)]
 
 
-def _read(path: Path) -> _Plan:
-    if path.stat().st_size > MAX_SWEEP_BYTES:
+def _read(source: Path | Mapping[str, Any], path: str) -> _Plan:
+    if isinstance(source, Path) and source.stat().st_size > MAX_SWEEP_BYTES:
         raise LimitError(f"{path} is past the limit of {MAX_SWEEP_BYTES:,} bytes for a sweep file")
     try:
-        return _Plan.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        keys = tomllib.loads(source.read_text("utf-8-sig")) if isinstance(source, Path) else source
+        return _Plan.model_validate(keys)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text, as TOML must be; save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -134,16 +142,21 @@ def _read(path: Path) -> _Plan:
     except ValidationError as error:
         first = min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
         if first["type"] == "extra_forbidden":
-            keys = (_Entry if len(first["loc"]) > 1 else _Plan).model_fields
-            wrong = unknown("key", str(first["loc"][-1]), keys)
+            known = (_Entry if len(first["loc"]) > 1 else _Plan).model_fields
+            wrong = unknown("key", str(first["loc"][-1]), known)
             raise InputError(
                 f"{path}: {wrong} Parameters go under [settings], [grid] or [arms.NAME]."
             ) from None
         raise InputError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
 
 
-def _sources(entry: _Entry, folder: Path) -> Mapping[str, Path | str]:
+def _sources(entry: _Entry, folder: Path) -> Mapping[str, Path | str | Problem]:
     """By name, what to load for each of the entry's problems. Files lie beside the sweep file."""
+    if isinstance(entry.name, Problem):
+        return {entry.name.name: entry.name}
+    if not isinstance(entry.name, str):
+        members = entry.name if isinstance(entry.name, Suite) else [entry.name]
+        return {member.spec: member.spec for member in members}
     beside = folder / entry.name
     if not os.path.exists(beside) or (beside.is_dir() and is_name(entry.name)):
         return {entry.name: entry.name}
@@ -173,7 +186,7 @@ def _measure(plan: _Plan) -> str:
         return f"{plan.until}_at" if plan.until else "mean_loss"
     if (measure := spelled(plan.measure)) not in MEASURES:
         raise unknown("measure", plan.measure, MEASURES)
-    if plan.against == "none" and measure in OF_A_RULE_SET:
+    if plan.against in ("none", None) and measure in OF_A_RULE_SET:
         raise InputError(f'{measure} needs a rule set; remove against = "none", or rank on another')
     if measure in TEST_MEASURES and not tested:
         raise InputError(f'{measure} needs folds = K, or a test = "FILE" for every problem')
@@ -190,10 +203,15 @@ class Planned(NamedTuple):
     measure: str
 
 
-def read_sweep(path: Path, **overrides: Any) -> Planned:
-    """Check the whole file. `overrides` that are not None take the place of its keys."""
-    plan = _read(path).model_copy(update={k: v for k, v in overrides.items() if v is not None})
-    problems = [(e, *each) for e in plan.problems for each in _sources(e, path.parent).items()]
+def read_sweep(given: Path | str | Mapping[str, Any], **overrides: Any) -> Planned:
+    """Check the whole plan. `overrides` that are not None take the place of its keys."""
+    written = given if isinstance(given, Mapping) else Path(given)
+    path, folder = (
+        (str(given), written.parent) if isinstance(written, Path) else ("the sweep", Path())
+    )
+    overrides = {key: value for key, value in overrides.items() if value is not None}
+    plan = _read(written, path).model_copy(update=overrides)
+    problems = [(e, *each) for e in plan.problems for each in _sources(e, folder).items()]
     arms = len(problems) * max(len(plan.arms), 1) * math.prod(map(len, plan.grid.values()))
     if arms > MAX_ARMS or arms * plan.runs > MAX_SWEEP_RUNS:
         raise LimitError(
@@ -202,22 +220,17 @@ def read_sweep(path: Path, **overrides: Any) -> Planned:
     fixed = chain(plan.settings, *plan.arms.values(), *(e.settings for e in plan.problems))
     for name in plan.grid.keys() & fixed:
         raise InputError(f"{path}: {name} is both a setting and in the grid; keep one")
-    # Left unset, `against` is the experiment's to choose.
-    against: dict[str, Any] = {}
-    if plan.against is not None:
-        against["against"] = None if plan.against == "none" else plan.against
-
     planned = Planned([], [], _measure(plan))
     for group, (entry, name, source) in enumerate(problems):
         options = entry.model_dump(include=set(_OPTION_FIELDS), exclude_none=True)
         problem = load_problem(source, **options)
         label = " ".join([name, *(f"{k}={v}" for k, v in (options | entry.settings).items())])
-        test = entry.test and load_observations(path.parent / entry.test, under=problem, **options)
+        test = entry.test and load_observations(folder / entry.test, under=problem, **options)
         folds = plan.folds if entry.folds is None and not test else entry.folds
         holdout = holdout_of(problem, test or None, folds)
         for choice, own in _choices(plan):
             settings = plan.settings | entry.settings | own
-            settings = {name: beside(path.parent, value) for name, value in settings.items()}
+            settings = {name: beside(folder, value) for name, value in settings.items()}
             preset, seed = settings.pop("preset", plan.preset), settings.pop("seed", plan.seed)
             experiment = Experiment.of(
                 problem,
@@ -231,7 +244,7 @@ def read_sweep(path: Path, **overrides: Any) -> Planned:
                 first_run=plan.first_run,
                 until=plan.until,
                 holdout=holdout,
-                **against,
+                against=plan.against,
             )
             require_one_gamma(options.get("gamma"), experiment.parameters)
             planned.arms.append((group, label, choice))

@@ -6,6 +6,7 @@ from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.sweep import as_typed
 from xcs_sim.report.pages import versions
 from xcs_theory.display import cell
+from xcs_theory.display.document import Block, Text, paragraph
 
 _SEEDS_NAMED = 4
 
@@ -66,3 +67,17 @@ def methods(experiments: Sequence[Experiment], tests: str) -> str:
         if varying:
             sentences.append(f"What varied ({', '.join(varying)}) is listed in experiments.csv.")
     return " ".join([*sentences, tests]).strip()
+
+
+def settings_blocks(experiment: Experiment) -> list[Block]:
+    """Every setting of one experiment."""
+    least, most = (cell(experiment.problem.payoff_levels[end]) for end in (0, -1))
+    pairs = (f"{name}={as_typed(v)}" for name, v in experiment.parameters.model_dump().items())
+    return [
+        paragraph(
+            f"{experiment.runs} runs of {experiment.trials:,} trials. Run k is seeded with "
+            f"({experiment.seed}, k). Curves are recorded every {experiment.record_every} trials. "
+            f"The payoffs go from {least} to {most}."
+        ),
+        Text("aside", ", ".join(pairs)),
+    ]

@@ -12,6 +12,7 @@ from xcs_sim.experiments.sweep import as_typed
 from xcs_sim.running import ENGINE
 from xcs_theory.atomic import write_file
 from xcs_theory.display import cell
+from xcs_theory.display.document import Document
 
 _TEMPLATES = Environment(
     loader=PackageLoader("xcs_sim.report"),
@@ -30,11 +31,21 @@ def versions() -> dict[str, str]:
 
 
 def write_page(path: Path, template: str, **context: Any) -> Path:
-    """Files that only the replaced page linked to are removed, so that an earlier answer does not
-    lie beside this one."""
-    earlier = _linked_files(path)
     page = _TEMPLATES.get_template(template).render(versions=versions(), **context)
     write_file(path, page.encode(errors="replace"))
+    return path
+
+
+def made_with() -> str:
+    return f"Made with {', '.join(f'{name} {number}' for name, number in versions().items())}."
+
+
+def write_document(folder: Path, document: Document) -> Path:
+    """Write index.html. Files that only the replaced page linked to are removed, so that an earlier
+    answer does not lie beside this one."""
+    path = folder / "index.html"
+    earlier = _linked_files(path)
+    write_file(path, document.html(made_with()).encode(errors="replace"))
     for name in earlier - _linked_files(path):
         path.with_name(name).unlink(missing_ok=True)
     return path

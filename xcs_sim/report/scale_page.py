@@ -1,7 +1,7 @@
 """The report of `scale`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +10,26 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from xcs_sim.drawing import COLOURS, DASHES, MARKERS, legend_above, log_ticks, panels
-from xcs_sim.experiments.experiment import system_name
-from xcs_sim.report.figures import png, publish
+from xcs_sim.experiments.experiment import Experiment, system_name
 from xcs_sim.report.methods import methods, settings_table
-from xcs_sim.report.pages import write_page
+from xcs_sim.report.pages import write_document
 from xcs_sim.scaling.estimates import SHARE
 from xcs_sim.scaling.members import RISK
-from xcs_sim.scaling.scale import GROWTH_HEADER, Growth, Scaling
+from xcs_sim.scaling.scale import Growth, Scaling
 from xcs_sim.scaling.search import arrivals, needed
 from xcs_sim.scaling.verdicts import LABELS, RULES
 from xcs_sim.validation.statistics import Interval
-from xcs_theory.atomic import write_file
 from xcs_theory.display import write_csv
+from xcs_theory.display.document import Block, Document, Grid, Text, paragraph
+from xcs_theory.display.figures import (
+    COLOURS,
+    DASHES,
+    MARKERS,
+    legend_above,
+    log_ticks,
+    panels,
+    publish,
+)
 
 _NAMES = {name: label.removeprefix("the ").capitalize() for name, label in LABELS.items()}
 
@@ -126,44 +133,47 @@ def write_scale_report(scaling: Scaling, folder: Path | str) -> Path:
     varying, rows = settings_table(experiments)
     listed = ([*row, stage, arrivals(r)] for row, (stage, r) in zip(rows, done, strict=True))
     write_csv(folder / "experiments.csv", [*varying, "stage", scaling.goal], listed)
-    measured = "population_size", f"{scaling.goal}_at", "at_twice"
-    write_csv(
-        folder / "sizes.csv",
-        ["size", "spec", *(m + end for m in measured for end in ("", "_low", "_high")), *LABELS],
-        (
-            [
-                size.member.size,
-                size.spec,
-                *(
-                    x if 0 < x < math.inf else None
-                    for x in (*size.population(), *size.time(), *size.time(doubled=True))
-                ),
-                *map(size.member.laws.get, LABELS),
-            ]
-            for size in scaling.sizes
-        ),
+    records = list(scaling.records())
+    write_csv(folder / "sizes.csv", list(records[0]), ([*each.values()] for each in records))
+    return write_document(folder, Document(_page(scaling, experiments, folder)))
+
+
+def _page(scaling: Scaling, experiments: Sequence[Experiment], folder: Path) -> Iterator[Block]:
+    yield Text("title", f"How {system_name(experiments[0].parameters)} scales on {scaling.family}")
+    yield paragraph(
+        f"The least N is the smallest population size tried at which {SHARE:.0%} of {scaling.runs} "
+        f"runs {scaling.goal} the problem within the trials allowed. Times are medians on fresh "
+        "seeds."
     )
-    figure = scaling_figure(scaling)
-    write_file(folder / "scaling.png", png(figure, dpi=200))
+    yield publish(
+        scaling_figure(scaling),
+        folder / "scaling",
+        "The least population size and the trials needed, by size, beside the laws",
+        "Bars are 95% intervals, dotted where they have no end. On the right, the rule set's size "
+        "is scaled to meet the open points. The numbers are in sizes.csv, beside this page.",
+        keep_png=True,
+        dpi=200,
+    )
+    yield from scaling.blocks()
+    yield Text("heading", "The laws")
+    laws = [
+        [size.spec, size.row()[2], *(_short(size.member.laws.get(law)) for law in LABELS)]
+        for size in scaling.sizes
+    ]
+    yield Grid(["problem", "least N", *(name.lower() for name in _NAMES.values())], laws)
+    yield Grid(("claim", "says"), [(c.id, c.prediction.statement) for c in scaling.claims])
+    yield Text(
+        "aside",
+        "The laws' values and these rules were fixed before the first run. For a necessary bound, "
+        "the observation is the lowest ratio of the least N to the bound. For growth, it is the "
+        "highest ratio of measurement to law over the lowest.",
+    )
+    yield Text("heading", "Methods")
+    yield paragraph(methods(experiments, _procedure(scaling)))
     names, settings = settings_table([size.member.experiment for size in scaling.sizes])
-    names = ["advised N" if name == "population_size" else name for name in names]
-    return write_page(
-        folder / "index.html",
-        "scale.html.j2",
-        scaling=scaling,
-        system=system_name(experiments[0].parameters),
-        plot=publish(figure, folder / "scaling"),
-        rows=[size.row() for size in scaling.sizes],
-        growth_header=GROWTH_HEADER,
-        law_header=["problem", "least N", *(name.lower() for name in _NAMES.values())],
-        law_rows=[
-            [size.spec, size.row()[2], *(_short(size.member.laws.get(law)) for law in LABELS)]
-            for size in scaling.sizes
-        ],
-        settings_header=names,
-        settings_rows=settings,
-        methods=methods(experiments, _procedure(scaling)),
-    )
+    if len(names) > 1:
+        yield Text("subheading", "Settings that differ by size")
+        yield Grid(["advised N" if n == "population_size" else n for n in names], settings)
 
 
 def _short(value: float | None) -> float | None:

@@ -9,11 +9,12 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from xcs_sim.drawing import COLOURS, draw_curve, draw_level, legend_above, literal, panels
-from xcs_sim.experiments.experiment import Results
+from xcs_sim.drawing import draw_curve, draw_level
+from xcs_sim.experiments.batch import Results
 from xcs_sim.validation.baseline import Baseline
 from xcs_sim.validation.states import States
 from xcs_sim.validation.summaries import band
+from xcs_theory.display.figures import COLOURS, legend_above, literal, panels
 from xcs_theory.problems.table import Floats
 from xcs_theory.problems.transitions import Grid
 

@@ -1,10 +1,9 @@
-"""A study's page as a list of blocks, which Markdown and HTML both render."""
+"""A study's page."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
-from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,43 +16,12 @@ from xcs_sim.studies.study import Findings, Plot, Reseeded
 from xcs_sim.validation.claims import Claim, span
 from xcs_sim.validation.statistics import short
 from xcs_theory.display import cell
+from xcs_theory.display.document import Block, Grid, Image, Link, Links, Text
 
 QUICK_NOTE = (
     "This is a quick run, with far fewer runs than the full study. What they cannot settle is "
     "inconclusive, and the results are not interpreted."
 )
-
-
-class Text(NamedTuple):
-    kind: Literal["title", "heading", "subheading", "paragraph", "note", "command"]
-    text: str
-
-
-class Link(NamedTuple):
-    """A `target` that ends in / is a folder's page."""
-
-    text: str
-    target: str
-
-
-class Links(NamedTuple):
-    label: str
-    links: Sequence[Link]
-
-
-class Grid(NamedTuple):
-    """Cells are values, verdicts or Links."""
-
-    header: Sequence[str]
-    rows: Sequence[Sequence[object]]
-
-
-class Image(NamedTuple):
-    file: str
-    text: str
-
-
-Block = Text | Links | Grid | Image
 
 
 def paragraphs(text: str) -> list[Text]:
@@ -151,8 +119,10 @@ def _tests(findings: Findings) -> str:
     )
 
 
-def study_blocks(findings: Findings, files: Sequence[str]) -> Iterator[Block]:
-    """`files` are the CSV files beside the page."""
+def study_blocks(
+    findings: Findings, files: Sequence[str], images: Mapping[str, Image]
+) -> Iterator[Block]:
+    """`files` are the CSV files beside the page, and `images` its figures by name."""
     yield Text("title", findings.title)
     if findings.quick:
         yield Text("note", QUICK_NOTE)
@@ -184,7 +154,7 @@ def study_blocks(findings: Findings, files: Sequence[str]) -> Iterator[Block]:
     for exhibit in findings.exhibits:
         if isinstance(exhibit, Plot):
             yield Text("subheading", exhibit.title)
-            yield Image(f"{exhibit.name}.png", exhibit.title)
+            yield images[exhibit.name]
             yield from paragraphs(exhibit.caption)
         elif exhibit.shown:
             yield Text("subheading", exhibit.title)

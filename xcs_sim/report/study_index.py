@@ -9,12 +9,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from xcs_sim.report.study_document import Block, Grid, Image, Link, Links, Text, command_of
+from xcs_sim.report.study_document import command_of
 from xcs_sim.studies.catalogue import GROUPS, LEAD, catalogue, group_of
 from xcs_sim.studies.counting import Reading, by_claim, count_claims, in_words, summary, verdict_of
 from xcs_sim.studies.criteria import Section
 from xcs_sim.studies.robustness import reversals
 from xcs_sim.studies.study import Findings, Plot, Sheet
+from xcs_theory.display.document import Block, Grid, Image, Link, Links, Text
 from xcs_theory.errors import InputError
 
 FORMAT_VERSION = 2
@@ -176,7 +177,7 @@ def index_blocks(saved: Sequence[Saved]) -> Iterator[Block]:
         yield Text("note", "Studies that were run with `--quick` leave most claims inconclusive.")
     for study, _ in saved:
         if study["name"] == LEAD and study["figure"]:
-            yield Image(f"{LEAD}/{study['figure']}.png", study["title"])
+            yield Image(f"{LEAD}/{study['figure']}", study["title"])
     yield Text(
         "paragraph",
         "[O] is a problem's smallest complete set of accurate rules that do not overlap, and |[O]| "

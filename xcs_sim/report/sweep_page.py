@@ -1,16 +1,15 @@
 """The report of `sweep`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
-from xcs_sim.drawing import ARRIVAL_CAPTION, BAND_CAPTION, COLOURS
+from xcs_sim.drawing import ARRIVAL_CAPTION, BAND_CAPTION
 from xcs_sim.experiments.sweep import Arm, by_problem
-from xcs_sim.report import ranking_exhibits as exhibits
-from xcs_sim.report.figures import learning_curves, publish
-from xcs_sim.report.methods import methods, settings_table
-from xcs_sim.report.pages import write_page
+from xcs_sim.report import sweep_figures as figures
+from xcs_sim.report.methods import methods, settings_blocks, settings_table
+from xcs_sim.report.pages import write_document
+from xcs_sim.report.sweep_table import latex_table, main_table
 from xcs_sim.results import MEASURES, TIMES
 from xcs_sim.validation.comparison import COMPARISON_HEADER, READABLE_HEADER
 from xcs_sim.validation.ranking import LEVEL, PAIR_HEADER, Ranking
@@ -18,42 +17,72 @@ from xcs_sim.validation.summaries import CURVE_HEADER, INTERVAL_METHODS, curve_r
 from xcs_sim.validation.sweep import Sweep
 from xcs_theory.atomic import write_file
 from xcs_theory.display import write_csv
+from xcs_theory.display.document import (
+    Block,
+    Details,
+    Document,
+    Grid,
+    Link,
+    Links,
+    Text,
+    notes,
+    paragraph,
+)
+from xcs_theory.display.figures import COLOURS, publish
 from xcs_theory.errors import InputError
 from xcs_theory.rulesets.solve import solve
 
-_CURVES = ("performance", "percent_optimal", "macroclassifiers", "specificity")
 _MOST_FIGURES = 40
 
 
 def write_sweep_report(sweep: Sweep, folder: Path | str) -> Path:
     """Write a `sweep`'s index.html, figures and tables in `folder`, and return the page's path."""
-    folder, problems = Path(folder), by_problem(sweep.arms)
+    folder, ranking = Path(folder), sweep.ranking
     _write_tables(sweep, folder)
-    sections = []
-    for group, members in groupby(sweep.comparisons, key=lambda row: row.arm.group):
-        order = [*MEASURES, *problems[group][0].results.class_measures]
-        order.insert(order.index("test_accuracy") + 1, "test_accuracy_unseen")
-        ordered = sorted(members, key=lambda row: order.index(row.summary.measure))
-        drawn = [(arm.label, arm.results) for arm in problems[group][: len(COLOURS)]]
-        sections.append(
-            {
-                "arms": problems[group],
-                "figure": group < _MOST_FIGURES
-                and publish(learning_curves(drawn, _CURVES), folder / f"curves-{group + 1}"),
-                "drawn": len(drawn),
-                "rows": [(r.summary.measure, r.arm.label, *r.readable()) for r in ordered],
-            }
-        )
-    return write_page(
-        folder / "index.html",
-        "sweep.html.j2",
-        ranking=sweep.ranking,
-        **_ranking_exhibits(problems, sweep.ranking, folder),
-        methods=methods([arm.results.experiment for arm in sweep.arms], _tests(sweep.ranking)),
-        sections=sections,
-        header=("measure", "arm", *READABLE_HEADER),
-        caption=ARRIVAL_CAPTION if sweep.arms[0].results.experiment.until else BAND_CAPTION,
+    experiments = [arm.results.experiment for arm in sweep.arms]
+    blocks = [
+        Text("title", "Sweep"),
+        Text("answer", ranking.answer),
+        *([paragraph(ranking.scope)] if ranking.pairs else []),
+        *notes(ranking.notes),
+        *_ranking_blocks(by_problem(sweep.arms), ranking, folder),
+        Text("heading", "Methods"),
+        paragraph(methods(experiments, _tests(ranking))),
+        *_problem_blocks(sweep, folder),
+    ]
+    return write_document(folder, Document(blocks))
+
+
+def _only_first(arms: Sequence[Arm]) -> str:
+    return f" Only the first {len(COLOURS)} arms are drawn." * (len(arms) > len(COLOURS))
+
+
+def _problem_blocks(sweep: Sweep, folder: Path) -> Iterator[Block]:
+    yield Text("heading", "Each problem")
+    yield paragraph(
+        "Each arm is compared with the first arm on the same problem. Times are medians and the "
+        "other measures means, with 95% intervals that are not corrected for the number of "
+        "comparisons. A run that never got there is censored, and counts as slower than any that "
+        "did. A is Vargha and Delaney's effect size: the chance that a run of this arm has the "
+        "higher value, so 0.5 is no effect."
     )
+    problems = by_problem(sweep.arms)
+    for group, compared in groupby(sweep.comparisons, key=lambda row: row.arm.group):
+        arms, first = problems[group], problems[group][0].results
+        yield Text("subheading", arms[0].short_problem)
+        if group < _MOST_FIGURES:
+            caption = (ARRIVAL_CAPTION if first.experiment.until else BAND_CAPTION) + _only_first(
+                arms
+            )
+            stem = folder / f"curves-{group + 1}"
+            yield publish(figures.curves_figure(arms), stem, "Learning curves of each arm", caption)
+        order = [*MEASURES, *first.class_measures]
+        ordered = sorted(compared, key=lambda row: order.index(row.summary.measure))
+        rows = [(row.summary.measure, row.arm.label, *row.readable()) for row in ordered]
+        yield Grid(("measure", "arm", *READABLE_HEADER), rows, "numbers")
+        yield from (Text("aside", f"No {name}: {why}.") for name, why in first.reasons.items())
+        for arm in arms:
+            yield Details(f"Settings of {arm.label}", settings_blocks(arm.results.experiment))
 
 
 def _write_tables(sweep: Sweep, folder: Path) -> None:
@@ -90,34 +119,42 @@ def _optimal_size(arms: Sequence[Arm]) -> int | None:
     return found.size if found and found.proved else None
 
 
-def _ranking_exhibits(
+def _ranking_blocks(
     problems: Sequence[Sequence[Arm]], ranking: Ranking, folder: Path
-) -> dict[str, Any]:
+) -> Iterator[Block]:
     ranked = {group: problems[group] for group in ranking.groups}
     sizes = {group: size for group, arms in ranked.items() if (size := _optimal_size(arms))}
-    measure, runs = ranking.measure, len(problems[0][0].results.runs)
-    caption = f"{'Median' if measure in TIMES else 'Mean'} {measure} over {runs} runs"
-    caption += ", with the best of each row in bold." if ranking.pairs else "."
-    caption += " In brackets: how many runs had not got there by the end." * (measure in TIMES)
-    table, diagram, by_size = None, None, None
-    if ranked:
-        table = exhibits.main_table(ranked, sizes, ranking)
-        write_file(folder / "ranking.tex", exhibits.latex_table(table, caption))
+    measure, timed, most = ranking.measure, ranking.measure in TIMES, figures.MOST_IN_A_DIAGRAM
     if ranking.pairs:
-        diagram = publish(exhibits.difference_diagram(ranking), folder / "ranking")
+        caption = (
+            "A bar joins arms, marked by its dots, among which no difference is shown. That is not "
+            "evidence that they are equal."
+        ) + f" Only the best {most} arms are drawn." * (len(ranking.ranks) > most)
+        diagram = figures.difference_diagram(ranking)
+        yield publish(diagram, folder / "ranking", "Mean ranks", caption, narrow=True)
     if len(sizes) > 1:
-        by_size = publish(exhibits.size_figure(ranked, sizes, measure), folder / "by-size")
-    return {
-        "main": table,
-        "main_caption": caption,
-        "diagram": diagram,
-        "most_in_a_diagram": exhibits.MOST_IN_A_DIAGRAM,
-        "by_size": by_size,
-        "timed": measure in TIMES,
-        "unsized": len(ranked) - len(sizes),
-        "pair_header": PAIR_HEADER,
-        "pairs": [pair.row() for pair in ranking.pairs],
-    }
+        caption = "A point is one arm on one problem, with its 95% interval."
+        caption += " An arrow is a median that was not reached by the end of the runs." * timed
+        caption += " Problems with no proved |[O]| are not drawn." * (len(sizes) < len(ranked))
+        caption += _only_first(problems[0])
+        by_size = figures.size_figure(ranked, sizes, measure)
+        yield publish(by_size, folder / "by-size", f"{measure} by |[O]|", caption, narrow=True)
+    if ranked:
+        runs, table = len(problems[0][0].results.runs), main_table(ranked, sizes, ranking)
+        caption = f"{'Median' if timed else 'Mean'} {measure} over {runs} runs"
+        caption += ", with the best of each row in bold." if ranking.pairs else "."
+        caption += " In brackets: how many runs had not got there by the end." * timed
+        write_file(folder / "ranking.tex", latex_table(table, caption))
+        yield from (Text("heading", f"{measure} by problem"), table, Text("aside", caption))
+        yield Links("For a paper", [Link("ranking.tex", "ranking.tex")])
+    if ranking.pairs:
+        yield Text("heading", "Pairs of arms")
+        yield Grid(PAIR_HEADER, [pair.row() for pair in ranking.pairs])
+        yield Text(
+            "aside",
+            "Won, tied and lost count problems. Superiority is the chance that the first arm has "
+            "the better run on one of them, so 0.5 is no effect.",
+        )
 
 
 def _tests(ranking: Ranking) -> str:

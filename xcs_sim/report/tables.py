@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from xcs_sim.experiments.experiment import Results
+from xcs_sim.experiments.batch import Results
 from xcs_sim.results import named_columns
 from xcs_sim.validation.summaries import CURVE_HEADER, curve_rows
 from xcs_theory.display import write_csv
@@ -10,7 +10,7 @@ from xcs_theory.display import write_csv
 
 def write_tables(results: Results, folder: Path) -> None:
     """runs.csv, curves.csv and, if it was kept, the first run's population.csv."""
-    first, rows = results.runs[0], results.rows()
+    first, rows = results.runs[0], results.records()
     write_csv(folder / "runs.csv", list(rows[0]), (list(row.values()) for row in rows))
     write_csv(folder / "curves.csv", CURVE_HEADER, curve_rows(results))
     if first.classifiers is not None:

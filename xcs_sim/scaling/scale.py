@@ -1,11 +1,11 @@
 """`scale`: how a family's least population size and learning time grow, beside the laws."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from xcs_sim.experiments.experiment import GOALS, MAX_RUNS, TIME_LIMIT, require_whole
 from xcs_sim.experiments.runner import Progress, run_experiments
@@ -14,12 +14,15 @@ from xcs_sim.prediction.guides import caveats
 from xcs_sim.scaling.estimates import slope
 from xcs_sim.scaling.members import members_of, specs_of
 from xcs_sim.scaling.search import SEEDS, Size, search
-from xcs_sim.scaling.verdicts import judged
-from xcs_sim.validation.claims import Claim, claims_html, finite, span
+from xcs_sim.scaling.verdicts import LABELS, judged
+from xcs_sim.validation.claims import Claim, claims_table, finite, span
 from xcs_sim.validation.statistics import Interval
-from xcs_theory.display import html_table
+from xcs_theory.display.document import Block, Grid, Result, notes
 from xcs_theory.errors import unknown
 from xcs_theory.problem_options import ProblemOptions
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 GROWTH_HEADER = (
     "growth of",
@@ -66,7 +69,7 @@ class Growth(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scaling:
+class Scaling(Result):
     """How a family scales, as `scale` measured it.
 
     `sizes` has each size's least population size and trials, `growth` their fits, and `claims` the
@@ -100,7 +103,7 @@ class Scaling:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        notes = [
+        texts = [
             f"{size.spec} is censored: no N tried, up to {size.counts()[-1][0]:,}, worked within "
             f"{size.member.experiment.trials:,} trials. Raise --trials or --max-population, or "
             "change the settings."
@@ -108,15 +111,15 @@ class Scaling:
             if size.censored
         ]
         if any(len(growth.sizes) < len(self.sizes) for growth in self.growth.values()):
-            notes.append(
+            texts.append(
                 "A fit leaves out each size whose interval lacks an end, as where runs meet the "
                 "limit of trials or solve at once. It describes only the sizes that it lists."
             )
         experiments = [size.member.experiment for size in self.sizes]
         problems = [experiment.problem for experiment in experiments]
         if any(p.dont_cares or p.weighted or p.noisy or not p.inputs.binary for p in problems):
-            notes.append("The laws assume uniform bits and no noise, which these problems lack.")
-        return (*notes, *caveats(experiments[0].parameters))
+            texts.append("The laws assume uniform bits and no noise, which these problems lack.")
+        return (*texts, *caveats(experiments[0].parameters))
 
     @property
     def header(self) -> tuple[str, ...]:
@@ -140,13 +143,31 @@ class Scaling:
     def __repr__(self) -> str:
         return f"Scaling({self.family!r}, {len(self.sizes)} sizes)"
 
-    def _repr_html_(self) -> str:
-        return (
-            html_table(self.header, [size.row() for size in self.sizes])
-            + html_table(GROWTH_HEADER, self.growth_rows())
-            + claims_html(self.claims)
-            + html_table(None, zip(self.notes))
-        )
+    def records(self) -> Iterator[dict[str, Any]]:
+        """A row a size. An end of an interval that is not known is None."""
+        measured = "population_size", f"{self.goal}_at", "at_twice"
+        names = [name + end for name in measured for end in ("", "_low", "_high")]
+        for size in self.sizes:
+            values = *size.population(), *size.time(), *size.time(doubled=True)
+            known = (value if 0 < value < math.inf else None for value in values)
+            yield (
+                {"size": size.member.size, "spec": size.spec}
+                | dict(zip(names, known, strict=True))
+                | {law: size.member.laws.get(law) for law in LABELS}
+            )
+
+    def plot(self) -> "Figure":
+        """The least population size and the trials needed, by size, beside the laws."""
+        from xcs_sim.report.scale_page import scaling_figure
+
+        return scaling_figure(self)
+
+    def blocks(self) -> Iterator[Block]:
+        yield Grid(self.header, [size.row() for size in self.sizes], "numbers")
+        yield Grid(GROWTH_HEADER, self.growth_rows())
+        yield claims_table(self.claims)
+        yield from notes(dict.fromkeys(f"Inconclusive: {c.note}" for c in self.claims if c.note))
+        yield from notes(self.notes)
 
 
 def scale(

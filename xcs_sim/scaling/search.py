@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from xcs_sim.experiments.experiment import Experiment, Results
+from xcs_sim.experiments.batch import Results
+from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.layout import MAZE_WINDOW, WINDOW
 from xcs_sim.parameters import MAX_POPULATION
 from xcs_sim.prediction.min_population import Ladder, climb

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from xcs_sim.experiments.experiment import Results
+from xcs_sim.experiments.batch import Results
 from xcs_sim.validation.statistics import (
     ANY,
     Alike,

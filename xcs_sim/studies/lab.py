@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from xcs_sim.experiments.experiment import Experiment, Results
+from xcs_sim.experiments.batch import Results
+from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.runner import Progress, run_experiments
 from xcs_sim.parameters import Parameters
 

@@ -1,6 +1,6 @@
 """`reproduce`: perform studies, and give each of their claims a verdict."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,9 +10,10 @@ from xcs_sim.experiments.experiment import require_whole
 from xcs_sim.experiments.runner import MAX_JOBS, Progress
 from xcs_sim.running import ENGINE
 from xcs_sim.studies.catalogue import select
-from xcs_sim.studies.counting import count_claims
+from xcs_sim.studies.counting import count_claims, summary
 from xcs_sim.studies.study import Findings, Lab, tally
-from xcs_sim.validation.claims import Claim, claims_html
+from xcs_sim.validation.claims import Claim
+from xcs_theory.display.document import Block, Result, paragraph
 from xcs_theory.errors import InputError
 
 
@@ -34,7 +35,7 @@ def _about(study: Findings) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Reproduction:
+class Reproduction(Result):
     """The findings of some `studies`, and all their `claims`."""
 
     studies: tuple[Findings, ...]
@@ -57,7 +58,7 @@ class Reproduction:
         return count_claims(*([j.to_dict() for j in study.judgements] for study in self.studies))
 
     def to_dict(self) -> dict[str, Any]:
-        judged = [{"study": s.name, **j.to_dict()} for s in self.studies for j in s.judgements]
+        judged = self.records()
         return {
             "quick": self.quick,
             "seed": self.seed,
@@ -72,8 +73,14 @@ class Reproduction:
     def __repr__(self) -> str:
         return f"Reproduction({len(self.studies)} studies, {self.verdicts})"
 
-    def _repr_html_(self) -> str:
-        return claims_html(self.claims)
+    def records(self) -> list[dict[str, Any]]:
+        """A row a claim."""
+        return [record for study in self.studies for record in study.records()]
+
+    def blocks(self) -> Iterator[Block]:
+        for study in self.studies:
+            yield from study.blocks()
+        yield paragraph(summary(self.counts))
 
 
 def reproduce(

@@ -1,17 +1,20 @@
 """What a study is, what it may use, and what it yields."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, get_args
 
 import numpy as np
 
-from xcs_sim.experiments.experiment import Experiment, Results
+from xcs_sim.experiments.batch import Results
+from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.studies.criteria import Criterion, Data, Judgement, judge
 from xcs_sim.studies.lab import Lab as Lab
 from xcs_sim.studies.robustness import ROBUST, Rerun, Robustness, reversals
-from xcs_sim.validation.claims import Claim, Verdict, claims_html
+from xcs_sim.validation.claims import Claim, Verdict, claims_table
+from xcs_theory.display.document import Block, Result, paragraph
+from xcs_theory.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -82,7 +85,7 @@ class Reseeded(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Findings:
+class Findings(Result):
     """One study, performed. `cpu_seconds` is what its experiments cost, whenever they ran."""
 
     name: str
@@ -125,8 +128,22 @@ class Findings:
     def __repr__(self) -> str:
         return f"Findings({self.name!r}, {tally(claim.verdict for claim in self.claims)})"
 
-    def _repr_html_(self) -> str:
-        return claims_html(self.claims)
+    def records(self) -> list[dict[str, Any]]:
+        """A row a claim."""
+        return [{"study": self.name, **judged.to_dict()} for judged in self.judgements]
+
+    def plot(self, number: int = 0) -> "Figure":
+        """The study's figure at this place, from 0."""
+        figures = [each.figure for each in self.exhibits if isinstance(each, Plot)]
+        if not 0 <= number < len(figures):
+            raise InputError(f"{self.name} has {len(figures)} figures, so none numbered {number}")
+        return figures[number]
+
+    def blocks(self) -> Iterator[Block]:
+        yield paragraph(f"{self.name}: {self.headline or self.title}")
+        yield claims_table(self.claims)
+        for seed, kept in self.headline_kept.items():
+            yield paragraph(f"On seed {seed} the headline is {'kept' if kept else 'NOT kept'}.")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """What `tune` found: the winner beside the advice, on seeds that the search never saw."""
 
 import math
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -22,7 +23,7 @@ from xcs_sim.validation.statistics import (
     ratio_interval,
     rounded,
 )
-from xcs_theory.display import html_table
+from xcs_theory.display.document import Block, Grid, Result, Text, paragraph
 from xcs_theory.problems.problem import Problem
 
 SETTING_HEADER = ("parameter", "advised", "tuned")
@@ -82,7 +83,7 @@ class Entrant:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tuning:
+class Tuning(Result):
     """What `tune` found, with its `verdict` and an `answer` in words.
 
     `settings` are the winner's, ready for `run`. Every run of the `candidates`, of `tuned` and of
@@ -204,9 +205,19 @@ class Tuning:
     def __repr__(self) -> str:
         return f"Tuning({self.problem.name!r}, {self.verdict})"
 
-    def _repr_html_(self) -> str:
-        return (
-            html_table(SETTING_HEADER, self.setting_rows())
-            + html_table(MEASURE_HEADER, self.measure_rows())
-            + html_table(None, [(self.answer,)])
+    def records(self) -> list[dict[str, Any]]:
+        """A row a candidate, the advice first."""
+        return [{**each.settings, "runs": each.runs, "loss": each.loss} for each in self.candidates]
+
+    def blocks(self) -> Iterator[Block]:
+        yield paragraph(
+            f"{self.problem.name}: {len(self.candidates)} candidates in {self.seconds:g} s, on "
+            f"runs of {self.trials:,} trials. A run's cost is {self.tuned.aim.goal}_at x "
+            "sqrt(macroclassifiers)."
         )
+        yield Grid(SETTING_HEADER, self.setting_rows())
+        yield Grid(MEASURE_HEADER, self.measure_rows())
+        yield Text("answer", self.answer)
+        if self.verdict == "better":
+            pairs = (shlex.quote(f"{name}={as_typed(v)}") for name, v in self.settings.items())
+            yield Text("verbatim", " ".join(f"--set {pair}" for pair in pairs))

@@ -9,7 +9,8 @@ from statistics import fmean, median
 from types import MappingProxyType
 from typing import Any
 
-from xcs_sim.experiments.experiment import Experiment, Results
+from xcs_sim.experiments.batch import Results
+from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.runner import OutOfTimeError
 from xcs_sim.parameters import Parameters
 from xcs_sim.results import RunResult

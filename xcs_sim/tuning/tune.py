@@ -8,12 +8,12 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
+from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.executors import all_cores
 from xcs_sim.experiments.experiment import (
     MAX_RUNS,
     TIME_LIMIT,
     Experiment,
-    Results,
     configured,
     require_whole,
 )

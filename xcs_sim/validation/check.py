@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, Results, configured
+from xcs_sim.experiments.batch import Results
+from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, configured
 from xcs_sim.experiments.runner import Progress, run_experiments
 from xcs_sim.learners import LEARNERS
 from xcs_sim.parameters import Parameters

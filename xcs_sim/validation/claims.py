@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from xcs_sim.validation.statistics import Alike, Interval, rounded, short
 from xcs_theory.display import cell, html_table
+from xcs_theory.display.document import Grid, Styled
 
 Verdict = Literal["holds", "fails", "inconclusive"]
 Source = Literal["paper", "ours"]
@@ -159,3 +160,8 @@ def worst(verdicts: Iterable[Verdict | None]) -> Verdict | None:
 
 def claims_html(claims: Iterable[Claim]) -> str:
     return html_table(CLAIM_HEADER, [claim.row() for claim in claims])
+
+
+def claims_table(claims: Iterable[Claim]) -> Grid:
+    rows = [(claim.id, Styled(claim.verdict, claim.verdict), *claim.row()[2:]) for claim in claims]
+    return Grid(CLAIM_HEADER, rows, "numbers")

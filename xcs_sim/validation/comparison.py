@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xcs_sim.experiments.sweep import Arm
-from xcs_sim.results import TIMES
 from xcs_sim.validation.claims import finite, span
 from xcs_sim.validation.statistics import Interval, rounded
-from xcs_sim.validation.summaries import Summary, compare, summarise
+from xcs_sim.validation.summaries import Summary, compare, summarise, summary_cells
 
 COMPARISON_HEADER = (
     "problem", "arm", "measure", "runs", "censored", "estimate", "low", "high",
@@ -38,12 +37,6 @@ class Comparison(NamedTuple):
         change = self.difference and rounded(self.difference)
         difference = (finite(change.estimate), span(*change[1:])) if change else (None, None)
         return *summary_cells(self.summary), *difference, self.effect_size
-
-
-def summary_cells(summary: Summary) -> tuple[object, ...]:
-    estimate, low, high = rounded(summary.centre)
-    censored = summary.censored if summary.measure in TIMES else None
-    return "not reached" if finite(estimate) is None else estimate, span(low, high), censored
 
 
 def comparisons(arms: Iterable[Arm]) -> list[Comparison]:

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from xcs_sim.experiments.experiment import Results
+from xcs_sim.experiments.batch import Results
 from xcs_sim.prediction.bounds import estimated_error
 from xcs_sim.prediction.forecast import Forecast
 from xcs_sim.prediction.supervised import paying

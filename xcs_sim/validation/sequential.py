@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from xcs_sim.experiments.experiment import Results
+from xcs_sim.experiments.batch import Results
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.parameters import Parameters
 from xcs_sim.validation import expectations as xcs

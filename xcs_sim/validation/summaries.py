@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcs_sim.experiments.experiment import Experiment, Results
+from xcs_sim.experiments.batch import Results
+from xcs_sim.experiments.experiment import Experiment, system_name
 from xcs_sim.kernel.state import CURVES
+from xcs_sim.learners import RULE_SETS
 from xcs_sim.results import MEASURES, TEST_MEASURES, TIMES
-from xcs_sim.validation.claims import finite
+from xcs_sim.validation.claims import finite, span
 from xcs_sim.validation.statistics import (
     Interval,
     Range,
@@ -17,9 +19,11 @@ from xcs_sim.validation.statistics import (
     contrast_interval,
     mean_interval,
     median_interval,
+    rounded,
     superiority,
     weighted_sum,
 )
+from xcs_theory.display.document import Block, Grid, Text
 
 BAND = (10, 90)
 CURVE_HEADER = ("trial", "curve", "mean", f"percentile_{BAND[0]}", f"percentile_{BAND[1]}")
@@ -90,6 +94,43 @@ def summarise(results: Results) -> list[Summary]:
         )
         for name, values in samples.items()
     ]
+
+
+def summary_cells(summary: Summary) -> tuple[object, ...]:
+    estimate, low, high = rounded(summary.centre)
+    censored = summary.censored if summary.measure in TIMES else None
+    return "not reached" if finite(estimate) is None else estimate, span(low, high), censored
+
+
+def summary_table(results: Results) -> Grid:
+    header = "measure", "median time or mean", "95% interval", "never got there"
+    return Grid(header, [(each.measure, *summary_cells(each)) for each in summarise(results)])
+
+
+def summary_blocks(results: Results) -> Iterator[Block]:
+    """What was run, the table of measures, and what qualifies them."""
+    experiment = results.experiment
+    problem, parameters, until = experiment.problem, experiment.parameters, experiment.until
+    numbered = f", from run {experiment.first_run}" if experiment.first_run else ""
+    yield Text(
+        "aside",
+        f"{problem.name}: {experiment.runs} runs of {'up to ' if until else ''}"
+        f"{experiment.horizon:,} trials, {system_name(parameters)}, "
+        f"N = {parameters.population_size}, seed {experiment.seed}{numbered}",
+    )
+    yield summary_table(results)
+    other_rule_set = results.ties and experiment.against != "optimal"
+    lines = (
+        other_rule_set
+        and f"The percentages and regret are against {RULE_SETS[str(experiment.against)]}.",
+        experiment.holdout and f"test_accuracy is measured {experiment.holdout}.",
+        unseen_note(results),
+        until and f"Each run ends once {until}, and is measured there.",
+        problem.dont_cares and f"{problem.dont_cares:,} inputs never occur, and are don't-cares.",
+        *(f"No {measure}: {reason}." for measure, reason in results.reasons.items()),
+        f"{results.trials_per_cpu_second or 0:,.0f} trials a CPU-second.",
+    )
+    yield from (Text("aside", str(line)) for line in lines if line)
 
 
 def comparable(arms: Sequence[Results], measure: str) -> list[Sample]:

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from xcs_sim.experiments.experiment import Results
+from xcs_sim.experiments.batch import Results
 from xcs_sim.parameters import Parameters
 from xcs_sim.prediction.supervised import paying
 from xcs_sim.validation import expectations as xcs

@@ -1,24 +1,26 @@
 """`sweep`: run a sweep file, and compare its arms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from xcs_sim.experiments.experiment import require_whole
 from xcs_sim.experiments.runner import Progress, run_experiments
-from xcs_sim.experiments.sweep import Arm, read_sweep
-from xcs_sim.results import MEASURES, TIMES
-from xcs_sim.validation.comparison import Comparison, comparisons
-from xcs_sim.validation.ranking import RANK_HEADER, Ranking, rank
-from xcs_theory.display import html_table
+from xcs_sim.experiments.sweep import Arm, by_problem, read_sweep
+from xcs_sim.results import MEASURES, TEST_MEASURES, TIMES
+from xcs_sim.validation.comparison import READABLE_HEADER, Comparison, comparisons
+from xcs_sim.validation.ranking import PAIR_HEADER, RANK_HEADER, Ranking, rank
+from xcs_theory.display.document import Block, Grid, Result, Text, notes, paragraph
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False)
-class Sweep:
+class Sweep(Result):
     """A sweep's runs and their ranking.
 
     `arms` has each arm on each problem, and `measure` is what `ranking` ranks them on.
@@ -67,23 +69,49 @@ class Sweep:
         measured = self.header[1 + len(self.arms[0].choice) :]
         for arm in self.arms:
             unmeasured = arm.results.reasons
-            for values in arm.results.rows():
+            for values in arm.results.records():
                 cut = {f"{t}_censored": values[t] is None for t in TIMES if t not in unmeasured}
                 yield arm.problem, *arm.choice.values(), *map((values | cut).get, measured)
 
+    def records(self) -> Iterator[dict[str, Any]]:
+        header = self.header
+        return (dict(zip(header, row, strict=True)) for row in self.rows())
+
     def to_frame(self) -> "pd.DataFrame":
         """A row a run."""
-        import pandas as pd
+        return super().to_frame().astype(dict.fromkeys(TIMES, "Int64"))
 
-        return pd.DataFrame(self.rows(), columns=self.header).astype(dict.fromkeys(TIMES, "Int64"))
+    def plot(self, problem: int | None = None) -> "Figure":
+        """The arms' mean ranks, or the learning curves on the `problem` at that place, from 0.
+        Where there is no ranking to draw, it is the first problem's curves."""
+        from xcs_sim.report.sweep_figures import curves_figure, difference_diagram
 
-    def _repr_html_(self) -> str:
-        ranks = html_table(RANK_HEADER, self.ranking.rows()) if self.ranking.pairs else ""
-        return ranks + self.to_frame().to_html(max_rows=40)
+        if problem is None and self.ranking.pairs:
+            return difference_diagram(self.ranking)
+        problems = by_problem(self.arms)
+        require_whole("problem", problem or 0, 0, len(problems) - 1)
+        return curves_figure(problems[problem or 0])
+
+    def blocks(self) -> Iterator[Block]:
+        ranking = self.ranking
+        shown = {"solved_at", "mastered_at", "mean_loss", ranking.measure, *TEST_MEASURES}
+        rows = [
+            (row.arm.short_problem, row.arm.label, row.summary.measure, *row.readable())
+            for row in self.comparisons
+            if row.summary.measure in shown
+        ]
+        yield Grid(("problem", "arm", "measure", *READABLE_HEADER), rows, "numbers")
+        yield Text("aside", "Differences are from each problem's first arm.")
+        if ranking.pairs:
+            yield Grid(RANK_HEADER, ranking.rows())
+            yield Grid(PAIR_HEADER, [pair.row() for pair in ranking.pairs])
+            yield Text("answer", ranking.answer)
+            yield paragraph(ranking.scope)
+        yield from notes(ranking.notes)
 
 
 def sweep(
-    path: Path | str,
+    path: Path | str | Mapping[str, Any],
     *,
     jobs: int | None = None,
     out: Path | str | None = None,
@@ -92,10 +120,11 @@ def sweep(
     first_run: int | None = None,
     until: str | None = None,
 ) -> Sweep:
-    """Run a sweep file. The whole file is checked before the first run.
+    """Run problems under several arms, and rank the arms. The whole plan is checked first.
 
     Args:
-        path: The TOML file.
+        path: The TOML file, or a dict with the same keys. A dict may hold problems, suites and
+            functions themselves, and its paths start from the working folder.
         jobs: Threads; by default, one a core.
         out: A folder that stores the runs, so that a later call picks up where this one stopped.
         scheduler: The address of a Dask scheduler, whose workers then make the runs.
@@ -103,7 +132,7 @@ def sweep(
         first_run: The first run's number, in place of the file's.
         until: "solved" or "mastered" ends each run there, in place of the file's.
     """
-    arms, experiments, measure = read_sweep(Path(path), first_run=first_run, until=until)
+    arms, experiments, measure = read_sweep(path, first_run=first_run, until=until)
     done = run_experiments(experiments, jobs=jobs, out=out, scheduler=scheduler, progress=progress)
     return Sweep(
         tuple(Arm(*arm, results) for arm, results in zip(arms, done, strict=True)), measure

@@ -8,7 +8,7 @@ from typing import TypeVar
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.difficulty.sequential import Difficulty, difficulty_of
 from xcs_theory.difficulty.window import best_performance, error_floor
-from xcs_theory.display import html_table
+from xcs_theory.display.document import Block, Grid, Result
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
@@ -67,7 +67,7 @@ def _rounded(name: str, value: float | None) -> Fraction:
     return simple if math.isclose(simple, value, rel_tol=1e-12) else Fraction(f"{value:.12g}")
 
 
-class Metrics:
+class Metrics(Result):
     """The metrics of `problem`, as whole numbers and fractions. One that is not proved within
     `time_limit` seconds raises UndecidedError, so that `falsify` skips the case."""
 
@@ -220,8 +220,11 @@ class Metrics:
     def __repr__(self) -> str:
         return f"Metrics({self.problem.name!r})"
 
-    def _repr_html_(self) -> str:
-        return html_table(None, self.to_dict().items())
+    def records(self) -> list[dict[str, float | None]]:
+        return [self.to_dict()]
+
+    def blocks(self) -> list[Block]:
+        return [Grid(None, list(self.to_dict().items()))]
 
 
 def census_metrics(row: CensusRow) -> Metrics:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from xcs_theory.display import cell, html_table
+from xcs_theory.display import cell
+from xcs_theory.display.document import Block, Grid, Result
 from xcs_theory.problems.problem import Problem
 
 
@@ -23,7 +24,7 @@ class Stage(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Falsification:
+class Falsification(Result):
     """What `falsify` found.
 
     `problems` is the counterexample, with each one's `metrics`, or is empty.
@@ -74,7 +75,7 @@ class Falsification:
             "skip_reasons": dict(self.skip_reasons),
             "proved_length": self.proved_length,
             "sampled_length": self.sampled_length,
-            "stages": [stage._asdict() for stage in self.stages],
+            "stages": self.records(),
             "confirmation": self.confirmation and list(self.confirmation),
             "unconfirmed": self.unconfirmed,
             "seed": self.seed,
@@ -117,8 +118,12 @@ class Falsification:
         proof = f"proved to {_bits(self.proved_length)}, " * bool(self.proved_length)
         return f"Falsification({self._found()}, {proof}{self.tried:,} tried)"
 
-    def _repr_html_(self) -> str:
-        return html_table(None, self.summary())
+    def records(self) -> list[dict[str, Any]]:
+        """A row for each stage of the search."""
+        return [stage._asdict() for stage in self.stages]
+
+    def blocks(self) -> list[Block]:
+        return [Grid(None, self.summary())]
 
 
 def _bits(length: int) -> str:

@@ -14,7 +14,8 @@ import numpy as np
 from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.mutations import Conditions
 from xcs_theory.difficulty.spread import spread
-from xcs_theory.display import cell, html_table
+from xcs_theory.display import cell
+from xcs_theory.display.document import Block, Grid, Result
 from xcs_theory.errors import LimitError, unknown
 from xcs_theory.formats.named import records, with_meanings
 from xcs_theory.loading import load_problem
@@ -26,10 +27,10 @@ from xcs_theory.rulesets.solve import TIME_LIMIT, Solver
 
 if TYPE_CHECKING:
     import networkx as nx
+    from matplotlib.figure import Figure
 
 MUTATIONS = ("niche", "free")
 MAX_RULES, MAX_EDGES = 150_000, 1_500_000
-_RULES_IN_A_NOTEBOOK = 64
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ BASIN_COLUMNS = tuple(field.name for field in fields(Basin))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Landscape:
+class Landscape(Result):
     """A problem's accurate rules, joined by mutation.
 
     docs/metrics.md defines each field.
@@ -81,7 +82,7 @@ class Landscape:
     def to_dict(self) -> dict[str, Any]:
         """The document that `xcslab landscape --json` prints."""
         plain = {name: value for name, value in vars(self).items() if name != "graph"}
-        return plain | {"problem": self.problem.name, "basins": records(self.problem, self.basins)}
+        return plain | {"problem": self.problem.name, "basins": self.records()}
 
     def summary(self) -> list[tuple[str, str]]:
         """Each measure's name and value in words."""
@@ -109,11 +110,20 @@ class Landscape:
         counts = f"{self.accurate_rules:,} accurate rules, {self.components:,} components"
         return f"Landscape({self.problem.name!r}, {counts})"
 
-    def _repr_html_(self) -> str:
-        shown = self.basins[:_RULES_IN_A_NOTEBOOK]
-        more = len(self.basins) - len(shown)
-        table = html_table(*with_meanings(self.problem, shown, BASIN_COLUMNS, map(astuple, shown)))
-        return html_table(None, self.summary()) + table + f"<p>and {more:,} more</p>" * (more > 0)
+    def records(self) -> list[dict[str, Any]]:
+        """A row for each rule of [O], with its basin."""
+        return records(self.problem, self.basins)
+
+    def plot(self) -> "Figure":
+        """The graph of accurate rules. `karnaugh_figure` draws [O] as a map."""
+        from xcs_theory.difficulty.landscape_figures import graph_figure
+
+        return graph_figure(self)
+
+    def blocks(self) -> list[Block]:
+        header = [name.replace("_", " ") for name in BASIN_COLUMNS]
+        basins = with_meanings(self.problem, self.basins, header, map(astuple, self.basins))
+        return [Grid(None, self.summary()), Grid(*basins, "rules")]
 
 
 class _Moves(NamedTuple):

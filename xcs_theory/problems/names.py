@@ -1,6 +1,9 @@
 """From a problem's name, such as `mux:11`, to the problem."""
 
 import re
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -25,6 +28,13 @@ _EXAMPLES = {
     "gym": "gym:FrozenLake-v1",
 }
 _KK_NAMES = ("fig5", "fig10,800", *(f"h{n}{end}" for end in ("", "-fixed") for n in range(1, 5)))
+
+
+@dataclass(frozen=True)
+class Named:
+    """A row of a suite or of the census. It stands for the problem that its `spec` names."""
+
+    spec: str
 
 
 def is_name(text: str) -> bool:
@@ -52,8 +62,7 @@ def named_problem(text: str, rewards: Rewards | None = None, gamma: float | None
     name = "".join(text.lower().split())
     kind, _, rest = name.partition(":")
     if kind not in _EXAMPLES:
-        spelled = [f"{k}:{rest}" if k in FAMILIES and rest else e for k, e in _EXAMPLES.items()]
-        raise unknown("problem or file", text, spelled)
+        raise _unknown_problem(text, name)
     try:
         if rest and _EXAMPLES[kind] == kind:
             raise InputError(f"this problem takes no numbers; write {kind}")
@@ -71,6 +80,23 @@ def named_problem(text: str, rewards: Rewards | None = None, gamma: float | None
         return Problem(name, _from_digits(kind, rest, rewards_or_default(rewards)))
     except InputError as error:
         raise type(error)(f"{name[:60]}: {error}") from None
+
+
+def _unknown_problem(text: str, name: str) -> InputError:
+    """It suggests the nearest kind of problem, with the user's numbers only if they suit it."""
+    typed = re.split("[:0-9]", name, maxsplit=1)[0]
+    kinds = get_close_matches(name, _EXAMPLES, n=1, cutoff=0.8) or get_close_matches(
+        typed, _EXAMPLES, n=1
+    )
+    kinds += [kind for kind in _EXAMPLES if len(typed) > 2 and kind.startswith(typed)]
+    if not kinds:
+        examples = ", ".join(_EXAMPLES.values())
+        return InputError(f"unknown problem or file {text[:60]!r}. Some names are {examples}.")
+    suggestion = _EXAMPLES[kinds[0]]
+    if kinds[0] in FAMILIES:
+        with suppress(InputError):
+            suggestion = _member(kinds[0], name.removeprefix(typed).lstrip(":"), None).name
+    return InputError(f"unknown problem or file {text[:60]!r}; did you mean {suggestion!r}?")
 
 
 def _process(kind: str, rest: str, gamma: float | None) -> Problem:

@@ -1,19 +1,20 @@
 """What scoring returns. docs/metrics.md defines each field."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, Literal
 
 from xcs_theory.conditions import Rule
-from xcs_theory.display import cell, html_table
+from xcs_theory.display import cell
+from xcs_theory.display.document import Block, Grid, Result, Text, notes, paragraph
 from xcs_theory.formats.named import records, with_meanings
 from xcs_theory.problems.problem import Problem
 
 Verdict = Literal["optimal", "maximally general", "accurate", "overspecific", "overgeneral"]
 RULE_HEADER = ("condition", "action", "verdict", "payoff", "error", "prediction", "numerosity")
-_RULES_IN_A_NOTEBOOK = 64
+_RULES_SHOWN = 1024
 _PERCENTS = {
     "percent_optimal": "%[O]",
     "percent_established": "%[O] established",
@@ -39,7 +40,7 @@ class ScoredRule:
 
 
 @dataclass(frozen=True, repr=False)
-class Score:
+class Score(Result):
     """One population, judged. `reasons` says, by name, why a field is None."""
 
     problem: Problem
@@ -90,7 +91,7 @@ class Score:
             "reasons": dict(self.reasons),
             "warnings": list(self.warnings),
             "missing": None if self.missing is None else records(self.problem, self.missing),
-            "classifiers": records(self.problem, self.classifiers),
+            "classifiers": self.records(),
         }
 
     def summary(self) -> list[tuple[str, str]]:
@@ -116,17 +117,28 @@ class Score:
         share = cell(self.percent_optimal)
         return f"Score({self.problem.name!r}, {self.rules} rules, %[O] {share})"
 
-    def _repr_html_(self) -> str:
-        shown = self.classifiers[:_RULES_IN_A_NOTEBOOK]
-        more = f"<p>and {self.rules - len(shown):,} more rules</p>" * (self.rules > len(shown))
-        summary = self.summary() + [("warning", warning) for warning in self.warnings]
-        rows = (list(vars(rule).values()) for rule in shown)
-        rules = html_table(*with_meanings(self.problem, shown, RULE_HEADER, rows))
-        return html_table(None, summary) + rules + more
+    def records(self) -> list[dict[str, Any]]:
+        """A row a rule of the population."""
+        return records(self.problem, self.classifiers)
+
+    def blocks(self) -> Iterator[Block]:
+        yield Grid(None, self.summary())
+        for title, header, rules in (
+            ("Missing from the closest [O]", ("condition", "action", "payoff"), self.missing),
+            ("The population, with true payoffs and errors", RULE_HEADER, self.classifiers),
+        ):
+            if rules:
+                shown = rules[:_RULES_SHOWN]
+                rows = [list(vars(rule).values()) for rule in shown]
+                yield Text("subheading", title)
+                yield Grid(*with_meanings(self.problem, shown, header, rows), "rules")
+                if more := len(rules) - len(shown):
+                    yield Text("aside", f"and {more:,} more; --json lists them all")
+        yield from notes(self.warnings)
 
 
 @dataclass(frozen=True, repr=False)
-class ScoreSeries:
+class ScoreSeries(Result):
     """Snapshots of one run, in the order of their `trials`."""
 
     trials: tuple[int, ...]
@@ -160,13 +172,20 @@ class ScoreSeries:
 
     def to_dict(self) -> dict[str, Any]:
         """The last snapshot's document, with the `curve` and the `regret`."""
-        keys = ("trial", "rules", *_PERCENTS)
-        curve = [dict(zip(keys, point, strict=True)) for point in self.points()]
-        return {"regret": self.regret, "curve": curve, **self.scores[-1].to_dict()}
+        return {"regret": self.regret, "curve": self.records(), **self.scores[-1].to_dict()}
 
     def __repr__(self) -> str:
         name = self.scores[0].problem.name
         return f"ScoreSeries({name!r}, {len(self.trials)} snapshots, regret {cell(self.regret)})"
 
-    def _repr_html_(self) -> str:
-        return html_table(SERIES_HEADER, self.points()) + f"<p>regret {cell(self.regret)}</p>"
+    def records(self) -> list[dict[str, Any]]:
+        """A row a snapshot."""
+        keys = ("trial", "rules", *_PERCENTS)
+        return [dict(zip(keys, point, strict=True)) for point in self.points()]
+
+    def blocks(self) -> Iterator[Block]:
+        yield Grid(SERIES_HEADER, self.points())
+        regret = f"Regret {cell(self.regret)} over {self.trials[-1]:,} trials."
+        yield paragraph(f"{regret} The last snapshot:")
+        yield Grid(None, self.scores[-1].summary())
+        yield from notes(self.scores[-1].warnings)

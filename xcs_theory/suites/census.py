@@ -4,33 +4,31 @@ The table ships in the package. `xcslab census --recompute --out xcs_theory/suit
 """
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, fields
 from functools import cache
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_type_hints, overload
+from typing import Any, get_type_hints, overload
 
 from xcs_theory.analysis import analyze
 from xcs_theory.difficulty.landscape import landscape
-from xcs_theory.display import html_table, write_csv
+from xcs_theory.display import write_csv
+from xcs_theory.display.document import Block, Grid, Result, paragraph
 from xcs_theory.errors import LimitError
+from xcs_theory.problems.names import Named
 from xcs_theory.rulesets.verify import SolverError
 from xcs_theory.suites.members import member
 from xcs_theory.suites.symmetry import MAX_CLASSES_LENGTH, symmetry_classes
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FILE_NAME = "census-v1.csv"
 _LENGTHS = range(1, MAX_CLASSES_LENGTH + 1)
 
 
 @dataclass(frozen=True)
-class CensusRow:
+class CensusRow(Named):
     """One class of `class_size` functions, named by the first. docs/suites.md has the columns."""
 
-    spec: str
     length: int
     class_size: int
     size: int
@@ -56,7 +54,7 @@ TOTALS = ("length", "|[O]|", "classes", "functions", "with one [O]", "attainable
 
 
 @dataclass(frozen=True, repr=False)
-class Census(Sequence[CensusRow]):
+class Census(Sequence[CensusRow], Result):
     """The functions' symmetry classes, in `rows`: by length, then |[O]|, then name."""
 
     rows: tuple[CensusRow, ...]
@@ -88,13 +86,7 @@ class Census(Sequence[CensusRow]):
 
     def to_dict(self) -> dict[str, Any]:
         """The document that `xcslab census --json` prints."""
-        return {"functions": self.functions, "classes": list(map(asdict, self))}
-
-    def to_frame(self) -> "pd.DataFrame":
-        """A row a class."""
-        import pandas as pd
-
-        return pd.DataFrame(map(asdict, self))
+        return {"functions": self.functions, "classes": self.records()}
 
     def save(self, folder: Path | str) -> Path:
         """Write the table as a CSV file in `folder`, and return its path."""
@@ -106,8 +98,13 @@ class Census(Sequence[CensusRow]):
     def __repr__(self) -> str:
         return f"Census({len(self)} classes, {self.functions:,} functions)"
 
-    def _repr_html_(self) -> str:
-        return html_table(COLUMNS, map(astuple, self))
+    def records(self) -> list[dict[str, Any]]:
+        """A row a class."""
+        return list(map(asdict, self))
+
+    def blocks(self) -> Iterator[Block]:
+        yield Grid(TOTALS, self.totals())
+        yield paragraph(f"{self.functions:,} functions in {len(self)} classes.")
 
 
 def census(

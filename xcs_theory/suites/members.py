@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 from xcs_theory.analysis import Analysis
 from xcs_theory.errors import LimitError
+from xcs_theory.problems.names import Named
 from xcs_theory.rulesets.solve import solve
 
 Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True)
-class Member:
+class Member(Named):
     """A problem whose |[O]| is proved. docs/suites.md defines each field; None is unknown.
 
     Unless `canonical`, the tied optima were too many to search and `mhd` is that of one of them.
     """
 
-    spec: str
     group: str
     length: int
     relevant_bits: int

@@ -1,14 +1,14 @@
 """`suite`: a series of problems that varies one dimension of difficulty."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, fields
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from xcs_theory.display import html_table
+from xcs_theory.display.document import Block, Grid, Result, notes
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.problems.names import refuse_option
 from xcs_theory.suites import papers
@@ -17,9 +17,6 @@ from xcs_theory.suites.graded import graded
 from xcs_theory.suites.members import Member, Progress
 from xcs_theory.suites.sequential import LENGTH, sequential
 from xcs_theory.suites.sized import sized
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_COUNT = 2000
 # What each kind needs, and what else it takes. Any kind takes the length that it has anyway.
@@ -33,11 +30,26 @@ KINDS = {
     "noise": ((), ("problem", "levels", "count")),
     "imbalance": ((), ("problem", "levels", "count")),
 }
+_COLUMNS = {
+    "spec": "problem",
+    "group": "group",
+    "reward_range": "reward range",
+    "size": "|[O]|",
+    "general_size": "general rules",
+    "mhd": "MHD",
+    "accurate_share": "accurate share",
+    "longest_chain": "chain",
+    "visit_imbalance": "visit imbalance",
+    "slip": "slip",
+    "error_floor": "error floor",
+    "least_error": "least overgeneral error",
+}
 
 
 @dataclass(frozen=True, repr=False)
-class Suite:
-    """A series of `problems`, with their names in `specs`.
+class Suite(Result):
+    """A series of `problems`, with their names in `specs`. Iterating gives the `problems`, and
+    each will do wherever a problem is asked for.
 
     `exhaustive` says whether `conditions` or `sized` had every possible function in hand.
     """
@@ -64,14 +76,8 @@ class Suite:
             "settings": dict(self.settings),
             "exhaustive": self.exhaustive,
             "notes": list(self.notes),
-            "problems": list(map(asdict, self.problems)),
+            "problems": self.records(),
         }
-
-    def to_frame(self) -> "pd.DataFrame":
-        """A row a problem."""
-        import pandas as pd
-
-        return pd.DataFrame(map(asdict, self.problems))
 
     def save(self, folder: Path | str, progress: Progress | None = None) -> Path:
         """Write the problems in `folder`, telling `progress`, and return their manifest."""
@@ -82,9 +88,24 @@ class Suite:
     def __repr__(self) -> str:
         return f"Suite({self.kind}, {len(self.problems)} problems)"
 
-    def _repr_html_(self) -> str:
-        header = [field.name for field in fields(self.problems[0])]
-        return html_table(header, map(astuple, self.problems)) + html_table(None, zip(self.notes))
+    def __iter__(self) -> Iterator[Member]:
+        return iter(self.problems)
+
+    def __len__(self) -> int:
+        return len(self.problems)
+
+    def __getitem__(self, index: int) -> Member:
+        return self.problems[index]
+
+    def records(self) -> list[dict[str, Any]]:
+        """A row a problem."""
+        return list(map(asdict, self.problems))
+
+    def blocks(self) -> Iterator[Block]:
+        keys = [key for key in _COLUMNS if getattr(self.problems[0], key, "") != ""]
+        rows = [[getattr(problem, key) for key in keys] for problem in self.problems]
+        yield Grid([_COLUMNS[key] for key in keys], rows)
+        yield from notes(self.notes)
 
 
 def suite(
@@ -149,13 +170,13 @@ def suite(
         draft = sized(*order_of, seed or 0, time_limit or 300.0, report)
     if length not in (None, actual := draft.members[0].length):
         raise InputError(f"these problems have {actual} bits, not {length}; leave out --length")
-    notes = draft.notes
+    remarks = draft.notes
     if unsearched := sum(not each.canonical for each in draft.members):
-        notes += (
+        remarks += (
             f"For {unsearched} of these, the tied optima are too many to search, so MHD is that "
             "of one optimum and may not be the least.",
         )
-    return Suite(kind, tuple(draft.members), draft.exhaustive, notes, tuple(settings.items()))
+    return Suite(kind, tuple(draft.members), draft.exhaustive, remarks, tuple(settings.items()))
 
 
 def _check(kind: str, settings: Mapping[str, Any]) -> None:

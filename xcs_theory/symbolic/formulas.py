@@ -9,7 +9,8 @@ from typing import Any
 
 import sympy as sp
 
-from xcs_theory.display import cell, html_table
+from xcs_theory.display import cell
+from xcs_theory.display.document import Block, Grid, Result, Text
 from xcs_theory.errors import InputError, unknown
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.names import is_name
@@ -55,7 +56,7 @@ class Formula:
 
 
 @dataclass(frozen=True, repr=False)
-class Formulas:
+class Formulas(Result):
     """The closed forms of a family or a problem.
 
     `formulas["size"]` is one metric's Formula. A metric with no known form is left out.
@@ -99,22 +100,27 @@ class Formulas:
 
     def to_dict(self) -> dict[str, Any]:
         """The document that `xcslab formulas --json` prints."""
-        keys = ("text", "latex", "proved", "checked_up_to")
         return {
             "family": self.family,
             "problem": self.problem,
             "parameters": {n: {"meaning": m, "value": v} for n, m, v in self._parameters},
-            "formulas": {
-                metric: {**{key: getattr(formula, key) for key in keys}, "value": formula.number}
-                for metric, formula in self._metrics
-            },
+            "formulas": {record.pop("metric"): record for record in self.records()},
         }
 
     def __repr__(self) -> str:
         return f"Formulas({self.problem or self.family!r}: {', '.join(self.metrics)})"
 
-    def _repr_html_(self) -> str:
-        return html_table(None, zip(self.legend())) + html_table(HEADER, self.rows())
+    def records(self) -> list[dict[str, Any]]:
+        """A row a metric."""
+        keys = ("text", "latex", "proved", "checked_up_to")
+        return [
+            {"metric": metric, **{k: getattr(formula, k) for k in keys}, "value": formula.number}
+            for metric, formula in self._metrics
+        ]
+
+    def blocks(self, latex: bool = False) -> list[Block]:
+        legend = "\n".join([self.problem or self.family, *self.legend()])
+        return [Text("verbatim", legend), Grid(HEADER, self.rows(latex))]
 
 
 def formulas(subject: Problem | str) -> Formulas:

@@ -14,7 +14,7 @@ from types import MappingProxyType
 
 import sympy as sp
 
-from xcs_theory.display import html_table
+from xcs_theory.display.document import Block, Grid, Result
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.symbolic import learning_derivations as derived
 from xcs_theory.symbolic.learning_derivations import (
@@ -53,7 +53,7 @@ def require_symbols(values: Mapping[str, float]) -> None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Law:
+class Law(Result):
     """`usual` is the form that the literature quotes, where that differs from `expression`."""
 
     name: str
@@ -98,9 +98,13 @@ class Law:
     def __repr__(self) -> str:
         return f"Law({self.name}: {self.expression})"
 
-    def _repr_html_(self) -> str:
-        rows = [(self.name, self.statement), ("is", self.expression), ("if", self.assumptions)]
-        return html_table(None, rows + [("usually quoted as", self.usual)] * bool(self.usual))
+    def records(self) -> list[dict[str, object]]:
+        about = {"law": self.name, "says": self.statement, "is": self.expression}
+        usual = {"usually quoted as": self.usual} if self.usual else {}
+        return [{**about, "if": self.assumptions, **usual}]
+
+    def blocks(self) -> list[Block]:
+        return [Grid(None, list(self.records()[0].items()))]
 
 
 _TWO_PAYOFFS = "Each update pays R with chance c and otherwise 0, independently, at a fixed rate."

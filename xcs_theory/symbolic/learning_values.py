@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from xcs_theory.conditions.ternary import order
 from xcs_theory.difficulty.lattice import over_conditions
-from xcs_theory.display import html_table
+from xcs_theory.display.document import Block, Grid, Result
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import TOLERANCE_SHARE, Problem
@@ -126,7 +126,7 @@ def best_inaccurate(problem: Problem | str) -> float | None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LawValues:
+class LawValues(Result):
     """The value of each symbol and each law. `reasons` says, by name, why one is missing."""
 
     problem: Problem
@@ -139,12 +139,15 @@ class LawValues:
         known = sum(value is not None for value in self.values.values())
         return f"LawValues({self.problem.name!r}, {known} of {len(self.values)} laws)"
 
-    def _repr_html_(self) -> str:
-        rows = [
-            (name, value, self.reasons.get(name, LAWS[name].statement))
+    def records(self) -> list[dict[str, object]]:
+        """A row a law."""
+        return [
+            {"law": name, "value": value, "meaning": self.reasons.get(name, LAWS[name].statement)}
             for name, value in self.values.items()
         ]
-        return html_table(None, self.symbols.items()) + html_table(("law", "value", ""), rows)
+
+    def blocks(self) -> list[Block]:
+        return [Grid(None, list(self.symbols.items())), Grid.of(self.records())]
 
 
 def law_values(problem: Problem | str, *, time_limit: float = 60.0, **given: float) -> LawValues:

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from xcs_sim.drawing import BAND_CAPTION, draw_curve, legend_above, one_panel
-from xcs_sim.experiments.experiment import Results
+from xcs_sim.drawing import BAND_CAPTION, draw_curve
+from xcs_sim.experiments.batch import Results
 from xcs_sim.studies.criteria import (
     FOLLOW_UP,
     Criterion,
@@ -21,6 +21,7 @@ from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret_ratio
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, curves_table
 from xcs_sim.validation.statistics import Interval
+from xcs_theory.display.figures import legend_above, one_panel
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Table

@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from xcs_sim.experiments.experiment import Experiment, Results
+from xcs_sim.experiments.batch import Results
+from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.studies.contrasts import mean_cells, ratio
 from xcs_sim.studies.robustness import one_at_a_time
 from xcs_sim.studies.study import Sheet

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from xcs_sim.drawing import COLOURS, MARKERS, log_ticks, panels
 from xcs_sim.studies.contrasts import ALIKE_CAPTION, Estimate, farthest_from_zero, mean_of
 from xcs_sim.studies.criteria import Accepted, Criterion, at_most
 from xcs_sim.studies.study import Exhibit, Plot, Sheet
 from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.statistics import ANY, Interval, Range, Sample, mean_interval
+from xcs_theory.display.figures import COLOURS, MARKERS, log_ticks, panels
 
 DERIVED, USUAL = "derived", "usual form"
 _CAPTION = (

@@ -6,13 +6,14 @@ from itertools import count
 
 import numpy as np
 
-from xcs_sim.drawing import COLOURS, DASHES, MARKERS, legend_above, panels
-from xcs_sim.experiments.experiment import Experiment, Results
+from xcs_sim.experiments.batch import Results
+from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.prediction.sequential import sequential_advice, sequential_niches
 from xcs_sim.studies.contrasts import mean_cells, mean_of, ratio
 from xcs_sim.studies.criteria import Criterion, at_least, within_factor
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import Interval, Sample
+from xcs_theory.display.figures import COLOURS, DASHES, MARKERS, legend_above, panels
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.maze import FOOD_REWARD
 

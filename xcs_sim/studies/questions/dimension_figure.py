@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 
-from xcs_sim.drawing import COLOURS
-from xcs_sim.experiments.experiment import Results
+from xcs_sim.experiments.batch import Results
 from xcs_sim.studies.questions.dimension_problems import (
     BASE,
     EXPLORE_STEPS,
@@ -21,6 +20,7 @@ from xcs_sim.studies.questions.dimension_problems import (
     optimal_rules,
 )
 from xcs_sim.validation.statistics import median, median_interval
+from xcs_theory.display.figures import COLOURS
 
 _INK, _GREY = "#222222", "#6b6b6b"
 # Each panel's title, the label of its axis, and its colour.

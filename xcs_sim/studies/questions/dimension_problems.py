@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcs_sim.experiments.experiment import Experiment, Results
+from xcs_sim.experiments.batch import Results
+from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.prediction.predict import predict
 from xcs_sim.validation.statistics import Sample
 from xcs_theory.analysis import analyze

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from xcs_sim.experiments.experiment import Results
+from xcs_sim.experiments.batch import Results
 from xcs_sim.studies.contrasts import censored_ratio, interval_cell, least, share_true
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, exactly, known
 from xcs_sim.studies.questions.dimension_figure import draw

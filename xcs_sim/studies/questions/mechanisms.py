@@ -7,7 +7,6 @@ from itertools import combinations
 import numpy as np
 from matplotlib.figure import Figure
 
-from xcs_sim.drawing import COLOURS, DASHES, MARKERS, log_ticks, panels
 from xcs_sim.studies.contrasts import interval_cell, ratio, resampled
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper
 from xcs_sim.studies.kovacs.setup import TRIALS
@@ -21,6 +20,7 @@ from xcs_sim.studies.questions.interventions import (
 from xcs_sim.studies.robustness import ROBUST, Robustness, one_at_a_time
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import Interval, Sample, mean_interval
+from xcs_theory.display.figures import COLOURS, DASHES, MARKERS, log_ticks, panels
 
 Runs = Mapping[tuple[Intervention, int], Outcome]
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcs_sim.drawing import COLOURS, MARKERS, legend_above, panels
 from xcs_sim.studies.contrasts import difference, least, resampled
 from xcs_sim.studies.criteria import Criterion, at_least, paper, readings
 from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, TRIALS, arm, regret
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import Interval, Sample
+from xcs_theory.display.figures import COLOURS, MARKERS, legend_above, panels
 from xcs_theory.suites.census import CensusRow, census
 
 _MEASURES = {"regret": "regret", "mastery": "log10 of the trials to master"}

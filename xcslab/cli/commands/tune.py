@@ -1,11 +1,9 @@
-import shlex
-import textwrap
 from typing import Annotated
 
 import typer
 
-from xcs_sim.cli import options as o
-from xcs_sim.cli.output import print_json, print_table, progress_bar
+from xcslab.cli import options as o
+from xcslab.cli.output import progress_bar, show
 
 
 @o.takes_problem
@@ -36,7 +34,6 @@ def command(
 ) -> None:
     """Search from the advice for better settings, and test them on fresh seeds."""
     from xcs_sim.experiments.sweep import as_typed
-    from xcs_sim.tuning.outcome import MEASURE_HEADER, SETTING_HEADER
     from xcs_sim.tuning.tune import tune
     from xcs_theory.display import write_csv
 
@@ -59,16 +56,4 @@ def command(
     if tried := tuning.candidates:
         rows = ([*map(as_typed, each.settings.values()), each.runs, each.loss] for each in tried)
         write_csv(folder / "candidates.csv", [*tried[0].settings, "runs", "loss"], rows)
-    if json:
-        return print_json(tuning.to_dict())
-    print(
-        f"{problem.name}: {len(tried)} candidates in {tuning.seconds:g} s, on runs of "
-        f"{tuning.trials:,} trials. A run's cost is {goal}_at x sqrt(macroclassifiers).\n"
-    )
-    print_table(SETTING_HEADER, tuning.setting_rows())
-    print()
-    print_table(MEASURE_HEADER, tuning.measure_rows())
-    print(f"\n{textwrap.fill(tuning.answer, 100)}")
-    if tuning.verdict == "better":
-        pairs = (shlex.quote(f"{n}={as_typed(value)}") for n, value in tuning.settings.items())
-        print("\n" + " ".join(f"--set {pair}" for pair in pairs))
+    show(tuning, json)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from xcs_sim.cli import options
-from xcs_sim.cli.output import print_json, print_table
+from xcslab.cli import options
+from xcslab.cli.output import print_blocks, print_json, print_table
 
 
 def command(
@@ -21,7 +21,7 @@ def command(
 ) -> None:
     """Show a family's metrics as formulas, or a problem's with their values."""
     from xcs_theory.symbolic.families import DERIVATIONS
-    from xcs_theory.symbolic.formulas import HEADER, formulas
+    from xcs_theory.symbolic.formulas import formulas
 
     if subject is None:
         families = [formulas(name) for name in DERIVATIONS]
@@ -36,5 +36,4 @@ def command(
     if json:
         print_json(found.to_dict())
         return
-    print(found.problem or found.family, *found.legend(), "", sep="\n")
-    print_table(HEADER, found.rows(latex))
+    print_blocks(found.blocks(latex))

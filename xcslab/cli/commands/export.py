@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from xcs_sim.cli import options
-from xcs_sim.cli.output import note, print_json, progress_bar
 from xcs_theory.errors import InputError
+from xcslab.cli import options
+from xcslab.cli.output import note, print_json, progress_bar
 
 
 @options.takes_problem

@@ -1,18 +1,12 @@
 """`xcslab score`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from xcs_sim.cli import options
-from xcs_sim.cli.output import note, print_json, print_table, progress_bar
-from xcs_theory.display import cell
-
-if TYPE_CHECKING:
-    from xcs_theory.scoring.results import Score
-
-_RULES_IN_A_TABLE = 1024
+from xcslab.cli import options
+from xcslab.cli.output import note, progress_bar, show
 
 
 @options.takes_problem
@@ -53,7 +47,6 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Judge any program's population against a problem's rule sets."""
-    from xcs_theory.scoring.results import SERIES_HEADER
     from xcs_theory.scoring.score import score_series
     from xcs_theory.scoring.snapshots import snapshots_of
 
@@ -73,30 +66,6 @@ def command(
             progress=progress,
         )
     last = series.scores[-1]
-    for warning in last.warnings:
+    for warning in last.warnings * json:
         note(warning)
-    if json:
-        return print_json(last.to_dict() if single else series.to_dict())
-    if single:
-        print_table(None, last.summary())
-        return _print_rules(last)
-    print_table(SERIES_HEADER, series.points())
-    print(f"\nRegret {cell(series.regret)} over {series.trials[-1]:,} trials. The last snapshot:\n")
-    print_table(None, last.summary())
-
-
-def _print_rules(score: "Score") -> None:
-    from xcs_theory.formats.named import with_meanings
-    from xcs_theory.scoring.results import RULE_HEADER
-
-    for title, header, rules in (
-        ("Missing from the closest [O]", ("condition", "action", "payoff"), score.missing),
-        ("The population, with true payoffs and errors", RULE_HEADER, score.classifiers),
-    ):
-        if rules:
-            print(f"\n{title}")
-            shown = rules[:_RULES_IN_A_TABLE]
-            rows = [list(vars(rule).values()) for rule in shown]
-            print_table(*with_meanings(score.problem, shown, header, rows))
-            if len(rules) > _RULES_IN_A_TABLE:
-                print(f"and {len(rules) - _RULES_IN_A_TABLE:,} more; --json lists them all")
+    show(last if single else series, json)

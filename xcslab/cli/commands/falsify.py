@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from xcs_sim.cli import options
-from xcs_sim.cli.output import print_json, print_table, progress_bar
+from xcslab.cli import options
+from xcslab.cli.output import progress_bar, show
 
 
 def command(
@@ -78,9 +78,6 @@ def command(
             time_limit=time_limit,
             progress=progress,
         )
-    if json:
-        print_json(found.to_dict())
-    else:
-        print_table(None, found.summary())
+    show(found, json)
     if strict and found.counterexample:
         raise typer.Exit(1)

@@ -1,11 +1,10 @@
-import textwrap
 from typing import Annotated, Any
 
 import typer
 
-from xcs_sim.cli import options as o
-from xcs_sim.cli.output import print_json, print_table, progress_bar
 from xcs_theory.errors import InputError
+from xcslab.cli import options as o
+from xcslab.cli.output import progress_bar, show
 
 
 def _numbers(text: str) -> list[int]:
@@ -46,8 +45,7 @@ def command(
 ) -> None:
     """Find how a family's least N and learning time grow, and judge the laws."""
     from xcs_sim.report.scale_page import write_scale_report
-    from xcs_sim.scaling.scale import GROWTH_HEADER, scale
-    from xcs_sim.validation.claims import CLAIM_HEADER
+    from xcs_sim.scaling.scale import scale
 
     folder = out or o.default_folder(f"scale-{family}")
     with progress_bar("Scaling") as progress:
@@ -69,18 +67,6 @@ def command(
             progress=progress,
             **options,
         )
-        page = write_scale_report(scaling, folder)
-    if json:
-        print_json({**scaling.to_dict(), "report": str(page)})
-    else:
-        print_table(scaling.header, [size.row() for size in scaling.sizes])
-        print()
-        print_table(GROWTH_HEADER, scaling.growth_rows())
-        print()
-        print_table(CLAIM_HEADER, [claim.row() for claim in scaling.claims])
-        reasons = dict.fromkeys(f"Inconclusive: {c.note}" for c in scaling.claims if c.note)
-        for text in (*reasons, *scaling.notes):
-            print(f"\n{textwrap.fill(text, 100)}")
-        print(f"\nReport: {page}")
+    show(scaling, json, lambda: write_scale_report(scaling, folder))
     if strict and any(claim.verdict == "fails" for claim in scaling.claims):
         raise typer.Exit(1)

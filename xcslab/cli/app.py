@@ -1,25 +1,16 @@
 """The `xcslab` command."""
 
-import importlib
 import os
-import pkgutil
 import sys
+from importlib import import_module
+from itertools import chain
 from typing import Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
-from xcs_sim.cli import commands
-from xcs_sim.cli.output import show_notes
 from xcs_theory.errors import InputError
-
-app = typer.Typer(
-    help="How hard a problem is for XCS, checked against real runs.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    no_args_is_help=True,
-)
+from xcslab.cli.output import show_notes
 
 
 class _Command(TyperCommand):
@@ -32,10 +23,33 @@ class _Command(TyperCommand):
                 formatter.write_dl([(f"{name}={v}", text) for name, v, text in descriptions()])
 
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    app.command(_module.name, cls=_Command)(
-        importlib.import_module(f"{commands.__name__}.{_module.name}").command
-    )
+# Each command is the function `command` in its module of commands/.
+_GROUPS = {
+    "Measure a problem's difficulty": ("analyze", "formulas", "landscape", "predict"),
+    "Generate and search problems": ("suite", "census", "falsify"),
+    "Run learners": ("run", "check", "sweep", "scale", "tune", "reproduce"),
+    "Exchange files with other programs": ("score", "export"),
+}
+
+
+class _Group(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for job, names in _GROUPS.items():
+            with formatter.section(job):
+                helps = (self.commands[name].get_short_help_str(200) for name in names)
+                formatter.write_dl([(f"{n:9}", text) for n, text in zip(names, helps, strict=True)])
+
+
+app = typer.Typer(
+    cls=_Group,
+    help="How hard a problem is for XCS, checked against real runs.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    no_args_is_help=True,
+)
+for _name in chain(*_GROUPS.values()):
+    app.command(_name, cls=_Command)(import_module(f"xcslab.cli.commands.{_name}").command)
 
 
 def _show_version(asked: bool) -> None:

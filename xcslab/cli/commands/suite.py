@@ -5,25 +5,11 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from xcs_sim.cli import options
-from xcs_sim.cli.output import note, print_json, print_table, progress_bar
 from xcs_theory.errors import InputError
+from xcslab.cli import options
+from xcslab.cli.output import note, progress_bar, show
 
 Item = TypeVar("Item")
-_COLUMNS = {
-    "spec": "problem",
-    "group": "group",
-    "reward_range": "reward range",
-    "size": "|[O]|",
-    "general_size": "general rules",
-    "mhd": "MHD",
-    "accurate_share": "accurate share",
-    "longest_chain": "chain",
-    "visit_imbalance": "visit imbalance",
-    "slip": "slip",
-    "error_floor": "error floor",
-    "least_error": "least overgeneral error",
-}
 
 
 def command(
@@ -84,13 +70,8 @@ def command(
             progress=progress,
         )
         manifest = made.save(out, progress) if out else None
-    if json:
-        print_json(made.to_dict())
-    else:
-        keys = [key for key in _COLUMNS if getattr(made.problems[0], key, "") != ""]
-        rows = [[getattr(problem, key) for key in keys] for problem in made.problems]
-        print_table([_COLUMNS[key] for key in keys], rows)
-    for line in made.notes:
+    show(made, json)
+    for line in made.notes * json:
         note(line)
     if manifest:
         note(f"Wrote {manifest} and the problems beside it.")

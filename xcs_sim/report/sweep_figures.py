@@ -1,31 +1,30 @@
-"""What a ranking puts in a paper: the critical-difference diagram, the measure against |[O]|, and
-the main table."""
+"""A sweep's figures: the critical-difference diagram, the measure against |[O]|, and the curves."""
 
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, starmap
+from itertools import accumulate
 
 import networkx as nx
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from xcs_sim.drawing import (
+from xcs_sim.drawing import curve_label
+from xcs_sim.experiments.sweep import Arm
+from xcs_sim.report.figures import learning_curves
+from xcs_sim.results import TIMES
+from xcs_sim.validation.ranking import Ranking, samples
+from xcs_sim.validation.summaries import centre_interval
+from xcs_theory.display.figures import (
     COLOURS,
     DASHES,
     MARKERS,
-    curve_label,
     legend_above,
     literal,
     log_ticks,
     panels,
 )
-from xcs_sim.experiments.sweep import Arm
-from xcs_sim.results import TIMES
-from xcs_sim.validation.ranking import Ranking, centres, samples
-from xcs_sim.validation.summaries import centre_interval
-from xcs_theory.formats.latex import escaped
 
 MOST_IN_A_DIAGRAM = 12
 # Each problem's arms, by its number in the sweep.
@@ -113,48 +112,7 @@ def size_figure(problems: Problems, sizes: Mapping[int, int], measure: str) -> F
     return legend_above(figure, 4 if max(len(arm.label) for arm in arms) <= 12 else 2)
 
 
-# A cell's text, and whether it is the best of its row.
-Cell = tuple[str, bool]
-
-
-def main_table(problems: Problems, sizes: Mapping[int, int], ranking: Ranking) -> list[list[Cell]]:
-    """The header, a row a problem and the mean ranks, with a column an arm from best to worst."""
-    measure, labels = ranking.measure, [rank.arm for rank in ranking.ranks]
-    table = [[(name, False) for name in ("problem", "|[O]|", *labels)]]
-    for group, arms in problems.items():
-        values = samples(arms, measure)
-        middles, horizon = centres(values, measure), min(a.results.experiment.horizon for a in arms)
-        lower_is_better = arms[0].results.experiment.measure(measure).lower_is_better
-        best = middles.min() if lower_is_better else middles.max()
-        cells = {}
-        for arm, middle, censored in zip(arms, middles, np.isinf(values).sum(axis=1), strict=True):
-            text = f"{middle:,.0f}" if measure in TIMES or middle >= 999.5 else f"{middle:#.3g}"
-            text = f"> {horizon:,}" if math.isinf(middle) else text.rstrip(".")
-            text += f" ({censored})" * bool(censored)
-            cells[arm.label] = text, len(arms) > 1 and bool(middle == best < math.inf)
-        about = (arms[0].short_problem, False), (str(sizes.get(group, "-")), False)
-        table.append([*about, *map(cells.__getitem__, labels)])
-    means = (f"{rank.mean_rank:.2f}" for rank in ranking.ranks)
-    return [*table, [(text, False) for text in ("mean rank", "", *means)]]
-
-
-def _latex_cell(text: str, best: bool) -> str:
-    """A grid's label gets a line a setting. The braces guard a row that starts with [ or *."""
-    lines = [f"{{{escaped(line)}}}" for line in text.split(", ")]
-    stacked = r"\shortstack[r]{" + r"\\".join(lines) + "}"
-    return r"\textbf" * best + (stacked if lines[1:] else lines[0])
-
-
-def latex_table(table: Sequence[Sequence[Cell]], caption: str) -> str:
-    """It needs no package."""
-    header, *body, last = (" & ".join(starmap(_latex_cell, row)) + r" \\" for row in table)
-    lines = (
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{escaped(caption)}}}",
-        rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}",
-        *(r"\hline", header, r"\hline", *body, r"\hline", last, r"\hline"),
-        r"\end{tabular}",
-        "\\end{table}\n",
-    )
-    return "\n".join(lines)
+def curves_figure(arms: Sequence[Arm]) -> Figure:
+    """The learning curves of one problem's first arms."""
+    curves = "performance", "percent_optimal", "macroclassifiers", "specificity"
+    return learning_curves([(arm.label, arm.results) for arm in arms[: len(COLOURS)]], curves)

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from xcs_sim.cli import options as o
-from xcs_sim.cli.output import print_json, print_table, progress_bar
+from xcslab.cli import options as o
+from xcslab.cli.output import print_json, print_table, progress_bar, show
 
 
 def _list_studies(json: bool) -> None:
@@ -42,9 +42,7 @@ def command(
     if listing:
         return _list_studies(json)
     from xcs_sim.report.study_pages import write_study_report
-    from xcs_sim.studies.counting import summary
     from xcs_sim.studies.reproduction import reproduce
-    from xcs_sim.validation.claims import CLAIM_HEADER
 
     folder = out or o.default_folder("reproduce-quick" if quick else "reproduce")
     with progress_bar("Reproducing") as progress:
@@ -58,16 +56,6 @@ def command(
             finished=lambda findings: write_study_report(findings, folder, markdown),
             other_seeds=other_seed or (),
         )
-    page = folder / "index.html"
-    if json:
-        print_json({**done.to_dict(), "report": str(page)})
-    else:
-        for findings in done.studies:
-            print(f"{findings.name}: {findings.headline or findings.title}\n")
-            print_table(CLAIM_HEADER, [claim.row() for claim in findings.claims])
-            for other, kept in findings.headline_kept.items():
-                print(f"On seed {other} the headline is {'kept' if kept else 'NOT kept'}.")
-            print()
-        print(f"{summary(done.counts)} Report: {page}")
+    show(done, json, lambda: folder / "index.html")
     if strict and done.verdicts["fails"]:
         raise typer.Exit(1)

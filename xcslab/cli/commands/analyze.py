@@ -1,20 +1,15 @@
 """`xcslab analyze`."""
 
-from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from xcs_sim.cli import options
-from xcs_sim.cli.output import note, print_json, print_table, progress_bar
+from xcs_theory.display.document import Text
 from xcs_theory.errors import InputError, LimitError
+from xcslab.cli import options
+from xcslab.cli.output import note, print_blocks, print_json, progress_bar
 
-if TYPE_CHECKING:
-    from xcs_theory.analysis import Analysis
-    from xcs_theory.conditions import Rule
-
-_RULES_IN_A_TABLE = 1024
 _MAX_LISTED_RULES = 1_000_000
 
 
@@ -55,7 +50,7 @@ def command(
             max_steps=max_steps,
             metrics=metrics,
         )
-        shown = analysis.to_dict() if json else analysis.summary()
+        shown = analysis.to_dict() if json else list(analysis.blocks())
     if not analysis.proved and not analysis.aliased:
         note(
             f"Not proved minimal: the least size is {analysis.lower_bound} to {analysis.size}. "
@@ -75,27 +70,9 @@ def command(
         tied = [{"mhd": mhd, "rules": records(problem, tie)} for tie, mhd in listed]
         print_json(shown | ({"ties": tied or None} if ties else {}))
         return
-    print_table(None, shown)
-    print()
-    if analysis.difficulty and analysis.aliased:
-        print(analysis.difficulty.aliasing())
-        return
-    _print_rules(analysis, analysis.rules)
     for number, (tie, mhd) in enumerate(listed, start=1):
-        print(f"\nTied optimum {number}, MHD {mhd:.5g}")
-        _print_rules(analysis, tie)
-
-
-def _print_rules(analysis: "Analysis", rules: Sequence["Rule"]) -> None:
-    from xcs_theory.formats.named import with_meanings
-
-    shown, general = rules[:_RULES_IN_A_TABLE], analysis.maximally_general
-    columns = analysis.rule_columns(shown)
-    rows = [
-        (r.condition, r.action, r.payoff, *more, None if general is None else r in general)
-        for r, *more in zip(shown, *columns.values(), strict=True)
-    ]
-    header = ("condition", "action", "payoff", *columns, "maximally general")
-    print_table(*with_meanings(analysis.problem, shown, header, rows))
-    if len(rules) > _RULES_IN_A_TABLE:
-        print(f"and {len(rules) - _RULES_IN_A_TABLE:,} more; --json lists them all")
+        shown += [
+            Text("heading", f"Tied optimum {number}, MHD {mhd:.5g}"),
+            *analysis.rule_blocks(tie),
+        ]
+    print_blocks(shown)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from xcs_sim.cli import options
-from xcs_sim.cli.output import note, print_json, print_table, progress_bar
+from xcslab.cli import options
+from xcslab.cli.output import note, progress_bar, show
 
 
 @options.takes_problem
@@ -23,13 +23,11 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Join a problem's accurate rules by mutation; --out draws that graph and a map of [O]."""
-    from dataclasses import astuple
 
-    from xcs_theory.difficulty.landscape import BASIN_COLUMNS, landscape
-    from xcs_theory.formats.named import with_meanings
+    from xcs_theory.difficulty.landscape import landscape
 
     if out:
-        from xcs_sim.report.landscape_figures import require_drawable, save_landscape
+        from xcs_theory.difficulty.landscape_figures import require_drawable, save_landscape
 
         require_drawable(problem)
     with progress_bar(f"Mapping {problem.name[:40]}"):
@@ -41,12 +39,6 @@ def command(
             time_limit=time_limit,
         )
         paths = save_landscape(found, out) if out else []
-    if json:
-        print_json(found.to_dict())
-    else:
-        print_table(None, found.summary())
-        print()
-        header = [name.replace("_", " ") for name in BASIN_COLUMNS]
-        print_table(*with_meanings(problem, found.basins, header, map(astuple, found.basins)))
+    show(found, json)
     for path in paths:
         note(f"Wrote {path}")

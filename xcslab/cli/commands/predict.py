@@ -1,7 +1,7 @@
 import textwrap
 
-from xcs_sim.cli import options as o
-from xcs_sim.cli.output import print_json, print_table, progress_bar
+from xcslab.cli import options as o
+from xcslab.cli.output import print_json, print_table, progress_bar
 
 
 @o.takes_problem

@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from xcs_sim.cli import options as o
-from xcs_sim.cli.output import note, print_json, print_table, progress_bar
+from xcslab.cli import options as o
+from xcslab.cli.output import note, print_json, print_table, progress_bar
 
 if TYPE_CHECKING:
     from xcs_sim.experiments.experiment import Experiment

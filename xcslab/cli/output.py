@@ -5,8 +5,10 @@ import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
-from xcs_theory.display import cell
+from xcs_theory.display.document import Block, Document, Grid
 
 
 def print_json(document: object) -> None:
@@ -14,13 +16,23 @@ def print_json(document: object) -> None:
 
 
 def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
-    """Aligned columns. Nothing is cut or read as markup, so long conditions and names survive."""
-    lines = [[cell(value) for value in row] for row in ([header] if header else []) + list(rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    if header:
-        lines.insert(1, ["-" * width for width in widths])
-    for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    print_blocks([Grid(header, list(rows))])
+
+
+def print_blocks(blocks: Iterable[Block]) -> None:
+    print(Document(blocks).text(), flush=True)
+
+
+def show(result: Any, json: bool, write_report: Callable[[], Path] | None = None) -> None:
+    """Print a result as tables or as JSON. Tables come before the report, which is slow to draw."""
+    if json:
+        print_json(result.to_dict() | ({"report": str(write_report())} if write_report else {}))
+        return
+    print_blocks(result.blocks())
+    if write_report:
+        with progress_bar("Writing the report"):
+            page = write_report()
+        print(f"\nReport: {page}")
 
 
 def note(message: str) -> None:

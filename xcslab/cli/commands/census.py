@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from xcs_sim.cli import options
-from xcs_sim.cli.output import note, print_json, print_table, progress_bar
+from xcslab.cli import options
+from xcslab.cli.output import note, print_table, progress_bar, show
 
 
 def command(
@@ -22,16 +22,13 @@ def command(
     """Every Boolean function of up to 4 bits, by symmetry class, with its metrics."""
     from dataclasses import astuple
 
-    from xcs_theory.suites.census import COLUMNS, TOTALS, census
+    from xcs_theory.suites.census import COLUMNS, census
 
     with progress_bar("Taking the census") as progress:
         found = census(length, recompute=recompute, progress=progress)
     if out:
         note(f"Wrote {found.save(out)}")
-    if json:
-        print_json(found.to_dict())
-    elif classes:
+    if classes and not json:
         print_table(COLUMNS, map(astuple, found))
     else:
-        print_table(TOTALS, found.totals())
-        print(f"\n{found.functions:,} functions in {len(found)} classes; --classes lists them.")
+        show(found, json)

@@ -1,0 +1,181 @@
+"""The runs of one experiment, together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xcs_sim.experiments.experiment import (
+    Experiment,
+    mastery_is_measured,
+    require_whole,
+    spoiled_by,
+    system_name,
+)
+from xcs_sim.kernel.state import CURVES
+from xcs_sim.layout import MASTERY_INPUTS
+from xcs_sim.results import MEASURES, TEST_MEASURES, TIMES, RunResult, classifier_frame
+from xcs_sim.running import ENGINE
+from xcs_theory.display.document import Block, Result
+from xcs_theory.errors import unknown
+from xcs_theory.rulesets.ties import Ties
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results(Result):
+    """An experiment's runs, in order. `reasons` says why a measure is None in all of them."""
+
+    experiment: Experiment
+    runs: tuple[RunResult, ...]
+    ties: Ties | None
+    ties_reason: str | None
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        reasons = spoiled_by(self.experiment.until)
+        if not mastery_is_measured(self.experiment.problem):
+            why = f"it is not measured above {MASTERY_INPUTS:,} inputs"
+            reasons |= dict.fromkeys(("mastered_at", "lasting_at"), why)
+        if not self.experiment.scale.has_loss:
+            reasons["mean_loss"] = "acting at random loses nothing here"
+        if self.ties is None:
+            names = ("percent_optimal", "percent_established", "regret")
+            reasons |= dict.fromkeys(names, str(self.ties_reason))
+        if self.experiment.holdout and all(run.test_accuracy_unseen is None for run in self.runs):
+            reasons["test_accuracy_unseen"] = (
+                "these runs were stored without it; run them again with another --out"
+                if any(self.unseen_rows)
+                else "every test row's input is among the training inputs"
+            )
+        return reasons
+
+    @cached_property
+    def unseen_rows(self) -> tuple[int, ...]:
+        """For each run, how many test rows have an input that is not among the training inputs."""
+        holdout, seed = self.experiment.holdout, self.experiment.seed
+        return tuple(holdout.unseen_rows(seed, run.run) for run in self.runs) if holdout else ()
+
+    @property
+    def class_measures(self) -> dict[str, int]:
+        """A name, such as `performance[yes]`, for each class that has a `class_performance`."""
+        shares, names = self.runs[0].class_performance or (), self.experiment.problem.classes
+        return {
+            f"performance[{names[action] if names else action}]": action
+            for action, share in enumerate(shares)
+            if share is not None
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        """Each run's measures, with a column for each of `class_measures`."""
+        by_class, rows = self.class_measures, [run.to_dict() for run in self.runs]
+        for row in rows:
+            shares = row.pop("class_performance", ())
+            row |= {name: shares[action] for name, action in by_class.items()}
+            for name in list(MEASURES)[list(MEASURES).index("lasting_at") :]:
+                row[name] = row.pop(name)  # these columns come after the classes'
+        return rows
+
+    def values(self, measure: str) -> NDArray[np.float64]:
+        """One value a run: infinity for a time that was never reached, NaN where unmeasured."""
+        if measure in self.class_measures:
+            return np.array([row[measure] for row in self.records()])
+        if measure not in MEASURES:
+            raise unknown("measure", measure, [*MEASURES, *self.class_measures])
+        absent = np.inf if measure in TIMES and measure not in self.reasons else np.nan
+        values = (getattr(run, measure) for run in self.runs)
+        return np.array([absent if value is None else value for value in values], dtype=float)
+
+    def curves(self, name: str) -> NDArray[np.float64]:
+        """The curve called `name`: a row a run, and a column for each of `recorded_trials`.
+
+        A run that `until` ended has NaN from then on. Its own last point is in `run.curve(name)`.
+        """
+        if name not in CURVES:
+            raise unknown("curve", name, CURVES)
+        trials = self.recorded_trials
+        table = np.full((len(self.runs), len(trials)), np.nan)
+        for row, run in zip(table, self.runs, strict=True):
+            own = run.curve("trial")
+            row[: len(own)] = np.where(own == trials[: len(own)], run.curve(name), np.nan)
+        return table
+
+    @property
+    def recorded_trials(self) -> NDArray[np.float64]:
+        """The trials at which the longest run's curves have a point."""
+        return max(self.runs, key=lambda run: run.trials).curve("trial")
+
+    @property
+    def trials_per_cpu_second(self) -> float | None:
+        seconds = sum(run.cpu_seconds for run in self.runs)
+        return sum(run.trials for run in self.runs) / seconds if seconds else None
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row a run."""
+        types = dict.fromkeys(TIMES, "Int64") | dict.fromkeys(TEST_MEASURES, "float64")
+        return super().to_frame().astype(types)
+
+    def summary(self) -> "pd.DataFrame":
+        """A row a measure: its `estimate` (the median of a time, or else the mean), the `low` and
+        `high` ends of its 95% interval, and how many runs are `censored`."""
+        import pandas as pd
+
+        from xcs_sim.validation.summaries import summarise
+
+        rows = [(each.measure, *each.centre, each.censored) for each in summarise(self)]
+        columns = ["measure", "estimate", "low", "high", "censored"]
+        return pd.DataFrame(rows, columns=columns).set_index("measure")
+
+    def population(self, run: int = 0) -> "pd.DataFrame":
+        """The final rules of the run at this place in `runs`, most numerous first.
+
+        Unless the experiment kept its populations, that run is made again, with the same result.
+        """
+        from xcs_sim.experiments.runner import run_experiments
+
+        require_whole("run", run, 0, len(self.runs) - 1)
+        if (rules := self.runs[run].classifiers) is None:
+            alone = replace(self.experiment, runs=1, first_run=self.runs[run].run, holdout=None)
+            (again,) = run_experiments([replace(alone, keep_population=True, against=None)])
+            return again.population()
+        return classifier_frame(rules, self.experiment.problem)
+
+    def plot(self) -> "Figure":
+        """The learning curves."""
+        from xcs_sim.report.figures import learning_curves
+
+        return learning_curves([(system_name(self.experiment.parameters), self)])
+
+    def to_dict(self) -> dict[str, Any]:
+        experiment = self.experiment
+        return {
+            "problem": experiment.problem.name,
+            "dont_cares": experiment.problem.dont_cares,
+            "parameters": experiment.parameters.model_dump(),
+            "trials": experiment.trials,
+            "seed": experiment.seed,
+            "against": experiment.against,
+            "until": experiment.until,
+            "tested": experiment.holdout and str(experiment.holdout),
+            "unseen_rows": experiment.holdout and list(self.unseen_rows),
+            "classes": experiment.problem.classes and list(experiment.problem.classes),
+            **({"read": read.to_dict()} if (read := experiment.problem.read) else {}),
+            "engine": ENGINE,
+            "runs": [run.to_dict() for run in self.runs],
+            "reasons": self.reasons,
+            "trials_per_cpu_second": self.trials_per_cpu_second,
+        }
+
+    def __repr__(self) -> str:
+        return f"Results({self.experiment.problem.name!r}, {len(self.runs)} runs)"
+
+    def blocks(self) -> Iterator[Block]:
+        from xcs_sim.validation.summaries import summary_blocks
+
+        return summary_blocks(self)

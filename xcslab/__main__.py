@@ -1,0 +1,5 @@
+"""`python -m xcslab`."""
+
+from xcslab.cli.app import main
+
+main()

@@ -1,0 +1,39 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from xcslab.cli import options as o
+from xcslab.cli.output import progress_bar, show
+
+
+def command(
+    file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="The sweep's description.")],
+    jobs: o.Jobs = None,
+    out: o.Out = None,
+    scheduler: o.Scheduler = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="GOAL", help="End each run once solved, or mastered.")
+    ] = None,
+    first_run: Annotated[
+        int | None,
+        typer.Option(metavar="K", help="Number the runs from K, to share them among jobs."),
+    ] = None,
+    json: o.Json = False,
+) -> None:
+    """Run problems x parameters x runs, and rank the arms."""
+    from xcs_sim.report.sweep_page import write_sweep_report
+    from xcs_sim.validation.sweep import sweep
+
+    folder = out or o.default_folder(file.stem)
+    with progress_bar("Sweeping") as progress:
+        swept = sweep(
+            file,
+            jobs=jobs,
+            out=folder,
+            scheduler=scheduler,
+            progress=progress,
+            first_run=first_run,
+            until=until,
+        )
+    show(swept, json, lambda: write_sweep_report(swept, folder))
