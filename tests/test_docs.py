@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from xcs_sim.parameters import descriptions
+from xcs_sim.learners.parameters import descriptions
 from xcslab.cli.app import app
 
 ROOT = Path(__file__).parents[1]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tools.measuring import Bench
-from xcs_sim.parameters import Parameters, parameters_for
+from xcs_sim.learners.parameters import Parameters, parameters_for
 from xcs_sim.prediction.bounds import size_bounds
 from xcs_sim.prediction.min_population import Ladder, climb
 from xcs_theory.difficulty.niches import niches_of

@@ -10,7 +10,7 @@ from rich.progress import track
 
 from xcs_sim.experiments.experiment import MAX_TRIALS, Experiment
 from xcs_sim.experiments.runner import run_experiments
-from xcs_sim.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters
 from xcs_theory.problems.problem import Problem
 
 # When this many runs, the first, all fail, the median counts as censored without the rest.

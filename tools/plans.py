@@ -12,7 +12,7 @@ from tools.sequential_problems import generated_sequential
 from tools.short_functions import functions
 from tools.single_step_problems import generated, generated_with_sizes
 from xcs_sim.layout import MASTERY_INPUTS, MAZE_WINDOW, WINDOW
-from xcs_sim.parameters import Parameters, parameters_for
+from xcs_sim.learners.parameters import Parameters, parameters_for
 from xcs_sim.prediction.guides import guide_for
 from xcs_sim.prediction.terms import sequential_terms, short_function_terms, single_step_terms
 from xcs_theory.difficulty.lattice import Lattice

@@ -17,7 +17,7 @@ from tools.fitting import Sample, calibrated, scored, widened
 from tools.measuring import Bench
 from tools.plans import PLANS, Case, Plan
 from xcs_sim.prediction import model
-from xcs_sim.running import BEHAVIOUR_VERSION
+from xcs_sim.runs.running import BEHAVIOUR_VERSION
 from xcs_theory.atomic import write_file
 
 RUNS = 5

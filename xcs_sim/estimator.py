@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from xcs_sim.answering import predictions
 from xcs_sim.experiments.experiment import TRIALS
 from xcs_sim.experiments.runner import run
-from xcs_sim.results import classifier_frame
+from xcs_sim.runs.inference import predictions
+from xcs_sim.runs.results import classifier_frame
 from xcs_theory.conditions import SYMBOLS
 from xcs_theory.errors import InputError
 from xcs_theory.formats import nominal

@@ -21,6 +21,7 @@ from xcs_sim import write_scale_report as write_scale_report
 from xcs_sim import write_sweep_report as write_sweep_report
 from xcs_sim.estimator import XCSClassifier as XCSClassifier
 from xcs_sim.experiments.experiment import Experiment as Experiment
+from xcs_sim.experiments.experiment import RunOptions as RunOptions
 from xcs_sim.experiments.store import StoredArm as StoredArm
 from xcs_sim.prediction.predict import Outlook as Outlook
 from xcs_sim.report.figures import BAND_CAPTION as BAND_CAPTION

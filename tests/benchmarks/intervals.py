@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 from xcs_sim import run
-from xcs_sim.results import TIMES
+from xcs_sim.runs.results import TIMES
 from xcs_sim.studies.contrasts import censored_ratio
 from xcs_sim.validation.ranking import LEVEL, ranked
 from xcs_sim.validation.statistics import bootstrap, ratio_interval, share_interval

@@ -11,7 +11,7 @@ import numpy as np
 
 from tests.benchmarks.kernel import ratios
 from xcs_sim import run
-from xcs_sim.answering import chance_right, predictions
+from xcs_sim.runs.inference import chance_right, predictions
 from xcs_theory import load_problem
 from xcslab.cli.output import print_table
 

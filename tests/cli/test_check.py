@@ -3,9 +3,9 @@ from dataclasses import replace
 from typer.testing import CliRunner
 
 from tests.cli.harness import document, refusal, xcslab
-from xcs_sim.cli.app import app
 from xcs_sim.prediction.forecast import forecast
 from xcs_sim.validation import check as checking
+from xcslab.cli.app import app
 
 
 def test_check_prints_its_claims_and_writes_its_report(tmp_path):

@@ -20,12 +20,13 @@ import pytest
 
 import xcs_sim
 from tests.sim import operators
-from xcs_sim import Parameters, Simulation, run, running
+from xcs_sim import Parameters, Simulation, run
 from xcs_sim.kernel.build import CHOICES
 from xcs_sim.layout.environment import states_of
 from xcs_sim.learners import LEARNERS
+from xcs_sim.learners.parameters import choices
 from xcs_sim.learners.plugin import SLOTS
-from xcs_sim.parameters import choices
+from xcs_sim.runs import running
 from xcs_theory import Problem, Table, decision_process, load_problem
 from xcs_theory.problems.noise import KINDS as NOISES
 
@@ -213,7 +214,7 @@ def test_an_edit_or_a_damaged_cache_compiles_again_and_keeps_the_engine(tmp_path
     shutil.copytree(source, tmp_path / "xcs_sim", ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "small.py").write_text("def double(x):\n    return 2 * x\n")
     program = (
-        "from xcs_sim.kernel.runtime.caching import Entry; from xcs_sim.running import ENGINE; "
+        "from xcs_sim.kernel.runtime.caching import Entry; from xcs_sim.runs.running import ENGINE; "
         "from small import double; print(ENGINE, Entry(double, 'double', slow=True)(21))"
     )
 

@@ -9,7 +9,7 @@ import pytest
 
 from xcs_sim import check
 from xcs_sim.experiments import runner
-from xcs_sim.running import Setup
+from xcs_sim.runs.running import Setup
 from xcs_sim.studies.questions import benchmarks
 from xcs_sim.studies.study import Lab
 from xcs_theory import Problem, load_problem

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from xcs_sim import check, predict
-from xcs_sim.parameters import parameters_for
+from xcs_sim.learners.parameters import parameters_for
 from xcs_sim.report.check_page import write_check_report
 from xcs_sim.validation import probes
 from xcs_sim.validation.statistics import mean_interval

@@ -5,7 +5,7 @@ import pytest
 
 from tests.sim import operators
 from xcs_sim import check, predict, write_check_report
-from xcs_sim.parameters import UcsParameters, XcsParameters
+from xcs_sim.learners.parameters import UcsParameters, XcsParameters
 from xcs_sim.validation.supervised import TrueAccuracy
 from xcs_theory import load_problem, score
 

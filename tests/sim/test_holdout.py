@@ -13,7 +13,7 @@ from xcs_sim import Simulation, read_store, run, sweep, write_sweep_report
 from xcs_sim.experiments import executors
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.holdout import holdout_of
-from xcs_sim.results import TEST_MEASURES, RunResult
+from xcs_sim.runs.results import TEST_MEASURES, RunResult
 from xcs_sim.validation.summaries import summarise
 from xcs_theory import InputError, load_problem
 from xcslab.cli.app import app

@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from xcs_sim.experiments.simulation import Simulation
+from xcs_sim.learners.parameters import choices
 from xcs_sim.learners.ucs import UcsParameters
 from xcs_sim.learners.xcs import XcsParameters
-from xcs_sim.parameters import choices
-from xcs_sim.simulation import Simulation
 from xcs_theory import Problem, Table, load_problem
 
 SWITCHES = {

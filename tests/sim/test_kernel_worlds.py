@@ -15,7 +15,7 @@ from tests.sim.test_kernel_distributions import largest_shift
 from tests.sim.test_simulation import whole
 from tests.sim.twins import NO_GA, strings, twin_of
 from xcs_sim import Simulation, run
-from xcs_sim.answering import predictions
+from xcs_sim.runs.inference import predictions
 from xcs_theory import Problem, Table, load_problem
 from xcs_theory.problems.table import Outcomes
 from xcs_theory.problems.transitions import END, Transitions

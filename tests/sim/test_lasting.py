@@ -5,8 +5,8 @@ import pytest
 
 from tests.sim.test_measures import answers_every_input
 from xcs_sim import Simulation, read_store, run
-from xcs_sim.derived import PerformanceScale
-from xcs_sim.results import RunResult
+from xcs_sim.runs.derived import PerformanceScale
+from xcs_sim.runs.results import RunResult
 from xcs_theory import load_problem
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from xcs_sim import read_store, run, sweep
 from xcs_sim.experiments import executors
-from xcs_sim.results import MEASURES, TEST_MEASURES
+from xcs_sim.runs.results import MEASURES, TEST_MEASURES
 from xcs_sim.validation.ranking import rank
 
 # State a leads to b, where 10 is paid. The last three bits of an input are irrelevant.

@@ -8,7 +8,7 @@ import pytest
 from tests.oracles.conditions import subsumes
 from tests.sim.twins import MUX6, NO_GA, strings
 from xcs_sim.experiments.runner import run
-from xcs_sim.simulation import Simulation
+from xcs_sim.experiments.simulation import Simulation
 from xcs_theory.analysis import analyze
 from xcs_theory.loading import load_problem
 

@@ -18,9 +18,9 @@ from tools.sequential_problems import UNSEEN, generated_sequential
 from tools.short_functions import Function
 from tools.single_step_problems import generated
 from xcs_sim import run
-from xcs_sim.parameters import parameters_for
+from xcs_sim.learners.parameters import parameters_for
 from xcs_sim.prediction.model import shipped, time_model
-from xcs_sim.running import BEHAVIOUR_VERSION
+from xcs_sim.runs.running import BEHAVIOUR_VERSION
 from xcs_theory import load_problem
 
 RECORD = json.loads(refit.RECORD.read_bytes())

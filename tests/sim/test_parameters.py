@@ -1,7 +1,11 @@
+import json
+
 import pytest
 
-from xcs_sim.parameters import Parameters, parameters_for
-from xcs_sim.running import Run, Setup
+from xcs_sim.experiments.experiment import Experiment
+from xcs_sim.experiments.migration import current_identity
+from xcs_sim.learners.parameters import Parameters, parameters_for
+from xcs_sim.runs.running import Run, Setup
 from xcs_theory.errors import InputError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
@@ -89,9 +93,10 @@ def test_a_parameter_that_the_kernel_does_not_take_is_an_error():
             Run(Setup(MUX, parameters, None, 1), 0, 0)
 
 
-def test_a_later_parameter_enters_the_key_only_when_it_is_changed():
-    class Extended(Parameters):
-        theta_new: int = 3
-
-    assert Extended().key() == Parameters().key() and len(Parameters().key()) == 33
-    assert Extended(theta_new=4).key() == Parameters().key() | {"theta_new": 4}
+def test_a_stored_arm_that_lacks_a_setting_had_its_default():
+    today = json.loads(Experiment.of(MUX).identity(None))
+    older = {name: value for name, value in today.items() if name not in ("until", "population")}
+    older["parameters"] = {k: v for k, v in today["parameters"].items() if k != "learner"}
+    assert json.loads(current_identity(json.dumps(older))) == today
+    older["parameters"]["learner"] = "ucs"
+    assert json.loads(current_identity(json.dumps(older))) != today

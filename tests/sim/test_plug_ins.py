@@ -13,8 +13,8 @@ from tests.sim.operators import roulette as operators_roulette
 from tests.sim.test_kernel_distributions import largest_shift
 from tests.sim.test_simulation import whole
 from xcs_sim import Simulation, read_store, run, sweep
-from xcs_sim.parameters import parameters_for
-from xcs_sim.running import Run
+from xcs_sim.learners.parameters import parameters_for
+from xcs_sim.runs.running import Run
 from xcs_theory import InputError, load_problem
 
 FILE = operators.__file__

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from xcs_sim import check, predict, run
-from xcs_sim.parameters import parameters_for
+from xcs_sim.learners.parameters import parameters_for
 from xcs_sim.prediction.terms import sequential_terms
 from xcs_theory import load_problem
 

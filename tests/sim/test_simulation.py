@@ -7,7 +7,7 @@ import pytest
 
 from tests.benchmarks.agreement import XCSLIB, medians
 from xcs_sim.experiments.runner import run
-from xcs_sim.simulation import Simulation
+from xcs_sim.experiments.simulation import Simulation
 from xcs_theory.errors import InputError
 
 STORED = Path(__file__).parent / "stored"

@@ -13,7 +13,7 @@ from scipy import stats
 
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.runner import run
-from xcs_sim.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters
 from xcs_sim.report.study_pages import write_index, write_study_report
 from xcs_sim.studies.catalogue import catalogue, select
 from xcs_sim.studies.contrasts import mean_of

@@ -18,7 +18,7 @@ from xcs_sim import run, sweep
 from xcs_sim.experiments.cluster import on_dask
 from xcs_sim.experiments.executors import PlannedRun
 from xcs_sim.experiments.experiment import configured
-from xcs_sim.running import Setup
+from xcs_sim.runs.running import Setup
 from xcs_theory.errors import InputError
 
 PLAN = """

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from xcs_sim import run, tune
 from xcs_sim.experiments import executors
-from xcs_sim.parameters import parameters_for
+from xcs_sim.learners.parameters import parameters_for
 from xcs_sim.tuning.aim import Aim
 from xcs_theory import InputError, load_problem
 from xcs_theory.difficulty.niches import niches_of

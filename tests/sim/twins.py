@@ -7,7 +7,7 @@ import numpy as np
 
 from tests.oracles.ucs import UCS
 from tests.oracles.xcs import XCS, Grid, Lookup
-from xcs_sim.simulation import Simulation
+from xcs_sim.experiments.simulation import Simulation
 from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Table

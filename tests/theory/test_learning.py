@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import sympy as sp
 
-from xcs_sim.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem

@@ -17,8 +17,8 @@ from xcs_sim.experiments.experiment import (
 )
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.layout import MASTERY_INPUTS
-from xcs_sim.results import MEASURES, TEST_MEASURES, TIMES, RunResult, classifier_frame
-from xcs_sim.running import ENGINE
+from xcs_sim.runs.results import MEASURES, TEST_MEASURES, TIMES, RunResult, classifier_frame
+from xcs_sim.runs.running import ENGINE
 from xcs_theory.display.document import Block, Result
 from xcs_theory.errors import unknown
 from xcs_theory.rulesets.ties import Ties

@@ -11,8 +11,8 @@ from types import CodeType
 from typing import Any
 
 from xcs_sim.experiments.executors import Batches, PlannedRun, Tick, collect, simulate
-from xcs_sim.results import RunResult
-from xcs_sim.running import ENGINE
+from xcs_sim.runs.results import RunResult
+from xcs_sim.runs.running import ENGINE
 from xcs_theory.errors import InputError
 
 _CONNECT_SECONDS, _RUNS_IN_FLIGHT = 10, 4096

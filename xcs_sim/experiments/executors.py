@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from xcs_sim.experiments.experiment import spoiled_by
 from xcs_sim.experiments.holdout import Holdout
-from xcs_sim.results import RunResult
-from xcs_sim.running import Run, Setup
+from xcs_sim.runs.results import RunResult
+from xcs_sim.runs.running import Run, Setup
 from xcs_theory.problems.problem import Problem
 
 _WAKE_SECONDS = 0.1
@@ -53,7 +53,7 @@ def simulate(plan: PlannedRun, tick: Tick = lambda _: None) -> RunResult:
         return run
 
     def learn(problem: Problem) -> NDArray[np.void]:
-        return finished(Setup(problem, setup.parameters, None, setup.record_every)).classifiers()
+        return finished(replace(setup, problem=problem, ties=None)).classifiers()
 
     run = finished(setup)
     changes: dict[str, Any] = dict.fromkeys(spoiled_by(plan.until))

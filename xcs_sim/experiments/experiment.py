@@ -5,26 +5,23 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from xcs_sim.derived import PerformanceScale
 from xcs_sim.experiments.holdout import Holdout, holdout_of
 from xcs_sim.layout import MASTERY_INPUTS
-from xcs_sim.learners import LEARNERS
-from xcs_sim.parameters import Parameters, parameters_for, require_fit
-from xcs_sim.results import MEASURES, TIMES, Measure
-from xcs_sim.running import ENGINE
+from xcs_sim.learners.parameters import Parameters, parameters_for, require_fit
+from xcs_sim.runs.derived import PerformanceScale
+from xcs_sim.runs.results import MEASURES, TIMES, Measure
+from xcs_sim.runs.running import ENGINE
+from xcs_sim.runs.starting import GivenRules, StartingPopulation
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.transitions import GAMMA, SOLVED_SLACK, AliasedMazeError
 from xcs_theory.rulesets.solve import ties_of
 from xcs_theory.rulesets.ties import Ties
-
-if TYPE_CHECKING:
-    pass
 
 RUNS = 20
 TRIALS, MAZE_TRIALS = 20_000, 4_000
@@ -47,7 +44,7 @@ def require_whole(name: str, value: object, least: int, most: int) -> None:
 
 def system_name(parameters: Parameters) -> str:
     """The learner by name, with any operators of the user's."""
-    name = LEARNERS[parameters.learner].title(parameters)
+    name = parameters.algorithm.title(parameters)
     own = " and ".join(f"{slot}={plug_in.name}" for slot, plug_in in parameters.plug_ins.items())
     return f"{name} with {own}" if own else name
 
@@ -56,7 +53,7 @@ def rule_set_for(against: str | None, parameters: Parameters) -> str | None:
     """`auto` stands for the rule set that the learner aims at, and `none` for None."""
     if against == "none":
         return None
-    return LEARNERS[parameters.learner].rule_set if against == "auto" else against
+    return parameters.algorithm.rule_set if against == "auto" else against
 
 
 def optima_of(
@@ -86,6 +83,41 @@ def spoiled_by(until: str | None) -> dict[str, str]:
     return later | dict.fromkeys(("regret", "mean_loss"), unequal)
 
 
+class RunOptions(TypedDict, total=False):
+    """What decides a batch of runs, besides the problem and the parameters.
+
+    Attributes:
+        runs: How many runs to make (20).
+        trials: The length of each.
+        seed: Run k is seeded with (seed, k).
+        first_run: The first run's number, so that jobs can share an experiment.
+        until: "solved" or "mastered" ends each run there.
+        population: The rules that each run starts from, as for `Simulation`.
+        test: A file, a DataFrame or `(X, y)` on which to measure `test_accuracy`.
+        folds: Measure `test_accuracy` by cross-validation with so many folds.
+        record_every: Trials between the points of the curves.
+        against: The rule set for %[O]: "optimal", "cover", "general", "best" or "none". By
+            default, the one that the learner aims at.
+        tolerance: The error below which a rule of that set is accurate.
+        time_limit: The solver's seconds for that set (20).
+        keep_population: Whether each run's final rules are kept in its result.
+    """
+
+    runs: int
+    trials: int | None
+    seed: int
+    first_run: int
+    until: str | None
+    population: "GivenRules | None"
+    test: Any
+    folds: int | None
+    record_every: int | None
+    against: str | None
+    tolerance: float | None
+    time_limit: float
+    keep_population: bool
+
+
 @dataclass(frozen=True)
 class Experiment:
     """Runs of one problem under one set of parameters. Make one with `of`.
@@ -93,7 +125,8 @@ class Experiment:
     %[O] and regret are taken `against` a kind of rule set (None: not at all), found under
     `tolerance` within `time_limit`. Runs are numbered from `first_run`. Learning lasts for
     `trials`, or `until` the problem is "solved" or "mastered" if that comes sooner. Condensation
-    comes on top. A `holdout` gives each run its test accuracy.
+    comes on top. A `holdout` gives each run its test accuracy. Each run starts from `population`, if
+    there is one.
     """
 
     problem: Problem
@@ -109,6 +142,7 @@ class Experiment:
     first_run: int = 0
     until: str | None = None
     holdout: Holdout | None = None
+    population: StartingPopulation | None = None
 
     def __post_init__(self) -> None:
         require_fit(self.parameters, self.problem)
@@ -117,6 +151,8 @@ class Experiment:
         require_whole("trials", self.trials, 1, MAX_TRIALS)
         require_whole("seed", self.seed, 0, 2**63 - 1)
         require_whole("record_every", self.record_every, -(-self.horizon // MAX_POINTS), MAX_TRIALS)
+        if self.population:
+            self.population.require_room(self.parameters)
         if self.until not in (None, *GOALS):
             raise unknown("goal for until", str(self.until), GOALS)
         if self.until == "mastered" and not mastery_is_measured(self.problem):
@@ -137,12 +173,15 @@ class Experiment:
         record_every: int | None = None,
         test: Any = None,
         folds: int | None = None,
+        population: "GivenRules | None" = None,
         **measuring: Any,
     ) -> "Experiment":
         """An experiment from the arguments of `run`.
 
         `measuring` sets the fields from `against` on. Curves get about 200 points by default.
         """
+        for name in measuring.keys() - cls.__dataclass_fields__:
+            raise unknown("option", name, RunOptions.__annotations__)
         problem, parameters = configured(problem, preset, settings)
         if trials is None:
             trials = MAZE_TRIALS if problem.transitions else TRIALS
@@ -152,6 +191,8 @@ class Experiment:
         measuring["against"] = rule_set_for(measuring.get("against", "auto"), parameters)
         if holdout := holdout_of(problem, test, folds):
             measuring["holdout"] = holdout
+        if population is not None:
+            measuring["population"] = StartingPopulation.of(population, problem, parameters)
         return cls(problem, parameters, runs, trials, seed, record_every, **measuring)
 
     @property
@@ -178,9 +219,8 @@ class Experiment:
             return measure._replace(most=self.parameters.population_size)
         return measure._replace(least=self.scale.window) if name == "solved_at" else measure
 
-    def _cut_par(self) -> dict[str, float]:
-        """Release 0.1.0 could call a maze solved by episodes that max_steps had cut. Where that
-        makes a difference, its runs are not served."""
+    def _solved_limit(self) -> dict[str, float]:
+        """The mean steps that count as solved, where max_steps cuts even optimal episodes."""
         if not (process := self.problem.maze) or not process.deterministic:
             return {}
         within = process.solved_within(self.parameters.max_steps)
@@ -199,10 +239,10 @@ class Experiment:
                 "record_every": int(self.record_every),
                 "targets": targets.hexdigest() if targets else None,
                 "keep_population": self.keep_population,
+                "until": self.until,
+                "population": self.population.digest if self.population else None,
             }
-            # Left out while unused, so that runs stored without it keep their keys.
-            | ({"until": self.until} if self.until else {})
-            | self._cut_par()
+            | self._solved_limit()
             | (self.holdout.key() if self.holdout else {}),
             sort_keys=True,
         )

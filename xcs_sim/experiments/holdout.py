@@ -2,14 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_sim.answering import chance_right, predictions
-from xcs_sim.results import RunResult
+from xcs_sim.runs.inference import chance_right, predictions
 from xcs_theory.conditions import Space
 from xcs_theory.errors import InputError
 from xcs_theory.formats.observations import Observations
@@ -45,7 +44,7 @@ class Questions(NamedTuple):
         return np.array([part[rows].sum() for rows in (slice(None), unseen) for part in sums])
 
 
-def _accuracies(tally: Floats) -> dict[str, float | None]:
+def accuracies_of(tally: Floats) -> dict[str, float | None]:
     right, total, right_unseen, unseen = tally.tolist()
     on_unseen = right_unseen / unseen if unseen else None
     return {"test_accuracy": right / total, "test_accuracy_unseen": on_unseen}
@@ -98,7 +97,7 @@ class HeldOut:
     def accuracies(
         self, classifiers: NDArray[np.void], learn: Learn, seed: int, number: int
     ) -> dict[str, float | None]:
-        return _accuracies(self.questions.tally(classifiers, self.unseen))
+        return accuracies_of(self.questions.tally(classifiers, self.unseen))
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,22 +169,10 @@ class Folds:
             questions.tally(learn(training), unseen[fold :: self.count])
             for fold, (training, questions) in enumerate(self.splits(seed, number))
         ]
-        return _accuracies(np.sum(tallies, axis=0))
+        return accuracies_of(np.sum(tallies, axis=0))
 
 
 Holdout = HeldOut | Folds
-
-
-def with_unseen_accuracy(stored: RunResult, holdout: Holdout | None) -> RunResult:
-    """Format 2 of the store lacks `test_accuracy_unseen`, and no format keeps the folds' rules."""
-    if holdout is None or stored.test_accuracy_unseen is not None:
-        return stored
-    if not holdout.repeats_inputs:
-        return replace(stored, test_accuracy_unseen=stored.test_accuracy)
-    if isinstance(holdout, HeldOut) and stored.classifiers is not None:
-        found = _accuracies(holdout.questions.tally(stored.classifiers, holdout.unseen))
-        return replace(stored, test_accuracy_unseen=found["test_accuracy_unseen"])
-    return stored
 
 
 def holdout_of(problem: Problem, test: Any, folds: int | None) -> Holdout | None:

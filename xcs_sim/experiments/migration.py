@@ -1,20 +1,51 @@
-"""Runs that were stored in an earlier format, brought up to today's."""
+"""Stores and saved runs of an earlier format, brought up to today's. Nothing else knows them."""
 
 import json
 import re
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from xcs_sim.derived import PerformanceScale
+from xcs_sim.experiments.experiment import Experiment
+from xcs_sim.experiments.holdout import HeldOut, accuracies_of
 from xcs_sim.experiments.rows import Row, key_of, result_of
-from xcs_sim.results import CLASSIFIER_FIELDS, RunResult
+from xcs_sim.layout.population import representation_of
+from xcs_sim.learners.parameters import Parameters
+from xcs_sim.runs.derived import PerformanceScale
+from xcs_sim.runs.results import CLASSIFIER_FIELDS, RunResult
+from xcs_sim.runs.snapshot import SAVED_STATUS, fields_of, micro_order
 from xcs_theory.errors import InputError
 from xcs_theory.formats.files import notify
 from xcs_theory.loading import load_problem
+from xcs_theory.problems.problem import Problem
+
+
+def current_identity(stored: str) -> str:
+    """An arm's identity as `Experiment.identity` would give it. A setting that did not exist when
+    the arm was stored had the value that is now its default."""
+    identity = json.loads(stored)
+    defaults = {name: field.default for name, field in Parameters.model_fields.items()}
+    parameters = defaults | identity["parameters"]
+    whole = {"until": None, "population": None} | identity | {"parameters": parameters}
+    return json.dumps(whole, sort_keys=True)
+
+
+def completed(run: RunResult, experiment: Experiment) -> RunResult:
+    """A stored run of this experiment, with the measures that formats 1 and 2 lack. The accuracy on
+    unseen inputs needs the final rules, which no format keeps for the folds."""
+    holdout, unseen = experiment.holdout, run.test_accuracy_unseen
+    if run.mean_loss is None and not experiment.until:
+        run = experiment.scale.completed(run)
+    if holdout and unseen is None and not holdout.repeats_inputs:
+        unseen = run.test_accuracy
+    elif isinstance(holdout, HeldOut) and unseen is None and run.classifiers is not None:
+        tally = holdout.questions.tally(run.classifiers, holdout.unseen)
+        unseen = accuracies_of(tally)["test_accuracy_unseen"]
+    return replace(run, test_accuracy_unseen=unseen)
 
 
 def with_derived_measures(
@@ -125,3 +156,23 @@ def _classifiers_agree(result: RunResult, arm: dict[str, Any]) -> bool:
         and copies.sum() <= arm["parameters"]["population_size"]
         and np.isclose(np.average(orders, weights=copies) / length, result.specificity or 0)
     )
+
+
+def upgrade_saved_run(header: dict[str, Any], saved: dict[str, Any], problem: Problem) -> None:
+    """A saved run of format 1 held the kernel's memory."""
+    status, rules = fields_of(saved["status"][0]), saved["rules"]
+    slots = np.flatnonzero(rules["numerosity"][:-2])
+    header["status"] = {name: status[name] for name in SAVED_STATUS}
+    header["generator"] = {name: status[f"random_{name}"] for name in ("a", "b", "c", "count")}
+    header["generator"]["mutation_gap"] = status["mutation_gap"]
+    header["tally"] = fields_of(saved["tally"][0])
+    order = micro_order(rules["first_micro"][slots], status["free_micro"], saved["micros"]["next"])
+    columns = {name: rules[name][slots] for name in (*CLASSIFIER_FIELDS, "time_stamp")}
+    table: Any = representation_of(problem)(problem.space, len(rules))
+    table.care[:], table.value[:] = saved["care"], saved["value"]
+    saved |= {
+        "rules": {"condition": table.read(slots), **columns},
+        "slots": slots,
+        "micros": np.fromiter(order, int, status["micro_top"]),
+        "suspects": saved["suspects"][: status["suspect_count"]],
+    }

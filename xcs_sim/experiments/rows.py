@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_sim.results import RunResult
+from xcs_sim.runs.results import RunResult
 
 # An arm is (key, problem, identity, checksum), and a run is (arm's key, number, measures,
 # cpu_seconds, curves, classifiers, checksum). Format 1 had the same, but for the checksums.

@@ -7,16 +7,16 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing, redirect_stdout
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.cluster import on_dask
 from xcs_sim.experiments.executors import PlannedRun, all_cores, on_threads
-from xcs_sim.experiments.experiment import RUNS, Experiment, optima_of, require_whole
-from xcs_sim.experiments.holdout import with_unseen_accuracy
+from xcs_sim.experiments.experiment import Experiment, RunOptions, optima_of, require_whole
+from xcs_sim.experiments.migration import completed
 from xcs_sim.experiments.store import Store
-from xcs_sim.results import RunResult
-from xcs_sim.running import Setup
+from xcs_sim.runs.results import RunResult
+from xcs_sim.runs.running import Setup
 from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.ties import Ties
 
@@ -56,11 +56,8 @@ def run_experiments(
         missing: list[PlannedRun] = []
         for arm, e in enumerate(experiments):
             stored = store.load(identities[arm], e.problem.name, e.numbers) if store else []
-            setup = Setup(e.problem, e.parameters, optima[arm][0], e.record_every)
-            if not e.until:  # earlier formats of the store lack the derived measures
-                stored = [setup.scale.completed(result) for result in stored]
-            stored = [with_unseen_accuracy(result, e.holdout) for result in stored]
-            finished.append({result.run: result for result in stored})
+            setup = Setup(e.problem, e.parameters, optima[arm][0], e.record_every, e.population)
+            finished.append({result.run: completed(result, e) for result in stored})
             missing += [
                 PlannedRun(
                     arm, setup, e.seed, number, e.trials, e.keep_population, e.until, e.holdout
@@ -99,40 +96,26 @@ def run(
     preset: str = "standard",
     settings: Mapping[str, object] | None = None,
     *,
-    runs: int = RUNS,
-    trials: int | None = None,
-    seed: int = 0,
-    first_run: int = 0,
-    until: str | None = None,
-    test: Any = None,
-    folds: int | None = None,
     jobs: int | None = None,
     out: Path | str | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
-    **measuring: Any,
+    **options: Unpack[RunOptions],
 ) -> Results:
-    """Run XCS or UCS on a problem, under a `preset` with `settings` on top.
+    """Run XCS or UCS on a problem.
 
-    It makes `runs` runs on `jobs` threads. Each lasts for `trials`, or `until` the problem is
-    "solved" or "mastered" if that comes sooner. They are numbered from `first_run`, and a run's
-    number and the `seed` decide its result. With `out`, runs are stored in that folder and reused.
-    `progress` gets the share done. `measuring` takes `record_every` and the like; see `Experiment`.
-
-    Each run has a `test_accuracy` if there is a `test` set (a file, a DataFrame or `(X, y)`), or a
-    number of `folds` for cross-validation. `test_accuracy_unseen` leaves out the test rows whose
-    input is among the training inputs.
+    Args:
+        problem: A problem, its name or its file.
+        preset: The parameters to start from.
+        settings: Parameters by name, which override the preset.
+        jobs: Threads; by default, one a core.
+        out: A folder that stores the runs, so that a later call picks up where this one stopped.
+        scheduler: The address of a Dask scheduler, whose workers then make the runs.
+        progress: Gets the share of the runs that is done.
+        **options: Such as `runs`, `trials` and `seed`; see `RunOptions`.
     """
-    experiment = Experiment.of(
-        problem,
-        preset,
-        settings,
-        runs=runs,
-        trials=trials,
-        seed=seed,
-        first_run=first_run,
-        until=until,
-        test=test,
-        folds=folds,
-        **measuring,
+    experiment = Experiment.of(problem, preset, settings, **options)
+    (results,) = run_experiments(
+        [experiment], jobs=jobs, out=out, scheduler=scheduler, progress=progress
     )
-    return run_experiments([experiment], jobs=jobs, out=out, progress=progress)[0]
+    return results

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from xcs_sim.experiments import migration, rows
 from xcs_sim.experiments.database import Answer, StoreError, connect, error_name, patiently
 from xcs_sim.experiments.rows import Row
-from xcs_sim.results import RunResult
+from xcs_sim.runs.results import RunResult
 from xcs_theory.atomic import replacing
 from xcs_theory.errors import InputError
 from xcs_theory.formats.files import notify
@@ -141,20 +141,24 @@ class Store:
             raise
 
     @staticmethod
-    def _survey(reading: _Reading) -> set[str]:
+    def _survey(reading: _Reading) -> dict[str, str]:
+        """Each arm's identity as it was stored, by the one that it has today."""
         reading.check_structure()
-        return set(reading.arms())
+        return {migration.current_identity(arm[2]): arm[2] for arm in reading.arms().values()}
 
     def load(self, identity: str, problem: str, numbers: range) -> list[RunResult]:
         """Those of an arm's runs with these `numbers` that are stored and sound."""
-        found = self._read(lambda reading: reading.runs_of(identity, numbers))
-        if found and rows.key_of(identity) not in self._arms:  # its own row was damaged
+        stored_as = self._arms.get(identity, identity)
+        found = self._read(lambda reading: reading.runs_of(stored_as, numbers))
+        if found and identity not in self._arms:  # its own row was damaged
             self._write([rows.arm_row(identity, problem)], ())
         return list(map(rows.result_of, found))
 
     def add(self, finished: Iterable[tuple[str, str, RunResult]]) -> None:
         """Store (identity, problem's name, result). A run that is there already is the same run."""
-        finished = list(finished)
+        finished = [
+            (self._arms.get(identity, identity), name, run) for identity, name, run in finished
+        ]
         arms = [rows.arm_row(identity, problem) for identity, problem, _ in finished]
         self._write(arms, [rows.run_row(identity, result) for identity, _, result in finished])
 
@@ -222,7 +226,7 @@ class Store:
                     f"computed again when asked for. The damaged file is kept as {kept}."
                 )
         self._database.execute("PRAGMA locking_mode = NORMAL")
-        self._arms = self._transaction("", lambda reading: set(reading.arms()))
+        self._arms = self._transaction("", self._survey)
 
     def _keep_copy(self) -> Path:
         names = (self.path.with_name(f"damaged-{number}.sqlite") for number in count(1))
@@ -268,8 +272,9 @@ def read_store(
             )
         if damaged:
             notify(f"{path} is damaged; only its {len(runs):,} sound runs were read.")
+        identities = {key: migration.current_identity(arm[2]) for key, arm in arms.items()}
         for key, result in runs:
-            _, problem, identity, _ = arms[key]
+            problem, identity = arms[key][1], identities[key]
             names.setdefault(identity, problem)
             if joined.setdefault(identity, {}).setdefault(result.run, result) != result:
                 raise StoreError(

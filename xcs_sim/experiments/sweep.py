@@ -30,8 +30,8 @@ from xcs_sim.experiments.experiment import (
 )
 from xcs_sim.experiments.holdout import holdout_of
 from xcs_sim.learners.importing import beside
-from xcs_sim.parameters import spelled
-from xcs_sim.results import MEASURES, TEST_MEASURES
+from xcs_sim.learners.parameters import spelled
+from xcs_sim.runs.results import MEASURES, TEST_MEASURES
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_observations, load_problem
 from xcs_theory.problem_options import OPTIONS, key_of

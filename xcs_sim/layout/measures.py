@@ -9,7 +9,7 @@ from xcs_sim.kernel.runtime.structs import NONE, new_record
 from xcs_sim.kernel.state import CURVES, TALLY, Measures
 from xcs_sim.layout import MASTERY_INPUTS, MAZE_WINDOW, SOLVED_RIGHT, WINDOW
 from xcs_sim.layout.population import representation_of
-from xcs_sim.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters
 from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.presence import established_numerosity
 from xcs_theory.rulesets.ties import Ties

@@ -17,8 +17,8 @@ from xcs_sim.kernel.runtime.structs import (
     new_record,
 )
 from xcs_sim.kernel.state import Population
+from xcs_sim.learners.parameters import Parameters
 from xcs_sim.learners.plugin import PlugIn
-from xcs_sim.parameters import Parameters
 from xcs_theory.problems.problem import Problem
 
 # The kernel gets these in another form.

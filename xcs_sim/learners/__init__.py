@@ -1,6 +1,6 @@
 """What each learner is, and the operators that users write for them."""
 
-from xcs_sim.learners.learner import Learner
+from xcs_sim.learners.learner import Learner as Learner
 from xcs_sim.learners.ucs import Ucs
 from xcs_sim.learners.xcs import Xcs
 

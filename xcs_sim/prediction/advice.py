@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
-from xcs_sim.parameters import Parameters, parameters_for
+from xcs_sim.learners.parameters import Parameters, parameters_for
 from xcs_sim.prediction.advice_rules import (
     Changes,
     Demands,

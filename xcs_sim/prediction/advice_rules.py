@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from xcs_sim.layout import MASTERY_INPUTS
-from xcs_sim.parameters import MAX_POPULATION, Parameters
+from xcs_sim.learners.parameters import MAX_POPULATION, Parameters
 from xcs_sim.prediction.bounds import covering_size, subsumes_wrongly
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.difficulty.survey import survey_of

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from xcs_sim.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters
 from xcs_sim.prediction.model import shipped
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell

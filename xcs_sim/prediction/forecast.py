@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from xcs_sim.experiments.experiment import system_name
 from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, WINDOW
-from xcs_sim.parameters import Parameters, parameters_for
+from xcs_sim.learners.parameters import Parameters, parameters_for
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.model import Terms, half_width, lag_of, time_model
 from xcs_sim.prediction.terms import sequential_terms, short_function_terms, single_step_terms

@@ -1,9 +1,9 @@
-"""Each learner's niches, advice and bounds."""
+"""The niches, advice and bounds that suit a problem and the way in which a learner is taught."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from xcs_sim.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters
 from xcs_sim.prediction import sequential, supervised
 from xcs_sim.prediction.advice import Advice, advise
 from xcs_sim.prediction.bounds import Bound, bounds
@@ -17,19 +17,19 @@ class Guide(NamedTuple):
     bounds: Callable[[Problem, Niches, Parameters], tuple[Bound, ...]]
 
 
-GUIDES = {
-    "xcs": Guide(niches_of, advise, bounds),
-    "ucs": Guide(
-        supervised.supervised_niches, supervised.supervised_advice, supervised.supervised_bounds
-    ),
-}
+_FROM_REWARDS = Guide(niches_of, advise, bounds)
+_SUPERVISED = Guide(
+    supervised.supervised_niches, supervised.supervised_advice, supervised.supervised_bounds
+)
 _SEQUENTIAL = Guide(
     sequential.sequential_niches, sequential.sequential_advice, sequential.sequential_bounds
 )
 
 
 def guide_for(problem: Problem, parameters: Parameters) -> Guide:
-    return _SEQUENTIAL if problem.transitions else GUIDES[parameters.learner]
+    if problem.transitions:
+        return _SEQUENTIAL
+    return _SUPERVISED if parameters.algorithm.supervised else _FROM_REWARDS
 
 
 def bounds_of(problem: Problem, niches: Niches, parameters: Parameters) -> tuple[Bound, ...]:
@@ -42,7 +42,7 @@ def bounds_of(problem: Problem, niches: Niches, parameters: Parameters) -> tuple
 
 def caveats(parameters: Parameters) -> list[str]:
     """Where the theory was made for another learner than the one that these parameters give."""
-    notes = [supervised.CAVEAT] * (parameters.learner == "ucs")
+    notes = [supervised.CAVEAT] * (parameters.algorithm.supervised)
     if own := parameters.plug_ins:
         notes.append(
             f"The theory is that of the built-in operators. It knows nothing of your "

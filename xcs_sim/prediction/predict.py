@@ -1,18 +1,18 @@
 """`predict`: the learning time, the bounds and the advice, with no simulation."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from xcs_sim.experiments.experiment import GOALS, TIME_LIMIT, configured
 from xcs_sim.layout import MASTERY_INPUTS
-from xcs_sim.parameters import Parameters, parameters_for
+from xcs_sim.learners.parameters import Parameters, parameters_for
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import Bound, binding
 from xcs_sim.prediction.forecast import CONFIDENCE, Forecast, Time, forecast
 from xcs_sim.prediction.guides import bounds_of, caveats, guide_for
 from xcs_theory.difficulty.niches import Niches
-from xcs_theory.display import html_table
+from xcs_theory.display.document import Block, Grid, Result, notes, paragraph
 from xcs_theory.problems.problem import Problem
 
 BOUND_HEADER = ("bound", "these settings")
@@ -20,7 +20,7 @@ ADVICE_HEADER = ("parameter", "given", "advised")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Outlook:
+class Outlook(Result):
     """`time` and `bounds` are for `parameters`. `advised_time` is for the `standard` preset with
     `advice`, which depends on the problem and the learner alone."""
 
@@ -54,25 +54,25 @@ class Outlook:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        notes = list(self.time.notes)
-        if others := [note for note in self.advised_time.notes if note not in notes]:
-            notes.append(f"With the advice: {' '.join(others)}")
+        texts = list(self.time.notes)
+        if others := [note for note in self.advised_time.notes if note not in texts]:
+            texts.append(f"With the advice: {' '.join(others)}")
         if self.problem.transitions:
-            notes.append(
+            texts.append(
                 "The advice was validated where moves are certain and only the end pays; for other "
                 "processes it is a first guess."
             )
         elif not self.niches.exact:
-            notes.append(
+            texts.append(
                 "The bounds and the advice rest on the smallest cover found and on the overgeneral "
                 "rules next to it."
             )
         if self.problem.dont_cares and not self.problem.transitions:
-            notes.append(
+            texts.append(
                 "The bounds assume that all inputs are equally likely, so they are rough. The "
                 "advice was validated only where every input occurs."
             )
-        return (*notes, *caveats(self.parameters))
+        return (*texts, *caveats(self.parameters))
 
     @property
     def _goals(self) -> tuple[str, ...]:
@@ -120,13 +120,17 @@ class Outlook:
     def __repr__(self) -> str:
         return f"Outlook({self.problem.name!r}, solved at: {_in_words(self.time.solved)})"
 
-    def _repr_html_(self) -> str:
-        return (
-            html_table(None, self.summary())
-            + html_table(BOUND_HEADER, self.bound_rows())
-            + html_table(ADVICE_HEADER, self.advice_rows())
-            + html_table(None, [(note,) for note in self.notes])
-        )
+    def records(self) -> list[dict[str, Any]]:
+        """A row a bound."""
+        return [bound.to_dict() for bound in self.bounds]
+
+    def blocks(self) -> Iterator[Block]:
+        yield Grid(None, self.summary())
+        yield from notes(self.notes)
+        yield Grid(BOUND_HEADER, self.bound_rows())
+        yield from (paragraph(f"{b.name}: {b.explanation}") for b in self.bounds if b.missed)
+        yield Grid(ADVICE_HEADER, self.advice_rows())
+        yield from (paragraph(f"{name}: {why}") for name, why in self.advice.reasons.items())
 
 
 def _in_words(time: Time) -> str:

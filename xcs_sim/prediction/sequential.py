@@ -10,7 +10,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from xcs_sim.parameters import MAX_POPULATION, Parameters, parameters_for
+from xcs_sim.learners.parameters import MAX_POPULATION, Parameters, parameters_for
 from xcs_sim.prediction.advice import ADVISED, Advice
 from xcs_sim.prediction.advice_rules import Changes, rounded
 from xcs_sim.prediction.bounds import Bound, bounds, size_bounds

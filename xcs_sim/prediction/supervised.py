@@ -11,7 +11,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from xcs_sim.parameters import Parameters, parameters_for
+from xcs_sim.learners.parameters import Parameters, parameters_for
 from xcs_sim.prediction.advice import Advice, advise
 from xcs_sim.prediction.bounds import Bound, bounds
 from xcs_theory.difficulty.niches import Niches, niches_of

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from xcs_sim.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters
 from xcs_theory.difficulty.features import features
 from xcs_theory.difficulty.lattice import Lattice
 from xcs_theory.difficulty.niches import Niches

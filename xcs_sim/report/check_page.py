@@ -1,26 +1,28 @@
 """The report of `check`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from xcs_sim.drawing import CURVE_LABELS
+from matplotlib.figure import Figure
+
 from xcs_sim.experiments.experiment import system_name
-from xcs_sim.report.figures import BAND_CAPTION, learning_curves, publish
-from xcs_sim.report.methods import methods
-from xcs_sim.report.pages import write_page
+from xcs_sim.report.figures import BAND_CAPTION, learning_curves
+from xcs_sim.report.methods import methods, settings_blocks
+from xcs_sim.report.pages import write_document
 from xcs_sim.report.state_figures import baseline_figure, states_figure
 from xcs_sim.report.tables import write_tables
-from xcs_sim.results import MEASURES
-from xcs_sim.validation.check import ANSWER_HEADER, CLASS_HEADER, CONFIDENCE, Check
+from xcs_sim.validation.check import CONFIDENCE, Check
 from xcs_sim.validation.claims import WIDEST
-from xcs_sim.validation.comparison import summary_cells
+from xcs_sim.validation.drawing import CURVE_LABELS
 from xcs_sim.validation.states import STATE_HEADER
 from xcs_sim.validation.statistics import short
-from xcs_sim.validation.summaries import summarise
+from xcs_sim.validation.summaries import summary_table
 from xcs_sim.validation.supervised import TrueAccuracy
 from xcs_theory.display import write_csv
+from xcs_theory.display.document import Block, Document, Grid, Text, paragraph
+from xcs_theory.display.figures import publish
 from xcs_theory.rulesets.presence import rule_identity
 
 _MOST_RULES, _MOST_OTHERS = 600, 30
@@ -28,7 +30,7 @@ _TESTS = (
     "Each claim had an accepted range, fixed before the runs. It was taken to hold if its "
     f"{CONFIDENCE:.0%} interval over runs lay within that range, and to fail if it lay wholly "
     f"outside. A range that reached past {WIDEST} times the prediction could not hold. Intervals "
-    "were Student's for means and Clopper and Pearson's for shares. A value that all runs gave was "
+    "were Student's, widened for skewness, for means and Clopper and Pearson's for shares. A value that all runs gave was "
     "judged as the median run's, if a sign test allowed. A median "
     "time had its interval from order statistics or, with enough runs, was itself held to the "
     "model's interval; runs that never got there were censored. A law was judged only where its "
@@ -66,11 +68,9 @@ def _estimates(check: Check) -> tuple[dict[str, str], Callable[[str, int], Seque
     return {"prediction": "true payoff", "error": "true error"}, problem.prediction_and_error
 
 
-def _rule_tables(check: Check) -> dict[str, Any]:
+def _rule_blocks(check: Check) -> Iterator[Block]:
     """The first run's rules: those of its closest optimum, and the leading others."""
     problem, ties = check.expected.problem, check.expected.ties
-    if check.expected.aliased:
-        return {}
     estimates, truth = _estimates(check)
     classifiers = check.results.runs[0].classifiers
     assert classifiers is not None
@@ -102,59 +102,92 @@ def _rule_tables(check: Check) -> dict[str, Any]:
         occurs = problem.payoff_shares(condition, action)
         true = _rounded(truth(condition, action)) if occurs else [None] * len(estimates)
         others.append([describe(condition), actions[action], *true, *_rounded(learned)])
-    return {
-        "beside_header": ("condition", "action", "payoff", "evolved", *shown),
-        "beside": beside[:_MOST_RULES],
-        "others_header": ("condition", "action", *estimates.values(), *shown),
-        "others": others,
-        "other_count": len(rest),
-    }
+    target = "The best action map" if check.expected.kind == "best" else "[O]"
+    yield Text("heading", f"{target} beside the evolved rules")
+    yield paragraph(
+        f"The final population of run {check.results.runs[0].run}, against "
+        + ("the tied optimum closest to it" if ties else "one rule set")
+        + ("." if check.expected.proved else ", which is not proved minimal.")
+        + f" These are the first {_MOST_RULES} of {len(beside)} rules."
+        * (len(beside) > _MOST_RULES)
+        + " The whole population is in population.csv."
+    )
+    yield Grid(("condition", "action", "payoff", "evolved", *shown), beside[:_MOST_RULES], "rules")
+    if others:
+        yield Text("subheading", f"The {len(others)} most numerous of its {len(rest)} other rules")
+        yield Grid(("condition", "action", *estimates.values(), *shown), others, "rules")
 
 
 def _rounded(values: Sequence[float]) -> list[object]:
     return [short(round(value, 4)) + 0 if isinstance(value, float) else value for value in values]
 
 
-def _sequential_parts(check: Check, system: str, folder: Path) -> dict[str, Any]:
+def _sequential_blocks(check: Check, system: str, folder: Path) -> Iterator[Block]:
     if not (check.states and check.baseline):
-        return {}
-    baseline = check.baseline
+        return
+    baseline, process = check.baseline, check.analysis.problem.transitions
     write_csv(folder / "states.csv", STATE_HEADER, check.states.rows())
     points = zip(baseline.trials.astype(int), baseline.curves.mean(axis=0), strict=True)
     write_csv(folder / "q_learning.csv", ("trial", "performance"), points)
-    return {
-        "states": publish(states_figure(check.states), folder / "states"),
-        "baseline": publish(
-            baseline_figure(system, check.results, baseline), folder / "q_learning"
-        ),
-    }
+    framed = " Aliased states are framed." * bool(process and process.aliased and process.grid)
+    yield Text("heading", "State by state")
+    yield publish(
+        states_figure(check.states),
+        folder / "states",
+        "The final populations' predictions against the true values",
+        f"The final populations against the true values, as means over runs.{framed} The numbers "
+        "are in states.csv.",
+    )
+    yield Text("heading", "The cost of generalising")
+    yield publish(
+        baseline_figure(system, check.results, baseline),
+        folder / "q_learning",
+        "Performance beside that of tabular Q-learning",
+        "Q-learning has an entry for each input and action, and the same episodes, gamma and "
+        f"learning rate. The right panel is the first tenth of the left. {BAND_CAPTION} The "
+        "numbers are in q_learning.csv.",
+    )
+
+
+def curves_figure(check: Check) -> Figure:
+    lacking = ("gradient", "action_set_specificity") if check.expected.kind == "best" else ()
+    curves = [name for name in CURVE_LABELS if name not in lacking]
+    system = system_name(check.results.experiment.parameters)
+    return learning_curves([(system, check.results)], curves, levels=predicted_levels(check))
+
+
+def _page(check: Check, folder: Path) -> Iterator[Block]:
+    experiment, analysis = check.results.experiment, check.analysis
+    system = system_name(experiment.parameters)
+    yield Text("title", f"{system} on {experiment.problem.name}")
+    yield from check.blocks(in_words=True)
+    yield from _sequential_blocks(check, system, folder)
+    yield Text("heading", "Learning curves")
+    yield publish(
+        curves_figure(check),
+        folder / "curves",
+        "Learning curves, with the predicted levels as dashed lines",
+        f"{BAND_CAPTION} The numbers are in curves.csv, beside this page.",
+    )
+    yield from (Text("heading", "How hard the problem is"), Grid(None, analysis.summary()))
+    yield from (Text("subheading", "At the end of the runs"), summary_table(check.results))
+    if analysis.difficulty and analysis.aliased:
+        yield Text("heading", "Aliased states")
+        yield Text("verbatim", analysis.difficulty.aliasing())
+    else:
+        yield from _rule_blocks(check)
+    yield from (Text("heading", "Methods"), paragraph(methods([experiment], _TESTS)))
+    yield Text("subheading", "The claims in full")
+    in_full = [
+        (claim.id, claim.prediction.section or "ours", f"{claim.prediction.statement} {claim.note}")
+        for claim in check.claims
+    ]
+    yield Grid(("claim", "source", "statement"), in_full)
+    yield Text("subheading", "Settings")
+    yield from settings_blocks(experiment)
 
 
 def write_check_report(check: Check, folder: Path | str) -> Path:
     """Write a `check`'s index.html, figure and tables in `folder`, and return the page's path."""
-    folder, results = Path(folder), check.results
-    write_tables(results, folder)
-    experiment = results.experiment
-    system = system_name(experiment.parameters)
-    lacking = ("gradient", "action_set_specificity") if check.expected.kind == "best" else ()
-    curves = [name for name in CURVE_LABELS if name not in lacking]
-    figure = learning_curves([(system, results)], curves, levels=predicted_levels(check))
-    return write_page(
-        folder / "index.html",
-        "check.html.j2",
-        check=check,
-        system=system,
-        experiment=experiment,
-        answer_header=ANSWER_HEADER,
-        gists={c.id: c.prediction.gist for c in check.claims},
-        class_header=CLASS_HEADER,
-        curves=publish(figure, folder / "curves"),
-        methods=methods([experiment], _TESTS),
-        caption=BAND_CAPTION,
-        summaries=[
-            (s.measure, *summary_cells(s)) for s in summarise(results) if s.measure in MEASURES
-        ],
-        target="The best action map" if check.expected.kind == "best" else "[O]",
-        **_rule_tables(check),
-        **_sequential_parts(check, system, folder),
-    )
+    write_tables(check.results, Path(folder))
+    return write_document(Path(folder), Document(_page(check, Path(folder))))

@@ -6,9 +6,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from xcs_sim.drawing import BAND_CAPTION as BAND_CAPTION
-from xcs_sim.drawing import CURVE_LABELS, curve_label, draw_arrivals, draw_curve, draw_level
 from xcs_sim.experiments.batch import Results
+from xcs_sim.validation.drawing import BAND_CAPTION as BAND_CAPTION
+from xcs_sim.validation.drawing import (
+    CURVE_LABELS,
+    curve_label,
+    draw_arrivals,
+    draw_curve,
+    draw_level,
+)
 from xcs_theory.display.figures import legend_above, one_panel, panels
 
 

@@ -9,9 +9,9 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from xcs_sim.drawing import draw_curve, draw_level
 from xcs_sim.experiments.batch import Results
 from xcs_sim.validation.baseline import Baseline
+from xcs_sim.validation.drawing import draw_curve, draw_level
 from xcs_sim.validation.states import States
 from xcs_sim.validation.summaries import band
 from xcs_theory.display.figures import COLOURS, legend_above, literal, panels

@@ -10,10 +10,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from xcs_sim.drawing import curve_label
 from xcs_sim.experiments.sweep import Arm
 from xcs_sim.report.figures import learning_curves
-from xcs_sim.results import TIMES
+from xcs_sim.runs.results import TIMES
+from xcs_sim.validation.drawing import curve_label
 from xcs_sim.validation.ranking import Ranking, samples
 from xcs_sim.validation.summaries import centre_interval
 from xcs_theory.display.figures import (

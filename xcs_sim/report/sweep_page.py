@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from xcs_sim.drawing import ARRIVAL_CAPTION, BAND_CAPTION
 from xcs_sim.experiments.sweep import Arm, by_problem
 from xcs_sim.report import sweep_figures as figures
 from xcs_sim.report.methods import methods, settings_blocks, settings_table
 from xcs_sim.report.pages import write_document
 from xcs_sim.report.sweep_table import latex_table, main_table
-from xcs_sim.results import MEASURES, TIMES
+from xcs_sim.runs.results import MEASURES, TIMES
 from xcs_sim.validation.comparison import COMPARISON_HEADER, READABLE_HEADER
+from xcs_sim.validation.drawing import ARRIVAL_CAPTION, BAND_CAPTION
 from xcs_sim.validation.ranking import LEVEL, PAIR_HEADER, Ranking
 from xcs_sim.validation.summaries import CURVE_HEADER, INTERVAL_METHODS, curve_rows
 from xcs_sim.validation.sweep import Sweep

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from xcs_sim.experiments.sweep import Arm
-from xcs_sim.results import TIMES
+from xcs_sim.runs.results import TIMES
 from xcs_sim.validation.ranking import Ranking, centres, samples
 from xcs_theory.display.document import Grid, Styled
 from xcs_theory.formats.latex import escaped

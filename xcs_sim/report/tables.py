@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from xcs_sim.experiments.batch import Results
-from xcs_sim.results import named_columns
+from xcs_sim.runs.results import named_columns
 from xcs_sim.validation.summaries import CURVE_HEADER, curve_rows
 from xcs_theory.display import write_csv
 

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from types import MappingProxyType
 
 from xcs_sim.experiments.experiment import Experiment, configured, require_one_gamma, require_whole
-from xcs_sim.learners import LEARNERS
-from xcs_sim.parameters import Parameters, spelled
-from xcs_sim.prediction.guides import guide_for
-from xcs_sim.validation.sizing import sized_settings, sized_trials
+from xcs_sim.learners.parameters import Parameters, spelled
+from xcs_sim.validation.sizing import size_up, sized_trials
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
@@ -79,13 +77,10 @@ def members_of(
 
     members = []
     for size, problem in loaded.items():
-        problem, given = configured(problem, preset, settings)
-        guide = guide_for(problem, given)
-        niches = guide.niches(problem, time_limit)
-        advised = guide.advise(problem, niches)
-        changes = sized_settings(problem, niches, advised, given, settings)[0] if advice else {}
-        start = {"population_size": advised.settings["population_size"]}
-        problem, parameters = configured(problem, preset, {**changes, **start, **settings})
+        sized = size_up(problem, preset, settings, time_limit, advice)
+        start = {"population_size": sized.advice.settings["population_size"]}
+        problem, parameters = configured(problem, preset, {**sized.settings, **start})
+        niches = sized.niches
         length = trials or sized_trials(problem, niches, parameters)
         horizon = length + parameters.condensation_trials
         experiment = Experiment(problem, parameters, 1, length, 0, horizon, None, until=goal)
@@ -100,7 +95,7 @@ def _bounds(problem: Problem, niches: Niches, parameters: Parameters) -> dict[st
         "l": niches.length,
         "k": niches.order,
         "p": 1 / niches.period,
-        "n": LEARNERS[parameters.learner].rules_per_input(problem),
+        "n": parameters.algorithm.rules_per_input(problem),
         "s": 1 - parameters.p_wildcard,
     }
     mutation = "free" if parameters.mutation == "free" else "niche"
@@ -117,7 +112,7 @@ def _bounds(problem: Problem, niches: Niches, parameters: Parameters) -> dict[st
 
 
 def _optimal_size(problem: Problem, parameters: Parameters, time_limit: float) -> dict[str, float]:
-    kind = LEARNERS[parameters.learner].rule_set
+    kind = parameters.algorithm.rule_set
     try:
         found = solve(problem, kind, time_limit=time_limit, ties=False)
     except (LimitError, AliasedMazeError):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from xcs_sim.experiments.experiment import GOALS, MAX_RUNS, TIME_LIMIT, require_whole
 from xcs_sim.experiments.runner import Progress, run_experiments
-from xcs_sim.parameters import MAX_POPULATION
+from xcs_sim.learners.parameters import MAX_POPULATION
 from xcs_sim.prediction.guides import caveats
 from xcs_sim.scaling.estimates import slope
 from xcs_sim.scaling.members import members_of, specs_of

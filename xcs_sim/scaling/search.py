@@ -10,7 +10,7 @@ import numpy as np
 from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.layout import MAZE_WINDOW, WINDOW
-from xcs_sim.parameters import MAX_POPULATION
+from xcs_sim.learners.parameters import MAX_POPULATION
 from xcs_sim.prediction.min_population import Ladder, climb
 from xcs_sim.scaling.estimates import SHARE, threshold_interval
 from xcs_sim.scaling.members import Member

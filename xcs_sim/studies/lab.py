@@ -8,7 +8,7 @@ from typing import TypeVar
 from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.runner import Progress, run_experiments
-from xcs_sim.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters
 
 Key = TypeVar("Key", bound=Hashable)
 Size = TypeVar("Size")

@@ -8,7 +8,7 @@ from typing import Any
 
 from xcs_sim.experiments.experiment import require_whole
 from xcs_sim.experiments.runner import MAX_JOBS, Progress
-from xcs_sim.running import ENGINE
+from xcs_sim.runs.running import ENGINE
 from xcs_sim.studies.catalogue import select
 from xcs_sim.studies.counting import count_claims, summary
 from xcs_sim.studies.study import Findings, Lab, tally

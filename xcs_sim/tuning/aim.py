@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xcs_sim.parameters import Parameters
-from xcs_sim.results import RunResult
+from xcs_sim.learners.parameters import Parameters
+from xcs_sim.runs.results import RunResult
 from xcs_sim.validation.statistics import Sample
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.problems.problem import Problem
@@ -29,7 +29,7 @@ class Aim:
 
     @classmethod
     def of(cls, problem: Problem, niches: Niches, parameters: Parameters, goal: str) -> "Aim":
-        table = problem.inputs.count * (1 if parameters.learner == "ucs" else problem.actions)
+        table = problem.inputs.count * (parameters.algorithm.rules_per_input(problem))
         room = niches.count <= _ROOM * table
         # With don't-cares, a specific position need not narrow a rule at all.
         telling = room and not problem.dont_cares

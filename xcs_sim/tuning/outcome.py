@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 
 from xcs_sim.experiments.sweep import as_typed
-from xcs_sim.parameters import Parameters
-from xcs_sim.results import TIMES, RunResult
+from xcs_sim.learners.parameters import Parameters
+from xcs_sim.runs.results import TIMES, RunResult
 from xcs_sim.tuning.aim import Aim
 from xcs_sim.tuning.race import FIRST_FRESH, Candidate
 from xcs_sim.validation.claims import finite, span

@@ -12,8 +12,8 @@ from typing import Any
 from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.runner import OutOfTimeError
-from xcs_sim.parameters import Parameters
-from xcs_sim.results import RunResult
+from xcs_sim.learners.parameters import Parameters
+from xcs_sim.runs.results import RunResult
 from xcs_sim.tuning.aim import Aim
 from xcs_sim.tuning.space import MOST_GROWTH, Proposals
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from xcs_sim.parameters import MAX_POPULATION, Parameters, choices
+from xcs_sim.learners.parameters import MAX_POPULATION, Parameters, choices
 from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
 

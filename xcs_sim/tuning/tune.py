@@ -18,14 +18,13 @@ from xcs_sim.experiments.experiment import (
     require_whole,
 )
 from xcs_sim.experiments.runner import MAX_JOBS, Progress, run_experiments
-from xcs_sim.parameters import Parameters, parameters_for, spelled
-from xcs_sim.prediction.guides import guide_for
-from xcs_sim.results import RunResult
+from xcs_sim.learners.parameters import Parameters, parameters_for, spelled
+from xcs_sim.runs.results import RunResult
 from xcs_sim.tuning.aim import Aim
 from xcs_sim.tuning.outcome import FEWEST_RUNS, Entrant, Tuning
 from xcs_sim.tuning.race import Track, winner
 from xcs_sim.tuning.space import Proposals, optuna_at_work, space_of
-from xcs_sim.validation.sizing import sized_settings, sized_trials
+from xcs_sim.validation.sizing import size_up
 from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
 
@@ -38,6 +37,7 @@ def tune(
     budget: float,
     settings: Mapping[str, object] | None = None,
     *,
+    preset: str = "standard",
     goal: str = "solved",
     runs: int = 30,
     trials: int | None = None,
@@ -46,6 +46,7 @@ def tune(
     jobs: int | None = None,
     out: Path | str | None = None,
     scheduler: str | None = None,
+    time_limit: float = TIME_LIMIT,
     progress: Progress | None = None,
 ) -> Tuning:
     """Search from the advice for settings that give a compact, accurate population sooner.
@@ -54,6 +55,7 @@ def tune(
         problem: A problem, its name or its file.
         budget: Seconds by the clock, apart from compiling the simulator.
         settings: Parameters by name that are fixed, for the advice and for every candidate.
+        preset: The parameters to start from. Only `standard` takes the advice.
         goal: "solved" or "mastered".
         runs: The most fresh runs for the winner, and for the advice.
         trials: Every run's length; by default, three times what the advice needs.
@@ -62,6 +64,7 @@ def tune(
         jobs: Threads, and so how many candidates run at once; by default, one a core.
         out: A folder that stores the runs. A later call retraces them at once, and goes further.
         scheduler: The address of a Dask scheduler, whose workers then make the runs.
+        time_limit: The most seconds for the solver.
         progress: Gets the share of the budget that is spent.
     """
     if isinstance(budget, bool) or not (isinstance(budget, Real) and 0 < float(budget) < math.inf):
@@ -72,12 +75,12 @@ def tune(
     if candidates is not None:
         require_whole("candidates", candidates, 2, MAX_RUNS)
     fixed = {spelled(name): value for name, value in (settings or {}).items()}
-    problem, given = configured(problem, "standard", fixed)
-    Experiment.of(problem, settings=fixed, trials=trials, seed=seed, until=goal)  # checks them
+    problem, given = configured(problem, preset, fixed)
+    Experiment.of(problem, preset, fixed, trials=trials, seed=seed, until=goal)  # checks them
     loaded, advice = problem, dict[str, Any]()
 
     def build(chosen: Mapping[str, Any]) -> Parameters:
-        return parameters_for(loaded, settings={**advice, **chosen, **fixed})
+        return parameters_for(loaded, preset, {**advice, **chosen, **fixed})
 
     def run(experiments: Sequence[Experiment], deadline: float) -> list[Results]:
         if progress:
@@ -99,12 +102,14 @@ def tune(
         run_experiments([warming], jobs=1, scheduler=scheduler)
         began = time.monotonic()
 
-        guide = guide_for(problem, given)
-        niches = guide.niches(problem, min(TIME_LIMIT, _SOLVED * budget))
-        advice = sized_settings(problem, niches, guide.advise(problem, niches), given, fixed)[0]
-        problem, advised = configured(problem, "standard", {**advice, **fixed})
-        aim = Aim.of(problem, niches, advised, goal)
-        longest = sized_trials(problem, niches, advised)
+        sized = size_up(problem, preset, fixed, min(time_limit, _SOLVED * budget))
+        problem, advised, advice, longest = (
+            sized.problem,
+            sized.parameters,
+            sized.advised,
+            sized.trials,
+        )
+        aim = Aim.of(problem, sized.niches, advised, goal)
         horizon = longest + advised.condensation_trials
         track = Track(
             run, Experiment(problem, advised, 1, longest, seed, horizon, None), aim, width

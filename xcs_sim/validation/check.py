@@ -1,57 +1,61 @@
 """`check`: predict, simulate, compare."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 
 from xcs_sim.experiments.batch import Results
-from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, configured
+from xcs_sim.experiments.experiment import (
+    RUNS,
+    TIME_LIMIT,
+    Experiment,
+    RunOptions,
+    system_name,
+)
 from xcs_sim.experiments.runner import Progress, run_experiments
-from xcs_sim.learners import LEARNERS
-from xcs_sim.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters
 from xcs_sim.prediction.bounds import Bound
 from xcs_sim.prediction.forecast import Forecast, forecast
-from xcs_sim.prediction.guides import bounds_of, caveats, guide_for
+from xcs_sim.prediction.guides import bounds_of, caveats
 from xcs_sim.validation.assumptions import NOT_LEARNT, Assumptions, assumptions
 from xcs_sim.validation.baseline import Baseline, q_learning
-from xcs_sim.validation.claims import WORST_FIRST, Claim, Kind, Verdict, claims_html, worst
+from xcs_sim.validation.claims import WORST_FIRST, Claim, Kind, Verdict, worst
 from xcs_sim.validation.expectations import CONFIDENCE as CONFIDENCE
 from xcs_sim.validation.expectations import Expectation, expect, learning_time
 from xcs_sim.validation.observed import general_share, observations, payoff_gaps, time_claim
 from xcs_sim.validation.sequential import cost_of_generalising, expect_sequential, observe_states
-from xcs_sim.validation.sizing import sized_settings, sized_trials
+from xcs_sim.validation.sizing import size_up
 from xcs_sim.validation.states import States
 from xcs_sim.validation.statistics import (
     POSITIVE,
+    Interval,
     mean_interval,
     short,
 )
 from xcs_sim.validation.supervised import expect_supervised, observe_supervised
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.display import cell
+from xcs_theory.display.document import Block, Details, Grid, Result, Styled, Text
+from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
 
-ANSWER_HEADER = (
-    "kind",
-    "claim",
-    "verdict",
-    f"observed ({CONFIDENCE:.0%} interval)",
-    "holds if within",
-    "",
-)
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 QUESTIONS: dict[Kind, str] = {
     "laws": "Do the theory's laws hold?",
     "learning": "Did these settings learn the problem?",
     "time": "Was the learning time predicted?",
 }
+_DECIDED_BY_THE_CLAIMS = ("until", "population", "against", "tolerance", "keep_population")
 CLASS_HEADER = ("class", "mean performance", "in the worst run")
 
 
 @dataclass(frozen=True, repr=False)
-class Check:
+class Check(Result):
     """A problem's `claims`, judged on the `results` of runs, and their `verdicts` by kind.
 
     `analysis` is exact; `expected` is the analysis under eps0, where that differs. A sequential
@@ -83,11 +87,7 @@ class Check:
     @property
     def answer(self) -> str:
         """The three verdicts, in a sentence."""
-        return "; ".join(f"{kind}: {verdict}" for kind, _, verdict in self.answer_rows()) + "."
-
-    def answer_rows(self) -> list[tuple[str, str, str]]:
-        """Each kind, its question and its verdict."""
-        return [(kind, QUESTIONS[kind], v or "not tested") for kind, v in self.verdicts.items()]
+        return "; ".join(f"{kind}: {v or 'not tested'}" for kind, v in self.verdicts.items()) + "."
 
     @property
     def setting(self) -> str:
@@ -101,14 +101,16 @@ class Check:
             f"{'no accurate rule set exists' if analysis.aliased else size}"
         )
 
-    def claim_rows(self) -> list[tuple[object, ...]]:
-        """The rows under ANSWER_HEADER: by kind, with the worst verdicts first."""
-        rows = list[tuple[object, ...]]()
+    def claims_table(self, in_words: bool = False) -> Grid:
+        """The claims by kind, with the worst verdicts first, and `in_words` what each says."""
+        rows = []
         for claim in sorted(self.claims, key=lambda c: (c.kind, WORST_FIRST.index(c.verdict))):
-            name, verdict, _, accepted, observed, interval = claim.row()
-            seen = f"{cell(observed)} ({interval})"
-            rows.append((claim.kind, name, verdict, seen, accepted, claim.reason))
-        return rows
+            name, _, _, accepted, observed, interval = claim.row()
+            verdict, seen = Styled(claim.verdict, claim.verdict), f"{cell(observed)} ({interval})"
+            remark = f"{claim.prediction.gist}. " * in_words + claim.reason
+            rows.append((claim.kind, name, verdict, seen, accepted, remark))
+        observed = f"observed ({CONFIDENCE:.0%} interval)"
+        return Grid(("kind", "claim", "verdict", observed, "holds if within", ""), rows)
 
     def brief_notes(self) -> list[tuple[str, str]]:
         """Each note as its first sentence and the rest. The advice's leads with its settings."""
@@ -146,8 +148,30 @@ class Check:
     def __repr__(self) -> str:
         return f"Check({self.analysis.problem.name!r}, {self.verdict})"
 
-    def _repr_html_(self) -> str:
-        return claims_html(self.claims)
+    def records(self) -> list[dict[str, Any]]:
+        """A row a claim."""
+        return [claim.to_dict() for claim in self.claims]
+
+    def plot(self) -> "Figure":
+        """The learning curves, with the predicted levels as dashed lines."""
+        from xcs_sim.report.check_page import curves_figure
+
+        return curves_figure(self)
+
+    def blocks(self, in_words: bool = False) -> Iterator[Block]:
+        system, name = system_name(self.results.experiment.parameters), self.analysis.problem.name
+        yield Text("answer", f"Verdict: {self.verdict}, for {system} on {name}.")
+        answers = [
+            (kind, QUESTIONS[kind], Styled(verdict, verdict) if verdict else "not tested")
+            for kind, verdict in self.verdicts.items()
+        ]
+        yield Grid(None, answers)
+        yield self.claims_table(in_words)
+        if classes := self.class_rows():
+            yield Grid(CLASS_HEADER, classes)
+        yield Text("aside", f"{self.setting}.")
+        for first, rest in self.brief_notes():
+            yield Details(first, [Text("aside", rest)]) if rest else Text("note", first)
 
 
 def check(
@@ -155,14 +179,12 @@ def check(
     preset: str = "standard",
     settings: Mapping[str, object] | None = None,
     *,
-    runs: int = RUNS,
-    trials: int | None = None,
-    seed: int = 0,
     jobs: int | None = None,
     out: Path | str | None = None,
-    time_limit: float = TIME_LIMIT,
+    scheduler: str | None = None,
     announce: Callable[[Experiment, Expectation], None] | None = None,
     progress: Progress | None = None,
+    **options: Unpack[RunOptions],
 ) -> Check:
     """Predict what a learner will do on a problem, run it, and give each prediction a verdict.
 
@@ -170,22 +192,22 @@ def check(
         problem: A problem, its name or its file.
         preset: `standard` takes the advice of `predict`; the others are run as published.
         settings: Parameters by name, which override the preset and the advice.
-        runs: How many runs to make.
-        trials: The length of each; by default it suits the problem's rarest niche.
-        seed: Run k is seeded with (seed, k).
         jobs: Threads; by default, one a core.
         out: A folder that stores the runs, so that a later call picks up where this one stopped.
-        time_limit: The solver's seconds for each rule set.
+        scheduler: The address of a Dask scheduler, whose workers then make the runs.
         announce: Gets the experiment and the claims before the first run.
         progress: Gets the share of the runs that is done.
+        **options: Such as `runs` and `seed`; see `RunOptions`. By default, `trials` suits the
+            problem's rarest niche. The claims decide the rule set, and need whole runs that start
+            empty.
     """
-    plan = plan_check(problem, preset, settings, runs, trials, seed, time_limit)
+    plan = plan_check(problem, preset, settings, **options)
     if announce:
         announce(plan.experiment, plan.expectation)
     ties = plan.expectation.analysis.ties
     optima = [(ties, None)] if ties else None
     (results,) = run_experiments(
-        [plan.experiment], jobs=jobs, out=out, progress=progress, optima=optima
+        [plan.experiment], jobs=jobs, out=out, scheduler=scheduler, progress=progress, optima=optima
     )
     return plan.judge(results)
 
@@ -203,7 +225,7 @@ class Plan(NamedTuple):
 
     def judge(self, results: Results) -> Check:
         experiment, expectation, analysis = results.experiment, self.expectation, self.analysis
-        _, observe = _CLAIMS[_kind(experiment.problem, experiment.parameters)]
+        _, observe = _claims_of(experiment.problem, experiment.parameters)
         observed = observations(results) | observe(results)
         if any(prediction.id == "generality" for prediction in expectation.predictions):
             observed["generality"] = general_share(results)
@@ -240,21 +262,15 @@ def plan_check(
     problem: Problem | str,
     preset: str = "standard",
     settings: Mapping[str, object] | None = None,
-    runs: int = RUNS,
-    trials: int | None = None,
-    seed: int = 0,
-    time_limit: float = TIME_LIMIT,
+    **options: Unpack[RunOptions],
 ) -> Plan:
-    problem, parameters = configured(problem, preset, settings)
-    guide = guide_for(problem, parameters)
-    expected_of, _ = _CLAIMS[_kind(problem, parameters)]
-    niches = guide.niches(problem, time_limit)
-    advice, advised, why = guide.advise(problem, niches), dict[str, Any](), list[str]()
-    if preset == "standard":
-        advised, why = sized_settings(problem, niches, advice, parameters, settings or {})
-        settings = {**advised, **(settings or {})}
-        problem, parameters = configured(problem, preset, settings)
-    analysis = analyze(problem, rules=LEARNERS[parameters.learner].rule_set, time_limit=time_limit)
+    for name in options.keys() & _DECIDED_BY_THE_CLAIMS:
+        raise InputError(f"check's claims decide {name}; leave it out, or use run")
+    time_limit = options.get("time_limit", TIME_LIMIT)
+    sized = size_up(problem, preset, settings, time_limit)
+    problem, parameters, settings, niches, advice, advised, why = sized
+    expected_of, _ = _claims_of(problem, parameters)
+    analysis = analyze(problem, rules=parameters.algorithm.rule_set, time_limit=time_limit)
     if measures := analysis.difficulty:
         own = replace(
             measures, epsilon_0=parameters.tolerance(problem), max_steps=parameters.max_steps
@@ -262,18 +278,14 @@ def plan_check(
         analysis = replace(analysis, difficulty=own)
     expectation = expected_of(analysis, niches, parameters, time_limit)
     expected = expectation.analysis
-    experiment = Experiment.of(
-        problem,
-        preset,
-        settings,
-        runs=runs,
-        trials=sized_trials(problem, niches, parameters) if trials is None else trials,
-        seed=seed,
-        against=analysis.kind if expected.ties else None,
-        tolerance=expected.tolerance,
-        time_limit=time_limit,
-        keep_population=True,
-    )
+    if options.get("trials") is None:
+        options["trials"] = sized.trials
+    options |= {
+        "against": analysis.kind if expected.ties else None,
+        "tolerance": expected.tolerance,
+        "keep_population": True,
+    }
+    experiment = Experiment.of(problem, preset, settings, **options)
     bounds = bounds_of(problem, niches, parameters)
     times = forecast(problem, niches, advice, parameters)
     assumed = assumptions(experiment, expected, niches, advice, bounds)
@@ -316,18 +328,15 @@ def _left_out(unjudged: Mapping[str, str]) -> list[str]:
     ]
 
 
-def _kind(problem: Problem, parameters: Parameters) -> str:
-    return "sequential" if problem.transitions else parameters.learner
+def _claims_of(
+    problem: Problem, parameters: Parameters
+) -> tuple[Callable[..., Expectation], Callable[[Results], Mapping[str, Interval]]]:
+    """The theory that makes the claims, and the statistics that only this theory needs."""
+    if parameters.algorithm.supervised:
+        return expect_supervised, observe_supervised
+    return expect_sequential if problem.transitions else expect, payoff_gaps
 
 
 def _split(note: str) -> tuple[str, str]:
     first, stop, rest = note.partition(". ")
     return first + stop.strip(), rest
-
-
-# What is expected of each learner, and the statistics of its own.
-_CLAIMS = {
-    "xcs": (expect, payoff_gaps),
-    "sequential": (expect_sequential, payoff_gaps),
-    "ucs": (expect_supervised, observe_supervised),
-}

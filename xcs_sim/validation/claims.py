@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from xcs_sim.validation.statistics import Alike, Interval, rounded, short
-from xcs_theory.display import cell, html_table
+from xcs_theory.display import cell
 from xcs_theory.display.document import Grid, Styled
 
 Verdict = Literal["holds", "fails", "inconclusive"]
@@ -156,10 +156,6 @@ def worst(verdicts: Iterable[Verdict | None]) -> Verdict | None:
     """None if there is no verdict at all."""
     given = set(verdicts)
     return next((verdict for verdict in WORST_FIRST if verdict in given), None)
-
-
-def claims_html(claims: Iterable[Claim]) -> str:
-    return html_table(CLAIM_HEADER, [claim.row() for claim in claims])
 
 
 def claims_table(claims: Iterable[Claim]) -> Grid:

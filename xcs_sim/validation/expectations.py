@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, WINDOW
-from xcs_sim.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters
 from xcs_sim.prediction.forecast import Forecast
 from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.probes import Probe, probes
@@ -250,7 +250,7 @@ def _bred_specificity(rules: Sequence[Rule], problem: Problem, parameters: Param
     steps plus the wait for a visit, and deletion's vote grows as the square of its copies."""
     if problem.transitions or len({order(rule.condition) for rule in rules}) == 1:
         return specificity(rules)
-    choices = 1 if parameters.learner == "ucs" else problem.actions
+    choices = parameters.algorithm.rules_per_input(problem)
     waits = np.array([choices / problem.inputs.frequency(rule.condition) for rule in rules])
     copies = (parameters.theta_ga + waits) ** -0.5
     return float(np.average([specificity([rule]) for rule in rules], weights=copies))

@@ -60,7 +60,7 @@ def time_claim(prediction: Prediction, results: Results, forecast: Forecast) -> 
 def general_share(results: Results) -> Interval:
     """The share of a final population's numerosity that is accurate and maximally general."""
     problem = results.experiment.problem
-    supervised = results.experiment.parameters.learner == "ucs"
+    supervised = results.experiment.parameters.algorithm.supervised
     best = problem.payoffs.payoffs == problem.payoffs.payoffs.max(axis=1, keepdims=True)
     judged = paying(problem, best.astype(float)) if supervised else problem
 

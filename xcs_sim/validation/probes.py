@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcs_sim.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters
 from xcs_sim.prediction.bounds import error_factor, estimated_error
-from xcs_sim.running import Run, Setup
+from xcs_sim.runs.running import Run, Setup
+from xcs_sim.runs.starting import StartingPopulation
 from xcs_sim.validation.claims import Prediction
 from xcs_theory.analysis import Analysis
 from xcs_theory.difficulty.niches import Niches
@@ -179,20 +180,19 @@ class _Watched:
         gaussian = problem.noise and problem.noise.kind == "gaussian"
         self._spread = parameters.beta * (0.4 if gaussian else 0.7 * problem.reward_range / error)
         general = (("#" * problem.length, action) for action in range(problem.actions))
-        conditions, actions = zip(*dict.fromkeys([rule, *general]), strict=True)
-        fields = {"fitness": 1, "set_size": 1, "numerosity": 1}
-        fields |= dict.fromkeys(("prediction", "error", "experience", "time_stamp"), 0)
-        self._rules = {name: [value] * len(actions) for name, value in fields.items()}
-        self._rules |= {"condition": list(conditions), "action": list(actions)}
-        alone = parameters.model_copy(update=_ALONE | {"population_size": 2 * len(actions)})
-        self._setup = Setup(problem, alone, None, _NEVER)
+        rules = [
+            {"condition": condition, "action": action, "prediction": 0}
+            for condition, action in dict.fromkeys([rule, *general])
+        ]
+        alone = parameters.model_copy(update=_ALONE | {"population_size": 2 * len(rules)})
+        start = StartingPopulation.of(rules, problem, alone)
+        self._setup = Setup(problem, alone, None, _NEVER, start)
 
     def mean_error(self, margin: float, seed: int, number: int) -> float:
         """With enough readings for a standard error of a third of `margin`, if they can be had."""
         wanted = math.ceil(self._spread * (3 / margin) ** 2)
         readings = max(_LEAST_READINGS, min(wanted, _MOST_READINGS, _MOST_TRIALS // self._apart))
         run = Run(self._setup, seed, number)
-        run.adopt(self._rules, range(len(self._rules["action"])))
         run.advance(self._apart * _SETTLING // _APART)
         errors, total = run.pop.rules["error"], 0.0
         for _ in range(readings):

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import stats
 
 from xcs_sim.experiments.sweep import OF_A_RULE_SET, Arm, by_problem
-from xcs_sim.results import TIMES
+from xcs_sim.runs.results import TIMES
 from xcs_sim.validation.statistics import Sample, median
 from xcs_sim.validation.summaries import comparable
 

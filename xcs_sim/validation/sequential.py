@@ -6,7 +6,7 @@ import numpy as np
 
 from xcs_sim.experiments.batch import Results
 from xcs_sim.layout import MASTERY_INPUTS
-from xcs_sim.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters
 from xcs_sim.validation import expectations as xcs
 from xcs_sim.validation.baseline import Baseline
 from xcs_sim.validation.claims import Prediction

@@ -1,10 +1,11 @@
-"""The settings and the run length that `check` gives a problem."""
+"""The settings and the run length that `check`, `scale` and `tune` give a problem."""
 
 import math
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
-from xcs_sim.parameters import Parameters, spelled
+from xcs_sim.experiments.experiment import configured
+from xcs_sim.learners.parameters import Parameters, spelled
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.guides import guide_for
 from xcs_sim.prediction.sequential import sequential_advice
@@ -20,6 +21,41 @@ _GRADIENT_FACTOR = 3
 _SAMPLE_WORK = 5 * 10**8
 # Noise asks for a lower beta, and a run grows in step with 1 / beta, up to this factor.
 _USUAL_BETA, _NOISE_FACTOR = 0.2, 10
+
+
+class Sized(NamedTuple):
+    """A problem with its `parameters`. `advised` has those of the `settings` that were taken from
+    the `advice`, and `why` their reasons."""
+
+    problem: Problem
+    parameters: Parameters
+    settings: Mapping[str, object]
+    niches: Niches
+    advice: Advice
+    advised: dict[str, Any]
+    why: list[str]
+
+    @property
+    def trials(self) -> int:
+        return sized_trials(self.problem, self.niches, self.parameters)
+
+
+def size_up(
+    problem: Problem | str,
+    preset: str,
+    settings: Mapping[str, object] | None,
+    time_limit: float,
+    take_advice: bool = True,
+) -> Sized:
+    """The `standard` preset takes the advice for what is not set. Others are run as published."""
+    problem, given = configured(problem, preset, settings)
+    guide = guide_for(problem, given)
+    niches = guide.niches(problem, time_limit)
+    advice, advised, why = guide.advise(problem, niches), dict[str, Any](), list[str]()
+    if take_advice and preset == "standard":
+        advised, why = sized_settings(problem, niches, advice, given, settings or {})
+    settings = {**advised, **(settings or {})}
+    return Sized(*configured(problem, preset, settings), settings, niches, advice, advised, why)
 
 
 def sized_settings(

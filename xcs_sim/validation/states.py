@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_sim.answering import predictions
 from xcs_sim.experiments.batch import Results
+from xcs_sim.runs.inference import predictions
 from xcs_theory.difficulty.sequential import Difficulty
 from xcs_theory.display import cell
 from xcs_theory.problems.table import Floats

@@ -10,7 +10,7 @@ from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.experiment import Experiment, system_name
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.learners import RULE_SETS
-from xcs_sim.results import MEASURES, TEST_MEASURES, TIMES
+from xcs_sim.runs.results import MEASURES, TEST_MEASURES, TIMES
 from xcs_sim.validation.claims import finite, span
 from xcs_sim.validation.statistics import (
     Interval,

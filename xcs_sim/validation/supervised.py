@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from xcs_sim.experiments.batch import Results
-from xcs_sim.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters
 from xcs_sim.prediction.supervised import paying
 from xcs_sim.validation import expectations as xcs
 from xcs_sim.validation.claims import Prediction

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from xcs_sim.experiments.experiment import require_whole
 from xcs_sim.experiments.runner import Progress, run_experiments
 from xcs_sim.experiments.sweep import Arm, by_problem, read_sweep
-from xcs_sim.results import MEASURES, TEST_MEASURES, TIMES
+from xcs_sim.runs.results import MEASURES, TEST_MEASURES, TIMES
 from xcs_sim.validation.comparison import READABLE_HEADER, Comparison, comparisons
 from xcs_sim.validation.ranking import PAIR_HEADER, RANK_HEADER, Ranking, rank
 from xcs_theory.display.document import Block, Grid, Result, Text, notes, paragraph

@@ -18,16 +18,6 @@ def cell(value: object) -> str:
     return str(value)
 
 
-def html_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> str:
-    """A table for `_repr_html_`, with all text escaped."""
-
-    def line(tag: str, values: Sequence[object]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{html.escape(cell(v))}</{tag}>' for v in values)}</tr>"
-
-    head = line("th", header) if header else ""
-    return f"<table>{head}{''.join(line('td', row) for row in rows)}</table>"
-
-
 def guarded(value: object) -> object:
     """A value for a CSV file. Text that a spreadsheet would run gets a leading quote."""
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):

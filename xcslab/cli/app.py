@@ -17,7 +17,7 @@ class _Command(TyperCommand):
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
         """The parameters are listed only when help is shown, as loading them takes time."""
         if any("--set" in option.opts for option in self.params):
-            from xcs_sim.parameters import descriptions
+            from xcs_sim.learners.parameters import descriptions
 
             with formatter.section("Parameters for --set, before any preset"):
                 formatter.write_dl([(f"{name}={v}", text) for name, v, text in descriptions()])

@@ -31,8 +31,6 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter; repeatable."),
 ]
-Runs = Annotated[int, typer.Option(help="How many independent runs.")]
-Trials = Annotated[int | None, typer.Option(help="Trials a run; condensation comes on top.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same results.")]
 Jobs = Annotated[int | None, typer.Option(help="Threads to use (all cores).")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to write to.")]
@@ -40,6 +38,78 @@ Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
 Strict = Annotated[bool, typer.Option("--strict", help="Exit with 1 if a claim fails.")]
+
+
+Until = Annotated[
+    str | None, typer.Option(metavar="GOAL", help="End each run once solved, or mastered.")
+]
+FirstRun = Annotated[
+    int | None, typer.Option(metavar="K", help="Number the runs from K, to share them among jobs.")
+]
+# The options of `run`, by their keywords in Python. Other commands take those that they name.
+_RUN_OPTIONS: dict[str, Any] = {
+    "preset": Preset,
+    "settings": Settings,
+    "runs": Annotated[int | None, typer.Option(help="How many independent runs (20).")],
+    "trials": Annotated[int | None, typer.Option(help="Trials a run; condensation comes on top.")],
+    "seed": Annotated[int | None, typer.Option(help="The same seed gives the same results (0).")],
+    "jobs": Jobs,
+    "scheduler": Scheduler,
+    "time_limit": Annotated[
+        float | None, typer.Option(metavar="S", help="Seconds that the solver may take (20).")
+    ],
+    "first_run": FirstRun,
+    "record_every": Annotated[int | None, typer.Option(help="Trials between curve points.")],
+    "test": Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Rows on which to measure test_accuracy.")
+    ],
+    "folds": Annotated[
+        int | None, typer.Option(metavar="K", help="Measure test_accuracy by cross-validation.")
+    ],
+    "until": Until,
+    "against": Annotated[
+        str | None,
+        typer.Option(
+            help="The rule set for %[O]: optimal, cover, general, best or none. "
+            "By default, the one that the learner aims at."
+        ),
+    ],
+}
+_OF_EVERY_BATCH = (
+    "preset",
+    "settings",
+    "runs",
+    "trials",
+    "seed",
+    "jobs",
+    "scheduler",
+    "time_limit",
+)
+Command = Callable[..., None]
+
+
+def makes_runs(*more: str) -> Callable[[Command], Command]:
+    """Give a command the options of every batch of runs, and `more`. It gets those that were chosen
+    as `batch`. An option that the command declares itself, with its own meaning, stays its own."""
+
+    def decorate(command: Command) -> Command:
+        parameters = dict(inspect.signature(command).parameters)
+        del parameters["batch"]
+        shared = [name for name in (*_OF_EVERY_BATCH, *more) if name not in parameters]
+
+        @functools.wraps(command)
+        def gather_and_run(**arguments: Any) -> None:
+            batch = {name: value for name in shared if (value := arguments.pop(name)) is not None}
+            command(batch=batch | {"settings": settings_from(batch.get("settings"))}, **arguments)
+
+        for name in shared:
+            default = "standard" if name == "preset" else None
+            parameters[name] = inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=_RUN_OPTIONS[name]
+            )
+        return _declared(gather_and_run, parameters)
+
+    return decorate
 
 
 def takes_problem_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -75,7 +145,7 @@ def takes_problem(command: Callable[..., None]) -> Callable[..., None]:
         loaded = load_problem(problem, **options)
         if "gamma" in options and arguments.get("settings"):
             from xcs_sim.experiments.experiment import require_one_gamma
-            from xcs_sim.parameters import parameters_for
+            from xcs_sim.learners.parameters import parameters_for
 
             given = parameters_for(loaded, settings=settings_from(arguments["settings"]))
             require_one_gamma(options["gamma"], given)

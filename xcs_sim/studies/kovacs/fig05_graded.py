@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from xcs_sim.drawing import BAND_CAPTION, draw_curve
 from xcs_sim.experiments.batch import Results
 from xcs_sim.studies.criteria import (
     FOLLOW_UP,
@@ -20,6 +19,7 @@ from xcs_sim.studies.criteria import (
 from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret_ratio, summary
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, curves_table
+from xcs_sim.validation.drawing import BAND_CAPTION, draw_curve
 from xcs_sim.validation.statistics import Interval
 from xcs_theory.display.figures import legend_above, one_panel
 from xcs_theory.loading import load_problem

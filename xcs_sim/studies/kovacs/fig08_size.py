@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from xcs_sim.drawing import BAND_CAPTION, MEANS_CAPTION, draw_curve, draw_means
 from xcs_sim.experiments.batch import Results
 from xcs_sim.studies.contrasts import contrast, least, mean_of, share_true, smallest_step
 from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most, paper, readings
 from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret, suite_members, summary
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study, curves_table
+from xcs_sim.validation.drawing import BAND_CAPTION, MEANS_CAPTION, draw_curve, draw_means
 from xcs_sim.validation.statistics import PERCENT, Interval
 from xcs_theory.display.figures import legend_above, log_ticks, one_panel, panels
 

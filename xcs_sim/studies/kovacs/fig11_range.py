@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcs_sim.drawing import MEANS_CAPTION, draw_means
 from xcs_sim.experiments.batch import Results
 from xcs_sim.studies.contrasts import difference, least, resampled
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper, within_factor
 from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret, summary
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
+from xcs_sim.validation.drawing import MEANS_CAPTION, draw_means
 from xcs_sim.validation.statistics import Interval, Sample
 from xcs_theory.display.figures import legend_above, log_ticks, one_panel
 from xcs_theory.problems.problem import TOLERANCE_SHARE, mean_and_error

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from xcs_sim.drawing import BAND_CAPTION, draw_curve
 from xcs_sim.experiments.batch import Results
 from xcs_sim.studies.contrasts import mean_cells, smallest_step
 from xcs_sim.studies.criteria import at_least, paper, readings, within_factor
 from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret, regret_ratio
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study, curves_table
+from xcs_sim.validation.drawing import BAND_CAPTION, draw_curve
 from xcs_sim.validation.statistics import Interval
 from xcs_theory.analysis import analyze
 from xcs_theory.display.figures import legend_above, panels

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from xcs_sim.drawing import MEANS_CAPTION, draw_means
 from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.studies.contrasts import contrast, difference, farthest_from_zero, least
@@ -11,6 +10,7 @@ from xcs_sim.studies.criteria import FOLLOW_UP, Criterion, at_least, at_most, pa
 from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret, summary
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
+from xcs_sim.validation.drawing import MEANS_CAPTION, draw_means
 from xcs_sim.validation.statistics import Interval
 from xcs_theory.display.figures import legend_above, log_ticks, one_panel
 

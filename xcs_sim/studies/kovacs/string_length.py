@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from xcs_sim.drawing import MEANS_CAPTION, draw_level, draw_means
 from xcs_sim.experiments.batch import Results
 from xcs_sim.studies.contrasts import smallest_step
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper
 from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret, regret_ratio, summary
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
+from xcs_sim.validation.drawing import MEANS_CAPTION, draw_level, draw_means
 from xcs_theory.display.figures import legend_above, one_panel
 
 Runs = dict[str, Results]

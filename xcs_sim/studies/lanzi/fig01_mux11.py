@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.studies.contrasts import (
     curve_mean,
@@ -19,6 +18,7 @@ from xcs_sim.studies.lanzi import setup
 from xcs_sim.studies.lanzi.setup import Arms, Runs, by_order, claim
 from xcs_sim.studies.robustness import ROBUST
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
+from xcs_sim.validation.drawing import BAND_CAPTION
 from xcs_sim.validation.statistics import Interval
 
 TRIALS = 50_000

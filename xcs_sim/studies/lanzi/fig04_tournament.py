@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from xcs_sim.drawing import BAND_CAPTION
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.studies.contrasts import curve_mean, final_mean, least, mean_of, time_ratio
 from xcs_sim.studies.criteria import FOLLOW_UP, at_least, at_most, paper, within_factor
@@ -14,6 +13,7 @@ from xcs_sim.studies.lanzi.fig03_roulette import TRIALS
 from xcs_sim.studies.lanzi.setup import Arms, Runs, by_order, claim, speed_claim
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
+from xcs_sim.validation.drawing import BAND_CAPTION
 from xcs_sim.validation.statistics import Interval, Sample, median_interval
 
 _FASTER, _FASTEST = "XCSG, beta_p 0.6", "XCSG, beta_p 1.0"

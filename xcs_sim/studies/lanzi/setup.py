@@ -7,10 +7,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from xcs_sim.drawing import draw_curve, draw_level
 from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.parameters import choices
+from xcs_sim.learners.parameters import choices
 from xcs_sim.studies.contrasts import difference, final_mean, ratio, share_true, time_ratio
 from xcs_sim.studies.criteria import (
     FOLLOW_UP,
@@ -25,6 +24,7 @@ from xcs_sim.studies.criteria import (
 from xcs_sim.studies.robustness import Robustness, all_combinations, one_at_a_time
 from xcs_sim.studies.study import Lab, Sheet, curves_table
 from xcs_sim.validation.claims import Verdict
+from xcs_sim.validation.drawing import draw_curve, draw_level
 from xcs_sim.validation.statistics import Interval, median, median_interval
 from xcs_theory.display.figures import legend_above, panels
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xcs_sim.results import RunResult
+from xcs_sim.runs.results import RunResult
 from xcs_sim.studies.learning import setup
 from xcs_sim.studies.learning.series import Chart, Data, Margin, Panel, Series
 from xcs_sim.studies.study import Lab, Remark, Study

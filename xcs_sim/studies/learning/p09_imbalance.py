@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xcs_sim.results import RunResult
+from xcs_sim.runs.results import RunResult
 from xcs_sim.studies.criteria import at_least, at_most
 from xcs_sim.studies.learning import setup
 from xcs_sim.studies.learning.series import USUAL, Chart, Data, Margin, Panel, Series, at_place

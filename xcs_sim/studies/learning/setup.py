@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.simulation import Simulation
+from xcs_sim.experiments.simulation import Simulation
 from xcs_sim.studies.study import Lab
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Floats, Table, all_inputs

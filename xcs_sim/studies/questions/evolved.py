@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcs_sim.drawing import MEANS_CAPTION, draw_means
 from xcs_sim.experiments.batch import Results
 from xcs_sim.studies.contrasts import ALIKE_CAPTION, mean_of
 from xcs_sim.studies.criteria import Criterion, at_least, paper
 from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
+from xcs_sim.validation.drawing import MEANS_CAPTION, draw_means
 from xcs_sim.validation.statistics import PERCENT, SHARE, Interval, Sample
 from xcs_theory.display.figures import legend_above, panels
 from xcs_theory.rulesets.presence import established_numerosity, presence

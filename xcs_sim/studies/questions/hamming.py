@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from xcs_sim.drawing import draw_means
 from xcs_sim.studies.contrasts import interval_cell
 from xcs_sim.studies.criteria import FOLLOW_UP, Accepted, Criterion, at_least, readings, within
 from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, TRIALS, arm, regret
 from xcs_sim.studies.robustness import Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
+from xcs_sim.validation.drawing import draw_means
 from xcs_sim.validation.statistics import Interval, Sample
 from xcs_theory.analysis import analyze
 from xcs_theory.display.figures import COLOURS, legend_above, panels

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.simulation import Simulation
+from xcs_sim.experiments.simulation import Simulation
 from xcs_sim.studies.kovacs.setup import TRIALS, suite_members
 from xcs_sim.studies.lab import Lab
 from xcs_sim.validation.statistics import Sample

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 
-from xcs_sim.drawing import MEANS_CAPTION, draw_means
 from xcs_sim.experiments.batch import Results
 from xcs_sim.studies.contrasts import final_mean, least, mean_cells, mean_of, ratio
 from xcs_sim.studies.criteria import Criterion, at_least, at_most
 from xcs_sim.studies.kovacs.setup import TRIALS, arm, regret, suite_members
 from xcs_sim.studies.robustness import ROBUST, Robustness, one_at_a_time
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
+from xcs_sim.validation.drawing import MEANS_CAPTION, draw_means
 from xcs_sim.validation.statistics import SHARE, Interval, Sample
 from xcs_theory.display.figures import legend_above, log_ticks, panels
 

@@ -15,15 +15,15 @@ def _numbers(text: str) -> list[int]:
 
 
 @o.takes_problem_options
+@o.makes_runs()
 def command(
     options: dict[str, Any],
+    batch: dict[str, Any],
     family: Annotated[
         str,
         typer.Argument(metavar="FAMILY", help="Such as mux, hidden-parity:K,20 or tables/{}.csv."),
     ],
     sizes: Annotated[str, typer.Option(metavar="A,B,C", help="Three or more, for a verdict.")],
-    preset: o.Preset = "standard",
-    settings: o.Settings = None,
     advice: Annotated[
         bool, typer.Option(help="Under the standard preset, take each size's advice.")
     ] = True,
@@ -35,11 +35,7 @@ def command(
     max_population: Annotated[
         int | None, typer.Option(metavar="N", help="The greatest to try (16 times the advised).")
     ] = None,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
     out: o.Out = None,
-    scheduler: o.Scheduler = None,
-    time_limit: o.TimeLimit = 20,
     strict: o.Strict = False,
     json: o.Json = False,
 ) -> None:
@@ -52,19 +48,14 @@ def command(
         scaling = scale(
             family,
             _numbers(sizes),
-            preset,
-            o.settings_from(settings),
             advice=advice,
             goal=goal,
             runs=runs,
             trials=trials,
             max_population=max_population,
-            seed=seed,
-            jobs=jobs,
             out=folder,
-            scheduler=scheduler,
-            time_limit=time_limit,
             progress=progress,
+            **batch,
             **options,
         )
     show(scaling, json, lambda: write_scale_report(scaling, folder))

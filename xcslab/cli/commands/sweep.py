@@ -12,13 +12,8 @@ def command(
     jobs: o.Jobs = None,
     out: o.Out = None,
     scheduler: o.Scheduler = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="GOAL", help="End each run once solved, or mastered.")
-    ] = None,
-    first_run: Annotated[
-        int | None,
-        typer.Option(metavar="K", help="Number the runs from K, to share them among jobs."),
-    ] = None,
+    until: o.Until = None,
+    first_run: o.FirstRun = None,
     json: o.Json = False,
 ) -> None:
     """Run problems x parameters x runs, and rank the arms."""

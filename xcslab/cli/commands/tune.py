@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -7,15 +7,13 @@ from xcslab.cli.output import progress_bar, show
 
 
 @o.takes_problem
+@o.makes_runs()
 def command(
     problem: o.LoadedProblem,
+    batch: dict[str, Any],
     budget: Annotated[
         float, typer.Option(metavar="SECONDS", help="By the clock, apart from compiling.")
     ],
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Fix a parameter; repeatable."),
-    ] = None,
     goal: Annotated[str, typer.Option("--goal", metavar="GOAL", help="solved or mastered.")] = (
         "solved"
     ),
@@ -24,12 +22,7 @@ def command(
         int | None, typer.Option(help="Trials a run (three times what the advice needs).")
     ] = None,
     candidates: Annotated[int | None, typer.Option(help="The most settings to try.")] = None,
-    seed: Annotated[int, typer.Option(help="Seeds the search and the runs.")] = 0,
-    jobs: Annotated[
-        int | None, typer.Option(help="Threads, and candidates at once (all cores).")
-    ] = None,
     out: o.Out = None,
-    scheduler: o.Scheduler = None,
     json: o.Json = False,
 ) -> None:
     """Search from the advice for better settings, and test them on fresh seeds."""
@@ -42,16 +35,13 @@ def command(
         tuning = tune(
             problem,
             budget,
-            o.settings_from(settings),
             goal=goal,
             runs=runs,
             trials=trials,
             candidates=candidates,
-            seed=seed,
-            jobs=jobs,
             out=folder,
-            scheduler=scheduler,
             progress=progress,
+            **batch,
         )
     if tried := tuning.candidates:
         rows = ([*map(as_typed, each.settings.values()), each.runs, each.loss] for each in tried)

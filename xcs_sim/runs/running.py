@@ -10,8 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_sim.answering import Classes
-from xcs_sim.derived import PerformanceScale
 from xcs_sim.kernel import state
 from xcs_sim.kernel.runtime.structs import NONE, Settings, Struct, new_record
 from xcs_sim.layout.environment import has_own_stream, new_environment, states_of
@@ -23,10 +21,12 @@ from xcs_sim.layout.population import (
     settings_of,
     values_of,
 )
-from xcs_sim.learners import LEARNERS
+from xcs_sim.learners.parameters import Parameters
 from xcs_sim.learners.plugin import place
-from xcs_sim.parameters import Parameters
-from xcs_sim.results import CLASSIFIER_FIELDS, RunResult
+from xcs_sim.runs.derived import PerformanceScale
+from xcs_sim.runs.inference import Classes
+from xcs_sim.runs.results import CLASSIFIER_FIELDS, RunResult
+from xcs_sim.runs.starting import StartingPopulation
 from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.ties import Ties
@@ -49,6 +49,7 @@ class Setup:
     parameters: Parameters
     ties: Ties | None
     record_every: int
+    population: StartingPopulation | None = None
 
     @cached_property
     def arrays(self) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
@@ -70,7 +71,7 @@ class Setup:
         return PerformanceScale.of(self.problem, self.parameters.max_steps)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Setup, (self.problem, self.parameters, self.ties, self.record_every)
+        return Setup, (self.problem, self.parameters, self.ties, self.record_every, self.population)
 
 
 def _or_none(value: float) -> float | None:
@@ -118,6 +119,9 @@ class Run:
         step_work = settings.population_size + 20 * settings.length + len(targets["edges"]) // 10
         slowness = 30 if "deletion" in self._links else 1
         self.chunk_steps = max(1, _CHUNK_WORK // (step_work * (8 if sequential else 1) * slowness))
+        if setup.population:
+            setup.population.require_room(parameters)
+            self.adopt(setup.population.columns, range(len(setup.population)))
 
     @property
     def trial(self) -> int:
@@ -206,7 +210,7 @@ class Run:
         """The rules as users see them, most numerous first."""
         table = self.rules(*extra)
         table["error"][table["error"] <= state.NEGLIGIBLE] = 0
-        fields = LEARNERS[self.setup.parameters.learner].columns
+        fields = self.setup.parameters.algorithm.columns
         shown = {"condition": "condition", **fields, **{name: name for name in extra}}
         table = table[list(shown.values())].astype([(k, table.dtype[v]) for k, v in shown.items()])
         return table[np.lexsort((table["action"], table["condition"], -table["numerosity"]))]

@@ -9,7 +9,7 @@ from matplotlib.ticker import EngFormatter
 from xcs_sim.experiments.batch import Results
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.learners import RULE_SETS
-from xcs_sim.results import MEASURES
+from xcs_sim.runs.results import MEASURES
 from xcs_sim.validation.statistics import ANY, Range, Sample, mean_interval
 from xcs_sim.validation.summaries import BAND, arrived, band
 from xcs_theory.display.figures import COLOURS, DASHES, MARKERS, literal

@@ -10,7 +10,7 @@ from pydantic import (
     model_validator,
 )
 
-from xcs_sim.learners import LEARNERS
+from xcs_sim.learners import LEARNERS, Learner
 from xcs_sim.learners.importing import import_function
 from xcs_sim.learners.learner import MAX_POPULATION as MAX_POPULATION
 from xcs_sim.learners.plugin import SLOTS, PlugIn
@@ -50,26 +50,22 @@ class Parameters(UcsParameters, XcsParameters):
     def plug_ins(self) -> dict[str, PlugIn]:
         return {slot: value for slot, value in self if isinstance(value, PlugIn)}
 
+    @property
+    def algorithm(self) -> Learner:
+        """The learner that `learner` names."""
+        return LEARNERS[self.learner]
+
     def tolerance(self, problem: Problem) -> float:
         """The error below which a rule is accurate: for XCS, epsilon_0 as a payoff."""
-        return LEARNERS[self.learner].tolerance(self, problem)
+        return self.algorithm.tolerance(self, problem)
 
     def key(self) -> dict[str, Any]:
-        """The values that name stored runs. A parameter added since the first release is left out
-        while it has its default, so that older runs keep their names."""
-        fields = type(self).model_fields
-        values = {k: v for k, v in self if k in _FIRST_RELEASE or v != fields[k].default}
-        return values | {slot: plug_in.record() for slot, plug_in in self.plug_ins.items()}
+        """Every value, for a store or a saved run, with each plug-in as its source."""
+        return dict(self) | {slot: plug_in.record() for slot, plug_in in self.plug_ins.items()}
 
 
 # The names that a plug-in's `settings` has already.
 _RESERVED = (*Parameters.model_fields, "length", "actions", "levels", "trial")
-_FIRST_RELEASE = set(
-    "population_size p_wildcard beta beta_p alpha epsilon_0 nu gamma theta_ga chi mu theta_del "  # noqa: SIM905
-    "delta theta_sub tau max_steps condensation_trials gradient specify as_subsumption averaging "
-    "exploit_updates selection crossover mutation action_mutation ga_subsumption ga_set deletion "
-    "offspring_fitness accuracy error_scale update_order".split()
-)
 _AS_XCSLIB = {
     "p_wildcard": 0.3,
     "epsilon_0": 10,
@@ -193,7 +189,7 @@ def _typed(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def require_fit(parameters: Parameters, problem: Problem) -> None:
-    actions, learner = problem.actions, LEARNERS[parameters.learner]
+    actions, learner = problem.actions, parameters.algorithm
     if problem.transitions and not learner.sequential:
         raise InputError(f"{learner.name} learns single-step problems only; use learner=xcs")
     if parameters.population_size < 2 * actions:

@@ -7,7 +7,7 @@ both is kept too. The kernel's other indexes are made again.
 import io
 import json
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,13 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from xcs_sim.experiments.migration import upgrade_saved_run
 from xcs_sim.kernel.runtime.structs import NONE, Record
-from xcs_sim.layout.population import representation_of
 from xcs_sim.learners.importing import import_function
+from xcs_sim.learners.parameters import Parameters
 from xcs_sim.learners.plugin import SLOTS, PlugIn
-from xcs_sim.parameters import Parameters
-from xcs_sim.results import CLASSIFIER_FIELDS
-from xcs_sim.running import ENGINE, Run, Setup
+from xcs_sim.runs.running import ENGINE, Run, Setup
+from xcs_sim.runs.snapshot import SAVED_STATUS, fields_of, micro_order
 from xcs_theory.atomic import replacing
 from xcs_theory.conditions import Rule
 from xcs_theory.errors import InputError
@@ -29,17 +29,6 @@ from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.ties import Ties
 
 SAVE_VERSION = 2
-# The status that is kept, by its name in the file. Draws depend on the sums' very rounding.
-_STATUS = {
-    **{name: name for name in ("trial", "clock", "used_words")},
-    **{name: name for name in ("fitness_sum", "error_sum", "set_size_bound")},
-    "next_refresh": "next_compaction",
-    "suspect_below": "low_fitness_limit",
-}
-
-
-def _fields(record: Record) -> dict[str, Any]:
-    return dict(zip(record.dtype.names, record.item(), strict=True))
 
 
 def _records(run: Run) -> dict[str, Record]:
@@ -51,17 +40,9 @@ def _records(run: Run) -> dict[str, Record]:
     return generators | {"tally": run.measures.tally}
 
 
-def _micro_order(first_micros: Any, first_vacant: int, following: Any) -> Iterator[int]:
-    """Where each rule's micro-classifiers stand in deletion's list, and then its vacant places."""
-    for micro in (*first_micros, first_vacant):
-        while micro != NONE:
-            yield micro
-            micro = following[micro]
-
-
 def save(run: Run, path: Path) -> None:
     run.require_working()
-    setup, pop, status = run.setup, run.pop, _fields(run.pop.status)
+    setup, pop, status = run.setup, run.pop, fields_of(run.pop.status)
     header = {
         "version": SAVE_VERSION,
         "engine": ENGINE,
@@ -71,8 +52,8 @@ def save(run: Run, path: Path) -> None:
         "record_every": setup.record_every,
         "run": run.number,
         "targets": setup.ties and [[r.condition, r.action, r.payoff] for r in setup.ties.rules],
-        "status": {key: status[name] for key, name in _STATUS.items()},
-        **{name: _fields(record) for name, record in _records(run).items()},
+        "status": {key: status[name] for key, name in SAVED_STATUS.items()},
+        **{name: fields_of(record) for name, record in _records(run).items()},
     }
     first_micros = pop.slot_info["first_micro"][run.slots]
     arrays: dict[str, Any] = {
@@ -80,7 +61,7 @@ def save(run: Run, path: Path) -> None:
         "rules": run.rules("time_stamp"),
         "slots": run.slots,
         "micros": np.fromiter(
-            _micro_order(first_micros, status["free_micro"], pop.micros["next"]), int
+            micro_order(first_micros, status["free_micro"], pop.micros["next"]), int
         ),
         "suspects": pop.low_fitness_slots[: status["low_fitness_count"]],
         "recent": run.measures.recent,
@@ -112,26 +93,6 @@ def restore(path: Path, operators: Mapping[str, object]) -> Run:
     )
 
 
-def _upgrade(header: dict[str, Any], saved: dict[str, Any], problem: Problem) -> None:
-    """Format 1 held the kernel's memory."""
-    status, rules = _fields(saved["status"][0]), saved["rules"]
-    slots = np.flatnonzero(rules["numerosity"][:-2])
-    header["status"] = {name: status[name] for name in _STATUS}
-    header["generator"] = {name: status[f"random_{name}"] for name in ("a", "b", "c", "count")}
-    header["generator"]["mutation_gap"] = status["mutation_gap"]
-    header["tally"] = _fields(saved["tally"][0])
-    order = _micro_order(rules["first_micro"][slots], status["free_micro"], saved["micros"]["next"])
-    columns = {name: rules[name][slots] for name in (*CLASSIFIER_FIELDS, "time_stamp")}
-    table: Any = representation_of(problem)(problem.space, len(rules))
-    table.care[:], table.value[:] = saved["care"], saved["value"]
-    saved |= {
-        "rules": {"condition": table.read(slots), **columns},
-        "slots": slots,
-        "micros": np.fromiter(order, int, status["micro_top"]),
-        "suspects": saved["suspects"][: status["suspect_count"]],
-    }
-
-
 def _parameters(stored: dict[str, Any], operators: Mapping[str, Any]) -> Parameters:
     """A plug-in is only a record, unless the caller gives its function among `operators`."""
     for slot in SLOTS.keys() & stored.keys():
@@ -151,7 +112,7 @@ def _restored(header: dict[str, Any], saved: dict[str, Any], operators: Mapping[
     content = {k.removeprefix("problem."): v for k, v in saved.items() if "." in k}
     problem, targets = Problem.from_arrays(header["problem"], content), header["targets"]
     if header["version"] == 1:
-        _upgrade(header, saved, problem)
+        upgrade_saved_run(header, saved, problem)
     if header["engine"] != ENGINE:
         warnings.warn("another engine saved this run, so it may go on differently", stacklevel=4)
     ties = Ties(tuple(Rule(*rule) for rule in targets), saved["edges"]) if targets else None
@@ -172,7 +133,7 @@ def _restored(header: dict[str, Any], saved: dict[str, Any], operators: Mapping[
         raise ValueError("its parts disagree")
     run.adopt(rules, slots)
     run.curves, run.measures.recent[:] = [saved["curves"]], saved["recent"]
-    for key, name in _STATUS.items():
+    for key, name in SAVED_STATUS.items():
         pop.status[name] = header["status"][key]
     for part, record in _records(run).items():
         for name, value in header.get(part, {}).items():

@@ -1,10 +1,8 @@
 """One run in your hands: step it, look at its population, save it and restore it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from typing import TYPE_CHECKING, Any
 
 from xcs_sim.experiments.experiment import (
     MAX_TRIALS,
@@ -14,60 +12,17 @@ from xcs_sim.experiments.experiment import (
     require_whole,
     rule_set_for,
 )
-from xcs_sim.kernel.state import CURVES, NEGLIGIBLE
-from xcs_sim.learners import LEARNERS
-from xcs_sim.parameters import MAX_POPULATION, Parameters
-from xcs_sim.results import RunResult, classifier_frame
-from xcs_sim.running import Run, Setup
-from xcs_sim.saving import restore, save
-from xcs_theory.conditions import Rule
+from xcs_sim.experiments.saving import restore, save
+from xcs_sim.kernel.state import CURVES
+from xcs_sim.learners.parameters import Parameters
+from xcs_sim.runs.results import RunResult, classifier_frame
+from xcs_sim.runs.running import Run, Setup
+from xcs_sim.runs.starting import GivenRules, StartingPopulation
 from xcs_theory.display.document import Block, Result
-from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class _Classifier(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    condition: str
-    action: Annotated[int, Field(ge=0)]
-    prediction: float
-    error: Annotated[float, Field(ge=0)] = 0.0
-    fitness: Annotated[float, Field(ge=NEGLIGIBLE, le=MAX_POPULATION)] = 1.0
-    set_size: Annotated[float, Field(ge=1, le=1e7)] = 1.0
-    experience: Annotated[int, Field(ge=0, le=2**40)] = 0
-    numerosity: Annotated[int, Field(ge=1)] = 1
-    time_stamp: Annotated[int, Field(ge=-(2**40), le=2**40)] = 0
-
-
-def _checked(population: Any, problem: Problem, parameters: Parameters) -> dict[str, list[Any]]:
-    rows = population.to_dict("records") if hasattr(population, "to_dict") else list(population)
-    share = max(1, parameters.population_size // max(len(rows), 1))
-    settled = {"numerosity": share, "set_size": share, "experience": parameters.theta_sub + 1}
-    checked: dict[tuple[str, int], dict[str, Any]] = {}
-    for number, row in enumerate(rows):
-        given = {**vars(row), "prediction": row.payoff, **settled} if isinstance(row, Rule) else row
-        try:
-            rule = _Classifier.model_validate(LEARNERS[parameters.learner].kernel_fields(given))
-            problem.require_rule(rule.condition, rule.action)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(f"rule {number}: {first['loc'][:1]} {first['msg']}") from None
-        except InputError as error:
-            raise InputError(f"rule {number}: {error}") from None
-        if (rule.condition, rule.action) in checked:
-            raise InputError(f"rule {number} stands twice; give it once, with a numerosity")
-        checked[rule.condition, rule.action] = rule.model_dump()
-    micros = sum(rule["numerosity"] for rule in checked.values())
-    if micros > parameters.population_size:
-        raise InputError(f"these rules need population_size={micros} or more")
-    columns = {name: [rule[name] for rule in checked.values()] for name in _Classifier.model_fields}
-    # Another program's time stamps count from its start; the latest stands for the present.
-    now = max([0, *columns["time_stamp"]])
-    return columns | {"time_stamp": [stamp - now for stamp in columns["time_stamp"]]}
 
 
 class Simulation(Result):
@@ -87,7 +42,7 @@ class Simulation(Result):
         *,
         seed: int = 0,
         run: int = 0,
-        population: "pd.DataFrame | Iterable[Rule | Mapping[str, Any]] | None" = None,
+        population: "GivenRules | None" = None,
         record_every: int = 100,
         against: str | None = "auto",
     ) -> None:
@@ -95,10 +50,9 @@ class Simulation(Result):
         require_whole("run", run, 0, 2**63 - 1)
         require_whole("record_every", record_every, 1, MAX_TRIALS)
         problem, parameters = configured(problem, preset, settings)
-        rules = _checked(() if population is None else population, problem, parameters)
+        rules = StartingPopulation.of(() if population is None else population, problem, parameters)
         ties, _ = optima_of(problem, rule_set_for(against, parameters), None, TIME_LIMIT)
-        self._run = Run(Setup(problem, parameters, ties, int(record_every)), seed, int(run))
-        self._run.adopt(rules, range(len(rules["action"])))
+        self._run = Run(Setup(problem, parameters, ties, int(record_every), rules), seed, int(run))
 
     @property
     def problem(self) -> Problem:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcs_sim.layout import MAZE_WINDOW, SOLVED_RIGHT, WINDOW
-from xcs_sim.results import RunResult
+from xcs_sim.runs.results import RunResult
 from xcs_theory.problems.planning import under
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.transitions import Transitions

@@ -1,0 +1,1 @@
+"""One run: driving the kernel, and what the run leaves behind."""
