@@ -14,9 +14,7 @@ import xcsf
 from matplotlib.figure import Figure
 from rich.progress import track
 
-from xcs_sim import Simulation
-from xcs_theory import score_series, suite
-from xcs_theory.environment import ENV_ID
+from xcslab import ENV_ID, Simulation, score_series, suite
 
 # What both programs have a setting for. Their operators still differ: xcsf adapts its own
 # mutation rate, and keeps copies of a rule apart.

@@ -8,67 +8,110 @@ from pathlib import Path
 
 import pytest
 
-import xcs_sim
-import xcs_theory
-from xcs_theory import Problem, Table
+import xcslab
+from xcslab import Problem, Table
 
 ROOT = Path(__file__).parents[1]
-PUBLIC = set(re.findall(r"^::: (.*)\.(\w+)$", (ROOT / "docs/python.md").read_text("utf-8"), re.M))
+MANUAL = set(re.findall(r"^::: xcslab\.(\w+)$", (ROOT / "docs/python.md").read_text("utf-8"), re.M))
+# The paths that the manual of release 0.1.0 showed.
+RELEASED = (ROOT / "tests/released_names.txt").read_text("utf-8").split()
 NAME = "<script>alert(1)</script>"
 PROBLEM = Problem(NAME, Table.full([[1000, 0], [0, 1000], [0, 1000], [1000, 0]]))
 SMALL = {"runs": 2, "trials": 200}
 
 
 def scored(folder):
-    xcs_sim.Simulation(PROBLEM).step(200).population().to_csv(folder / "own.csv", index=False)
-    return xcs_theory.score(PROBLEM, folder / "own.csv")
-
-
-def swept(folder):
-    (folder / "plan.toml").write_text('problems = ["mux:3"]\nruns = 2\ntrials = 200\n')
-    return xcs_sim.sweep(folder / "plan.toml")
+    xcslab.Simulation(PROBLEM).step(200).population().to_csv(folder / "own.csv", index=False)
+    return xcslab.score(PROBLEM, folder / "own.csv")
 
 
 RESULTS = {
-    "analyze": lambda _: xcs_theory.analyze(PROBLEM),
-    "census": lambda _: xcs_theory.census(2),
-    "falsify": lambda _: xcs_theory.falsify("optima == 1"),
-    "formulas": lambda _: xcs_theory.formulas("mux"),
-    "landscape": lambda _: xcs_theory.landscape(PROBLEM),
-    "law_values": lambda _: xcs_theory.law_values(PROBLEM),
+    "analyze": lambda _: xcslab.analyze(PROBLEM),
+    "census": lambda _: xcslab.census(2),
+    "falsify": lambda _: xcslab.falsify("optima == 1"),
+    "formulas": lambda _: xcslab.formulas("mux"),
+    "landscape": lambda _: xcslab.landscape(PROBLEM),
+    "law_values": lambda _: xcslab.law_values(PROBLEM),
     "score": scored,
-    "suite": lambda _: xcs_theory.suite(length=2),
-    "check": lambda _: xcs_sim.check(PROBLEM, **SMALL),
-    "predict": lambda _: xcs_sim.predict(PROBLEM),
-    "reproduce": lambda _: xcs_sim.reproduce("kk-examples"),
-    "run": lambda _: xcs_sim.run(PROBLEM, **SMALL),
-    "sweep": swept,
+    "suite": lambda _: xcslab.suite(length=2),
+    "check": lambda _: xcslab.check(PROBLEM, **SMALL),
+    "predict": lambda _: xcslab.predict(PROBLEM),
+    "reproduce": lambda _: xcslab.reproduce("kk-examples"),
+    "run": lambda _: xcslab.run(PROBLEM, **SMALL),
+    "sweep": lambda _: xcslab.sweep({"problems": [PROBLEM], "grid": {"mu": (0, 0.1)}, **SMALL}),
+    "scale": lambda _: xcslab.scale("parity", [2], runs=1, trials=1500, max_population=40),
 }
 
 
-@pytest.mark.parametrize("package", [xcs_theory, xcs_sim])
-def test_every_public_name_loads_and_is_in_the_manual(package):
-    for name in package.__all__:
-        assert getattr(package, name).__name__.endswith(name)
-        assert (package.__name__, name) in PUBLIC
+def test_the_manual_has_every_public_name_and_the_released_paths_give_the_same():
+    assert set(dir(xcslab)) == MANUAL
+    for module, name in (path.rsplit(".", 1) for path in RELEASED):
+        assert getattr(import_module(module), name) is getattr(xcslab, name)
+    assert all(hasattr(xcslab, name) for name in MANUAL) and not hasattr(xcslab, "runs")
 
 
-def test_the_examples_import_only_public_names():
-    for module, name in PUBLIC:
-        assert hasattr(import_module(module), name)
+def test_the_examples_import_only_from_the_front_door():
     for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.py")):
-        imports = re.findall(r"^from (xcs_[\w.]+) import (.*)", path.read_text("utf-8"), re.M)
-        used = {(module, name) for module, names in imports for name in names.split(", ")}
-        assert used <= PUBLIC, path
+        assert not re.search(r"^(from|import) xcs(_|lab\.)", path.read_text("utf-8"), re.M), path
 
 
 @pytest.mark.parametrize("function", RESULTS)
-def test_a_result_is_immutable_and_shows_as_a_table(function, tmp_path):
+def test_a_result_is_immutable_and_shows_itself(function, tmp_path):
     result = RESULTS[function](tmp_path)
-    assert "<table" in result._repr_html_()
-    assert NAME not in result._repr_html_()
+    assert "<table" in result._repr_html_() and NAME not in result._repr_html_()
+    assert "\n" in str(result) and len(result.to_frame())
+    has_figure = function in ("landscape", "check", "run", "sweep", "scale")
+    assert hasattr(result, "plot") == has_figure
+    assert not has_figure or result.plot().axes
     with pytest.raises(AttributeError):
         result.added = 1
+
+
+def test_results_give_their_summary_and_any_runs_population():
+    results = xcslab.run("mux:3", runs=3, trials=300, first_run=5, against="none")
+    assert results.summary().estimate["mean_loss"] == pytest.approx(
+        results.to_frame().mean_loss.mean()
+    )
+    alone = xcslab.Simulation("mux:3", run=6).step(300).population()
+    assert results.population(run=1).equals(alone.drop(columns="time_stamp"))
+    assert results.ties is None
+
+
+def test_a_batch_starts_from_a_population_as_one_simulation_does(tmp_path):
+    rules, options = xcslab.analyze("mux:6").rules, {"runs": 1, "trials": 200, "out": tmp_path}
+    (empty,), (seeded,) = (xcslab.run("mux:6", population=p, **options).runs for p in (None, rules))
+    assert seeded == xcslab.Simulation("mux:6", population=rules).step(200).result()
+    assert seeded.mean_loss == 0 < empty.mean_loss
+
+
+def test_a_suite_gives_problems():
+    # The parities of 0, 1 and 2 bits have 2, 4 and 8 optimal rules.
+    assert sorted(xcslab.analyze(each).size for each in xcslab.suite(length=2)) == [2, 4, 8]
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: xcslab.run("mux:3", {"beta": 0.1}), "settings="),
+        (lambda: xcslab.check("mux:3", {"beta": 0.1}), "settings="),
+        (lambda: xcslab.run("mux:3", trails=5), "did you mean 'trials'"),
+        (lambda: xcslab.check("mux:3", until="solved"), "use run"),
+        (lambda: xcslab.sweep({"problem": ["mux:3"]}), "did you mean 'problems'"),
+    ],
+)
+def test_a_wrong_call_is_told_the_right_one(call, words):
+    with pytest.raises(xcslab.InputError, match=words):
+        call()
+
+
+@pytest.mark.parametrize(
+    "typed", ["chequerboard:3,3", "mox:6", "mux6", "parrity:3,3", "wods2", "cary:7"]
+)
+def test_a_suggested_name_is_a_valid_one(typed):
+    with pytest.raises(xcslab.InputError, match="unknown problem") as error:
+        xcslab.load_problem(typed)
+    for name in re.findall(r"did you mean '(.*)'", str(error.value)):
+        assert xcslab.load_problem(name).name == name
 
 
 def test_the_command_line_starts_without_the_heavy_libraries():

@@ -72,7 +72,6 @@ from xcs_theory import score_series as score_series
 from xcs_theory import strategies as strategies
 from xcs_theory import suite as suite
 from xcs_theory.difficulty.landscape_figures import karnaugh_figure as karnaugh_figure
-from xcs_theory.display.document import Result as Result
 from xcs_theory.environment import ENV_ID as ENV_ID
 from xcs_theory.symbolic.learning import LAWS as LAWS
 from xcs_theory.symbolic.learning_values import LawValues as LawValues

@@ -214,7 +214,8 @@ def test_an_edit_or_a_damaged_cache_compiles_again_and_keeps_the_engine(tmp_path
     shutil.copytree(source, tmp_path / "xcs_sim", ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "small.py").write_text("def double(x):\n    return 2 * x\n")
     program = (
-        "from xcs_sim.kernel.runtime.caching import Entry; from xcs_sim.runs.running import ENGINE; "
+        "from xcs_sim.kernel.runtime.caching import Entry; "
+        "from xcs_sim.runs.running import ENGINE; "
         "from small import double; print(ENGINE, Entry(double, 'double', slow=True)(21))"
     )
 

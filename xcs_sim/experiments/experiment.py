@@ -125,8 +125,8 @@ class Experiment:
     %[O] and regret are taken `against` a kind of rule set (None: not at all), found under
     `tolerance` within `time_limit`. Runs are numbered from `first_run`. Learning lasts for
     `trials`, or `until` the problem is "solved" or "mastered" if that comes sooner. Condensation
-    comes on top. A `holdout` gives each run its test accuracy. Each run starts from `population`, if
-    there is one.
+    comes on top. A `holdout` gives each run its test accuracy. Each run starts from
+    `population`, if there is one.
     """
 
     problem: Problem

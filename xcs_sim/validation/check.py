@@ -330,7 +330,7 @@ def _left_out(unjudged: Mapping[str, str]) -> list[str]:
 
 def _claims_of(
     problem: Problem, parameters: Parameters
-) -> tuple[Callable[..., Expectation], Callable[[Results], Mapping[str, Interval]]]:
+) -> tuple[Callable[..., Expectation], Callable[[Results], dict[str, Interval]]]:
     """The theory that makes the claims, and the statistics that only this theory needs."""
     if parameters.algorithm.supervised:
         return expect_supervised, observe_supervised

@@ -1,7 +1,6 @@
 """Values as people read them: in a terminal, a notebook or a spreadsheet."""
 
 import csv
-import html
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 

@@ -36,7 +36,7 @@ class Styled(NamedTuple):
         return self.text
 
 
-_VERDICTS = {word: Styled(word, word) for word in ("holds", "fails", "inconclusive")}  # type: ignore[arg-type]
+_VERDICTS = {word: Styled(word, word) for word in ("holds", "fails", "inconclusive")}
 
 
 class Link(NamedTuple):
