@@ -102,9 +102,9 @@ def test_runs_that_end_at_a_goal_are_ranked_on_its_time(plan):
 
 def test_a_problem_without_the_measure_is_left_out_and_named(plan, tmp_path):
     text = 'runs = 2\ntrials = 100\nmeasure = "mastered_at"\n[arms.a]\n[arms.b]\nseed = 1'
-    ranking = sweep(plan(f'problems = ["mux:20", "mux:3"]\n{text}')).ranking
-    assert ranking.groups == (1,) and "mux:20" in ranking.notes[0]
-    (tmp_path / "ranking.pdf").write_text("an earlier answer")
+    earlier = sweep(plan(f'problems = ["mux:20", "mux:3"]\n{text}'))
+    assert earlier.ranking.groups == (1,) and "mux:20" in earlier.ranking.notes[0]
+    assert write_sweep_report(earlier, tmp_path).with_name("ranking.pdf").exists()
     swept = sweep(plan(f'problems = "mux:20"\n{text}'))
     assert (swept.to_dict()["ranking"], swept.to_dict()["pairs"]) == ([], [])
     assert "not ranked" in write_sweep_report(swept, tmp_path).read_text()

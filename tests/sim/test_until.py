@@ -30,7 +30,7 @@ def test_a_run_ends_at_its_goal_and_is_the_same_up_to_there(goal, other, tmp_pat
     going = trials <= times[:, None]
     expected = np.where(going, whole.curves("macroclassifiers")[:, : len(trials)], np.nan)
     assert np.array_equal(early.curves("macroclassifiers")[:, :-1], expected, equal_nan=True)
-    assert [arm.identity.get("until", "absent") for arm in read_store(tmp_path)] == ["absent", goal]
+    assert [arm.identity["until"] for arm in read_store(tmp_path)] == [None, goal]
 
 
 def test_condensation_follows_the_early_end():

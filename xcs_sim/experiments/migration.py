@@ -14,7 +14,7 @@ from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.holdout import HeldOut, accuracies_of
 from xcs_sim.experiments.rows import Row, key_of, result_of
 from xcs_sim.layout.population import representation_of
-from xcs_sim.learners.parameters import Parameters
+from xcs_sim.learners import LEARNERS
 from xcs_sim.runs.derived import PerformanceScale
 from xcs_sim.runs.results import CLASSIFIER_FIELDS, RunResult
 from xcs_sim.runs.snapshot import SAVED_STATUS, fields_of, micro_order
@@ -28,8 +28,11 @@ def current_identity(stored: str) -> str:
     """An arm's identity as `Experiment.identity` would give it. A setting that did not exist when
     the arm was stored had the value that is now its default."""
     identity = json.loads(stored)
-    defaults = {name: field.default for name, field in Parameters.model_fields.items()}
-    parameters = defaults | identity["parameters"]
+    given = identity["parameters"]
+    if (learner := LEARNERS.get(given.get("learner", "xcs"))) is None:
+        return stored
+    fields = learner.parameters.model_fields
+    parameters = {name: given.get(name, field.default) for name, field in fields.items()}
     whole = {"until": None, "population": None} | identity | {"parameters": parameters}
     return json.dumps(whole, sort_keys=True)
 

@@ -60,8 +60,9 @@ class Parameters(UcsParameters, XcsParameters):
         return self.algorithm.tolerance(self, problem)
 
     def key(self) -> dict[str, Any]:
-        """Every value, for a store or a saved run, with each plug-in as its source."""
-        return dict(self) | {slot: plug_in.record() for slot, plug_in in self.plug_ins.items()}
+        """The learner's values, for a store or a saved run, with each plug-in as its source."""
+        values = {name: value for name, value in self if name in _TAKEN[self.learner]}
+        return values | {slot: plug_in.record() for slot, plug_in in self.plug_ins.items()}
 
 
 # The names that a plug-in's `settings` has already.

@@ -109,12 +109,12 @@ def contrast_interval(
     ranges: Sequence[Range] | None = None,
 ) -> Interval:
     """A weighted sum of independent means. It is Welch's interval, with each mean's allowance for
-    skewness. Without `ranges`, a sample that does not vary counts as exact unless all are so."""
+    skewness. A sample that does not vary counts as exact, unless none of them varies."""
     limits = ranges or [ANY] * len(samples)
     parts = [mean_interval(s, confidence, each) for s, each in zip(samples, limits, strict=True)]
     counts = np.array(list(map(len, samples)))
     varies = [not coincide(sample.min(), sample.max()) for sample in samples]
-    if counts.min() < FEWEST_FOR_A_MEAN or not (all(varies) if ranges else any(varies)):
+    if counts.min() < FEWEST_FOR_A_MEAN or not any(varies):
         return weighted_sum(weights, parts)
     parts = [p if v else Interval(*[p.estimate] * 3) for p, v in zip(parts, varies, strict=True)]
     variances = np.square(weights) * [sample.var(ddof=1) for sample in samples] / counts
