@@ -41,6 +41,12 @@ def test_intervals_match_scipy():
     assert resampled == pytest.approx(mean_interval(SAMPLE), abs=0.01)
 
 
+@pytest.mark.parametrize("successes", [0, 1, 7, 20])
+def test_a_shares_interval_is_scipys_exact_one(successes):
+    exact = stats.binomtest(successes, 20).proportion_ci()
+    assert share_interval(successes, 20)[1:] == pytest.approx(tuple(exact))
+
+
 def test_a_share_of_all_runs_is_bounded_by_the_chance_of_so_many_in_a_row():
     assert share_interval(20, 20, 0.99) == pytest.approx((1, 0.005 ** (1 / 20), 1))
 

@@ -2,6 +2,7 @@
 
 import platform
 import re
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from xcs_theory.atomic import write_file
 from xcs_theory.display.document import Document
 
 
+@cache
 def versions() -> dict[str, str]:
     packages = {name: version(name) for name in ("xcslab", "numba", "numpy", "scipy")}
     return {**packages, "engine": ENGINE, "Python": platform.python_version()}

@@ -75,7 +75,13 @@ def _problem_blocks(sweep: Sweep, folder: Path) -> Iterator[Block]:
                 arms
             )
             stem = folder / f"curves-{group + 1}"
-            yield publish(figures.curves_figure(arms), stem, "Learning curves of each arm", caption)
+            yield publish(
+                figures.curves_figure(arms),
+                stem,
+                "Each arm's curves",
+                caption,
+                narrow=bool(first.experiment.until),
+            )
         order = [*MEASURES, *first.class_measures]
         ordered = sorted(compared, key=lambda row: order.index(row.summary.measure))
         rows = [(row.summary.measure, row.arm.label, *row.readable()) for row in ordered]
@@ -141,7 +147,7 @@ def _ranking_blocks(
         yield publish(by_size, folder / "by-size", f"{measure} by |[O]|", caption, narrow=True)
     if ranked:
         runs, table = len(problems[0][0].results.runs), main_table(ranked, sizes, ranking)
-        caption = f"{'Median' if timed else 'Mean'} {measure} over {runs} runs"
+        caption = f"The {'median' if timed else 'mean'} of {measure} over {runs} runs"
         caption += ", with the best of each row in bold." if ranking.pairs else "."
         caption += " In brackets: how many runs had not got there by the end." * timed
         write_file(folder / "ranking.tex", latex_table(table, caption))
@@ -162,8 +168,8 @@ def _tests(ranking: Ranking) -> str:
         return INTERVAL_METHODS
     timed = ranking.measure in TIMES
     sentences = [
-        f"On each problem the {len(ranking.ranks)} arms were ranked by their "
-        f"{'median' if timed else 'mean'} {ranking.measure}, and the ranks were averaged over the "
+        f"On each problem the {len(ranking.ranks)} arms were ranked by the "
+        f"{'median' if timed else 'mean'} of {ranking.measure}, and the ranks were averaged over the "
         f"{len(ranking.groups)} problem{'s' * (len(ranking.groups) != 1)}.",
         "A run that never got there was censored, and ranked behind all that did." * timed,
         "For each pair of arms, their runs were ranked together within each problem, each run "

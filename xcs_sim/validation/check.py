@@ -107,10 +107,11 @@ class Check(Result):
         for claim in sorted(self.claims, key=lambda c: (c.kind, WORST_FIRST.index(c.verdict))):
             name, _, _, accepted, observed, interval = claim.row()
             verdict, seen = Styled(claim.verdict, claim.verdict), f"{cell(observed)} ({interval})"
-            remark = f"{claim.prediction.gist}. " * in_words + claim.reason
+            reason = claim.reason and f"({claim.reason})"
+            remark = f"{claim.prediction.gist} {reason}".strip() if in_words else claim.reason
             rows.append((claim.kind, name, verdict, seen, accepted, remark))
         observed = f"observed ({CONFIDENCE:.0%} interval)"
-        return Grid(("kind", "claim", "verdict", observed, "holds if within", ""), rows)
+        return Grid(("kind", "claim", "verdict", observed, "holds if within", ""), rows, "claims")
 
     def brief_notes(self) -> list[tuple[str, str]]:
         """Each note as its first sentence and the rest. The advice's leads with its settings."""

@@ -138,9 +138,9 @@ def _opened(found: Interval, seen: Sample, within: Range) -> Interval:
 
 def share_interval(successes: int, count: int, confidence: float = 0.95) -> Interval:
     """Clopper and Pearson's exact interval."""
-    from scipy.stats import binomtest
-
-    low, high = binomtest(successes, count).proportion_ci(confidence)
+    tail, failures = (1 - confidence) / 2, count - successes
+    low = special.betaincinv(successes, failures + 1, tail) if successes else 0
+    high = special.betaincinv(successes + 1, failures, 1 - tail) if failures else 1
     return Interval(successes / count, float(low), float(high))
 
 

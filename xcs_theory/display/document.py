@@ -56,11 +56,11 @@ class Links(NamedTuple):
 
 class Grid(NamedTuple):
     """A table. Its cells are values, Styled text or Links. On a page, the cells of `numbers` stay
-    on one line, and `rules` are set in a fixed width."""
+    on one line, as do all but the last of `claims`, and `rules` are set in a fixed width."""
 
     header: Sequence[str] | None
     rows: Sequence[Sequence[object]]
-    style: Literal["", "numbers", "rules"] = ""
+    style: Literal["", "numbers", "claims", "rules"] = ""
 
     @classmethod
     def of(cls, records: Sequence[Mapping[str, object]]) -> "Grid":

@@ -1,5 +1,7 @@
 """The `xcslab` command."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -70,6 +72,10 @@ def _options(
 
 
 def main() -> None:
+    # The libraries make many objects and little garbage. Searching them for it, as they load and
+    # again at exit, would take a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     show_notes()
     try:
         app()
