@@ -169,8 +169,8 @@ def _tests(ranking: Ranking) -> str:
     timed = ranking.measure in TIMES
     sentences = [
         f"On each problem the {len(ranking.ranks)} arms were ranked by the "
-        f"{'median' if timed else 'mean'} of {ranking.measure}, and the ranks were averaged over the "
-        f"{len(ranking.groups)} problem{'s' * (len(ranking.groups) != 1)}.",
+        f"{'median' if timed else 'mean'} of {ranking.measure}, and the ranks were averaged "
+        f"over the {len(ranking.groups)} problem{'s' * (len(ranking.groups) != 1)}.",
         "A run that never got there was censored, and ranked behind all that did." * timed,
         "For each pair of arms, their runs were ranked together within each problem, each run "
         "number's ranks were summed over the problems, and the arms' sums were compared by a "
