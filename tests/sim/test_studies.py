@@ -14,6 +14,7 @@ from scipy import stats
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.runner import run
 from xcs_sim.learners.parameters import Parameters
+from xcs_sim.report.study_index import load_saved
 from xcs_sim.report.study_pages import write_index, write_study_report
 from xcs_sim.studies.catalogue import catalogue, select
 from xcs_sim.studies.contrasts import mean_of
@@ -136,6 +137,13 @@ def test_the_committed_index_is_what_the_committed_verdicts_give(tmp_path):
     for page in ("README.md", "all-claims/README.md"):
         ours, committed = ((root / page).read_text("utf-8") for root in (tmp_path, REPORTS))
         assert ours.rpartition("Made with")[0] == committed.rpartition("Made with")[0]
+
+
+def test_the_committed_reports_have_the_codes_headlines():
+    saved = {entry.study["name"]: entry.study["finding"] for entry in load_saved(REPORTS)}
+    for _, study in catalogue():
+        headlines = [" ".join(remark.text.split()) for remark in study.remarks if remark.headline]
+        assert saved[study.name].startswith(" ".join(headlines)), study.name
 
 
 def test_an_index_takes_in_the_studies_of_format_1(tmp_path):

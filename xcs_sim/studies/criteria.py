@@ -16,7 +16,6 @@ from xcs_sim.validation.statistics import Interval
 
 Data = TypeVar("Data")
 FAMILY_ERROR = 0.05
-UNMEASURED = Interval(math.nan, -math.inf, math.inf)
 FOLLOW_UP = "follow-up"
 
 

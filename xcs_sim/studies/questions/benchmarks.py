@@ -7,11 +7,12 @@ from itertools import count, islice
 from random import Random
 from typing import NamedTuple
 
-from xcs_sim.studies.criteria import UNMEASURED, Criterion, at_least
+from xcs_sim.studies.contrasts import share_true
+from xcs_sim.studies.criteria import Criterion, at_least
 from xcs_sim.studies.study import Exhibit, Lab, Remark, Sheet, Study
 from xcs_sim.validation.check import QUESTIONS, Check, plan_check
 from xcs_sim.validation.claims import CLAIM_HEADER, Claim
-from xcs_sim.validation.statistics import Interval, share_interval
+from xcs_sim.validation.statistics import Interval
 from xcs_theory.analysis import analyze
 from xcs_theory.display import cell
 
@@ -124,12 +125,10 @@ def _claims(checks: Mapping[str, Check], name: str) -> list[Claim]:
     return [claim for each in checks.values() for claim in each.claims if claim.id == name]
 
 
-def _share(outcomes: list[bool], confidence: float) -> Interval:
-    return share_interval(sum(outcomes), len(outcomes), confidence) if outcomes else UNMEASURED
-
-
 def _confirmed(group: str, name: str, data: Data, confidence: float) -> Interval:
-    return _share([c.estimate_in_range for c in _claims(getattr(data, group), name)], confidence)
+    return share_true(
+        [c.estimate_in_range for c in _claims(getattr(data, group), name)], confidence
+    )
 
 
 # Each rule that was set after seeing data: its claim, the runs that test it, and what it says.
@@ -155,7 +154,7 @@ _CRITERIA: list[Criterion[Data]] = [
         "Under the advice, most benchmarks are learnt.",
         "share of the `performance` claims that hold",
         at_least(0.5),
-        lambda data, c: _share(
+        lambda data, c: share_true(
             [claim.verdict == "holds" for claim in _claims(data.benchmarks, "performance")], c
         ),
     ),
@@ -165,7 +164,7 @@ _CRITERIA: list[Criterion[Data]] = [
         "On most benchmarks, the laws hold.",
         "share of the benchmarks whose `laws` verdict is `holds`",
         at_least(0.5),
-        lambda data, c: _share(
+        lambda data, c: share_true(
             [each.verdicts["laws"] == "holds" for each in data.benchmarks.values()], c
         ),
     ),
@@ -199,6 +198,15 @@ def _explained(name: str, claim: Claim, data: Data) -> tuple[str | None, str]:
 
 def _present(data: Data) -> Iterator[Exhibit]:
     checks = data.benchmarks
+    learning, laws = (Counter(c.verdicts[k] for c in checks.values()) for k in ("learning", "laws"))
+    yield Remark(
+        f"""Of {len(checks)} benchmarks, {learning["holds"]} are learnt under the advised settings,
+        and the theory's laws hold on {laws["holds"]} and fail on {laws["fails"]}. Several of their
+        families helped to shape the advice, and the claims of `check` were revised after a first
+        run on this list. Other kinds of problem may fare worse.""",
+        {"benchmarks-performance": "holds", "benchmarks-unrefuted": "holds"},
+        headline=True,
+    )
     for kind, question in QUESTIONS.items():
         counts = Counter(each.verdicts[kind] for each in checks.values())
         yield Remark(
@@ -262,11 +270,6 @@ STUDY = Study(
     _gather,
     _present,
     (
-        Remark(
-            "Under the advised settings most benchmarks are learnt, and on most the laws hold.",
-            {"benchmarks-performance": "holds", "benchmarks-unrefuted": "holds"},
-            headline=True,
-        ),
         Remark(
             """The four rules that were set after seeing data are borne out on fresh problems. For
             the time that says little where the model's interval is wide.""",

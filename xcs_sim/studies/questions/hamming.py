@@ -215,7 +215,8 @@ STUDY = Study(
     Regret is regressed on MHD, with a level of its own for each |[O]|. An effect is the change in
     regret, in percent of the mean regret, when MHD grows by one standard deviation of functions
     that share an |[O]|. A follow-up does the same for the learning time, which is the number of
-    trials until every input is answered correctly.\n\n{SETUP}""",
+    trials until every input is answered correctly. It was added after pilot runs on another
+    seed.\n\n{SETUP}""",
     (
         *_claim(
             "mhd-harder", "after K&K section 3.4", "A greater MHD gives more regret.", at_least(0)
