@@ -105,9 +105,11 @@ def test_a_store_keeps_the_measures_of_a_problem_that_is_gone(tmp_path):
 
 
 def test_runs_of_format_2_get_the_measures_and_are_not_made_again(tmp_path, monkeypatch):
-    """The store has a run on a file of XOR, which is not here, and one on Woods1."""
+    """The store has a run on a file of XOR, which is not here, one on Woods1, one by UCS and one
+    on Woods1 with slip."""
     shutil.copy(Path(__file__).parent / "stored" / "store-2.db", tmp_path / "runs.sqlite")
-    (xor,), (woods,) = (arm.runs for arm in read_store(tmp_path))
+    (xor,), (woods,), (ucs,), (slip,) = (arm.runs for arm in read_store(tmp_path))
+    assert ucs.mean_loss == pytest.approx(1 - ucs.curve("performance").mean()) and slip.mean_loss
     assert xor.mean_loss == pytest.approx(1 - xor.curve("performance").mean()) and xor.lasting_at
     options = {"runs": 1, "trials": 400, "record_every": 100, "against": None}
     (fresh,) = run("woods1", **options).runs

@@ -100,6 +100,14 @@ def test_equal_values_are_judged_as_the_median_once_a_sign_test_allows(runs, val
     assert claim.verdict == verdict and claim.observed.low < claim.observed.high
 
 
+@pytest.mark.parametrize(("lapse", "verdict"), [(0.999, "holds"), (0.5, "inconclusive")])
+def test_one_run_off_the_limit_changes_little_unless_it_is_far_off(lapse, verdict):
+    found = mean_interval([1] * 19 + [lapse], 0.99, SHARE)
+    # At most 23% of runs can lie below the least of twenty.
+    assert found.low >= lapse * 0.005 ** (1 / 20) - 1e-12
+    assert Prediction("", "", 1, low=0.99).judge(found).verdict == verdict
+
+
 def test_no_interval_is_a_point_or_leaves_its_range():
     generator = np.random.default_rng(2)
     for count in (2, 3, 6, 30):

@@ -18,7 +18,6 @@ from xcs_sim.learners import LEARNERS
 from xcs_sim.runs.derived import PerformanceScale
 from xcs_sim.runs.results import CLASSIFIER_FIELDS, RunResult
 from xcs_sim.runs.snapshot import SAVED_STATUS, fields_of, micro_order
-from xcs_theory.errors import InputError
 from xcs_theory.formats.files import notify
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
@@ -72,9 +71,13 @@ def _scale_of(
 ) -> PerformanceScale | None:
     """A store knows a problem only by its name and digest. A Gymnasium name would run code."""
     parameters = identity["parameters"]
+    if not LEARNERS.get(parameters.get("learner"), LEARNERS["xcs"]).sequential:
+        return PerformanceScale()
     if not name.strip().lower().startswith("gym"):
-        with suppress(InputError, OSError):
-            problem = load_problem(name).discounted(parameters["gamma"])
+        spec, _, slip = name.removesuffix(")").partition(" (slip ")
+        with suppress(ValueError, OSError):
+            problem = load_problem(spec, slip=float(slip)) if slip else load_problem(name)
+            problem = problem.discounted(parameters["gamma"])
             if problem.digest == identity["problem"]:
                 return PerformanceScale.of(problem, parameters["max_steps"])
     return PerformanceScale() if _count_right_answers(runs) else None

@@ -136,10 +136,16 @@ def least(estimates: Sequence[Estimate], confidence: float) -> Interval:
 def farthest_from_zero(estimates: Sequence[Estimate], confidence: float) -> Interval:
     """The greatest absolute value of several statistics. A statistic on which all runs agree
     counts as exactly that value."""
-    found = [(i[0],) * 3 if isinstance(i, Alike) else i for i in _together(estimates, confidence)]
+    found = [
+        (i[0], *i.centres) if isinstance(i, Alike) else i for i in _together(estimates, confidence)
+    ]
     sizes = [(abs(estimate), max(low, -high, 0), max(-low, high)) for estimate, low, high in found]
     estimate, low, high = np.max(sizes, axis=0).tolist()
-    return Alike(estimate, 0, math.inf) if low == high else Interval(estimate, low, high)
+    return (
+        Alike.of(Interval(estimate, 0, math.inf), low)
+        if low == high
+        else Interval(estimate, low, high)
+    )
 
 
 def smallest_step(samples: Sequence[Sample], confidence: float) -> Interval:

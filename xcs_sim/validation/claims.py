@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from xcs_sim.validation.statistics import Alike, Interval, rounded, short
+from xcs_sim.validation.statistics import Alike, Interval, coincide, rounded, short
 from xcs_theory.display import cell
 from xcs_theory.display.document import Grid, Styled
 
@@ -65,10 +65,11 @@ class Prediction:
         return self.low > 0 and 0 < WIDEST * (self.predicted or 0) < self.high < math.inf
 
     def judge(self, observed: Interval, note: str = "") -> "Claim":
-        claim, value = Claim(self, observed, note), observed.estimate
+        claim = Claim(self, observed, note)
         if isinstance(observed, Alike) and claim.verdict == "inconclusive":
-            note = note or "Every run gave this value, so it is judged as the median run's."
-            claim = Claim(self, Interval(value, -math.inf, math.inf), note, (value, value))
+            note = note or "Nearly all runs gave one value, so that value and the mean are judged."
+            unbounded = Interval(observed.estimate, -math.inf, math.inf)
+            claim = Claim(self, unbounded, note, observed.centres)
         return claim
 
 
@@ -131,7 +132,7 @@ class Claim:
         observed = "not reached" if seen.estimate == math.inf else finite(seen.estimate)
         accepted, interval = span(figure(wanted.low), figure(wanted.high)), span(*seen[1:])
         if self.judged and interval == "any":
-            interval = "all runs alike"
+            interval = "all runs alike" if coincide(*self.judged) else "most runs alike"
         return self.id, self.verdict, predicted, accepted, observed, interval
 
     def to_dict(self) -> dict[str, Any]:

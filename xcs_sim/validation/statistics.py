@@ -24,8 +24,17 @@ class Interval(NamedTuple):
 
 
 class Alike(Interval):
-    """The mean's interval where every run gave one value, and the runs are enough to show, at the
-    same confidence, that it is the median run's."""
+    """A mean's interval where so many runs gave one value that it is, at the same confidence, the
+    median run's. The interval is wide, as a rare run could differ by much. `centres` has that
+    value and the mean, the lesser first."""
+
+    centres: tuple[float, float]
+
+    @classmethod
+    def of(cls, interval: Interval, shared: float) -> "Alike":
+        alike = cls(*interval)
+        alike.centres = min(shared, interval.estimate), max(shared, interval.estimate)
+        return alike
 
 
 class Range(NamedTuple):
@@ -54,31 +63,38 @@ def mean_interval(values: ArrayLike, confidence: float = 0.95, within: Range = A
     """Student's interval, widened for skewness by the first Cornish-Fisher term and cut to
     `within`. It is unbounded for fewer than three values.
 
-    Equal values say nothing of the spread. They bound only the chance that a run differs, and such
-    a run may lie anywhere `within`.
+    Whatever the distribution, few runs can lie beyond those that were seen, and none beyond a
+    limit. The interval is never wider than that allows, and for equal values it is just that.
     """
     sample = np.asarray(values, dtype=float)
     count, tail = len(sample), (1 - confidence) / 2
     mean = float(sample.mean()) if count else math.nan
     if count < FEWEST_FOR_A_MEAN:
         return Interval(mean, -math.inf, math.inf)
-    if coincide(sample.min(), sample.max()):
-        differs = 1 - tail ** (1 / count)
-        bounds = within.cut(mean, *(mean + differs * (end - mean) for end in within[:2]))
-        return Alike(*bounds) if differs <= 0.5 else bounds
+    least, most, beyond = sample.min(), sample.max(), 1 - tail ** (1 / count)
+    low, high = least + beyond * (within.low - least), most + beyond * (within.high - most)
+    shared, sharing = mean, count
+    if not coincide(least, most):
+        below, above = _sides(sample, tail, within)
+        low, high = max(low, mean - below), min(high, mean + above)
+        sharing, shared = max((int((sample == limit).sum()), limit) for limit in within[:2])
+    found = within.cut(mean, low, high)
+    return Alike.of(found, shared) if special.bdtr(count - sharing, count, 0.5) <= tail else found
+
+
+def _sides(sample: Sample, tail: float, within: Range) -> Sample:
+    """How far the interval of a mean reaches below it and above it."""
+    count, mean, deviation = len(sample), sample.mean(), sample.std(ddof=1)
     # Runs that sit at one limit say nothing of how far the others may fall from it.
     informative = np.array([(sample < within.high).sum(), (sample > within.low).sum()])
-    deviation = sample.std(ddof=1)
     student = special.stdtrit(np.minimum(informative, count - 1), 1 - tail)
     # Shrunk toward 0, as the skewness of a few values is mostly noise.
     skew = (((sample - mean) / deviation) ** 3).sum() * count / (count**2 - 1)
     room = np.maximum([within.high - mean, mean - within.low], deviation / count)
-    skews = np.maximum(
-        [-skew, skew], np.maximum(_SKEW_NEAR_A_LIMIT * deviation / room, _LEAST_SKEW)
-    )
+    least_skew = np.maximum(_SKEW_NEAR_A_LIMIT * deviation / room, _LEAST_SKEW)
     per_skew = (2 * student * special.ndtri(1 - tail) + 1) / (6 * math.sqrt(count))
-    below, above = (student + per_skew * skews) * deviation / math.sqrt(count)
-    return within.cut(mean, mean - below, mean + above)
+    errors = student + per_skew * np.maximum([-skew, skew], least_skew)
+    return np.asarray(errors * deviation / math.sqrt(count))
 
 
 def weighted_sum(weights: Sequence[float], parts: Sequence[Interval], scale: float = 1) -> Interval:
