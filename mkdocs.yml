@@ -43,6 +43,7 @@ nav:
       - Inside:
           - docs/architecture.md
           - docs/performance.md
+  - Changelog: CHANGELOG.md
 not_in_nav: /reports/
 
 theme:

@@ -16,7 +16,7 @@ from xcs_sim.learners.parameters import descriptions
 from xcslab.cli.app import app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
 
@@ -72,7 +72,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_source_names_only_pages_that_exist():
-    for path in [*ROOT.glob("xcs_*/**/*.py"), *ROOT.glob("xcs_*/**/*.j2")]:
+    for path in [*ROOT.glob("xcs_*/**/*.py"), *ROOT.glob("xcslab/**/*.py")]:
         for page in re.findall(r"docs/[\w-]+\.md", text_of(path)):
             assert (ROOT / page).exists(), (path, page)
 

@@ -9,6 +9,7 @@ from mkdocs.structure.files import File, Files
 PUBLISHED = (
     "README.md",
     "LICENSE",
+    "CHANGELOG.md",
     "docs/*.*",
     "docs/site/*.css",
     "reports/**/*.*",
