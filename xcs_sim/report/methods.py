@@ -19,7 +19,8 @@ def settings_table(experiments: Sequence[Experiment]) -> tuple[list[str], list[l
 
 
 def _settings(e: Experiment) -> dict[str, object]:
-    return {"runs": e.runs, "trials": e.trials, "seed": e.seed} | e.parameters.model_dump()
+    start = {"starting_rules": len(e.population.columns["action"])} if e.population else {}
+    return {"runs": e.runs, "trials": e.trials, "seed": e.seed} | e.parameters.model_dump() | start
 
 
 def _split(experiments: Sequence[Experiment]) -> tuple[dict[str, object], list[str]]:

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.experiments.simulation import Simulation
-from xcs_sim.studies.kovacs.setup import TRIALS, suite_members
+from xcs_sim.studies.contrasts import curve_mean
+from xcs_sim.studies.kovacs.setup import TRIALS, regret, suite_members
 from xcs_sim.studies.lab import Lab
 from xcs_sim.validation.statistics import Sample
 from xcs_theory.analysis import analyze
@@ -75,12 +74,13 @@ def _settings(way: Intervention) -> dict[str, object]:
     return {**dict(way.settings), **(own if way.even or way.settled else {})}
 
 
-def _outcome(runs: Any) -> Outcome:
-    rows = []
-    for run in runs:
-        unestablished = 1 - run.curve("percent_established").mean() / 100
-        rows.append((run.regret * run.trials, unestablished * run.trials, run.percent_optimal))
-    return Outcome(*np.array(rows).T)
+def _outcome(results: Results) -> Outcome:
+    missing, unestablished = (
+        regret(results),
+        1 - curve_mean(results, "percent_established", 0) / 100,
+    )
+    trials = results.experiment.trials
+    return Outcome(missing * trials, unestablished * trials, results.values("percent_optimal"))
 
 
 def outcomes(
@@ -96,29 +96,8 @@ def outcomes(
             runs=count,
             trials=TRIALS * way.stretch,
             record_every=TRIALS * way.stretch // _POINTS,
+            population=seed_rules(problems[size]) if way.seeded else None,
         )
         for (way, size), count in runs.items()
-        if not way.seeded
     }
-    found = {key: _outcome(results.runs) for key, results in lab.part(0, 2).run(arms).items()}
-    # An experiment cannot start from given rules, so these runs are stepped here.
-    seeded = [key for key in runs if key not in arms]
-    for place, (way, size) in enumerate(seeded):
-        lab.part(1, 2).progress(place / len(seeded))
-        problem, count, trials = problems[size], runs[way, size], TRIALS * way.stretch
-        settings, rules = _settings(way) | dict(lab.settings), seed_rules(problem)
-        found[way, size] = _outcome(
-            Simulation(
-                problem,
-                "kovacs2001",
-                settings,
-                seed=lab.seed,
-                run=number,
-                population=rules,
-                record_every=trials // _POINTS,
-            )
-            .step(trials)
-            .result()
-            for number in range(lab.runs(count))
-        )
-    return found
+    return {key: _outcome(results) for key, results in lab.run(arms).items()}

@@ -246,8 +246,7 @@ STUDY = Study(
     3, smaller basins: search goes from specific rules to general ones, and seldom hits the basin of
     a specific rule. Runs start with two untried rules in every basin, each one mutation short of
     its rule of [O]. That also spares them the inaccurate rules of covering, so this share may hold
-    some of the paper's fourth reason, the share of inaccurate rules. These runs are not stored or
-    listed with the experiments.
+    some of the paper's fourth reason, the share of inaccurate rules.
 
     The settings are otherwise the preset `kovacs2001`. Runs have {TRIALS:,} trials, or 5 to 10
     times as many under the slow GA (`theta_ga={SLOW_GA}`) of the last table. The margin of a
