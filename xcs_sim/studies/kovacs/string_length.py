@@ -25,7 +25,7 @@ def _gather(lab: Lab) -> Runs:
 _REMARKS = (
     Remark(
         """Longer inputs are harder, but 2 relevant bits in 20 are easier than 6-bit parity. Both
-        results are by regret, and hold under every setting tried.""",
+        results are by regret, and no setting tried reverses either.""",
         {ROBUST: "holds", "kk-length-rises": "holds", "kk-length-long-easy": "holds"},
         headline=True,
     ),
