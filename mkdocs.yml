@@ -69,6 +69,7 @@ plugins:
           options:
             # The source and its .pyi stubs are read, and nothing is imported.
             allow_inspection: false
+            preload_modules: [xcs_theory, xcs_sim]
             extensions: [docs/site/hooks.py:LinkPages]
             filters: ["!^_", "!(_arrays|rows?|columns)$", "!^(key|identity|legend|observed.*)$"]
             heading_level: 3
