@@ -39,7 +39,7 @@ def test_too_small_a_population_fails_to_learn_and_refutes_no_law():
     assert checked.verdict == checked.verdicts["learning"] == "fails"
     assert checked.verdicts["laws"] != "fails"
     assert checked.unjudged.keys() >= {"established", "specificity"}
-    assert any("miss the niche support bound" in note for note in checked.notes)
+    assert any("too small for niche support" in note for note in checked.notes)
     # A bound speaks against learning, so theory does not predict it.
     assert claims(checked)["performance"].prediction.predicted is None
 

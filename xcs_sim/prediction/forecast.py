@@ -88,8 +88,8 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
     assert survey
     if changed and (changed := _changes(problem, parameters, {"population_size": size})):
         return _none(
-            "the models were fitted on the standard preset at any N, and on the advised settings. "
-            f"These are neither, and change {', '.join(changed)}"
+            "these settings are neither the advised ones nor the standard preset at some N, on "
+            f"which the models were fitted. They change {', '.join(changed)}"
         )
     least, most = _STANDARD_SIZES
     if settings == "standard" and not least <= size <= most:

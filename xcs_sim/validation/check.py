@@ -304,9 +304,9 @@ def _completed(
     predicted only if neither a bound nor the model speaks against it."""
     missed = [bound for bound in bounds if bound.missed]
     notes = [
-        f"These settings miss the {bound.name} bound"
-        + (f": {bound.statement}" if bound.given else ".")
-        + f" {bound.explanation}"
+        f"The population may be too small for {bound.name}: {bound.statement} {bound.explanation}"
+        if bound.given
+        else f"These settings miss the {bound.name} bound. {bound.explanation}"
         for bound in missed
     ]
     doubted = missed or times.solved.failure
