@@ -210,9 +210,9 @@ def _present(data: Data) -> Iterator[Exhibit]:
     for kind, question in QUESTIONS.items():
         counts = Counter(each.verdicts[kind] for each in checks.values())
         yield Remark(
-            f"{question} Of {len(checks)} benchmarks, {counts['holds']} hold, "
-            f"{counts['inconclusive']} are inconclusive, {counts['fails']} fail and {counts[None]} "
-            "are not tested.",
+            f"{question} Of {len(checks)} benchmarks, `{kind}` holds on {counts['holds']}, is "
+            f"inconclusive on {counts['inconclusive']}, fails on {counts['fails']} and is not "
+            f"tested on {counts[None]}.",
             {},
         )
     yield Sheet(
