@@ -6,12 +6,14 @@ from typing import Any, ClassVar, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from xcs_theory.conditions.boxes import as_points
 from xcs_theory.errors import InputError
 from xcs_theory.formats.cells import as_strings
 from xcs_theory.loading import load_problem
 from xcs_theory.problem_options import ProblemOptions
+from xcs_theory.problems.inputs import Inputs, ListedInputs
 from xcs_theory.problems.problem import Problem
-from xcs_theory.problems.table import Bits, Floats
+from xcs_theory.problems.table import Floats
 from xcs_theory.problems.transitions import END, MAX_STEPS, Transitions
 
 try:
@@ -24,14 +26,33 @@ except ModuleNotFoundError as error:
 ENV_ID = "xcslab/Problem-v0"
 """The name for `gymnasium.make(ENV_ID, problem=...)`, which takes the options of `load_problem`.
 
-An observation is the input's bits, x0 first, or the numbers of its attributes' values. An episode
+An observation is the input's bits, x0 first, or the numbers of its attributes' values. With an
+ordered attribute it is a `Box` of floats in the data's units, and NaN if one is missing. An episode
 is one input, drawn by its weight. In a sequential problem it is a walk from a random start, which
 Gymnasium's `TimeLimit` truncates after `max_episode_steps`: 50 by default, and never if it is -1.
 The option `max_steps` replaces that default; given both, the smaller limit applies.
 """
 
-Observation = NDArray[np.int8]
+Observation = NDArray[Any]
 Action = np.int64 | int
+
+
+class _BoxWithGaps(gymnasium.spaces.Box):
+    """A `Box` in which a number may be missing."""
+
+    def contains(self, x: Any) -> bool:
+        fits = np.shape(x) == self.shape
+        return fits and super().contains(np.where(np.isnan(x), self.low, x))
+
+
+def _observation_space(inputs: Inputs) -> gymnasium.Space[Observation]:
+    if inputs.binary:
+        return gymnasium.spaces.MultiBinary(inputs.length)
+    if not inputs.space.ordered:
+        return gymnasium.spaces.MultiDiscrete(list(inputs.levels), dtype=np.int8)
+    gaps = isinstance(inputs, ListedInputs) and np.isnan(inputs.inputs).any()
+    low, high = inputs.ranges.T
+    return (_BoxWithGaps if gaps else gymnasium.spaces.Box)(low, high, dtype=np.float64)
 
 
 class ProblemEnv(gymnasium.Env[Observation, Action]):
@@ -59,14 +80,10 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
         if max_steps is not None and max_steps < 1:
             raise InputError(f"max_steps is 1 or more, such as {MAX_STEPS}, not {max_steps}")
         self.problem = load_problem(problem, **options)
-        self.observation_space = (
-            gymnasium.spaces.MultiBinary(self.problem.length)
-            if self.problem.inputs.binary
-            else gymnasium.spaces.MultiDiscrete(list(self.problem.inputs.levels), dtype=np.int8)
-        )
+        self.observation_space = _observation_space(self.problem.inputs)
         self.action_space = gymnasium.spaces.Discrete(self.problem.actions)
         self.render_mode, self.max_steps = render_mode, max_steps
-        self._bits: Bits = np.zeros(self.problem.length, dtype=np.uint8)
+        self._input: Observation = np.zeros(self.problem.length, dtype=np.uint8)
         self._payoffs: Floats = np.zeros(self.problem.actions)
         self._state, self._steps_left = 0, 0.0
 
@@ -77,13 +94,23 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
         if transitions := self.problem.transitions:
             self._go_to(transitions, transitions.draw_start(self.np_random))
         else:
-            self._bits, self._payoffs = self.problem.before_noise.draw(self.np_random)
+            self._input, self._payoffs = self.problem.before_noise.draw(self.np_random)
         self._steps_left = self.max_steps or math.inf
-        return self._bits.astype(np.int8), {}
+        return self._observation(), {}
+
+    def _observation(self) -> Observation:
+        return self._input.astype(self.observation_space.dtype)
+
+    def _condition(self) -> str:
+        """The condition that matches the present input alone."""
+        if not self.problem.space.ordered:
+            return as_strings(self._input[None])[0]
+        box = as_points(self._input)[None, :, None].repeat(2, axis=2)
+        return self.problem.inputs.box_space.conditions(box)[0]
 
     def _go_to(self, transitions: Transitions, state: int) -> None:
         self._state = state
-        self._bits, self._payoffs = transitions.inputs[state], transitions.q_values[state]
+        self._input, self._payoffs = transitions.inputs[state], transitions.q_values[state]
 
     def step(self, action: Action) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if not self._steps_left:
@@ -98,14 +125,16 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
             self._go_to(transitions, self._state if ended else state)
         else:
             model, means = self.problem.payoffs, self._payoffs
-            if self.problem.noisy:
-                means = model.payoffs[model.matched(as_strings(self._bits[None])[0])[0]]
+            if regions := self.problem.regions:
+                means = regions.payoffs_of(self._input[None])[0]
+            elif self.problem.noisy:
+                means = model.payoffs[model.matched(self._condition())[0]]
             correct = means[int(action)] == means.max()
         if noise := self.problem.noise:
             reward = noise.draw(reward, self.problem.paid_bounds, self.np_random)
         self._steps_left = 0 if ended else self._steps_left - 1
         info = {"correct": bool(correct)}
-        return self._bits.astype(np.int8), reward, ended, not (ended or self._steps_left), info
+        return self._observation(), reward, ended, not (ended or self._steps_left), info
 
     def render(self) -> Any:
         """The input or, in a maze, the map with the agent as @."""
@@ -113,7 +142,7 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
             return None
         if transitions := self.problem.transitions:
             return transitions.picture(self._state) + "\n"
-        return self.problem.space.describe(as_strings(self._bits[None])[0]) + "\n"
+        return self.problem.space.describe(self._condition()) + "\n"
 
 
 class _DefaultLimit(int):

@@ -54,7 +54,8 @@ def load_problem(
             `Problem.with_weights`.
         **options: The command line's problem options: `rewards=(right, wrong)`, `gamma`,
             `sensor_bits`, `slip`, `inputs`, `output`, `class_`, `data`, `header`, `drop`,
-            `letter_case`, `noise` and `imbalance`. docs/commands.md describes each.
+            `letter_case`, `ordered`, `nominal`, `noise` and `imbalance`. docs/commands.md
+            describes each.
     """
     options = _by_keyword(options)
     if isinstance(spec, Named):

@@ -71,6 +71,14 @@ class ProblemOptions(TypedDict, total=False):
         str | None,
         Option("keep|ignore", "Whether Aa and aa, or 01 and 1, are two values.", "tables"),
     ]
+    ordered: Annotated[
+        str | int | list[str | int] | None,
+        Option("COLUMNS|all", "These columns' numbers have an order.", "tables", str),
+    ]
+    nominal: Annotated[
+        str | int | list[str | int] | None,
+        Option("COLUMNS|all", "These columns' numbers are names, with no order.", "tables", str),
+    ]
     noise: Annotated[
         str | None, Option("KIND:AMOUNT", "Noise on the payoffs: gaussian:SD or flip:P.", "")
     ]

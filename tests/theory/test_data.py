@@ -100,8 +100,6 @@ def test_numbered_classes_keep_their_names():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("a,height,class\n0,1.5,x\n1,2.25,y\n", "'height' is real-valued"),
-        ("a,age,class\n" + "".join(f"u,{70 + n},{n % 2}\n" for n in range(12)), "'age' is real"),
         ("a,price\nred,1.5\nblue,2\n", "'price' is real-valued"),
         ("id2,class\n" + "".join(f"w{n},{n % 2}\n" for n in range(63)), "'id2' has 63"),
         ("a,b,class\nred,#,x\nblue,big,y\n", "line 2: '#' is a wildcard"),
@@ -111,7 +109,6 @@ def test_numbered_classes_keep_their_names():
         ("input,output,weight\n00,0,-1\n", "line 2: '-1' is no weight"),
         (ARFF + "red,huge,raw\n", "line 8: 'red,huge,raw' holds a value"),
         (ARFF + "red,big\n", "line 8"),
-        (ARFF.replace("{big,small}", "numeric") + "red,8.5,raw\n", "'size' is real-valued"),
         (ARFF, "no row"),
     ],
 )
@@ -121,7 +118,6 @@ def test_bad_data_is_refused_by_name(text, words):
 
 def test_bad_data_from_python_is_refused():
     for arguments, words in [
-        ((frame().assign(size=[0.5, 1, 2, 3, 4]),), "'size' is real-valued"),
         ((np.zeros((3, 2)), [0, 1]), "each of the 3 rows"),
         ((np.zeros((3, 2)),), "X and y"),
         ((frame()[:0],), "no rows"),

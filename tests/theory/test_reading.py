@@ -135,7 +135,7 @@ def test_other_columns_stay_unless_they_are_dropped():
     assert loaded(export("mux:6").text).length == 6
     assert loaded("input,output\n" + "".join(f"{n:05b},{n}\n" for n in range(32))).actions == 32
     codes = numbered(range(9000, 9030), "code,a,b,class\n")
-    assert "--drop" in refused(codes)
+    assert loaded(codes).inputs.attributes[0].ordered
     for drop in ("code", "CODE", "0", 0, ["code"]):
         assert loaded(codes, drop=drop).read.attributes == ("a", "b")
     assert loaded(codes, drop="code, 2").read.attributes == ("a",)
@@ -176,7 +176,6 @@ def test_arff_as_weka_describes_it():
     problem = loaded(text)
     assert values(problem) == [("u", "v %,'w"), ("1", "2", "3")]
     assert problem.table.weights == pytest.approx([0.2, 0.3, 0.5])
-    assert "'0.2' shows that the column 'n' is real-valued" in refused(ARFF + "u,0.2,p\nu,1,q\n")
     assert loaded(ARFF.replace(" a ", " action ") + "u,1,p\nv,2,q\n").classes == ("p", "q")
 
 

@@ -6,10 +6,11 @@ its own, for each kind of condition.
 
 from dataclasses import dataclass
 
-from xcs_theory.conditions.space import SYMBOLS, VALUES, Attribute, Space
+from xcs_theory.conditions.boxes import BoxSpace
+from xcs_theory.conditions.space import MISSING, SYMBOLS, VALUES, Attribute, Space
 from xcs_theory.conditions.ternary import TernarySpace
 
-__all__ = ["SYMBOLS", "VALUES", "Attribute", "Rule", "Space", "space_of"]
+__all__ = ["MISSING", "SYMBOLS", "VALUES", "Attribute", "Rule", "Space", "space_of"]
 
 
 @dataclass(frozen=True, order=True)
@@ -23,4 +24,5 @@ class Rule:
 
 def space_of(length: int, attributes: tuple[Attribute, ...] | None = None) -> Space:
     """The space over these attributes, with the kind of condition that suits them."""
-    return TernarySpace(length, attributes)
+    ordered = any(attribute.ordered for attribute in attributes or ())
+    return (BoxSpace if ordered else TernarySpace)(length, attributes)

@@ -17,13 +17,19 @@ from xcs_theory.errors import InputError
 # In text, each value of an attribute is written as one of these.
 SYMBOLS = string.digits + string.ascii_lowercase + string.ascii_uppercase
 VALUES = {symbol: value for value, symbol in enumerate(SYMBOLS)}
+MISSING = "?"
 
 
 class Attribute(NamedTuple):
-    """A position of the input under the user's `name`. Value number k is called `values[k]`."""
+    """A position of the input under the user's `name`. Value number k is called `values[k]`. An
+    ordered attribute holds real numbers, and has no `values`."""
 
     name: str
     values: tuple[str, ...]
+
+    @property
+    def ordered(self) -> bool:
+        return not self.values
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,8 @@ class Space(ABC):
     """All inputs of `length` attributes, and all conditions over them.
 
     `attributes` holds the user's names. Without them, the attributes are bits. In an array of
-    inputs, each row is an input, with the number of each attribute's value.
+    inputs, each row is an input, with the number of each attribute's value. If some attribute is
+    ordered, the array holds floats: that attribute's own number, or NaN if it is missing.
     """
 
     # The simulator uses the representation that has the same `kind`.
@@ -42,7 +49,7 @@ class Space(ABC):
 
     @cached_property
     def levels(self) -> tuple[int, ...]:
-        """How many values each attribute has."""
+        """How many values each attribute has, or 0 if it is ordered."""
         if self.attributes is None:
             return (2,) * self.length
         return tuple(len(values) for _, values in self.attributes)
@@ -51,6 +58,11 @@ class Space(ABC):
     def binary(self) -> bool:
         """Whether every attribute is a bit, named or not."""
         return all(level == 2 for level in self.levels)
+
+    @cached_property
+    def ordered(self) -> bool:
+        """Whether some attribute is ordered, so that conditions are boxes."""
+        return 0 in self.levels
 
     @cached_property
     def possible(self) -> int:
@@ -63,8 +75,17 @@ class Space(ABC):
         unit = "bit" if self.attributes is None else "attribute"
         return f"{self.length} {unit}{'s' * (self.length != 1)}"
 
+    def require_unordered(self, job: str) -> None:
+        """Refuse a `job` that is not defined for boxes."""
+        for name, _ in filter(lambda attribute: attribute.ordered, self.attributes or ()):
+            raise InputError(
+                f"{job} needs bits or nominal attributes, and {name!r} is real-valued; "
+                "analyze, score and export take such a problem"
+            )
+
     def require_binary(self, job: str, cure: str) -> None:
         """Refuse a `job` that is defined for bits alone."""
+        self.require_unordered(job)
         for name, values in self.attributes or ():
             if len(values) != 2:
                 raise InputError(

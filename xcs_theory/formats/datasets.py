@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 
 def _text(value: object) -> str:
-    if isinstance(value, float | np.floating) and float(value).is_integer():
+    if (
+        isinstance(value, float | np.floating)
+        and abs(float(value)) < 1e20
+        and float(value).is_integer()
+    ):
         return str(int(value))
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")

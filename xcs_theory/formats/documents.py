@@ -4,9 +4,11 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from graphlib import CycleError
+from itertools import groupby, pairwise
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from xcs_theory.errors import InputError
@@ -19,6 +21,7 @@ from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.names import refuse_option
 from xcs_theory.problems.noise import Noise
 from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.regions import Regions
 from xcs_theory.problems.sampling import observed_table
 from xcs_theory.problems.table import (
     MAX_CELLS,
@@ -32,8 +35,8 @@ from xcs_theory.problems.table import (
 from xcs_theory.problems.transitions import Transitions
 
 FORMAT = "xcslab"
-# Version 2 adds these keys, and is written only for a problem that has some of them.
-VERSION = 2
+# A file has the lowest version that can hold it. Version 2 adds these keys, and 3 real inputs.
+VERSION = 3
 _SINCE_2 = {"weights", "outcomes", "repeats", "attributes", "classes", "noise", "slip"}
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -53,7 +56,10 @@ class _Outcomes(_Part):
 
 
 class _Table(_Part):
-    inputs: Annotated[list[Annotated[str, Field(pattern="^[0-9a-zA-Z]+$")]], Field(min_length=1)]
+    inputs: Annotated[
+        list[Annotated[str, Field(pattern="^[0-9a-zA-Z]+$")]] | list[list[float | None]],
+        Field(min_length=1),
+    ]
     payoffs: list[list[float]]
     weights: _Chances | None = None
     outcomes: _Outcomes | None = None
@@ -68,6 +74,10 @@ class _Diagram(_Part):
     weights: _Chances | None = None
 
 
+class _Regions(_Diagram):
+    tests: Annotated[list[tuple[int, int, float]], Field(min_length=1)]
+
+
 class _Maze(_Part):
     rows: list[str]
     gamma: float
@@ -79,6 +89,7 @@ class _Document(_Part):
     actions: int
     table: _Table | None = None
     diagram: _Diagram | None = None
+    regions: _Regions | None = None
     maze: _Maze | None = None
     process: ProcessPart | None = None
     noise: str | None = None
@@ -122,12 +133,14 @@ def read_document(text: str, gamma: float | None = None) -> Problem:
     return Problem("", _source(document, gamma), noise=noise)
 
 
-def _source(document: _Document, gamma: float | None) -> Table | Diagram | Transitions:
+def _source(document: _Document, gamma: float | None) -> Table | Diagram | Regions | Transitions:
     require_shape(document.length, document.actions)
-    parts = [p for p in (document.table, document.diagram, document.maze, document.process) if p]
+    parts = [part for _, part in document if isinstance(part, BaseModel)]
     if len(parts) != 1:
-        raise InputError("the JSON needs just one of the keys table, diagram, maze and process")
-    part = parts[0]
+        raise InputError(
+            "the JSON needs just one of the keys table, diagram, regions, maze and process"
+        )
+    part: Any = parts[0]
     if isinstance(part, _Maze):
         return Maze(tuple(part.rows), part.gamma if gamma is None else gamma, part.slip)
     if isinstance(part, ProcessPart):
@@ -135,11 +148,14 @@ def _source(document: _Document, gamma: float | None) -> Table | Diagram | Trans
     refuse_option("gamma", gamma, "mazes")
     if set(map(len, part.payoffs)) != {document.actions}:
         raise InputError(f"each row of payoffs needs {document.actions} numbers, one an action")
+    if isinstance(part, _Regions):
+        return _regions(part, document.length)
     if isinstance(part, _Diagram):
         return _diagram(part, document.length)
     if set(map(len, part.inputs)) != {document.length}:
-        raise InputError(f"each of the inputs needs {document.length} bits")
-    inputs = as_values(part.inputs)
+        raise InputError(f"each of the inputs needs {document.length} bits or values")
+    spelled = isinstance(part.inputs[0], str)
+    inputs: NDArray[Any] = as_values(part.inputs) if spelled else np.array(part.inputs, float)
     table = Table.of(inputs, part.payoffs, part.weights, part.attributes, part.classes)
     if part.outcomes:
         return _with_outcomes(table, inputs, part.outcomes, part.repeats)
@@ -189,6 +205,22 @@ def _diagram(part: _Diagram, length: int) -> Diagram:
     return replace(diagram, weights=checked_weights(leaves[:, -1]))
 
 
+def _regions(part: _Regions, length: int) -> Regions:
+    spans = [span for span, _ in groupby(test[:2] for test in part.tests)]
+    ends = [0, *(end for span in spans for end in span), length]
+    inside = all(0 < cut < stop - first for first, stop, cut in part.tests)
+    if not inside or any(a > b for a, b in pairwise(ends)) or part.tests != sorted({*part.tests}):
+        raise InputError(
+            "each test is [first, stop, threshold], with a threshold that some inputs pass and "
+            "some fail; list the tests in rising order, and let their spans be equal or disjoint"
+        )
+    diagram = _diagram(part, len(part.tests))
+    tests, children = diagram.nodes[:, 0], diagram.nodes[:, 1:]
+    if ((tests[children] >= 0) & (tests[children] <= tests[:, None])).any():
+        raise InputError("the diagram's paths must read the tests in the order of their list")
+    return Regions.of(length, part.tests, diagram)
+
+
 def _table_part(table: Table) -> dict[str, object]:
     cells = (
         table.payoffs.size + table.count + (table.outcomes.payoffs.size if table.outcomes else 0)
@@ -196,7 +228,11 @@ def _table_part(table: Table) -> dict[str, object]:
     require_readable(table.inputs.size + 5 * cells)
     outcomes = table.outcomes and {k: v.tolist() for k, v in table.outcomes._asdict().items()}
     return {
-        "inputs": as_strings(table.inputs),
+        "inputs": (
+            np.where(np.isnan(table.inputs), np.array(None), table.inputs).tolist()
+            if table.space.ordered
+            else as_strings(table.inputs)
+        ),
         "payoffs": table.payoffs.tolist(),
         "weights": None if table.weights is None else table.weights.tolist(),
         "outcomes": outcomes,
@@ -212,19 +248,23 @@ def write_document(problem: Problem, rule_set: Mapping[str, object] | None = Non
         content = {"maze": {"rows": maze.rows, "gamma": maze.gamma, "slip": maze.slip or None}}
     elif problem.transitions:
         content = {"process": process_part(problem.transitions)}
-    elif isinstance(diagram := problem.source, Diagram):
+    elif isinstance(diagram := problem.source, Diagram | Regions):
         branches = diagram.nodes[len(diagram.payoffs) :].tolist()
         weights = None if diagram.weights is None else diagram.weights.tolist()
         part = {"payoffs": diagram.payoffs.tolist(), "branches": branches, "weights": weights}
         content = {"diagram": part}
+        if isinstance(diagram, Regions):
+            tests = zip(*diagram.spans.T.tolist(), diagram.thresholds.tolist(), strict=True)
+            content = {"regions": {"tests": list(tests), **part}}
     else:
         content = {"table": _table_part(problem.source.tabulate())}
     ((kind, given),) = content.items()
     given = {key: value for key, value in given.items() if value is not None}
     noise = {"noise": str(problem.noise)} if problem.noise else {}
+    version = 1 if _SINCE_2.isdisjoint([*given, *noise]) else 2
     document = {
         "format": FORMAT,
-        "version": 1 if _SINCE_2.isdisjoint([*given, *noise]) else 2,
+        "version": 3 if problem.space.ordered else version,
         "problem": problem.name,
         "length": problem.length,
         "actions": problem.actions,

@@ -8,7 +8,6 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.conditions import SYMBOLS
 from xcs_theory.errors import InputError
 from xcs_theory.formats import cells
 from xcs_theory.formats.files import notify, quoted
@@ -17,9 +16,7 @@ from xcs_theory.problems.inputs import MISSING
 
 GAPS = ("", MISSING, "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 YES_AND_NO = ("yes", "no", "true", "false")
-# More whole numbers than this are measurements, unless they are small enough to be codes.
-_FEW_NUMBERS = 10
-_NUMBER = re.compile(r"[-+]?(\d{1,20}([.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
+_NUMBER = re.compile(r"[-+]?(\d{1,20}([.,]\d*)?|\.\d+)([eE]([-+]?\d{1,2}|[-+]\d{3}))?")
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,19})[.,](?!000$)0+|-?[0-9]\.[0-9]+e\+[0-9]{2}")
 _PAIRS = (("0", "1"), ("n", "y"), ("no", "yes"), ("f", "t"), ("false", "true"))
 
@@ -110,15 +107,11 @@ def doubt_about_spelling(one: str, other: str, where: str) -> InputError:
 
 
 def _require_nominal(grid: Grid, column: int, names: dict[str, str], is_class: bool) -> None:
-    """The one place that decides what kind of attribute an undeclared column is."""
-    numbers = {text: value for text, name in names.items() if (value := number(name)) is not None}
-    real = [text for text, value in numbers.items() if not value.is_integer()]
-    if not is_class and len(set(numbers.values())) > _FEW_NUMBERS:
-        real += [text for text, value in numbers.items() if not 0 <= value <= len(SYMBOLS)]
-    for text in real:
-        cure = "pick the class with --class" if is_class else "leave it out with --drop"
-        cause = f"shows that {grid.called([column])} is real-valued, and only nominal columns"
-        raise grid.fault(column, text, f"{cause} are read; group its values under names, or {cure}")
+    for text, name in names.items() if is_class else ():
+        if not (number(name) or 0.0).is_integer():
+            cause = f"shows that {grid.called([column])} is real-valued, and a class cannot be"
+            cure = "group its values under names, or pick the class with --class"
+            raise grid.fault(column, text, f"{cause}; {cure}")
     for text in filter(re.compile(r"#[A-Z/0]+[!?]").fullmatch, names):
         raise grid.fault(column, text, "is a spreadsheet's error; mend it, or write ?")
 

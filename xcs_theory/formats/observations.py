@@ -1,17 +1,19 @@
 """Data sets: rows that each hold an input, its class and perhaps a weight."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from xcs_theory.conditions.boxes import numeral
 from xcs_theory.errors import InputError
-from xcs_theory.formats import cells, nominal
+from xcs_theory.formats import cells, nominal, ordered
 from xcs_theory.formats.files import LineError, notify, quoted
 from xcs_theory.formats.grid import Grid
 from xcs_theory.formats.headers import plain
-from xcs_theory.formats.roles import Roles
+from xcs_theory.formats.roles import Roles, ordered_columns
 from xcs_theory.formats.rows import require_cells
 from xcs_theory.problem_options import ProblemOptions
 from xcs_theory.problems.inputs import MISSING, Attribute, checked_attributes
@@ -29,10 +31,11 @@ _BITS = ("0", "1")
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """Rows in the order given: `inputs` (n, length) of value numbers, the `labels` (n) that number
-    their classes, and their `weights` (n), if any. Bits and numbered classes need no names."""
+    """Rows in the order given: `inputs` (n, length) as a `Space` has them, the `labels` (n) that
+    number their classes, and their `weights` (n), if any. Bits and numbered classes need no names.
+    """
 
-    inputs: Bits
+    inputs: NDArray[Any]
     labels: NDArray[np.intp]
     weights: Floats | None
     attributes: tuple[Attribute, ...] | None
@@ -74,10 +77,10 @@ class Observations:
             )
         own, wanted = self.attributes or _bits(length), problem.inputs.attributes or _bits(length)
         names = problem.read.attributes if problem.read else [name for name, _ in wanted]
-        inputs = np.empty_like(self.inputs)
+        inputs = np.empty(self.inputs.shape, np.float64 if problem.space.ordered else np.uint8)
         for place, column in enumerate(_columns([name for name, _ in own], list(names))):
-            found = _renumbered(own[column].values, wanted[place].values, UNSEEN_VALUE, letter_case)
-            inputs[:, place] = found[self.inputs[:, column]]
+            inputs[:, place] = _as(self.inputs[:, column], own[column], wanted[place], letter_case)
+        is_unseen = (inputs == UNSEEN_VALUE) & (np.array(problem.inputs.levels) > 0)
         classes = problem.classes or _numerals(problem.actions)
         own_classes = self.classes or _numerals(self.actions)
         numbers = _renumbered(own_classes, classes, UNSEEN_CLASS, letter_case)
@@ -88,7 +91,7 @@ class Observations:
                 "give both the same class column"
             )
         for unseen, what, effect in (
-            ((inputs == UNSEEN_VALUE).any(axis=1), "value", "only # matches it"),
+            (is_unseen.any(axis=1), "value", "only # matches it"),
             (labels == UNSEEN_CLASS, "class", "every answer to them is wrong"),
         ):
             if count := int(unseen.sum()):
@@ -115,6 +118,24 @@ def _columns(own: list[str], wanted: list[str]) -> Sequence[int]:
     for name in (name for name in wanted if plain(name) not in names):
         raise InputError(f"no column is called {quoted(name)}; name both files' columns alike")
     return list(map(names.index, needed))
+
+
+def _as(
+    column: NDArray[Any], own: Attribute, wanted: Attribute, letter_case: str | None
+) -> NDArray[Any]:
+    """A column as the problem's attribute. A few rows may have been read as the other kind."""
+    if own.ordered and wanted.ordered:
+        return column
+    names, places = own.values, column
+    if own.ordered:
+        numbers, places = np.unique(column, return_inverse=True)
+        spelled = {nominal.number(name): name for name in wanted.values}
+        names = tuple(MISSING if n != n else spelled.get(n, numeral(n)) for n in numbers.tolist())
+    if not wanted.ordered:
+        return _renumbered(names, wanted.values, UNSEEN_VALUE, letter_case)[places.astype(np.intp)]
+    for name in (name for name in names if name != MISSING and nominal.number(name) is None):
+        raise InputError(f"{quoted(name)} is not a finite number, as {quoted(wanted.name)} needs")
+    return np.array(list(map(nominal.number, names)), dtype=float)[places.astype(np.intp)]
 
 
 def _renumbered(
@@ -147,14 +168,22 @@ def read_weights(grid: Grid, column: int | None) -> Floats | None:
     return weights
 
 
-def read_inputs(grid: Grid, columns: Sequence[int]) -> tuple[Bits, tuple[Attribute, ...] | None]:
-    """Each row's value numbers, and the attributes, unless those are unnamed bits."""
+def read_inputs(
+    grid: Grid, columns: Sequence[int], with_order: Collection[int] = ()
+) -> tuple[NDArray[Any], tuple[Attribute, ...] | None]:
+    """Each row's input, and the attributes, unless those are unnamed bits."""
     require_shape(len(columns), 1)
-    inputs = np.empty((len(grid.lines), len(columns)), dtype=np.uint8)
-    values = []
+    inputs = np.empty((len(grid.lines), len(columns)), np.float64 if with_order else np.uint8)
+    values: list[tuple[str, ...]] = [()] * len(columns)
     for place, column in enumerate(columns):
-        own, inputs[:, place] = nominal.coded(grid, column)
-        values.append(own)
+        if column in with_order:
+            inputs[:, place] = ordered.read_numbers(grid, column)
+        else:
+            values[place], inputs[:, place] = nominal.coded(grid, column)
+    if with_order:
+        notify("Numbers have an order in %s.", grid.called(sorted(with_order)))
+        if gaps := [columns[at] for at in np.flatnonzero(np.isnan(inputs).any(axis=0)).tolist()]:
+            notify("A missing number is a value of its own, ?, in %s.", grid.called(gaps))
     names = [(grid.names and grid.names[c]) or f"x{place}" for place, c in enumerate(columns)]
     attributes = checked_attributes(zip(names, values, strict=True))
     nominal.note_reading(grid, columns, values)
@@ -178,7 +207,12 @@ def read_observations(
     grid: Grid, roles: Roles, options: ProblemOptions
 ) -> tuple[Observations, NDArray[np.intp]]:
     """The rows that have a class, and the line of each."""
-    inputs, attributes = (_whole_inputs if roles.whole else read_inputs)(grid, roles.inputs)
+    with_order = ordered_columns(grid, roles, options)
+    inputs, attributes = (
+        _whole_inputs(grid, roles.inputs)
+        if roles.whole
+        else read_inputs(grid, roles.inputs, with_order)
+    )
     labels, classes = read_labels(grid, roles.action)
     weights, named = read_weights(grid, roles.weight), class_names(classes)
     read = reading(grid, roles, options, inputs.shape[1], int((labels < 0).sum()))

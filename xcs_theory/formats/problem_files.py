@@ -22,7 +22,16 @@ def read_problem(path: Path, options: ProblemOptions) -> Problem:
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
     has_columns = any(
         options.get(name) is not None
-        for name in ("inputs", "class_", "data", "header", "drop", "letter_case")
+        for name in (
+            "inputs",
+            "class_",
+            "data",
+            "header",
+            "drop",
+            "letter_case",
+            "ordered",
+            "nominal",
+        )
     )
 
     def name(output: int | None = None) -> str:

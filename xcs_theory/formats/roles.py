@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from xcs_theory.errors import InputError
-from xcs_theory.formats import cells, nominal
+from xcs_theory.formats import cells, nominal, ordered
 from xcs_theory.formats.files import notify, quoted
 from xcs_theory.formats.grid import Grid
 from xcs_theory.formats.headers import CLASS_NAMES, INPUT_NAMES, PAYOFF_NAMES, plain
@@ -56,8 +56,12 @@ def roles_of(grid: Grid, options: ProblemOptions, *, nominal: bool) -> Roles:
     if action in (dropped := dropped_columns(grid, options)):
         raise InputError("--drop leaves out the column of --class; keep the class")
     free = [c for c in range(len(grid.columns)) if c != action and c not in dropped]
-    weights = [c for c in free if _is_weight(grid, c)]
-    free = _without_identifiers(grid, [c for c in free if c not in weights], action)
+    typed = _listed(grid, options.get("ordered"), "--ordered")
+    weights = [c for c in free if _is_weight(grid, c) and c not in typed]
+    if weights and _weight_is_measured(grid, free, weights, action):
+        weights = []
+    kept = _without_identifiers(grid, [c for c in free if c not in weights], action)
+    free = [c for c in free if c in kept or c in typed]
     if len(free) < 1 + (action is None):
         raise InputError(f"the table has no input or no class; {_LAYOUTS}")
     if count is None:
@@ -65,7 +69,8 @@ def roles_of(grid: Grid, options: ProblemOptions, *, nominal: bool) -> Roles:
     else:
         roles = _by_count(grid, sorted(free + weights), count, output, action)
     named = [c for c in roles.inputs if grid.header[c] in INPUT_NAMES or len(roles.inputs) == 1]
-    if spelled := [c for c in named if nominal and _holds_bit_strings(grid, c)]:
+    may_spell = nominal and options.get("ordered") is None
+    if spelled := [c for c in named if may_spell and _holds_bit_strings(grid, c)]:
         roles = roles._replace(inputs=spelled[:1], whole=True)
     return roles._replace(weight=grid.find(*_WEIGHT_NAMES, among=set(weights) - {*roles.inputs}))
 
@@ -99,12 +104,43 @@ def has_nominal_inputs(grid: Grid, roles: Roles) -> bool:
 
 
 def dropped_columns(grid: Grid, options: ProblemOptions) -> set[int]:
-    """The columns of --drop. A name may hold a comma, so the whole text is tried first."""
-    given = options.get("drop")
+    return _listed(grid, options.get("drop"), "--drop")
+
+
+def _listed(grid: Grid, given: str | int | list[str | int] | None, flag: str) -> set[int]:
+    """An option's columns. A name may hold a comma, so the whole text is tried first."""
+    if given == "all" and flag != "--drop":
+        return set()
     if isinstance(given, str) and _called(grid, given) is None:
         given = [part.strip() for part in given.split(",")]
     chosen = [given] if isinstance(given, str | int) else () if given is None else given
-    return {_column(grid, column, "--drop") for column in chosen}
+    return {_column(grid, column, flag) for column in chosen}
+
+
+def ordered_columns(grid: Grid, roles: Roles, options: ProblemOptions) -> set[int]:
+    """The inputs whose numbers have an order. A column that an option names outranks `all`."""
+    ordered_, nominal_ = options.get("ordered"), options.get("nominal")
+    chosen, unordered = _listed(grid, ordered_, "--ordered"), _listed(grid, nominal_, "--nominal")
+    if chosen & unordered or ordered_ == nominal_ == "all":
+        raise InputError("--ordered and --nominal name the same column; keep it in one of them")
+    for column in sorted(chosen - {*roles.inputs}):
+        raise InputError(f"--ordered names {grid.called([column])}, which is not an attribute")
+    if roles.whole or nominal_ == "all":
+        return chosen
+    if ordered_ == "all":
+        return {c for c in roles.inputs if ordered.holds_numbers(grid, c)} - unordered
+    return chosen | ordered.ordered_among(grid, roles.inputs, unordered)
+
+
+def _weight_is_measured(
+    grid: Grid, free: list[int], weights: list[int], action: int | None
+) -> bool:
+    """Among measurements, `weight` is one of them, unless it ends the row after the class."""
+    others = [c for c in free if c not in weights and grid.header[c] not in PAYOFF_NAMES]
+    action = grid.find(*CLASS_NAMES, among=others) if action is None else action
+    is_last = weights[-1] == len(grid.columns) - 1 and action in (None, weights[-1] - 1)
+    attributes = _without_identifiers(grid, others, action)
+    return not is_last and any(ordered.is_real(grid, column) for column in attributes)
 
 
 def _without_identifiers(grid: Grid, free: list[int], action: int | None) -> list[int]:

@@ -16,7 +16,13 @@ from xcs_theory.formats.observations import (
     reading,
     refuse_wildcards,
 )
-from xcs_theory.formats.roles import Roles, check_one_output, has_nominal_inputs, roles_of
+from xcs_theory.formats.roles import (
+    Roles,
+    check_one_output,
+    has_nominal_inputs,
+    ordered_columns,
+    roles_of,
+)
 from xcs_theory.formats.rows import (
     DATA_CURE,
     DONT_CARE,
@@ -33,21 +39,36 @@ from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.reading import Reading
 from xcs_theory.problems.table import Bits, Floats, Table, distinct_rows
 
-TABLE_OPTIONS = ("rewards", "output", "inputs", "class_", "data", "header", "drop", "letter_case")
+TABLE_OPTIONS = (
+    "rewards",
+    "output",
+    "inputs",
+    "class_",
+    "data",
+    "header",
+    "drop",
+    "letter_case",
+    "ordered",
+    "nominal",
+)
 _NO_OUTPUT = ("-", "#", "*", "?", "x", "X")
 
 
 def read_table(name: str, grid: Grid, options: ProblemOptions) -> Problem:
-    """The problem in a truth table or a payoff table or, with the option `data`, in a data set."""
+    """The problem in a truth table or a payoff table or, with the option `data` or an ordered
+    attribute, in a data set."""
     allow_only(options, *TABLE_OPTIONS)
     grid = replace(grid, letter_case=options.get("letter_case"))
     roles = roles_of(grid, options, nominal=True)
     source: Table | Diagram
+    not_bits = options.get("ordered") is not None or has_nominal_inputs(grid, roles)
+    if not_bits and roles.reward is None and ordered_columns(grid, roles, options):
+        options = options | {"data": True}
     if options.get("data"):
         rows = observations_in(grid, options, roles)
         note_classes(rows.classes)
         source, read = rows.table(rewards_or_default(options.get("rewards"))), rows.read
-    elif has_nominal_inputs(grid, roles):
+    elif not_bits:
         source, read = _nominal(grid, roles, options)
     else:
         roles = roles_of(grid, options, nominal=False)

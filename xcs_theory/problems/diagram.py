@@ -57,9 +57,9 @@ class Diagram(Inputs):
 
     def payoffs_of(self, inputs: Bits) -> Floats:
         """Inputs (n, length) to payoffs (n, actions)."""
-        return self.payoffs.take(self._leaves_of(inputs), axis=0)
+        return self.payoffs.take(self.leaves_of(inputs), axis=0)
 
-    def _leaves_of(self, inputs: Bits) -> NDArray[np.intp]:
+    def leaves_of(self, inputs: Bits) -> NDArray[np.intp]:
         at = np.full(len(inputs), len(self.nodes) - 1)
         rows = np.arange(len(inputs))
         while len(rows := rows[at[rows] >= len(self.payoffs)]):
@@ -111,7 +111,7 @@ class Diagram(Inputs):
     def tabulate(self) -> Table:
         require_tabulable(self.length, self.payoffs.shape[1])
         inputs = all_inputs(self.length)
-        leaves = self._leaves_of(inputs)
+        leaves = self.leaves_of(inputs)
         weights = None if self.weights is None else checked_weights(self.weights[leaves])
         return Table(inputs, checked_payoffs(self.payoffs.take(leaves, axis=0)), weights=weights)
 

@@ -64,7 +64,7 @@ def _mux_step(length: int) -> Callable[[tuple[int, int], int, int], tuple[int, i
     return step
 
 
-def _mux(length: int, rewards: Rewards) -> Diagram:
+def mux(length: int, rewards: Rewards) -> Diagram:
     return _classes(length, range(length), (0, 0), _mux_step(length), lambda s: s[1], rewards)
 
 
@@ -157,7 +157,7 @@ class Recipe(NamedTuple):
 
 
 FAMILIES = {
-    "mux": Recipe("11", _mux),
+    "mux": Recipe("11", mux),
     "layered-mux": Recipe("11", _layered_mux, layered=True),
     "parity": Recipe("4", lambda n, rewards: parity_of(n, range(n), rewards)),
     "hidden-parity": Recipe("3,6", lambda k, n, rewards: parity_of(n, _first(k, n), rewards)),

@@ -5,15 +5,20 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from xcs_theory.conditions import MISSING as MISSING
 from xcs_theory.conditions import SYMBOLS, Space, space_of
 from xcs_theory.conditions import Attribute as Attribute
+from xcs_theory.conditions.boxes import Boxes, BoxSpace, as_points, inside, intersection
 from xcs_theory.errors import InputError, LimitError
 
-MISSING = "?"
+# An evolved box counts as an optimal one from this `overlap` on.
+SAME_BOX = 0.9
+_PAIRS_AT_ONCE = 2**22
 
 
 def checked_attributes(
@@ -22,7 +27,7 @@ def checked_attributes(
     """The (name, value names) pairs as attributes, if conditions can be written over them."""
     checked = tuple(Attribute(str(name), tuple(map(str, values))) for name, values in attributes)
     for name, values in checked:
-        if not 1 <= len(values) <= len(SYMBOLS):
+        if len(values) > len(SYMBOLS):
             raise LimitError(
                 f"an attribute has 1 to {len(SYMBOLS)} values, and {name!r} has {len(values):,}; "
                 "group its values, or leave it out"
@@ -49,6 +54,12 @@ class Inputs:
         return space_of(self.length, self.attributes)
 
     @property
+    def box_space(self) -> BoxSpace:
+        """The `space`, if it is known to have an ordered attribute."""
+        assert isinstance(self.space, BoxSpace)
+        return self.space
+
+    @property
     def levels(self) -> tuple[int, ...]:
         return self.space.levels
 
@@ -67,24 +78,41 @@ class Inputs:
 
     @property
     def dont_cares(self) -> int:
-        return self.space.possible - self.count
+        """How many inputs never occur. Real inputs are not counted."""
+        return 0 if self.space.ordered else self.space.possible - self.count
 
     @property
     def synonyms(self) -> bool:
         """Whether two conditions may match the same occurring inputs, and so be one rule."""
-        return bool(self.dont_cares) or 1 in self.levels
+        return bool(self.dont_cares) or 1 in self.levels or self.space.ordered
 
     def frequency(self, condition: str) -> Fraction:
         """The chance that a condition matches an input."""
         return self.space.share(condition)
 
+    @property
+    def ranges(self) -> NDArray[np.float64]:
+        """Shape (length, 2): each attribute's least and greatest value, for scaling."""
+        return np.tile([0.0, 1.0], (self.length, 1))
+
+    def box_chances(self, boxes: Boxes) -> NDArray[np.float64]:
+        """The chance that each box matches an input."""
+        raise NotImplementedError
+
+    def overlap(self, box: Boxes, others: Boxes) -> NDArray[np.float64]:
+        """For one `box` (length, 2) and each of the `others`: the chance that both match an input,
+        over the chance that either does."""
+        both = self.box_chances(intersection(box, others))
+        either = self.box_chances(box[None]) + self.box_chances(others) - both
+        return np.asarray(both / np.where(both > 0, either, 1))
+
 
 @dataclass(frozen=True, eq=False)
 class ListedInputs(Inputs):
-    """Only the rows of `inputs` occur. They hold value numbers, and are distinct and in counting
-    order. `weights` gives the chance of each; without it, they occur equally often."""
+    """Only the rows of `inputs` occur. They are distinct, and in counting order.
+    `weights` gives the chance of each; without it, they occur equally often."""
 
-    inputs: NDArray[np.uint8]
+    inputs: NDArray[Any]
     attributes: tuple[Attribute, ...] | None = field(default=None, kw_only=True)
     weights: NDArray[np.float64] | None = field(default=None, kw_only=True)
 
@@ -121,3 +149,15 @@ class ListedInputs(Inputs):
         if self.weights is None:
             return Fraction(len(rows), self.count)
         return Fraction(float(self.weights[rows].sum() / self._total_weight))
+
+    @property
+    def ranges(self) -> NDArray[np.float64]:
+        """An attribute that is always missing has the range 0 to 0."""
+        ends = np.fmin.reduce(self.inputs), np.fmax.reduce(self.inputs)
+        return np.nan_to_num(np.column_stack(ends).astype(float))
+
+    def box_chances(self, boxes: Boxes) -> NDArray[np.float64]:
+        weights = np.ones(self.count) if self.weights is None else self.weights
+        points, parts = as_points(self.inputs), 1 + len(boxes) * self.count // _PAIRS_AT_ONCE
+        sums = [weights @ inside(points, part) for part in np.array_split(boxes, parts)]
+        return np.concatenate(sums) / self._total_weight

@@ -14,11 +14,13 @@ from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.families import FAMILIES, parity_of
 from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.problem import REWARDS, Family, Problem, Rewards, two_level
+from xcs_theory.problems.real_families import REAL_FAMILIES
 from xcs_theory.problems.table import MAX_PAYOFF, Table, require_shape
 from xcs_theory.problems.transitions import GAMMA
 
 _EXAMPLES = {
     **{name: f"{name}:{recipe.example}" for name, recipe in FAMILIES.items()},
+    **{name: f"{name}:{recipe.example}" for name, recipe in REAL_FAMILIES.items()},
     **{name: name for name in ("dv1", *published.MAZES)},
     "bits": "bits:00110101",
     "parity-of": "parity-of:001101",
@@ -75,6 +77,8 @@ def named_problem(text: str, rewards: Rewards | None = None, gamma: float | None
         refuse_option("gamma", gamma, "mazes and other sequential problems")
         if kind in FAMILIES:
             return _member(kind, rest, rewards)
+        if kind in REAL_FAMILIES:
+            return _real_member(kind, rest, rewards)
         if kind == "kk":
             return Problem(name, _from_kk(rest, rewards))
         return Problem(name, _from_digits(kind, rest, rewards_or_default(rewards)))
@@ -126,6 +130,15 @@ def _member(kind: str, rest: str, rewards: Rewards | None) -> Problem:
     else:
         source = recipe.build(*numbers, rewards_or_default(rewards))
     return Problem(f"{kind}:{','.join(map(str, numbers))}", source, Family(kind, numbers))
+
+
+def _real_member(kind: str, rest: str, rewards: Rewards | None) -> Problem:
+    if not re.fullmatch(REAL_FAMILIES[kind].pattern, rest):
+        raise InputError(f"write it as in {_EXAMPLES[kind]}")
+    numbers = tuple(float(part) if "." in part else int(part) for part in rest.split(","))
+    source = REAL_FAMILIES[kind].build(rewards_or_default(rewards), *numbers)
+    written = ",".join(np.format_float_positional(number, trim="-") for number in numbers)
+    return Problem(f"{kind}:{written}", source, Family(kind, numbers))
 
 
 def _from_digits(kind: str, rest: str, rewards: Rewards) -> Table | Diagram:

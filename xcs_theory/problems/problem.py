@@ -16,6 +16,7 @@ from xcs_theory.problems.inputs import Inputs
 from xcs_theory.problems.maze import Maze
 from xcs_theory.problems.noise import Noise, moments
 from xcs_theory.problems.reading import Reading
+from xcs_theory.problems.regions import Regions
 from xcs_theory.problems.sampling import imbalanced, reweighted
 from xcs_theory.problems.table import NAMES, Floats, Table, checked_payoffs, require_shape
 from xcs_theory.problems.transitions import Transitions
@@ -25,19 +26,20 @@ REWARDS: Rewards = (1000.0, 0.0)
 # The usual epsilon_0, as a share of the reward range.
 TOLERANCE_SHARE = 0.01
 
-Payoffs = TypeVar("Payoffs", Table, Diagram)
+Payoffs = TypeVar("Payoffs", Table, Diagram, Regions)
 
 
 class Family(NamedTuple):
     """Which member of which family a problem is, such as ("hidden-parity", (3, 6))."""
 
     name: str
-    arguments: tuple[int, ...]
+    arguments: tuple[Any, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Problem:
-    """A problem with a `name`, made from its `source`: a table, a decision diagram or transitions.
+    """A problem with a `name`, made from its `source`: a table, a decision diagram, regions of
+    real inputs, or transitions.
 
     Its parts are `inputs` (the space and the distribution over it), `payoffs` and, if it is
     sequential, `transitions`. `family` says which member of a family it is, if any. The
@@ -46,7 +48,7 @@ class Problem:
     """
 
     name: str
-    source: Table | Diagram | Transitions
+    source: Table | Diagram | Regions | Transitions
     family: Family | None = None
     noise: Noise | None = None
     read: Reading | None = None
@@ -76,6 +78,11 @@ class Problem:
         return self._expected(self.source) if isinstance(self.source, Diagram) else None
 
     @cached_property
+    def regions(self) -> Regions | None:
+        """The payoffs' regions, if the inputs are drawn from all real numbers in [0, 1)."""
+        return self._expected(self.source) if isinstance(self.source, Regions) else None
+
+    @cached_property
     def table(self) -> Table:
         """The payoffs, input by input.
 
@@ -90,12 +97,12 @@ class Problem:
         return replace(source, payoffs=checked_payoffs(expected))
 
     @property
-    def payoffs(self) -> Table | Diagram:
+    def payoffs(self) -> Table | Diagram | Regions:
         """The payoff model, in the form that is at hand. A sequential problem pays its Q-values."""
-        return self.diagram or self.table
+        return self.diagram or self.regions or self.table
 
     @property
-    def before_noise(self) -> Table | Diagram:
+    def before_noise(self) -> Table | Diagram | Regions:
         """The payoff model without the noise."""
         return self.table if isinstance(self.source, Transitions) else self.source
 
@@ -233,11 +240,13 @@ class Problem:
     @classmethod
     def from_arrays(cls, name: str, arrays: Mapping[str, NDArray[Any]]) -> "Problem":
         """The problem called `name` whose `to_arrays()` gave `arrays`."""
-        source: Table | Diagram | Transitions
+        source: Table | Diagram | Regions | Transitions
         if "rows" in arrays:
             source = Maze.from_arrays(arrays)
         elif "offsets" in arrays:
             source = Transitions.from_arrays(arrays)
+        elif "thresholds" in arrays:
+            source = Regions.from_arrays(arrays)
         elif "inputs" in arrays:
             source = Table.from_arrays(arrays)
         else:

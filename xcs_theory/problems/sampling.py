@@ -10,6 +10,7 @@ from xcs_theory.conditions import SYMBOLS
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.inputs import checked_attributes
+from xcs_theory.problems.regions import Regions
 from xcs_theory.problems.table import (
     Floats,
     Outcomes,
@@ -24,6 +25,8 @@ from xcs_theory.problems.table import (
 
 MAX_RATIO = 1e12
 _LEAST_SHARE = 1e-250
+# Real inputs are drawn until one is kept, which takes about 1 / share draws.
+_LEAST_REAL_SHARE = 1e-3
 
 
 def observed_table(
@@ -75,6 +78,7 @@ def _rounded(values: Floats) -> Floats:
 def reweighted(table: Table, weights: ArrayLike | Mapping[str, float]) -> Table:
     """The table under other weights: one for each row, or a mapping from inputs to theirs."""
     if isinstance(weights, Mapping):
+        table.space.require_unordered("a mapping of weights")
         names = ["".join(SYMBOLS[value] for value in row) for row in table.inputs.tolist()]
         for name in sorted(map(repr, weights.keys() - names))[:1]:
             raise InputError(f"{name} is no input of this problem; one is written {names[0]!r}")
@@ -89,7 +93,7 @@ def _scaled(table: Table, factors: Floats) -> Table:
     return observed_table(inputs, payoffs, weights, table.attributes, table.classes, table.repeats)
 
 
-def imbalanced(source: Table | Diagram, ratio: float) -> Table | Diagram:
+def imbalanced(source: Table | Diagram | Regions, ratio: float) -> Table | Diagram | Regions:
     """Class 0 occurs `ratio` times as often as each other class. An input's class is its first
     best action, and an observation's is the one seen. Within a class, weights keep their ratios."""
     if not 1 / MAX_RATIO <= ratio <= MAX_RATIO:
@@ -102,9 +106,10 @@ def imbalanced(source: Table | Diagram, ratio: float) -> Table | Diagram:
             "leave it out"
         )
     shares = np.bincount(classes, chances)[classes]
-    if shares.min() < _LEAST_SHARE:
+    least = _LEAST_REAL_SHARE if isinstance(source, Regions) else _LEAST_SHARE
+    if shares.min() < least:
         raise LimitError(
-            f"--imbalance needs each class to hold {_LEAST_SHARE:g} of the inputs or more; "
+            f"--imbalance needs each class to hold {least:g} of the inputs or more; "
             "use a smaller problem"
         )
     factors = np.where(classes == 0, ratio, 1.0) / shares

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from xcs_theory.conditions.boxes import as_points
 from xcs_theory.conditions.ternary import region
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.problems.inputs import Attribute, ListedInputs, checked_attributes
@@ -18,6 +19,8 @@ MAX_ACTIONS = 1024
 MAX_TABLE_LENGTH = 22
 MAX_CELLS = 2**24
 MAX_PAYOFF = 1e15
+# Of an ordered attribute. The difference of two such numbers is finite.
+MAX_NUMBER = 1e300
 # The one entry of `to_arrays` that is no part of a digest.
 NAMES = "names"
 
@@ -53,7 +56,7 @@ def checked_payoffs(payoffs: ArrayLike) -> Floats:
 
 def checked_inputs(
     inputs: ArrayLike, payoffs: Floats, attributes: Sequence[Attribute] | None
-) -> Bits:
+) -> NDArray[Any]:
     given = np.asarray(inputs)
     what = "0s and 1s" if attributes is None else f"{len(attributes)} value numbers, from 0,"
     wrong = InputError(f"inputs need one row of {what} for each row of payoffs")
@@ -61,12 +64,22 @@ def checked_inputs(
         raise wrong
     require_shape(given.shape[1], payoffs.shape[1])
     levels = [2] * given.shape[1] if attributes is None else [len(a.values) for a in attributes]
-    if len(levels) != given.shape[1] or not ((given >= 0) & (given < np.array(levels))).all():
+    if len(levels) != given.shape[1]:
         raise wrong
-    values = given.astype(np.uint8, order="C")
-    if (values != given).any():
+    nominal = np.array(levels) > 0
+    numbered = given if nominal.all() else given[:, nominal]
+    if not ((numbered >= 0) & (numbered < np.array(levels)[nominal])).all():
         raise wrong
-    return values
+    values = numbered.astype(np.uint8, order="C")
+    if (values != numbered).any():
+        raise wrong
+    if nominal.all():
+        return values
+    reals = given.astype(np.float64, order="C") + 0.0
+    if (np.abs(reals) > MAX_NUMBER).any():
+        raise InputError(f"an input's numbers lie within ±{MAX_NUMBER:g}, or are NaN if missing")
+    reals[np.isnan(reals)] = np.nan  # One NaN, so that equal problems have equal bytes.
+    return reals
 
 
 def given_weights(weights: ArrayLike, count: int) -> Floats:
@@ -99,8 +112,11 @@ def as_chances(weights: Floats) -> Floats:
     return chances
 
 
-def distinct_rows(values: Bits) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def distinct_rows(values: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The first of each distinct row, in counting order, and each row's place among those."""
+    if values.dtype.kind == "f":
+        ranks = [np.unique(column, return_inverse=True)[1] for column in as_points(values).T]
+        values = np.column_stack(ranks).astype(">u4", order="C").view(np.uint8)
     packed = np.packbits(values, axis=1) if values.max() < 2 else np.ascontiguousarray(values)
     keys = packed.view(f"V{packed.shape[1]}").ravel()
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
@@ -179,7 +195,8 @@ class Table(ListedInputs):
             inputs: Shape (n, length): bits or, with `attributes`, the numbers of their values.
             payoffs: Shape (n, actions).
             weights: How often each input occurs, on any scale. One of weight 0 never does.
-            attributes: Each attribute's name, and the names of its values.
+            attributes: Each attribute's name, and the names of its values. One with no values is
+                ordered: its column holds real numbers, with NaN for a missing one.
             classes: Each action's name.
         """
         paid = checked_payoffs(payoffs)
@@ -241,7 +258,7 @@ class Table(ListedInputs):
     def _first_outcomes(self) -> NDArray[np.intp]:
         return np.searchsorted(self.observed.rows, np.arange(self.count + 1))
 
-    def draw(self, generator: np.random.Generator) -> tuple[Bits, Floats]:
+    def draw(self, generator: np.random.Generator) -> tuple[NDArray[Any], Floats]:
         """An input, and what each action pays this time."""
         if self.weights is None and self.outcomes is None:
             drawn = generator.integers(self.count)

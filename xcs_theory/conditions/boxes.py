@@ -1,0 +1,184 @@
+"""Conditions that bound each ordered attribute by an interval, and so are boxes.
+
+As text, a condition has a word for each attribute, such as "(0.8,inf) # [1,2.5] ? 2". The word is
+# for an open attribute, an interval, ? for a missing number, or a nominal value's symbol.
+
+As an array, a box has the least and the greatest value that it matches for each attribute. A
+missing number counts as infinity there, which data never holds. So # is [-inf, inf], ? is
+[inf, inf], and an interval with no upper bound ends at the greatest float. Matching, intersection
+and containment are then plain comparisons.
+"""
+
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xcs_theory.conditions.space import MISSING, SYMBOLS, VALUES, Attribute, Space
+from xcs_theory.errors import InputError
+
+# Shape (boxes, length, 2).
+Boxes = NDArray[np.float64]
+GREATEST = sys.float_info.max
+OPEN, ONLY_MISSING = (-math.inf, math.inf), (math.inf, math.inf)
+
+_NUMBER = r"[-+]?(?:inf|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
+_INTERVAL = re.compile(rf"([\[(])({_NUMBER}),({_NUMBER})([\])])")
+
+
+class BoxSpace(Space):
+    kind = "boxes"
+
+    attributes: tuple[Attribute, ...]
+
+    @cached_property
+    def possible(self) -> int:
+        return math.inf  # type: ignore[return-value]
+
+    def boxes(self, conditions: Sequence[str]) -> Boxes:
+        """Raises InputError for text that is no condition of this space."""
+        return np.array(list(map(self._box, conditions)), float).reshape(-1, self.length, 2)
+
+    def conditions(self, boxes: Boxes) -> list[str]:
+        """The text from which `boxes` gives back exactly these numbers."""
+        return [" ".join(map(_word, self.attributes, box)) for box in boxes.tolist()]
+
+    def _box(self, condition: str) -> list[tuple[float, float]]:
+        if len(words := condition.split()) != self.length:
+            raise InputError(
+                f"a condition here has an interval such as (0.5,1], a value's symbol or # for each "
+                f"of {self.extent}, with spaces between, not {condition[:80]!r}"
+            )
+        return list(map(_ends, self.attributes, words))
+
+    def require_condition(self, condition: str) -> None:
+        self._box(condition)
+
+    def _restricted(self, condition: str) -> Iterator[tuple[Attribute, float, float]]:
+        for attribute, ends in zip(self.attributes, self._box(condition), strict=True):
+            if ends != OPEN:
+                yield attribute, *ends
+
+    def named(self, condition: str) -> dict[str, Any]:
+        """A value's name, or an interval's [low, high] with None for an open side."""
+        return {
+            attribute.name: _value(attribute, low)
+            or [end if math.isfinite(end) else None for end, _ in _as_written(low, high)]
+            for attribute, low, high in self._restricted(condition)
+        }
+
+    def describe(self, condition: str) -> str:
+        """Such as "width > 0.8 & 1 < length <= 4.95 & colour=red"."""
+        return " & ".join(_phrase(*each) for each in self._restricted(condition)) or "anything"
+
+    def share(self, condition: str) -> Fraction:
+        """An ordered attribute is taken to run from 0 to 1."""
+        widths = np.diff(self.boxes([condition])[0].clip(0, 1)).ravel().clip(0)
+        fixed = (len(attribute.values) or 1 for attribute, _, _ in self._restricted(condition))
+        return Fraction(float(widths[np.array(self.levels) == 0].prod())) / math.prod(fixed)
+
+    def row_finder(self, inputs: NDArray[Any]) -> Callable[[str], NDArray[np.intp]]:
+        return partial(self._rows, np.asfortranarray(as_points(inputs)))
+
+    def _rows(self, points: NDArray[np.float64], condition: str) -> NDArray[np.intp]:
+        return np.flatnonzero(inside(points, self.boxes([condition])))
+
+    def matcher(self, conditions: Sequence[str]) -> Callable[[NDArray[Any]], NDArray[np.bool_]]:
+        boxes = self.boxes(conditions)
+        return lambda inputs: inside(as_points(inputs), boxes)
+
+
+def as_points(inputs: NDArray[Any]) -> NDArray[np.float64]:
+    """Inputs as boxes compare them: a missing number, NaN, becomes infinity."""
+    return np.where(np.isnan(inputs), np.inf, inputs)
+
+
+def inside(points: NDArray[np.float64], boxes: Boxes) -> NDArray[np.bool_]:
+    """Shape (points, boxes): whether each box holds each point."""
+    held = np.ones((len(points), len(boxes)), dtype=bool)
+    for at in np.flatnonzero((boxes != OPEN).any(axis=(0, 2))):
+        column, (low, high) = points[:, at, None], np.ascontiguousarray(boxes[:, at].T)
+        held &= (low <= column) & (column <= high)
+    return held
+
+
+def intersection(one: Boxes, other: Boxes) -> Boxes:
+    """Box by box. An empty one has a least value above its greatest."""
+    low, high = np.maximum(one[..., 0], other[..., 0]), np.minimum(one[..., 1], other[..., 1])
+    return np.stack([low, high], axis=-1)
+
+
+def interval(low: float, high: float, brackets: str = "[]") -> tuple[float, float]:
+    """The least and the greatest float of an interval. It never holds a missing number."""
+    if brackets[0] == "(" and low > -math.inf:
+        low = math.nextafter(low, math.inf)
+    if brackets[1] == ")":
+        high = math.nextafter(high, -math.inf)
+    return min(low, GREATEST), min(high, GREATEST)
+
+
+def numeral(value: float) -> str:
+    return repr(value + 0.0).removesuffix(".0")
+
+
+def _ends(attribute: Attribute, word: str) -> tuple[float, float]:
+    if word == "#":
+        return OPEN
+    if not attribute.ordered:
+        if (value := VALUES.get(word, len(SYMBOLS))) < len(attribute.values):
+            return value, value
+        allowed = f"# or a symbol from 0 to {SYMBOLS[len(attribute.values) - 1]}"
+    elif word == MISSING:
+        return ONLY_MISSING
+    elif found := _INTERVAL.fullmatch(word):
+        return interval(float(found[2]), float(found[3]), found[1] + found[4])
+    else:
+        allowed = "#, ? or an interval such as (0.5,1]"
+    raise InputError(f"the condition on {attribute.name!r} is {allowed}, not {word[:60]!r}")
+
+
+def _as_written(low: float, high: float) -> list[tuple[float, bool]]:
+    """Each end's number, and whether it is included. "Above 0.8" is "from 0.8000000000000002",
+    and the shorter of the two is written."""
+    ends = []
+    for end, outwards in ((low, -math.inf), (high, math.inf)):
+        beyond = math.nextafter(end, outwards)
+        included = len(numeral(end)) < len(numeral(beyond)) + math.isfinite(end)
+        ends.append((end, True) if included else (beyond, False))
+    return ends
+
+
+def _value(attribute: Attribute, low: float) -> str | None:
+    """The name of the one value that is asked for, or None for an interval."""
+    if attribute.ordered:
+        return MISSING if low == math.inf else None
+    return attribute.values[int(low)]
+
+
+def _word(attribute: Attribute, ends: Sequence[float]) -> str:
+    if tuple(ends) == OPEN:
+        return "#"
+    if not attribute.ordered:
+        return SYMBOLS[int(ends[0])]
+    (low, from_low), (high, to_high) = _as_written(*ends)
+    written = f"{'(['[from_low]}{numeral(low)},{numeral(high)}{')]'[to_high]}"
+    return _value(attribute, ends[0]) or written
+
+
+def _phrase(attribute: Attribute, least: float, greatest: float) -> str:
+    name = attribute.name
+    if (value := _value(attribute, least)) is not None:
+        return f"{name}={value}"
+    if least == greatest:
+        return f"{name}={numeral(least)}"
+    (low, from_low), (high, to_high) = _as_written(least, greatest)
+    if high == math.inf:
+        return f"{name} >{'=' * from_low} {numeral(low)}" if low > -math.inf else f"{name} != ?"
+    above = f"{numeral(low)} <{'=' * from_low} " if low > -math.inf else ""
+    return f"{above}{name} <{'=' * to_high} {numeral(high)}"
