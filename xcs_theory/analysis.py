@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import Any
 
 from xcs_theory.conditions import Rule
-from xcs_theory.difficulty.metrics import mean_hamming_distance, specificity
+from xcs_theory.difficulty.metrics import mean_hamming_distance
 from xcs_theory.difficulty.sequential import Difficulty, difficulty_of
 from xcs_theory.difficulty.spread import spread
 from xcs_theory.difficulty.window import Window, best_performance, window_of
@@ -19,6 +19,7 @@ from xcs_theory.errors import LimitError
 from xcs_theory.formats.named import names_of, records, with_meanings
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
+from xcs_theory.rulesets.boxes.cells import NoRuleSetError
 from xcs_theory.rulesets.effort import ExhaustedError
 from xcs_theory.rulesets.solve import TIME_LIMIT, Kind, RuleSet, Solver, require_request, solve
 from xcs_theory.rulesets.ties import Ties
@@ -32,6 +33,11 @@ _SIZE_NAMES = {
 }
 _NOT_IN_JSON = ("ties", "maximally_general", "optimal_steps", "rules", "difficulty", "_reasons")
 _ALIASED = "no accurate rule set exists, because states look alike but pay differently"
+_NOT_FOR_BOXES = {
+    **dict.fromkeys(("mhd", "mhd_range", "canonical"), "intervals have no Hamming distance"),
+    "window": "the least error of an overgeneral box is not searched",
+    "dont_cares": "real inputs cannot be counted",
+}
 _TOLERANT_INPUTS = 1024
 
 
@@ -43,8 +49,8 @@ class Analysis(Result):
 
     `rules` is always valid for the problem. It is smallest if `proved`, and of least MHD among the
     tied optima if `canonical`; `reasons["canonical"]` says why it is not. A sequential problem has
-    a `difficulty`. If it is `aliased`, `rules` is empty, and `size` and all that is measured on
-    rules is None.
+    a `difficulty`. If it is `aliased`, or has an oblique boundary, `rules` is empty, and `size`
+    and all that is measured on rules is None.
     """
 
     problem: Problem
@@ -111,16 +117,20 @@ class Analysis(Result):
     @cached_property
     def window(self) -> Window | None:
         """The errors between which epsilon_0 tells accurate rules from overgeneral ones."""
-        return None if self.aliased else window_of(self.problem, self.rules)
+        return (
+            None
+            if self.aliased or self.problem.space.ordered
+            else window_of(self.problem, self.rules)
+        )
 
     def rule_columns(self, rules: Sequence[Rule]) -> dict[str, list[float]]:
-        """Under noise or weights, each rule's `error` and the `frequency` of its matches."""
+        """Under noise, each rule's `error`; under weights or for boxes, its `frequency`."""
         problem, columns = self.problem, {}
         if problem.noisy:
             columns["error"] = [
                 problem.prediction_and_error(r.condition, r.action)[1] for r in rules
             ]
-        if problem.weighted:
+        if problem.weighted or problem.space.ordered:
             frequency = cache(problem.inputs.frequency)
             columns["frequency"] = [float(frequency(r.condition)) for r in rules]
         return columns
@@ -178,8 +188,13 @@ class Analysis(Result):
         def known(key: str, text: str) -> str:
             return f"unknown: {self.reasons[key]}" if key in self.reasons else text
 
+        def known_or_none(key: str, text: str) -> str:
+            has_meaning = not self.problem.space.ordered
+            return known(key, text) if has_meaning else f"none: {self.reasons[key]}"
+
         proof = "proved" if self.proved else f"UNPROVED: the least is {self.lower_bound} or more"
         caveat = "" if self.canonical else f" (of these rules only: {self.reasons['canonical']})"
+        span = " to ".join(map(cell, self.mhd_range or ()))
         among = " (made of maximally general rules)" * (self.kind == "cover")
         fraction = f" ({_count(self.accurate_rules or 0)} of {_count(self.all_rules or 0)})"
         rows = [
@@ -190,21 +205,25 @@ class Analysis(Result):
             ("don't-care inputs", f"{self.dont_cares:,}" if self.dont_cares else ""),
             *self._sequential_rows(),
         ]
-        if self.aliased:
-            return [*(row for row in rows if row[1]), (_SIZE_NAMES[self.kind], f"none: {_ALIASED}")]
+        if not self.rules:
+            none = _SIZE_NAMES[self.kind], f"none: {self.reasons['size']}"
+            return [*(row for row in rows if row[1]), none]
         rows += [
             ("tolerance", cell(self.tolerance) if self.tolerance else ""),
             (_SIZE_NAMES[self.kind], f"{self.size} ({proof})"),
             ("tied optima", known("optima", _count(self.optima or 0) + among)),
             ("attainable", known("attainable", cell(self.attainable))),
-            ("MHD", cell(self.mhd) + caveat),
-            ("MHD over ties", known("mhd_range", " to ".join(map(cell, self.mhd_range or ())))),
+            ("MHD", known_or_none("mhd", cell(self.mhd) + caveat)),
+            ("MHD over ties", "" if self.mhd is None else known("mhd_range", span)),
             ("specificity", cell(self.specificity)),
-            ("accurate share", known("accurate_share", cell(self.accurate_share) + fraction)),
+            (
+                "accurate share",
+                known_or_none("accurate_share", cell(self.accurate_share) + fraction),
+            ),
         ]
+        if (self.problem.noisy or self.problem.weighted) and (best := self.best_performance):
+            rows += [("best performance", cell(best))]
         if window := self._shown_window:
-            best = self.best_performance
-            rows += [("best performance", cell(best) if best else "")]
             rows += [("window for epsilon_0", str(window))]
             if window.rule:
                 condition = self.problem.space.describe(window.rule[0])
@@ -212,8 +231,8 @@ class Analysis(Result):
         return [row for row in rows if row[1]]
 
     def __repr__(self) -> str:
-        if self.aliased:
-            return f"Analysis({self.problem.name!r}, aliased)"
+        if not self.rules:
+            return f"Analysis({self.problem.name!r}, {'aliased' if self.aliased else 'no rules'})"
         proof = "proved" if self.proved else f"unproved, at least {self.lower_bound}"
         return f"Analysis({self.problem.name!r}, {self.kind}, {self.size} rules, {proof})"
 
@@ -221,7 +240,7 @@ class Analysis(Result):
         yield Grid(None, self.summary())
         if self.difficulty and self.aliased:
             yield Text("verbatim", self.difficulty.aliasing())
-        else:
+        elif self.rules:
             yield from self.rule_blocks(self.rules)
 
     def rule_blocks(self, rules: Sequence[Rule]) -> Iterator[Block]:
@@ -266,9 +285,13 @@ def analyze(
     require_request(rules, tolerance, time_limit)
     difficulty = difficulty_of(problem, tolerance, max_steps, time_limit)
     if difficulty and difficulty.process.aliased:
-        return _aliased(problem, rules, tolerance, difficulty)
-    solver = Solver(problem, rules, tolerance, time_limit)
+        return _without_rules(problem, rules, tolerance, difficulty, _ALIASED)
+    try:
+        solver = Solver(problem, rules, tolerance, time_limit)
+    except NoRuleSetError as error:
+        return _without_rules(problem, rules, tolerance, None, str(error))
     reasons: dict[str, str] = {}
+    boxes = problem.space.ordered
 
     accurate = total = share = None
     try:
@@ -281,7 +304,7 @@ def analyze(
 
     found = solver.rule_set(ties=metrics)
     chosen, canonical, mhd_range, why = found.rules, False, None, found.ties_reason
-    if found.ties:
+    if found.ties and not boxes:
         extremes = spread(found.ties, solver.effort, solver.overtime)
         chosen, canonical, why = extremes.least, extremes.least_proved, extremes.reason
         if extremes.greatest:
@@ -298,21 +321,25 @@ def analyze(
     ):
         if missing:
             reasons[key] = str(reason)
+    measured: dict[str, Any] = {"mhd": None, "dont_cares": None}
+    if boxes:
+        reasons |= _NOT_FOR_BOXES
+    else:
+        measured = {"mhd": mean_hamming_distance(chosen), "dont_cares": problem.dont_cares}
     return Analysis(
+        **measured,
         problem=problem,
         kind=found.kind,
         tolerance=tolerance,
         length=problem.length,
         actions=problem.actions,
-        dont_cares=problem.dont_cares,
         rules=chosen,
         size=found.size,
         lower_bound=found.lower_bound,
         proved=found.proved,
-        mhd=mean_hamming_distance(chosen),
         canonical=canonical,
         mhd_range=mhd_range,
-        specificity=specificity(chosen),
+        specificity=problem.space.specificity([rule.condition for rule in chosen]),
         accurate_share=share,
         accurate_rules=accurate,
         all_rules=total,
@@ -326,8 +353,8 @@ def analyze(
     )
 
 
-def _aliased(
-    problem: Problem, kind: str, tolerance: float | None, difficulty: Difficulty
+def _without_rules(
+    problem: Problem, kind: str, tolerance: float | None, difficulty: Difficulty | None, why: str
 ) -> Analysis:
     known: dict[str, Any] = {
         "problem": problem,
@@ -339,10 +366,10 @@ def _aliased(
         "rules": (),
         "proved": False,
         "canonical": False,
-        "optimal_steps": difficulty.optimal_steps,
+        "optimal_steps": difficulty and difficulty.optimal_steps,
         "difficulty": difficulty,
     }
     missing = [f.name for f in fields(Analysis) if f.name not in (*known, "_reasons")]
-    reasons = tuple((name, _ALIASED) for name in (*missing, "canonical"))
+    reasons = tuple((name, why) for name in (*missing, "canonical"))
     known.update(dict.fromkeys(missing))
     return Analysis(**known, _reasons=reasons)

@@ -12,6 +12,7 @@ from typing import cast
 
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.atomic import write_file
+from xcs_theory.conditions import Attribute
 from xcs_theory.display import cell
 from xcs_theory.display.document import Block, Result, Text, notes
 from xcs_theory.errors import InputError, unknown
@@ -20,7 +21,7 @@ from xcs_theory.formats.files import naming, silenced
 from xcs_theory.formats.grid import read_grid
 from xcs_theory.formats.latex import write_latex
 from xcs_theory.formats.maps import write_map
-from xcs_theory.formats.named import write_rules, write_table
+from xcs_theory.formats.named import input_names, write_rules, write_table
 from xcs_theory.formats.pla import require_pla, write_pla
 from xcs_theory.formats.tables import read_table
 from xcs_theory.formats.transition_tables import write_transitions
@@ -89,6 +90,8 @@ def export(
         analysis = None
         if rules is not None:
             analysis = analyze(problem, rules=rules, tolerance=tolerance, time_limit=time_limit)
+            if not analysis.rules:
+                raise InputError(f"there are no rules to write: {analysis.reasons['size']}")
         text = _text(problem, format, analysis)
         require_readable(len(text))
     warnings = _warnings(analysis, format) if analysis else ()
@@ -186,13 +189,21 @@ def _options_to_read(problem: Problem, text: str) -> tuple[str, ...]:
         "--data": {"data": True},
         f"--class {problem.length}": {"class_": problem.length},
     }
+    with_order = ",".join(str(at) for at, level in enumerate(problem.inputs.levels) if not level)
+    if with_order:
+        cures[f"--nominal all --ordered {with_order}"] = {"nominal": "all", "ordered": with_order}
+    elif problem.inputs.attributes:
+        cures["--nominal all"] = {"nominal": "all"}
     for flags in chain.from_iterable(combinations(cures, n) for n in range(len(cures) + 1)):
         options = cast(
             ProblemOptions, dict(ChainMap(*(dict(cures[f]) for f in flags), dict(tried)))
         )
         with suppress(InputError), silenced():
             again = read_table("", read_grid(text, options.get("header")), options)
-            if _by_names(again.table) == wanted:
+            same_order = [not n for n in again.inputs.levels] == [
+                not n for n in problem.inputs.levels
+            ]
+            if same_order and _by_names(again.table) == wanted:
                 needed = f"To get the same problem, read the file with {' '.join(flags)}."
                 return (needed,) if flags else ()
     return ("The file does not read back with these names and values; --format json does.",)
@@ -204,10 +215,11 @@ def _by_names(table: Table) -> list[tuple[list[str], str, dict[str, str]]]:
     # A truth table reads named bits, such as n and y, as 0 and 1.
     names = [values for _, values in table.attributes or ()] or [("0", "1")] * table.length
     names = [("0", "1") if tuple(map(bit, own)) == ("0", "1") else own for own in names]
+    attributes = [Attribute("", own) for own in names]
     rows = zip(table.inputs.tolist(), table.chances, table.payoffs.tolist(), strict=True)
     listed = (
         (
-            [own[value] for own, value in zip(names, x, strict=True)],
+            input_names(attributes, x),
             f"{chance:.9g}",
             dict(zip(actions, map("{:.9g}".format, paid), strict=True)),
         )
@@ -222,8 +234,9 @@ def _warnings(analysis: Analysis, format: str) -> tuple[str, ...]:
         warnings.append(
             f"Not proved minimal: the least size is {analysis.lower_bound} to {analysis.size}."
         )
-    if format == "csv" and (analysis.dont_cares or analysis.tolerance):
-        lost = "which inputs occur" if analysis.dont_cares else "the exact payoffs"
+    partial = analysis.dont_cares or analysis.problem.space.ordered
+    if format == "csv" and (partial or analysis.tolerance):
+        lost = "which inputs occur" if partial else "the exact payoffs"
         warnings.append(
             f"These rules do not record {lost}, so the file can be scored but is not the same "
             "problem; --format json holds both."

@@ -22,6 +22,8 @@ from xcs_theory.problems.table import MAX_ACTIONS, MAX_LENGTH, Table, all_inputs
 from xcs_theory.problems.transitions import Cell
 
 __all__ = [
+    "boxes",
+    "checkerboards",
     "conditions",
     "data_sets",
     "functions",
@@ -31,6 +33,7 @@ __all__ = [
     "partitions",
     "payoff_tables",
     "processes",
+    "real_data_sets",
     "rules",
 ]
 
@@ -223,9 +226,52 @@ def data_sets(
             row, min_size=1, max_size=max_rows, unique_by=None if repeats else itemgetter(0)
         )
 
-    return lengths.flatmap(rows).map(
-        lambda seen: load_problem("data:" + ",".join(f"{x}={y}" for x, y in sorted(seen)))
-    )
+    return lengths.flatmap(rows).map(_named_data)
+
+
+def real_data_sets(
+    max_length: int = 3, *, max_actions: int = 2, max_rows: int = 16, missing: bool = False
+) -> st.SearchStrategy[Problem]:
+    """Up to `max_rows` observations of up to `max_length` ordered attributes, in up to
+    `max_actions` classes. Rows may repeat and conflict, and with `missing` may lack numbers. Each
+    is named `data:...`. They shrink to one row."""
+    lengths = _between("length", 1, max_length, _MAX_TABLE_LENGTH)
+    _between("actions", 2, max_actions, _MAX_TABLE_ACTIONS)
+    _between("rows", 1, max_rows, _MAX_ROWS)
+    numbers = st.sampled_from([f"0.{digit}" for digit in range(10)] + ["?"] * missing)
+
+    def rows(length: int) -> st.SearchStrategy[list[tuple[str, int]]]:
+        values = st.lists(numbers, min_size=length, max_size=length).map("/".join)
+        return st.lists(
+            st.tuples(values, st.integers(0, max_actions - 1)), min_size=1, max_size=max_rows
+        )
+
+    return lengths.flatmap(rows).map(_named_data)
+
+
+def _named_data(rows: list[tuple[str, int]]) -> Problem:
+    return load_problem("data:" + ",".join(f"{x}={y}" for x, y in sorted(rows)))
+
+
+def checkerboards(max_length: int = 3, *, max_strips: int = 4) -> st.SearchStrategy[Problem]:
+    """Checkerboards of up to `max_length` inputs, of which some may be irrelevant, and up to
+    `max_strips` strips, which may be uneven."""
+    lengths = _between("length", 1, max_length, _MAX_TABLE_LENGTH)
+    strips = _between("strips", 2, max_strips, _MAX_VALUES)
+
+    def named(length: int, relevant: int, strips: int, unevenness: int) -> Problem:
+        relevant = min(relevant, length, 4)
+        return load_problem(f"checkerboard:{relevant},{strips},{length - relevant},{unevenness}")
+
+    return st.builds(named, lengths, lengths, strips, st.integers(1, 8))
+
+
+def boxes(length: int) -> st.SearchStrategy[str]:
+    """Conditions over `length` real inputs from 0 to 1, such as "[0.25,0.5) #"."""
+    _between("length", 1, length, MAX_LENGTH)
+    ends = st.lists(st.integers(0, 20), min_size=2, max_size=2, unique=True).map(sorted)
+    word = st.just("#") | ends.map(lambda pair: f"[{pair[0] / 20:g},{pair[1] / 20:g})")
+    return st.lists(word, min_size=length, max_size=length).map(" ".join)
 
 
 def payoff_tables(

@@ -14,7 +14,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ class BoxSpace(Space):
 
     def conditions(self, boxes: Boxes) -> list[str]:
         """The text from which `boxes` gives back exactly these numbers."""
-        return [" ".join(map(_word, self.attributes, box)) for box in boxes.tolist()]
+        return [" ".join(map(_word, self.attributes, map(tuple, box))) for box in boxes.tolist()]
 
     def _box(self, condition: str) -> list[tuple[float, float]]:
         if len(words := condition.split()) != self.length:
@@ -87,7 +87,12 @@ class BoxSpace(Space):
         return partial(self._rows, np.asfortranarray(as_points(inputs)))
 
     def _rows(self, points: NDArray[np.float64], condition: str) -> NDArray[np.intp]:
-        return np.flatnonzero(inside(points, self.boxes([condition])))
+        rows = np.arange(len(points))
+        for column, ends in zip(points.T, self._box(condition), strict=True):
+            if ends != OPEN:
+                values = column[rows]
+                rows = rows[(ends[0] <= values) & (values <= ends[1])]
+        return rows
 
     def matcher(self, conditions: Sequence[str]) -> Callable[[NDArray[Any]], NDArray[np.bool_]]:
         boxes = self.boxes(conditions)
@@ -127,6 +132,7 @@ def numeral(value: float) -> str:
     return repr(value + 0.0).removesuffix(".0")
 
 
+@lru_cache(2**14)
 def _ends(attribute: Attribute, word: str) -> tuple[float, float]:
     if word == "#":
         return OPEN
@@ -161,8 +167,9 @@ def _value(attribute: Attribute, low: float) -> str | None:
     return attribute.values[int(low)]
 
 
-def _word(attribute: Attribute, ends: Sequence[float]) -> str:
-    if tuple(ends) == OPEN:
+@lru_cache(2**14)
+def _word(attribute: Attribute, ends: tuple[float, float]) -> str:
+    if ends == OPEN:
         return "#"
     if not attribute.ordered:
         return SYMBOLS[int(ends[0])]

@@ -97,6 +97,12 @@ class Space(ABC):
     def require_condition(self, condition: str) -> None:
         """Raise InputError unless the text is a condition of this space."""
 
+    def specificity(self, conditions: Sequence[str]) -> float:
+        """The share of all the conditions' attributes that are not #."""
+        wild = sum(condition.count("#") for condition in conditions)
+        total = len(conditions) * self.length
+        return (total - wild) / total
+
     @abstractmethod
     def named(self, condition: str) -> dict[str, Any]:
         """What the condition asks of each attribute that it restricts, by the attribute's name."""

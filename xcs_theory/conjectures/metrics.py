@@ -75,7 +75,10 @@ class Metrics(Result):
         self.problem, self._time_limit = load_problem(problem), time_limit
 
     def _size(self, name: str, kind: str) -> int:
-        found = solve(self.problem, kind, time_limit=self._time_limit, ties=False)
+        try:
+            found = solve(self.problem, kind, time_limit=self._time_limit, ties=False)
+        except LimitError as error:
+            raise (UndecidedError(str(error)) if self.problem.space.ordered else error) from None
         return _known(name, found.size if found.proved else None)
 
     @cached_property
@@ -130,7 +133,9 @@ class Metrics(Result):
     @property
     def values(self) -> int:
         """The most that any attribute has."""
-        return max(self.problem.inputs.levels)
+        return _known(
+            "values", None if self.problem.space.ordered else max(self.problem.inputs.levels)
+        )
 
     @property
     def noise(self) -> Fraction:

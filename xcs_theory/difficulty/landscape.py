@@ -156,6 +156,7 @@ def landscape(
     if mutation not in MUTATIONS:
         raise unknown("mutation", mutation, MUTATIONS)
     problem = load_problem(problem)
+    problem.space.require_unordered("the rule landscape")
     conditions = Conditions(problem)
     solver = Solver(problem, "optimal", tolerance, time_limit)
     mutate_action &= problem.actions > 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.lattice import Lattice
-from xcs_theory.difficulty.window import Pair, widened, window_of
+from xcs_theory.difficulty.window import Pair, error_floor, widened, window_of
 from xcs_theory.problems.problem import Problem, mean_and_error
 from xcs_theory.rulesets.solve import solve
 
@@ -21,6 +21,9 @@ class Niches:
     `exact`, they are taken over some rules only, so the truth may be worse. Under noise or
     weights, `overgeneral` is the rule of that error, and `floor` the greatest of an accurate rule.
     A sequential problem keeps its `cover` instead, as those errors change with gamma.
+
+    Boxes keep their `cover` too, and have no `accuracy` or `error`, as a box can be wrong by very
+    little. Their `length` counts attributes, and `order` the most that one rule bounds.
     """
 
     count: float
@@ -68,6 +71,10 @@ def _of_cover(problem: Problem, time_limit: float) -> Niches:
     those with one # more, from which a GA's overgeneral offspring mostly come."""
     rules = solve(problem, "cover", time_limit=time_limit, ties=False, patient=False).rules
     rarest = float(1 / min(problem.inputs.frequency(rule.condition) for rule in rules))
+    if problem.space.ordered:
+        order = max(len(problem.space.named(rule.condition)) for rule in rules)
+        counted = len(rules), problem.actions * rarest, problem.length, order
+        return Niches(*counted, None, None, False, error_floor(problem), cover=rules)
 
     looked_at, window = widened(problem, rules), None
     if problem.noisy or problem.weighted or not problem.inputs.binary:

@@ -62,7 +62,7 @@ def best_performance(problem: Problem) -> float | None:
     conflicts lower it: under added noise, the best action is still the right one."""
     if problem.transitions:
         return None
-    if problem.diagram or problem.table.outcomes is None:
+    if problem.diagram or problem.regions or problem.table.outcomes is None:
         return 1.0
     rows, payoffs, chances = problem.table.outcomes
     right = np.zeros_like(problem.table.payoffs)
@@ -72,6 +72,7 @@ def best_performance(problem: Problem) -> float | None:
 
 def window_of(problem: Problem, rules: Sequence[Rule]) -> Window:
     """`rules` are accurate ones, from which the search starts if there are too many to count."""
+    problem.space.require_unordered("the window for epsilon_0")
     candidates, proved = _extremes_of_family(problem) or _counted(problem), True
     if candidates is None:
         candidates, proved = _searched(problem, rules), False
@@ -84,7 +85,7 @@ def error_floor(problem: Problem) -> float:
     """An accurate rule's error is a mean of its inputs' own, so the greatest is one input's."""
     if not problem.noisy:
         return 0.0
-    if problem.diagram or problem.table.outcomes is None:
+    if problem.diagram or problem.regions or problem.table.outcomes is None:
         paid = np.array(problem.paid_bounds[:1])
         mean = problem.noise.expected(paid, problem.paid_bounds) if problem.noise else paid
         return float(mean_distance(paid, mean, problem.noise, problem.paid_bounds)[0])

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from xcs_theory.conditions import SYMBOLS
 from xcs_theory.errors import InputError
@@ -55,15 +56,21 @@ def in_file(path: Path, options: ProblemOptions, under: Problem | None) -> Grid 
 
 
 def in_name(text: str) -> Observations:
-    """Rows such as 02=1,10=0: a symbol an attribute, and the class's number."""
-    rows = [re.fullmatch(r"([0-9a-zA-Z]+)=([0-9]{1,3})", row.strip()) for row in text.split(",")]
+    """Rows such as 02=1,10=0: a symbol an attribute, and the class's number. Ordered attributes
+    have numbers or ? with slashes between, as in 0.5/2=1,1.5/?=0."""
+    real = bool(re.search("[./?]", text))
+    value = r"(?:-?[0-9]{1,18}(?:\.[0-9]+)?|\?)"
+    pattern = f"({value}(?:/{value})*)" if real else "([0-9a-zA-Z]+)"
+    rows = [re.fullmatch(pattern + "=([0-9]{1,3})", row.strip()) for row in text.split(",")]
     found = [row for row in rows if row]
-    if len(found) < len(rows) or len({len(row[1]) for row in found}) > 1:
+    values = [row[1].replace("?", "nan").split("/") if real else row[1] for row in found]
+    if len(found) < len(rows) or len(set(map(len, values))) > 1:
         raise InputError("data: takes equally long inputs with their classes, as in data:02=1,10=0")
-    inputs, labels = as_values([row[1] for row in found]), np.array([int(row[2]) for row in found])
-    levels = np.maximum(inputs.max(axis=0) + 1, 2).tolist()
+    labels = np.array([int(row[2]) for row in found])
+    inputs: NDArray[Any] = np.array(values, float) if real else as_values([r[1] for r in found])
+    levels = [0] * len(values[0]) if real else np.maximum(inputs.max(axis=0) + 1, 2).tolist()
     named = tuple(Attribute(f"x{at}", tuple(SYMBOLS[:level])) for at, level in enumerate(levels))
-    attributes = named if max(levels) > 2 else None
+    attributes = None if set(levels) == {2} else named
     return Observations(inputs, labels, None, attributes, None, max(2, int(labels.max()) + 1))
 
 

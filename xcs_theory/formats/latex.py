@@ -6,7 +6,7 @@ from xcs_theory.conditions import Rule
 from xcs_theory.display import cell
 from xcs_theory.errors import LimitError
 from xcs_theory.formats.cells import as_strings
-from xcs_theory.formats.named import value_names
+from xcs_theory.formats.named import input_names, value_names
 from xcs_theory.formats.writing import table_of
 from xcs_theory.problems.problem import Problem
 
@@ -31,6 +31,8 @@ def escaped(text: str) -> str:
 
 def write_latex(problem: Problem, rules: Sequence[Rule] | None, caption: str) -> str:
     """The rules or, without them, a row an input with a column for each action's payoff."""
+    if rules is None and problem.regions:
+        table_of(problem)
     count = problem.inputs.count if rules is None else len(rules)
     if count > MAX_ROWS:
         cure = "export the rule set (--rules optimal)" if rules is None else "use --format csv"
@@ -48,8 +50,12 @@ def write_latex(problem: Problem, rules: Sequence[Rule] | None, caption: str) ->
         table = table_of(problem)
         left = left or ["Input"]
         right = names or [f"Action {action}" for action in range(problem.actions)]
-        pairs = zip(as_strings(table.inputs), table.payoffs.tolist(), strict=True)
-        rows = [[*where(text), *map(_number, payoffs)] for text, payoffs in pairs]
+        if attributes:
+            inputs = [[*map(escaped, input_names(attributes, x))] for x in table.inputs.tolist()]
+        else:
+            inputs = list(map(where, as_strings(table.inputs)))
+        pairs = zip(inputs, table.payoffs.tolist(), strict=True)
+        rows = [[*cells, *map(_number, payoffs)] for cells, payoffs in pairs]
     else:
         left, right = left or ["Condition"], ["Action", "Payoff"]
         actions = names or list(map(_number, range(problem.actions)))

@@ -24,7 +24,12 @@ _ACTION_NAMES = ("action", "phenotype", *CLASS_NAMES)
 
 def names_of(problem: Problem) -> dict[str, Any]:
     """For JSON: `attributes` and `classes`, where the problem has those names."""
-    attributes = [{"name": n, "values": list(v)} for n, v in problem.inputs.attributes or ()]
+    attributes = [
+        {"name": name, "values": list(values) or None} | ({} if values else {"range": ends})
+        for (name, values), ends in zip(
+            problem.inputs.attributes or (), problem.inputs.ranges.tolist(), strict=False
+        )
+    ]
     names = {"attributes": attributes, "classes": list(problem.classes or ())}
     return {kind: listed for kind, listed in names.items() if listed}
 
@@ -42,26 +47,48 @@ def meanings(problem: Problem, rules: Iterable[Any]) -> dict[str, list[str]]:
 def with_meanings(
     problem: Problem, rules: Iterable[Any], header: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> tuple[Sequence[str], list[Sequence[object]]]:
-    """A table with a row for each of `rules`, and their `meanings` on its right."""
+    """A table with a row for each of `rules`, and their `meanings` on its right. A box's meaning
+    takes the place of its condition, which is the first column."""
     columns = meanings(problem, rules)
+    if problem.space.ordered:
+        rows = [(where, *row[1:]) for where, row in zip(columns.pop("where"), rows, strict=True)]
     lines = zip(rows, *columns.values(), strict=True)
     return (*header, *columns), [(*row, *more) for row, *more in lines]
 
 
 def records(problem: Problem, rules: Iterable[Any]) -> list[dict[str, Any]]:
-    """Each rule's fields for JSON, with `where` and `class` if the problem has names."""
-    inputs, classes = problem.inputs, problem.classes
+    """Each rule's fields for JSON, with `where`, `bounds` and `class` if the problem has those."""
+    space, classes = problem.space, problem.classes
+
+    def restrictions(condition: str) -> dict[str, Any]:
+        named = space.named(condition)
+        where = {name: value for name, value in named.items() if isinstance(value, str)}
+        bounds = {name: ends for name, ends in named.items() if name not in where}
+        return {"where": where} | ({"bounds": bounds} if space.ordered else {})
+
     return [
         vars(rule)
-        | ({"where": inputs.space.named(rule.condition)} if inputs.attributes else {})
+        | (restrictions(rule.condition) if space.attributes else {})
         | ({"class": classes[rule.action]} if classes else {})
         for rule in rules
     ]
 
 
 def value_names(attributes: Sequence[Attribute], condition: str) -> list[str]:
-    pairs = zip(condition, attributes, strict=True)
-    return ["#" if s == "#" else values[SYMBOLS.index(s)] for s, (_, values) in pairs]
+    """For each attribute: #, a value's name or an interval."""
+    words = condition.split() if any(each.ordered for each in attributes) else condition
+    return [
+        values[SYMBOLS.index(word)] if values and word != "#" else word
+        for word, (_, values) in zip(words, attributes, strict=True)
+    ]
+
+
+def input_names(attributes: Sequence[Attribute], row: Sequence[float]) -> list[str]:
+    """For each attribute of an input: a value's name, a number or ?."""
+    return [
+        values[int(value)] if values else numeral(value) if value == value else MISSING
+        for value, (_, values) in zip(row, attributes, strict=True)
+    ]
 
 
 def write_rules(problem: Problem, rules: Sequence[Rule]) -> str:
@@ -100,9 +127,10 @@ def write_table(problem: Problem) -> str:
             [f"{a},{numeral(p)}" for a, p in zip(actions, row, strict=True)]
             for row in seen.payoffs.tolist()
         )
-    inputs = as_strings(table.inputs[seen.rows])
     if attributes:
-        inputs = [_cells(value_names(attributes, text)) for text in inputs]
+        inputs = [_cells(input_names(attributes, row)) for row in table.inputs[seen.rows].tolist()]
+    else:
+        inputs = as_strings(table.inputs[seen.rows])
     ends = (f",{numeral(chance)}\n" if weighted else "\n" for chance in seen.chances.tolist())
     rows = (f"{x},{y}{end}" for x, own, end in zip(inputs, paid, ends, strict=True) for y in own)
     names = [*dict(attributes or {"input": ()}), *header, *["weight"] * weighted]

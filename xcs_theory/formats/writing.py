@@ -31,6 +31,11 @@ def numeral(value: float) -> str:
 
 
 def table_of(problem: Problem) -> Table:
+    if problem.regions:
+        raise LimitError(
+            "real inputs cannot be listed; export the rule set (--rules optimal), or use "
+            "--format json"
+        )
     try:
         return problem.table
     except LimitError:

@@ -160,4 +160,4 @@ class ListedInputs(Inputs):
         weights = np.ones(self.count) if self.weights is None else self.weights
         points, parts = as_points(self.inputs), 1 + len(boxes) * self.count // _PAIRS_AT_ONCE
         sums = [weights @ inside(points, part) for part in np.array_split(boxes, parts)]
-        return np.concatenate(sums) / self._total_weight
+        return np.asarray(np.concatenate(sums) / self._total_weight)

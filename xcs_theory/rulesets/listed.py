@@ -16,6 +16,7 @@ from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import MAX_TABLE_LENGTH, Floats
 from xcs_theory.rulesets.anytime.search import Search
+from xcs_theory.rulesets.boxes.fewest import improved
 from xcs_theory.rulesets.candidates import trees
 from xcs_theory.rulesets.candidates.accuracy import accurate, means
 from xcs_theory.rulesets.candidates.distinct import ShortestCondition, distinct_rules, maximal_among
@@ -28,6 +29,8 @@ from xcs_theory.rulesets.minimiser.outcome import Outcome, Part, Parts
 
 # A full table of 12 bits has 4^12 entries, and just fits.
 _MAX_ENTRIES = 18_000_000
+# Rows times values, up to which a SAT solver is tried on classes of few rules.
+_MAX_SCORES = 10_000_000
 _MAX_SPELLED = 5000
 _SECONDS_AN_ENTRY = 1e-8
 
@@ -140,6 +143,12 @@ class ListedModel:
         # What is left is for spelling the rules.
         early = deadline.share(0.96)
         if tolerance is None:
+            if self._ONE_PAYOFF_A_RULE and len(rows) * sum(rows.levels) <= _MAX_SCORES:
+                sets, least = improved(
+                    rows.inputs, rows.levels, payoffs, best.sets, goal.overlap, early
+                )
+                bound = max(bound, least)
+                best = min(best, Rules(hulls(rows.inputs, sets), sets), key=len)
             search = Search(rows, goal.overlap, early, goal.patient, self._needs)
             best, bound = search.improve(best, payoffs, bound)
         elif len(best) > bound and not early.passed():

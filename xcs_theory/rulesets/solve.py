@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, cast, get_args
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 
@@ -11,12 +11,14 @@ from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.problems.names import refuse_option
 from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.best import BestModel
+from xcs_theory.rulesets.boxes.cells import BitsModel, GridModel
+from xcs_theory.rulesets.boxes.data import DataModel
 from xcs_theory.rulesets.effort import UNPROVED, Budget, Deadline, ExhaustedError, FutileError
 from xcs_theory.rulesets.exact import ExactModel
 from xcs_theory.rulesets.listed import ListedModel
 from xcs_theory.rulesets.minimiser.minimise import Goal
 from xcs_theory.rulesets.minimiser.outcome import Parts, joined
-from xcs_theory.rulesets.ties import Ties, in_order
+from xcs_theory.rulesets.ties import OneOfTies, Ties, in_order
 from xcs_theory.rulesets.verify import SolverError, verify, verify_best
 
 Kind = Literal["optimal", "cover", "general", "best"]
@@ -83,7 +85,15 @@ def solve(
 def ties_of(
     problem: Problem, kind: str, tolerance: float | None, time_limit: float
 ) -> tuple[Ties | None, str | None]:
-    """The ties that `solve` gives, or the reason for none, as soon as that is known."""
+    """The ties that `solve` gives, or the reason for none, as soon as that is known.
+
+    Boxes on data have too many ties to list, so there they are `OneOfTies`.
+    """
+    if problem.space.ordered:
+        found = solve(problem, kind, tolerance=tolerance, time_limit=time_limit, patient=False)
+        if found.proved and not found.ties:
+            return OneOfTies(found.rules, Ties.single(found.rules).edges, kind), None
+        return found.ties, found.ties_reason
     try:
         found = Solver(problem, kind, tolerance, time_limit).rule_set(True, ties_or_nothing=True)
     except FutileError as error:
@@ -118,11 +128,23 @@ class Solver:
         self._deadline = Deadline.after(time_limit)
         # Ties and metrics leave a proof as it is, so they have a deadline of their own.
         self.overtime = Deadline.after(time_limit * _OVERTIME)
-        self._best = None
-        if kind == "best":
-            self._best = BestModel(problem, self._model_of, self._deadline.share(0.5))
-        else:
-            self._model = self._model_of(problem, self._deadline.share(0.5))
+        self._model = self._model_for(problem)
+
+    def _model_for(self, problem: Problem) -> Any:
+        """What gives the `minimal` rules and, except for a best action map, the `general`."""
+        best, regions = self._kind == "best", problem.regions
+        if not problem.space.ordered:
+            deadline = self._deadline.share(0.5)
+            if best:
+                return BestModel(problem, self._model_of, deadline)
+            return self._model_of(problem, deadline)
+        if self._tolerance is not None:
+            raise LimitError("boxes are solved for exact accuracy only; leave the tolerance out")
+        if regions is None:
+            return DataModel(problem.table, best)
+        if BitsModel.suits(regions) and np.ptp(regions.payoffs, axis=0).any():
+            return BitsModel(regions, self._model_for(Problem(problem.name, regions.over_tests)))
+        return GridModel(regions, best)
 
     def _model_of(self, problem: Problem, deadline: Deadline) -> ExactModel | ListedModel:
         if self._tolerance is None and problem.inputs.binary and not problem.dont_cares:
@@ -131,10 +153,15 @@ class Solver:
 
     def count_rules(self) -> tuple[int, int]:
         """(accurate rules, all rules). Raises ExhaustedError if that costs too much."""
+        if self._problem.space.ordered:
+            raise ExhaustedError("real bounds make endlessly many rules")
         # A deadline of its own, since running out here leaves the rules as they are.
         deadline = Deadline.after(self._deadline.left / 4)
         try:
-            model = self._model_of(self._problem, deadline) if self._best else self._model
+            best = self._kind == "best"
+            model: ExactModel | ListedModel = (
+                self._model_of(self._problem, deadline) if best else self._model
+            )
         except LimitError as error:
             raise ExhaustedError(str(error)) from None
         return model.count_rules(deadline)
@@ -162,10 +189,9 @@ class Solver:
         if self._kind == "general":
             parts = self._general(deadline)
         else:
-            model = self._best or self._model
             # Prices decide the order of ties, and runs on bits were stored under that order.
             lean = not (ties and self._problem.inputs.binary)
-            parts = model.minimal(
+            parts = self._model.minimal(
                 Goal(self._kind == "cover", budget, deadline, self._deadline, patient, lean)
             )
 

@@ -69,3 +69,11 @@ class Ties:
                 pending += [(depth + 1, target, rule) for target, rule in exits[node]]
             else:
                 yield in_order(path)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OneOfTies(Ties):
+    """One optimum of this `kind`, where the others are too many to list. A population holds at
+    least as much of the closest one as of this."""
+
+    kind: str

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from xcs_theory.conditions import Rule
+from xcs_theory.conditions.boxes import OPEN, Boxes
 from xcs_theory.conditions.ternary import Cube, as_cubes, region, to_cube
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.problem import Problem, mean_and_error
+from xcs_theory.problems.regions import Regions
 from xcs_theory.problems.table import MAX_TABLE_LENGTH, Table
 from xcs_theory.rulesets.candidates.matching import matched_rows
 from xcs_theory.rulesets.candidates.sets import Flags, Sets
@@ -51,7 +53,9 @@ def verify_best(problem: Problem, rules: Sequence[Rule]) -> None:
         raise SolverError(f"{problem.name}: the rules overlap or miss an input")
 
 
-def _judge(problem: Problem, rules: Sequence[Rule]) -> "_OnTable | _OnDiagram":
+def _judge(problem: Problem, rules: Sequence[Rule]) -> "_OnTable | _OnDiagram | _OnRegions":
+    if problem.regions:
+        return _OnRegions(problem.regions)
     # A table checks each rule faster than a diagram does, which pays for making a small one.
     cheap = problem.actions << problem.length <= min(_CELLS_A_RULE * len(rules), _MAX_CELLS)
     if problem.diagram and not cheap:
@@ -63,7 +67,10 @@ class _OnTable:
     def __init__(self, table: Table, rules: Sequence[Rule]) -> None:
         conditions = list(dict.fromkeys(rule.condition for rule in rules))
         self._table, self._numbers = table, {c: number for number, c in enumerate(conditions)}
-        self._sets = matched_rows(table.inputs, table.levels, as_cubes(conditions))
+        if table.space.ordered:
+            self._sets = Sets.of(table.count, list(map(table.matched, conditions)))
+        else:
+            self._sets = matched_rows(table.inputs, table.levels, as_cubes(conditions))
 
     def _matched(self, rules: Sequence[Rule]) -> Sets:
         return self._sets.take(np.array([self._numbers[r.condition] for r in rules], dtype=np.intp))
@@ -126,6 +133,49 @@ class _OnDiagram:
         for symbols in zip(*columns, strict=True):
             matched[region("".join(symbols))] = True
         return bool(matched.all()), surplus
+
+
+class _OnRegions:
+    def __init__(self, regions: Regions) -> None:
+        self._regions = regions
+
+    def _boxes(self, rules: Sequence[Rule]) -> Boxes:
+        return self._regions.box_space.boxes([rule.condition for rule in rules])
+
+    def _keep_to(self, rules: Sequence[Rule], suits: Flags) -> Flags:
+        """Whether each rule meets some leaf, and only those that it `suits` (rules, leaves)."""
+        met = self._regions.leaf_chances(self._boxes(rules)) > 0
+        return np.asarray(met.any(axis=1) & ~(met & ~suits).any(axis=1))
+
+    def accurate(self, rules: Sequence[Rule], tolerance: float | None, scale: float) -> Flags:
+        stated = np.array([[rule.payoff] for rule in rules])
+        return self._keep_to(rules, stated == self._regions.payoffs[:, rules[0].action])
+
+    def best(self, rules: Sequence[Rule]) -> Flags:
+        best = self._regions.payoffs == self._regions.payoffs.max(axis=1, keepdims=True)
+        return self._keep_to(rules, best.T[[rule.action for rule in rules]])
+
+    def coverage(self, rules: Sequence[Rule]) -> tuple[bool, bool]:
+        """Split the unit cube at the boxes' bounds, until one box fills each part."""
+        boxes = self._boxes(rules)
+        boxes = boxes[:, (boxes != OPEN).any(axis=(0, 2))]
+        lows, highs = boxes[..., 0].clip(0), np.nextafter(boxes[..., 1].clip(max=1), 2).clip(max=1)
+        pending = [(np.arange(len(boxes)), np.zeros(lows.shape[1]), np.ones(lows.shape[1]))]
+        overlapping = False
+        while pending:
+            part, low, high = pending.pop()
+            if not len(part):
+                return False, overlapping
+            above, below = lows[part] > low, highs[part] < high
+            if not (above | below).any(axis=1).all():
+                overlapping |= len(part) > 1
+                continue
+            at = (above | below).sum(axis=0).argmax()
+            cuts = np.sort(np.r_[lows[part[above[:, at]], at], highs[part[below[:, at]], at]])
+            cut, here = cuts[len(cuts) // 2], np.arange(len(low)) == at
+            pending.append((part[lows[part, at] < cut], low, np.where(here, cut, high)))
+            pending.append((part[highs[part, at] > cut], np.where(here, cut, low), high))
+        return True, overlapping
 
 
 def _fills(cubes: Sequence[Cube]) -> bool:

@@ -49,12 +49,12 @@ def member(found: Analysis, group: str = "") -> Member:
         raise LimitError(f"{problem.name[:60]}: |[O]| was not proved in time; use a smaller length")
     cover, general = (solve(problem, kind, ties=False) for kind in ("cover", "general"))
     # An optimum never specifies an irrelevant bit: its half with that bit at 0 would be smaller.
-    columns = zip(*(rule.condition for rule in found.rules), strict=True)
+    specified = {name for rule in found.rules for name in problem.space.named(rule.condition)}
     return Member(
         spec=problem.name,
         group=group,
         length=found.length,
-        relevant_bits=sum(set(column) != {"#"} for column in columns),
+        relevant_bits=len(specified),
         reward_range=problem.reward_range,
         size=found.size,
         cover_size=cover.size if cover.proved else None,

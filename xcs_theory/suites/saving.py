@@ -1,4 +1,4 @@
-"""A suite as files: each problem as CSV or, with noise or weights, as JSON, and a manifest."""
+"""A suite as files: each problem as CSV or, with noise, weights or real inputs, as JSON."""
 
 import json
 import re
@@ -22,7 +22,7 @@ def save(document: dict[str, Any], folder: Path, progress: Progress | None) -> P
     problems = document["problems"]
     specs = list(dict.fromkeys(problem["spec"] for problem in problems))
     # A table would lose the noise, and a document holds a long problem as its diagram.
-    whole = "level" in problems[0]
+    whole = "level" in problems[0] or document["kind"] == "boxes"
     if not whole and len(specs) << problems[0]["length"] > MAX_SAVED_INPUTS:
         raise LimitError(
             f"these tables would be past the limit of {MAX_SAVED_INPUTS:,} inputs in all; leave "

@@ -12,6 +12,7 @@ from xcs_theory.display.document import Block, Grid, Result, notes
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.problems.names import refuse_option
 from xcs_theory.suites import papers
+from xcs_theory.suites.boxes import boxes
 from xcs_theory.suites.condition_class import condition_class
 from xcs_theory.suites.graded import graded
 from xcs_theory.suites.members import Member, Progress
@@ -27,6 +28,7 @@ KINDS = {
     "reward-range": ((), ("ranges", "count")),
     "sized": (("length", "size"), ("count", "seed", "time_limit")),
     "sequential": ((), ()),
+    "boxes": ((), ()),
     "noise": ((), ("problem", "levels", "count")),
     "imbalance": ((), ("problem", "levels", "count")),
 }
@@ -41,6 +43,9 @@ _COLUMNS = {
     "longest_chain": "chain",
     "visit_imbalance": "visit imbalance",
     "slip": "slip",
+    "unevenness": "unevenness",
+    "irrelevant_inputs": "irrelevant inputs",
+    "rarest_box": "rarest box",
     "error_floor": "error floor",
     "least_error": "least overgeneral error",
 }
@@ -103,6 +108,7 @@ class Suite(Result):
 
     def blocks(self) -> Iterator[Block]:
         keys = [key for key in _COLUMNS if getattr(self.problems[0], key, "") != ""]
+        keys = [key for key in keys if any(getattr(p, key) is not None for p in self.problems)]
         rows = [[getattr(problem, key) for key in keys] for problem in self.problems]
         yield Grid([_COLUMNS[key] for key in keys], rows)
         yield from notes(self.notes)
@@ -129,9 +135,10 @@ def suite(
         kind: `kovacs` (K&K's `length` + 1 parities), `conditions` (the functions that have those
             as an [O]), `hamming` (K&K's H1 to H4), `reward-range` (K&K's figure 10), `sized`
             (functions of one |[O]|, no two symmetric, with MHD spread evenly), `sequential`
-            (chain length, |[O]|, visit imbalance and slip, one at a time), `noise` or `imbalance`
+            (chain length, |[O]|, visit imbalance and slip, one at a time), `boxes` (the number of
+            boxes, their unevenness and irrelevant inputs, one at a time), `noise` or `imbalance`
             (one problem under rising levels of it).
-        length: The bits of an input.
+        length: The bits of an input; for `boxes`, the relevant inputs (2).
         size: The |[O]| of a `sized` suite.
         count: How many functions (10 if `sized`), random orders, ranges or levels.
         seed: For what is drawn at random.
@@ -163,6 +170,8 @@ def suite(
         draft = papers.reward_range(settings.get("ranges"), count)
     elif kind in ("noise", "imbalance"):
         draft = graded(kind, settings.get("problem"), length, settings.get("levels"), count, report)
+    elif kind == "boxes":
+        draft = boxes(settings.get("length", 2), report)
     elif kind == "sequential":
         draft = sequential(settings.get("length", LENGTH), report)
     else:
@@ -171,7 +180,7 @@ def suite(
     if length not in (None, actual := draft.members[0].length):
         raise InputError(f"these problems have {actual} bits, not {length}; leave out --length")
     remarks = draft.notes
-    if unsearched := sum(not each.canonical for each in draft.members):
+    if unsearched := sum(not each.canonical and each.mhd is not None for each in draft.members):
         remarks += (
             f"For {unsearched} of these, the tied optima are too many to search, so MHD is that "
             "of one optimum and may not be the least.",

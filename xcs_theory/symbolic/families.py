@@ -12,7 +12,7 @@ import sympy as sp
 Expression: TypeAlias = Any
 Forms = dict[str, Expression]
 
-LENGTH, BLOCK = sp.symbols("l b", integer=True, positive=True)
+LENGTH, BLOCK, RELEVANT = sp.symbols("l b d", integer=True, positive=True)
 K, J = sp.symbols("k j", integer=True, nonnegative=True)
 HALF_LENGTH, _I = sp.Symbol("n", integer=True, positive=True), sp.Symbol("i", integer=True)
 _HALF, _TWO_THIRDS = sp.Rational(1, 2), sp.Rational(2, 3)
@@ -169,6 +169,17 @@ def _position() -> Forms:
     }
 
 
+def _real_mux() -> Forms:
+    """With one point on each side of the threshold, accurate boxes are accurate rules of `mux`."""
+    forms = _mux(sp.S.One)
+    return {name: forms[name] for name in (*_sizes(0), "specificity", "optima")}
+
+
+def _checkerboard() -> Forms:
+    """Neighbouring cells pay differently, so an accurate box lies within one cell."""
+    return {**_sizes(2 * K**RELEVANT), "specificity": RELEVANT / LENGTH, "optima": sp.S.One}
+
+
 class Derivation(NamedTuple):
     """`values` turns the numbers in a problem's name into those of the `symbols`. A metric is
     proved for every member unless `checked` says how far it was compared with the solver."""
@@ -205,4 +216,10 @@ DERIVATIONS = {
     "carry": Derivation({HALF_LENGTH: "half the length"}, _carry, lambda n: [n // 2]),
     "position": Derivation(_L, _position, checked={"mhd": "l = 6"}),
     "decoder": Derivation(_L, _decoder),
+    "real-mux": Derivation(_ADDRESS, _real_mux, lambda n, *_: [_address_bits(n)]),
+    "checkerboard": Derivation(
+        {RELEVANT: "the relevant inputs", K: "the strips an input", **_L},
+        _checkerboard,
+        lambda d, k, irrelevant=0, *_: [d, k, d + irrelevant],
+    ),
 }

@@ -100,6 +100,7 @@ def best_inaccurate(problem: Problem | str) -> float | None:
     None if every rule is accurate. It counts every rule, so past 14 bits it raises LimitError.
     """
     problem = load_problem(problem)
+    problem.space.require_unordered("the best inaccurate rule")
     too_many = LimitError(f"{problem.name} has too many rules to find the best inaccurate one")
     if problem.length > _MAX_COUNTED_LENGTH:
         raise too_many
@@ -168,6 +169,7 @@ def law_values(problem: Problem | str, *, time_limit: float = 60.0, **given: flo
     if given.keys() >= {"c", "i"}:
         raise InputError("give c or i and not both, because i is c / (1 - c)")
     problem, reasons = load_problem(problem), dict[str, str]()
+    problem.space.require_unordered("a law of learning")
     symbols: dict[str, float] = {
         **_SETTINGS,
         "l": problem.length,

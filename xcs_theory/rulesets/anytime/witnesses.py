@@ -4,6 +4,8 @@ Two inputs can share a rule unless the tightest condition around them matches an
 must not. Finding many is an independent-set problem, which a tabu search serves.
 """
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,31 +19,34 @@ _COMPARISONS_A_POINT = 4_000_000
 _STEPS_A_MOVE, _TABU_MOVES, _SHAKE_CHANCE = 20_000, 7, 0.005
 
 
-class Witnesses:
-    """`count` of the `points`, the likeliest first, need a rule each if a rule may match only
-    the rows that are `allowed`. `literals` has those of every row."""
+class IndependentSet(ABC):
+    """The `best` points found of which no two can share a rule, among `points` in all."""
 
-    def __init__(self, literals: Words, points: Indices, allowed: Indices) -> None:
-        self._held, self._literals, self._allowed = (
-            literals[points[:_MAX_POINTS]],
-            literals,
-            allowed,
-        )
+    def __init__(self, points: int) -> None:
         self._known: dict[int, NDArray[np.uint8]] = {}
         self._chosen: set[int] = set()
         # For each point, how many chosen ones may share a rule with it, and their numbers' sum.
-        self._near, self._sums, self._barred_until = np.zeros((3, len(self._held)), dtype=np.int32)
+        self._near, self._sums, self._barred_until = np.zeros((3, points), dtype=np.int32)
         self._random, self._moves, self._steps = np.random.default_rng(0), 0, 0.0
-        self.count = min(len(points), 1)
+        self.best = [0] if points else []
+
+    @property
+    def count(self) -> int:
+        return len(self.best)
+
+    @abstractmethod
+    def _sharing(self, point: int) -> Flags:
+        """The points that may share a rule with this one. It takes its cost from `_steps`."""
 
     def search(self, steps: float, enough: int, deadline: Deadline) -> None:
         """Look for more, until there are `enough`. A step is about one operation on a word."""
         self._steps += steps
-        while self._steps > 0 and self.count < min(enough, len(self._held)):
+        while self._steps > 0 and self.count < min(enough, len(self._near)):
             if deadline.passed():
                 return
             self._move()
-            self.count = max(self.count, len(self._chosen))
+            if len(self._chosen) > self.count:
+                self.best = sorted(self._chosen)
 
     def _move(self) -> None:
         self._moves += 1
@@ -69,8 +74,18 @@ class Witnesses:
         self._sums += sharing * np.int32(point)
         self._chosen ^= {point}
 
+
+class Witnesses(IndependentSet):
+    """`count` of the `points`, the likeliest first, need a rule each if a rule may match only
+    the rows that are `allowed`. `literals` has those of every row."""
+
+    def __init__(self, literals: Words, points: Indices, allowed: Indices) -> None:
+        self._held = literals[points[:_MAX_POINTS]]
+        self._literals, self._allowed = literals, allowed
+        super().__init__(len(self._held))
+
     def _sharing(self, point: int) -> Flags:
-        """The points that may share a rule with this one. The nearest other rows rule most out."""
+        """The nearest other rows rule most points out."""
         around = self._held & self._held[point]
         distances = np.bitwise_count(self._held[point] & ~self._literals).sum(axis=1, dtype="u2")
         distances[self._allowed] = 0

@@ -24,6 +24,11 @@ class Sets:
     members: Indices
 
     @classmethod
+    def of(cls, points: int, sets: Sequence[Indices]) -> "Sets":
+        sizes = np.array(list(map(len, sets)), dtype=np.intp)
+        return cls(points, sizes, np.concatenate([*sets, sizes[:0]]))
+
+    @classmethod
     def joined(cls, parts: Sequence["Sets"]) -> "Sets":
         sizes = np.concatenate([part.sizes for part in parts])
         return cls(parts[0].points, sizes, np.concatenate([part.members for part in parts]))

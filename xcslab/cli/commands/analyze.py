@@ -51,7 +51,7 @@ def command(
             metrics=metrics,
         )
         shown = analysis.to_dict() if json else list(analysis.blocks())
-    if not analysis.proved and not analysis.aliased:
+    if analysis.rules and not analysis.proved:
         note(
             f"Not proved minimal: the least size is {analysis.lower_bound} to {analysis.size}. "
             "A longer --time-limit may narrow that."
@@ -64,7 +64,10 @@ def command(
         )
     if ties and not analysis.ties:
         note(f"No ties are listed: {analysis.reasons['ties']}.")
-    listed = [(tie, mean_hamming_distance(tie)) for tie in islice(analysis.ties or (), count)]
+    listed = [
+        (tie, None if problem.space.ordered else mean_hamming_distance(tie))
+        for tie in islice(analysis.ties or (), count)
+    ]
 
     if isinstance(shown, dict):
         tied = [{"mhd": mhd, "rules": records(problem, tie)} for tie, mhd in listed]
@@ -72,7 +75,7 @@ def command(
         return
     for number, (tie, mhd) in enumerate(listed, start=1):
         shown += [
-            Text("heading", f"Tied optimum {number}, MHD {mhd:.5g}"),
+            Text("heading", f"Tied optimum {number}" + ("" if mhd is None else f", MHD {mhd:.5g}")),
             *analysis.rule_blocks(tie),
         ]
     print_blocks(shown)

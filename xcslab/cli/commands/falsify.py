@@ -25,7 +25,8 @@ def command(
     problems: Annotated[
         str,
         typer.Option(
-            help="What to search: functions, noisy, imbalanced, nominal, data, mazes or processes."
+            help="What to search: functions, noisy, imbalanced, nominal, data, real, mazes or "
+            "processes."
         ),
     ] = "functions",
     max_length: Annotated[
@@ -58,6 +59,9 @@ def command(
         "imbalanced": lambda: strategies.imbalanced_functions(max_length=bits),
         "nominal": lambda: strategies.data_sets(attributes, repeats=False),
         "data": lambda: strategies.data_sets(attributes),
+        "real": lambda: (
+            strategies.real_data_sets(attributes) | strategies.checkerboards(attributes)
+        ),
         "mazes": lambda: strategies.mazes(aliased=True),
         "processes": lambda: strategies.processes(aliased=True),
     }

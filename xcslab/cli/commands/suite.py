@@ -16,7 +16,8 @@ def command(
     kind: Annotated[
         str,
         typer.Option(
-            help="kovacs, conditions, hamming, reward-range, sized, sequential, noise or imbalance."
+            help="kovacs, conditions, hamming, reward-range, sized, sequential, boxes, noise or "
+            "imbalance."
         ),
     ] = "kovacs",
     length: Annotated[int | None, typer.Option(metavar="L", help="Bits an input.")] = None,
