@@ -165,13 +165,16 @@ def test_at_the_time_limit_there_is_an_answer_and_a_bound(time_limit):
     assert not found.proved and 2 <= found.lower_bound < found.size <= 300
 
 
-def test_ctrl_c_stops_a_sat_call():
+def test_ctrl_c_stops_a_sat_call(request):
     table = noise(300).table
     needed = table.payoffs[:, 0] > 0
     task = sides.Task.of(
         sides.Sides(table.inputs, table.levels).scores, needed[:, None], needed, False
     )
     question = Question(task, 16, [], list(range(len(task.rows))))
+    # A background job ignores SIGINT.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         question.work(1e9, Deadline.after(30))

@@ -115,7 +115,7 @@ def test_a_rule_list_warns_of_what_it_loses():
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"version": 3}, "upgrade xcslab"),
+        ({"version": 4}, "upgrade xcslab"),
         ({"format": "other"}, "holds no problem"),
         ({"actions": 3}, "3 numbers"),
         ({"diagram": None}, "just one of"),

@@ -47,7 +47,8 @@ def agrees_with_the_solver(spec):
 
 
 def test_the_members_span_every_family():
-    assert {spec.partition(":")[0] for spec in members(3)} == set(DERIVATIONS)
+    real = {"real-mux", "checkerboard"}  # test_boxes.py has these.
+    assert {spec.partition(":")[0] for spec in members(3)} == set(DERIVATIONS) - real
 
 
 @pytest.mark.parametrize("spec", [*members(3), "carry:4", "exactly:2,4", "majority:4"])
