@@ -28,8 +28,8 @@ Boxes = NDArray[np.float64]
 GREATEST = sys.float_info.max
 OPEN, ONLY_MISSING = (-math.inf, math.inf), (math.inf, math.inf)
 
-_NUMBER = r"[-+]?(?:inf|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
-_INTERVAL = re.compile(rf"([\[(])({_NUMBER}),({_NUMBER})([\])])")
+NUMBER = r"[-+]?(?:inf|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
+_INTERVAL = re.compile(rf"([\[(])({NUMBER}),({NUMBER})([\])])")
 
 
 class BoxSpace(Space):
@@ -76,6 +76,14 @@ class BoxSpace(Space):
     def describe(self, condition: str) -> str:
         """Such as "width > 0.8 & 1 < length <= 4.95 & colour=red"."""
         return " & ".join(_phrase(*each) for each in self._restricted(condition)) or "anything"
+
+    def rounded(self, condition: str) -> str:
+        """With five significant digits, for a table of evolved boxes."""
+
+        def shorter(found: re.Match[str]) -> str:
+            return f"{found[1]}{float(found[2]):.5g},{float(found[3]):.5g}{found[4]}"
+
+        return _INTERVAL.sub(shorter, condition)
 
     def share(self, condition: str) -> Fraction:
         """An ordered attribute is taken to run from 0 to 1."""

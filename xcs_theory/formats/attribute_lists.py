@@ -2,10 +2,11 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
+from xcs_theory.conditions.boxes import NUMBER
 from xcs_theory.errors import InputError
 from xcs_theory.formats import cells
 from xcs_theory.formats.files import HEAD, quoted
@@ -14,6 +15,13 @@ from xcs_theory.formats.named import place_of
 from xcs_theory.problems.inputs import Inputs
 
 NAMES = ("specified values", "specified attribute names")
+# As in [0.5,1.5] or (1, 2) anywhere in a cell, or a cell such as 0.5,1.5.
+_BRACKETED = re.compile(rf"[\[(]{NUMBER}, ?{NUMBER}[\])]")
+_INTERVAL = re.compile(rf"{_BRACKETED.pattern}|^-?\d+\.\d+,-?\d+\.\d+$")
+INTERVAL_CAUSE = (
+    "holds an interval, and this attribute has no order; give --ordered for a table's column of "
+    "numbers, or name the real-valued problem that this population learned"
+)
 _CURE = "export the form with one column an attribute (DCAL=False)"
 
 
@@ -46,6 +54,16 @@ def by_index(grid: Grid, inputs: Inputs) -> list[list[str]]:
     return _columns(rules, order, inputs)
 
 
+def is_interval(text: str) -> bool:
+    return bool(_INTERVAL.search(text))
+
+
+def refuse_intervals(grid: Grid, columns: Iterable[int]) -> None:
+    for column in columns:
+        for text in filter(is_interval, dict.fromkeys(grid.columns[column])):
+            raise grid.fault(column, text, INTERVAL_CAUSE)
+
+
 def _default_names(inputs: Inputs) -> list[str]:
     return [f"N{place}" for place in range(inputs.length)]
 
@@ -62,21 +80,24 @@ def refuse_default_names(names: Sequence[str], inputs: Inputs) -> None:
 
 
 def _rules(grid: Grid, names: int, values: int, inputs: Inputs) -> list[dict[str, str]]:
-    rules = []
+    rules, in_list = [], names < values  # HEROS prints Python lists.
     for named, text in zip(grid.columns[names], grid.columns[values], strict=True):
-        keys, given = _items(named), _items(text)
+        keys, given = _items(named, in_list), _items(text, in_list)
         if not len(given) == len(keys) == len(set(keys)):
             raise grid.fault(values, text, "is not one value for each attribute that is named")
         if not (inputs.attributes or all(map(cells.bit, given))):
+            if any(map(is_interval, given)):
+                raise grid.fault(values, text, INTERVAL_CAUSE)
             raise grid.fault(values, text, "is not one bit for each attribute that is named")
         rules.append(dict(zip(keys, given, strict=True)))
     return rules
 
 
-def _items(text: str) -> list[str]:
+def _items(text: str, in_list: bool) -> list[str]:
     """The items of `a, b`, or of a Python list, in which NumPy writes 1 as np.int64(1)."""
-    if text.startswith("[") and text.endswith("]"):
+    if in_list and text.startswith("[") and text.endswith("]"):
         text = re.sub(r"np\.\w+\(([^()]*)\)|np\.(True|False)_", r"\1\2", text[1:-1])
+    text = _BRACKETED.sub(r"'\g<0>'", text)
     items = next(csv.reader([text[:HEAD]], quotechar="'", skipinitialspace=True))
     return [item.strip() for item in items]
 

@@ -172,7 +172,7 @@ def not_a_value(attribute: Attribute) -> str:
 
 
 def condition_where(where: Mapping[str, object], attributes: Sequence[Attribute]) -> str:
-    """The condition that specifies these values, by name."""
+    """The condition that specifies these values or bounds, by name."""
     symbols, names = ["#"] * len(attributes), [name for name, _ in attributes]
     for name, value in where.items():
         if (at := place_of(str(name), names)) is None:
@@ -180,10 +180,27 @@ def condition_where(where: Mapping[str, object], attributes: Sequence[Attribute]
                 f"the problem has no attribute {quoted(str(name))}; name the problem that this "
                 "population learned"
             )
-        if (symbol := symbol_of(str(value), attributes[at])) is None:
+        if attributes[at].ordered:
+            symbols[at] = _interval(value, names[at])
+        elif symbol := symbol_of(str(value), attributes[at]):
+            symbols[at] = symbol
+        else:
             raise InputError(f"{quoted(str(value))} {not_a_value(attributes[at])}")
-        symbols[at] = symbol
-    return "".join(symbols)
+    return (" " * any(each.ordered for each in attributes)).join(symbols)
+
+
+def _interval(value: Any, name: str) -> str:
+    """A cell for [low, high], in which None is an open side, or for ? or one number."""
+    if isinstance(value, str | int | float):
+        return str(value)
+    try:
+        low, high = (
+            float(side if end is None else end)
+            for end, side in zip(value, ("-inf", "inf"), strict=True)
+        )
+    except (TypeError, ValueError):
+        raise InputError(f"the bounds of {quoted(name)} must be [low, high]") from None
+    return f"[{low},{high}]"
 
 
 def attribute_columns(grid: Grid, attributes: Sequence[Attribute]) -> list[int] | None:

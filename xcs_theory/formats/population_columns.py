@@ -1,7 +1,6 @@
 """Which program wrote a table of rules, and which column holds what."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -27,6 +26,7 @@ FIELDS = {
     "error": ("error", "epsilon", "prediction error"),
     "experience": ("experience", "exp"),
     "numerosity": ("numerosity", "num", "n"),
+    "fitness": ("fitness", "fit", "f"),
 }
 _XCSLIB = (
     *("id", "condition", "action", "prediction", "error"),
@@ -38,7 +38,6 @@ _HEADERS = {
     ("condition", "action", "accuracy", "fitness", "set size"): "xcslab",
     ("condition", "action", "prediction", "error", "fitness", "action set size"): "xcslib",
 }
-_INTERVAL = re.compile(r"^-?\d+\.\d+,-?\d+\.\d+$|(?<![\w'])[\[(][-\dn]")
 _HEROS = ("condition indexes", "condition values", "action", "numerosity")
 # These programs' users name the bits and the action, so only the columns that follow them tell.
 _AFTER_THE_ACTION = {
@@ -85,15 +84,23 @@ def _unpacked(grid: Grid, inputs: Inputs) -> list[list[str]]:
     """A condition has one symbol for each attribute or, as in xcspp, values between spaces."""
     column, length = grid.find(*INPUT_NAMES) or 0, inputs.length
     texts = grid.columns[column]
+    if not inputs.space.ordered:
+        attribute_lists.refuse_intervals(grid, [column])
     rules: Sequence[Sequence[str]] = [
-        parts if len(parts := text.strip("'=\"").split()) == length else "".join(parts)
+        parts
+        if len(parts := text.strip("'=\"").split()) == length or inputs.space.ordered
+        else "".join(parts)
         for text in texts
         if inputs.attributes
     ] or cells.spelled(grid, column)
     for text, rule in zip(texts, rules, strict=True):
         if len(rule) != length:
             fits = any(len(other) == length for other in rules)
-            cure = cells.ZEROS_CURE if fits else "name the problem that this population learned"
+            cure = (
+                cells.ZEROS_CURE
+                if fits and not inputs.space.ordered
+                else "name the problem that this population learned"
+            )
             cause = f"has {len(rule)} positions, and the problem has {inputs.extent}"
             raise grid.fault(column, text, f"{cause}; {cure}")
     if inputs.attributes:
@@ -157,11 +164,6 @@ def from_table(grid: Grid, inputs: Inputs) -> Written:
 def _before_action(name: str, grid: Grid, action: int, inputs: Inputs) -> Written:
     """The columns before the action hold one attribute each, or lists of the specified ones."""
     notes: tuple[str, ...] = ()
-    for column in range(action) if name != "table" else ():
-        start = int(name == "heros")  # past the bracket of the list itself
-        for text in (text for text in grid.columns[column] if _INTERVAL.search(text[start:])):
-            cure = "have the learner treat every attribute as discrete"
-            raise grid.fault(column, text, f"holds an interval, which is not read; {cure}")
     if name == "heros":
         parts = attribute_lists.by_index(grid, inputs)
     elif grid.header[:action] == attribute_lists.NAMES:
@@ -176,6 +178,7 @@ def _before_action(name: str, grid: Grid, action: int, inputs: Inputs) -> Writte
         attribute_lists.refuse_default_names((grid.names or ())[:action], inputs)
         parts = [grid.columns[place] for place in places]
     else:
+        attribute_lists.refuse_intervals(grid, range(action))
         parts = [cells.joined(grid, range(action))]
     names = ["action", *grid.header[action + 1 :]]
     if name in ("scikit-elcs", "exstracs"):

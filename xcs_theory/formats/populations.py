@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from xcs_theory.conditions import Rule
@@ -41,7 +42,7 @@ def parse_population(text: str, problem: Problem) -> Written:
 
 def given_population(rules: Any, problem: Problem) -> Written:
     """Rules held in memory: a data frame, or Rules, mappings or (condition, action) pairs."""
-    if hasattr(rules, "to_csv") and {"condition", "where"}.isdisjoint(rules.columns):
+    if hasattr(rules, "to_csv") and {"condition", "where", "bounds"}.isdisjoint(rules.columns):
         return parse_population(rules.to_csv(index=False), problem)
     records: list[Any] = []
     for rule in rules.to_dict("records") if hasattr(rules, "to_dict") else rules:
@@ -108,7 +109,7 @@ def _from_json(text: str, problem: Problem) -> Written:
         raise InputError(UNKNOWN)
     if name == "xcsf":
         records = list(map(_from_xcsf, records))
-    elif not all("condition" in record or "where" in record for record in records):
+    elif not all({"condition", "where", "bounds"} & record.keys() for record in records):
         raise InputError(UNKNOWN)
     grid = _grid(enumerate((_numbered(record, problem) for record in records), 1), "rule")
     return written(name, grid, problem.inputs, own=name != "xcsf")
@@ -117,7 +118,9 @@ def _from_json(text: str, problem: Problem) -> Written:
 def _numbered(rule: Mapping[str, Any], problem: Problem) -> Mapping[str, Any]:
     """Names outrank symbols, as another file of the same data may number its values otherwise."""
     where, classes = rule.get("where", rule.get("condition")), problem.classes
-    if isinstance(where, Mapping) and problem.inputs.attributes:
+    if problem.space.ordered and (isinstance(where, Mapping) or "bounds" in rule):
+        rule = {**rule, "condition": _box_named(rule, where, problem)}
+    elif isinstance(where, Mapping) and problem.inputs.attributes:
         rule = {**rule, "condition": condition_where(where, problem.inputs.attributes)}
     if classes and "class" in rule:
         if (action := place_of(str(rule["class"]), classes)) is None:
@@ -129,20 +132,51 @@ def _numbered(rule: Mapping[str, Any], problem: Problem) -> Mapping[str, Any]:
     return rule
 
 
+def _box_named(rule: Mapping[str, Any], where: object, problem: Problem) -> str:
+    """`bounds` include their ends, unless the rule's `condition` is the same box and says more."""
+    bounds, space = rule.get("bounds") or {}, problem.inputs.box_space
+    if not isinstance(bounds, Mapping):
+        raise InputError("a rule's bounds map each attribute's name to [low, high]")
+    named = {**(where if isinstance(where, Mapping) else {}), **bounds}
+    with suppress(InputError):
+        if space.named(str(rule.get("condition"))) == named:
+            return str(rule["condition"])
+    return condition_where(named, space.attributes)
+
+
+def _xcsf_intervals(condition: Mapping[str, Any]) -> str | None:
+    """A box by centre and spread leaves its ends out, and one by two bounds includes them."""
+    centred = condition.get("type") == "hyperrectangle_csr"
+    keys = ("center", "spread") if centred else ("bound1", "bound2")
+    try:
+        pairs = [(float(a), float(b)) for a, b in zip(*(condition[k] for k in keys), strict=True)]
+    except (KeyError, TypeError, ValueError):
+        return None
+    return " ".join(
+        f"({a - abs(b)},{a + abs(b)})" if centred else f"[{min(a, b)},{max(a, b)}]"
+        for a, b in pairs
+    )
+
+
 def _from_xcsf(rule: dict[str, Any]) -> dict[str, Any]:
     condition, action, prediction = (
         part if isinstance(part := rule.get(key), dict) else {}
         for key in ("condition", "action", "prediction")
     )
-    if condition.get("type") != "ternary" or action.get("type") != "integer":
+    text = (
+        condition.get("string")
+        if condition.get("type") == "ternary"
+        else _xcsf_intervals(condition)
+    )
+    if text is None or action.get("type") != "integer":
         raise InputError(
-            "only ternary conditions with integer actions can be scored; set both types in "
-            "xcsf, and export with condition=True and action=True"
+            "only ternary conditions and hyperrectangles with integer actions can be scored; set "
+            "both types in xcsf, and export with condition=True and action=True"
         )
     # A computed prediction has no single value.
     values = prediction.get("prediction") if prediction.get("type") == "constant" else None
     return rule | {
-        "condition": condition.get("string"),
+        "condition": text,
         "action": action.get("action"),
         "prediction": values[0] if isinstance(values, list) and len(values) == 1 else None,
     }

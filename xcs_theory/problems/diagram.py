@@ -95,14 +95,19 @@ class Diagram(Inputs):
         mass = sum(weight for _, weight in self._leaf_weights(condition))
         return even * Fraction(mass / self.masses[-1])
 
+    def sample(self, generator: np.random.Generator, count: int) -> Bits:
+        """Shape (count, length): independent inputs."""
+        bits = generator.integers(2, size=(count, self.length), dtype=np.uint8)
+        at, rows = np.full(count, len(self.nodes) - 1), np.arange(count)
+        while self.weights is not None and len(rows := rows[at[rows] >= len(self.payoffs)]):
+            positions, zeros, ones = self.nodes[at[rows]].T
+            drawn = generator.random(len(rows)) * 2 * self.masses[at[rows]] < self.masses[ones]
+            bits[rows, positions], at[rows] = drawn, np.where(drawn, ones, zeros)
+        return bits
+
     def draw(self, generator: np.random.Generator) -> tuple[Bits, Floats]:
-        bits = generator.integers(2, size=self.length, dtype=np.uint8)
-        node = len(self.nodes) - 1
-        while self.weights is not None and node >= len(self.payoffs):
-            position, *children = self._node_list[node]
-            bits[position] = generator.random() * 2 * self.masses[node] < self.masses[children[1]]
-            node = children[bits[position]]
-        return bits, self.payoffs_of(bits[None])[0]
+        bits = self.sample(generator, 1)
+        return bits[0], self.payoffs_of(bits)[0]
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         arrays = {"length": np.array(self.length), "nodes": self.nodes, "payoffs": self.payoffs}

@@ -154,7 +154,7 @@ class ListedInputs(Inputs):
     def ranges(self) -> NDArray[np.float64]:
         """An attribute that is always missing has the range 0 to 0."""
         ends = np.fmin.reduce(self.inputs), np.fmax.reduce(self.inputs)
-        return np.nan_to_num(np.column_stack(ends).astype(float))
+        return np.asarray(np.nan_to_num(np.column_stack(ends).astype(float)))
 
     def box_chances(self, boxes: Boxes) -> NDArray[np.float64]:
         weights = np.ones(self.count) if self.weights is None else self.weights

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -104,14 +104,15 @@ class Regions(Inputs):
 
     def sample(self, generator: np.random.Generator, count: int) -> Floats:
         """Shape (count, length): independent inputs."""
-        inputs = np.empty((0, self.length))
-        while len(inputs) < count:
+        parts, found = [], 0
+        while found < count:
             drawn = generator.random((max(count, 64), self.length))
             if self.weights is not None:
                 kept = self.weights[self.leaves_of(drawn)] / self.weights.max()
                 drawn = drawn[generator.random(len(drawn)) < kept]
-            inputs = np.concatenate([inputs, drawn])
-        return inputs[:count]
+            parts.append(drawn)
+            found += len(drawn)
+        return np.concatenate(parts)[:count]
 
     def draw(self, generator: np.random.Generator) -> tuple[Floats, Floats]:
         inputs = self.sample(generator, 1)
@@ -158,10 +159,18 @@ class Regions(Inputs):
         return np.flatnonzero(self._weights_in(self.box_space.boxes([condition]))[0])
 
     def payoff_shares(self, condition: str, action: int) -> dict[float, float]:
-        weights = self._weights_in(self.box_space.boxes([condition]))[0]
-        levels, level_of = np.unique(self.payoffs[weights > 0, action], return_inverse=True)
-        totals = np.bincount(level_of, weights[weights > 0])
-        return dict(zip(levels.tolist(), (totals / (totals.sum() or 1)).tolist(), strict=True))
+        return self.payoff_shares_of([(condition, action)])[0]
+
+    def payoff_shares_of(self, rules: Sequence[tuple[str, int]]) -> list[dict[float, float]]:
+        """For many rules at once, which is far quicker."""
+        found = []
+        boxes = self.box_space.boxes([condition for condition, _ in rules])
+        for (_, action), weights in zip(rules, self._weights_in(boxes).tolist(), strict=True):
+            totals: dict[float, float] = defaultdict(float)
+            for payoff, weight in zip(self.payoffs[:, action].tolist(), weights, strict=True):
+                totals[payoff] += weight
+            found.append({p: w / sum(weights) for p, w in sorted(totals.items()) if w})
+        return found
 
     observed_shares = payoff_shares
 

@@ -3,23 +3,42 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from xcs_theory.conditions.ternary import order, region
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 
 _MAX_MARKED_LENGTH = 22
+_BOXES_AT_ONCE = 256
 _MAX_STEPS = 5_000_000
 
 
-def completeness(problem: Problem, rules: Iterable[tuple[str, int]]) -> float:
-    """Inputs count as often as they occur. Raises LimitError if rules are too tangled."""
+def completeness(
+    problem: Problem, rules: Iterable[tuple[str, int]], sample: NDArray[Any] | None = None
+) -> float:
+    """Inputs count as often as they occur. Raises LimitError if rules are too tangled.
+
+    A union of many boxes has no quick exact volume, so it is estimated on the `sample`.
+    """
     conditions: list[set[str]] = [set() for _ in range(problem.actions)]
     for condition, action in rules:
         conditions[action].add(condition)
+    if problem.regions:
+        assert sample is not None
+        return float(np.mean([_sampled_share(problem, list(some), sample) for some in conditions]))
     return float(sum(_matched_share(problem, some) for some in conditions) / problem.actions)
+
+
+def _sampled_share(problem: Problem, conditions: list[str], sample: NDArray[Any]) -> float:
+    left = sample
+    for start in range(0, len(conditions), _BOXES_AT_ONCE):
+        matches = problem.space.matcher(conditions[start : start + _BOXES_AT_ONCE])
+        left = left[~matches(left).any(axis=1)]
+    return 1 - len(left) / len(sample)
 
 
 def _matched_share(problem: Problem, conditions: Collection[str]) -> Fraction:

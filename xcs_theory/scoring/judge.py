@@ -8,12 +8,20 @@ from typing import NamedTuple, get_args
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem, mean_and_error
 from xcs_theory.rulesets.effort import Deadline
-from xcs_theory.rulesets.presence import established_numerosity, presence, rule_identity
+from xcs_theory.rulesets.presence import (
+    Presence,
+    counting_as,
+    established_numerosity,
+    presence,
+    rule_identity,
+)
 from xcs_theory.rulesets.solve import KINDS, ties_of
-from xcs_theory.rulesets.ties import Ties
+from xcs_theory.rulesets.ties import OneOfTies, Ties
 from xcs_theory.scoring.completeness import completeness
+from xcs_theory.scoring.intervals import doubts_about_units
 from xcs_theory.scoring.readings import Classifier, Population
 from xcs_theory.scoring.results import Score, ScoredRule, Verdict
+from xcs_theory.scoring.vote import DRAWS, Questions, accuracy
 
 # Fewer rules than this are no evidence that a population belongs to another problem.
 _EVIDENCE = 8
@@ -46,15 +54,29 @@ class Judge:
                 self._reasons[f"percent_{kind}"] = str(reason)
             # Where [O] is out of reach the others nearly always are, so they get a short try.
             seconds = max(deadline.left / 2 * ("optimal" in self._ties), time_limit / 20)
-        self._members = {
-            kind: {rule_identity(problem, rule.condition, rule.action) for rule in ties.rules}
-            for kind, ties in self._ties.items()
-        }
+        self._questions = Questions.of(problem)
+        self._shares: dict[tuple[str, int], dict[float, float]] = {}
+
+    def _members(
+        self, kind: str, rules: Sequence[tuple[str, int]], found: Presence
+    ) -> set[Hashable]:
+        """The identities of the rules that belong to some rule set of this kind."""
+        problem, ties = self._problem, self._ties[kind]
+        if not problem.space.ordered:
+            members = [(rule.condition, rule.action) for rule in ties.rules]
+        else:
+            places = counting_as(problem, rules)
+            members = [
+                rules[at] for rule in {*ties.rules, *found.held} for at in places(rule).tolist()
+            ]
+        return {rule_identity(problem, *rule) for rule in members}
 
     def _truth(self, condition: str, action: int) -> _Truth | None:
         """None for a rule that matches no input that occurs."""
         if (condition, action) not in self._truths:
-            shares, truth = self._problem.payoff_shares(condition, action), None
+            shares, truth = self._shares.get((condition, action)), None
+            if shares is None:
+                shares = self._problem.payoff_shares(condition, action)
             if shares:
                 accurate = len(shares) == 1
                 payoff, error = (next(iter(shares)), 0.0) if accurate else mean_and_error(shares)
@@ -67,27 +89,36 @@ class Judge:
             self._truths[condition, action] = truth
         return self._truths[condition, action]
 
-    def _verdict(self, truth: _Truth) -> Verdict:
+    def _verdict(self, truth: _Truth, members: Mapping[str, set[Hashable]]) -> Verdict:
+        """A box that counts as a rule of [O] may yet be a little inaccurate."""
+        if truth.identity in members.get("optimal", ()):
+            return "optimal"
         if not truth.accurate:
             return "overgeneral"
-        if truth.identity in self._members.get("optimal", ()):
-            return "optimal"
-        if not {"optimal", "general"} <= self._members.keys():
+        if not {"optimal", "general"} <= members.keys():
             return "accurate"
-        return "maximally general" if truth.identity in self._members["general"] else "overspecific"
+        if truth.identity in members["general"]:
+            return "maximally general"
+        return "accurate" if isinstance(self._ties["optimal"], OneOfTies) else "overspecific"
 
     def score(self, population: Population, theta_sub: float, population_size: int | None) -> Score:
         rows = [rule for rule in population.classifiers if rule.numerosity != 0]
+        if regions := self._problem.regions:
+            pairs = [(rule.condition, rule.action) for rule in rows]
+            self._shares = dict(zip(pairs, regions.payoff_shares_of(pairs), strict=True))
         copies: dict[Hashable, list[Classifier]] = defaultdict(list)
         for rule in rows:
             if truth := self._truth(rule.condition, rule.action):
                 copies[truth.identity].append(rule)
-        scored = [self._scored(same) for same in copies.values()]
+        distinct = [(same[0].condition, same[0].action) for same in copies.values()]
+        present = [(*rule, 1) for rule in distinct]
+        found = {kind: presence(self._problem, ties, present) for kind, ties in self._ties.items()}
+        judged: list[str] = [kind for kind in ("optimal", "general") if kind in found]
+        members = {kind: self._members(kind, distinct, found[kind]) for kind in judged}
+        scored = [self._scored(same, members) for same in copies.values()]
         order = get_args(Verdict)
         scored.sort(key=lambda r: (order.index(r.verdict), -(r.numerosity or 0), r.condition))
 
-        present = [(rule.condition, rule.action, 1) for rule in scored]
-        found = {kind: presence(self._problem, ties, present) for kind, ties in self._ties.items()}
         optimal, reasons = found.get("optimal"), dict(self._reasons)
         size = established = None
         if optimal is None:
@@ -100,11 +131,13 @@ class Judge:
             else:
                 established = self._established(rows, size, theta_sub, population_size)
         try:
-            covered = completeness(
-                self._problem, ((rule.condition, rule.action) for rule in scored)
-            )
+            covered = completeness(self._problem, distinct, self._questions.inputs)
         except LimitError as error:
             covered, reasons["completeness"] = None, str(error)
+        try:
+            right = accuracy(self._problem, self._questions, rows, population.format)
+        except LimitError as error:
+            right, reasons["accuracy"] = None, str(error)
         percent = {kind: share.percent for kind, share in found.items()}
         return Score(
             problem=self._problem,
@@ -119,10 +152,22 @@ class Judge:
             percent_general=percent.get("general"),
             completeness=covered,
             percent_best=percent.get("best"),
+            accuracy=right,
+            draws=DRAWS if self._questions.drawn else None,
             missing=None if optimal is None else optimal.missing,
             classifiers=tuple(scored),
-            warnings=self._doubts(rows, theta_sub) + self._only_best(scored, percent),
+            warnings=self._doubts(rows, theta_sub)
+            + self._only_best(scored, percent)
+            + self._lower_bounds(percent),
             _reasons=tuple(reasons.items()),
+        )
+
+    def _lower_bounds(self, percent: Mapping[str, float]) -> tuple[str, ...]:
+        if not any(isinstance(self._ties[k], OneOfTies) and p < 100 for k, p in percent.items()):
+            return ()
+        return (
+            "Boxes on data have too many tied optima to search. The percentages are of the nearest "
+            "one that was found, so the true ones may be higher.",
         )
 
     def _only_best(
@@ -146,7 +191,9 @@ class Judge:
         truths = (self._truth(rule.condition, action) for action in range(self._problem.actions))
         return all(truth is None or truth.payoff <= rule.payoff for truth in truths)
 
-    def _scored(self, copies: Sequence[Classifier]) -> ScoredRule:
+    def _scored(
+        self, copies: Sequence[Classifier], members: Mapping[str, set[Hashable]]
+    ) -> ScoredRule:
         """The most experienced copy speaks for the rule."""
         first = max(copies, key=lambda rule: rule.experience or 0)
         truth = self._truth(first.condition, first.action)
@@ -154,7 +201,7 @@ class Judge:
         return ScoredRule(
             first.condition,
             first.action,
-            self._verdict(truth),
+            self._verdict(truth, members),
             truth.payoff,
             truth.error,
             first.prediction,
@@ -178,6 +225,8 @@ class Judge:
 
         The witnesses are the rules that the learner holds accurate or, if it does not say, all.
         """
+        if self._problem.space.ordered:
+            return doubts_about_units(self._problem, [rule.condition for rule in rows])
         scale = max((abs(rule.prediction or 0) for rule in rows), default=0)
         witnesses = {
             (rule.condition, rule.action)

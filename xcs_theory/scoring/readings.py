@@ -15,12 +15,14 @@ from typing import NamedTuple
 from xcs_theory.conditions import SYMBOLS, VALUES
 from xcs_theory.errors import InputError
 from xcs_theory.formats import cells
+from xcs_theory.formats.attribute_lists import INTERVAL_CAUSE, is_interval
 from xcs_theory.formats.files import LineError, quoted, read_each
 from xcs_theory.formats.named import not_a_value, place_of, symbol_of
 from xcs_theory.formats.nominal import number
 from xcs_theory.formats.population_columns import Written
 from xcs_theory.problems.inputs import MISSING, Attribute
 from xcs_theory.problems.problem import Problem, mean_and_error
+from xcs_theory.scoring.intervals import interval_words
 
 _ANY = -1
 
@@ -34,6 +36,7 @@ class Classifier(NamedTuple):
     error: float | None
     experience: float | None
     numerosity: int | None
+    fitness: float | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ def interpret(
     problem: Problem,
     values: str | None = None,
     code_order: str | None = None,
+    scaled: bool = False,
 ) -> Population:
     """The rules under the usual reading of their format.
 
@@ -76,12 +80,17 @@ def interpret(
         raise InputError(f"--values is names or codes, not {values!r}")
     if code_order not in (None, "problem", "sorted"):
         raise InputError(f"--code-order is problem or sorted, not {code_order!r}")
-    attributes = list(problem.inputs.attributes or ())
+    if scaled and not problem.space.ordered:
+        raise InputError("--scaled applies only to problems with real-valued inputs; leave it out")
+    attributes = dict(enumerate(problem.inputs.attributes or ()))
+    ordered = [at for at, attribute in attributes.items() if attribute.ordered]
+    words = {at: interval_words(written, at, problem, scaled) for at in ordered}
+    nominal = {at: attribute for at, attribute in attributes.items() if at not in words}
     classes = Attribute("class", problem.classes or tuple(map(str, range(problem.actions))))
-    reader = _Reader(written, problem, *((None, None) if written.own else (values, code_order)))
-    usual, *others = product(
-        reader.readings(dict(enumerate(attributes))), reader.readings({reader.action: classes})
+    reader = _Reader(
+        written, problem, words, *((None, None) if written.own else (values, code_order))
     )
+    usual, *others = product(reader.readings(nominal), reader.readings({reader.action: classes}))
     rules = reader.rules(*usual)
     agreement = _agreement(rules, problem) if others else 0
     for other in others:
@@ -94,8 +103,11 @@ def interpret(
 
 @dataclass(frozen=True)
 class _Reader:
+    """`words` has the one reading of each ordered attribute's cells."""
+
     written: Written
     problem: Problem
+    words: dict[int, dict[str, str]]
     values: str | None
     order: str | None
 
@@ -142,7 +154,8 @@ class _Reader:
                 return _Column(attribute, places, coded)
         strays = [text for text in texts if (codes if kind == "codes" else names)[text] is None]
         stray = min(strays, key=lambda text: (names[text], codes[text]) != (None, None))
-        raise self.written.grid.fault(at, stray, self._cause(at, attribute))
+        cause = INTERVAL_CAUSE if is_interval(stray) else self._cause(at, attribute)
+        raise self.written.grid.fault(at, stray, cause)
 
     def _cause(self, at: int, attribute: Attribute) -> str:
         last = len(attribute.values) - 1
@@ -188,11 +201,14 @@ class _Reader:
 
     def rules(self, conditions: _Reading, actions: _Reading) -> tuple[Classifier, ...]:
         *texts, action_texts = self.written.grid.columns
-        for at, column in enumerate(conditions.columns):
-            symbols = {text: (SYMBOLS + "#")[place] for text, place in column.places.items()}
+        nominal = iter(conditions.columns)
+        for at in range(len(self.problem.inputs.attributes or ())):
+            if (symbols := self.words.get(at)) is None:
+                places = next(nominal).places
+                symbols = {text: (SYMBOLS + "#")[place] for text, place in places.items()}
             texts[at] = list(map(symbols.__getitem__, texts[at]))
         numbers = map(actions.columns[0].places.__getitem__, action_texts)
-        joined = map("".join, zip(*texts, strict=True))
+        joined = map((" " if self.words else "").join, zip(*texts, strict=True))
         return tuple(map(Classifier, joined, numbers, *self.written.figures))
 
 

@@ -1,8 +1,8 @@
 """What scoring returns. docs/metrics.md defines each field."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any, Literal
 
@@ -21,7 +21,11 @@ _PERCENTS = {
     "percent_cover": "% of a smallest cover",
     "percent_general": "% of the general rules",
 }
-_OTHER_MEASURES = {"percent_best": "% of the best action map", "completeness": "completeness"}
+_OTHER_MEASURES = {
+    "percent_best": "% of the best action map",
+    "completeness": "completeness",
+    "accuracy": "accuracy",
+}
 SERIES_HEADER = ("trial", "rules", *_PERCENTS.values())
 
 
@@ -41,7 +45,10 @@ class ScoredRule:
 
 @dataclass(frozen=True, repr=False)
 class Score(Result):
-    """One population, judged. `reasons` says, by name, why a field is None."""
+    """One population, judged. `reasons` says, by name, why a field is None.
+
+    `accuracy` was estimated on so many `draws`, or is exact if that is None.
+    """
 
     problem: Problem
     format: str
@@ -59,6 +66,8 @@ class Score(Result):
     _reasons: tuple[tuple[str, str], ...]
     completeness: float | None = None
     percent_best: float | None = None
+    accuracy: float | None = None
+    draws: int | None = None
 
     @property
     def reasons(self) -> Mapping[str, str]:
@@ -83,10 +92,12 @@ class Score(Result):
         plain = ("format", "tolerance", "rows", "rules", "unmatched", "size", "held", *_PERCENTS)
         return {
             "problem": self.problem.name,
-            "dont_cares": self.problem.dont_cares,
+            "dont_cares": None if self.problem.space.ordered else self.problem.dont_cares,
             **{key: getattr(self, key) for key in plain},
             "percent_best": self.percent_best,
             "completeness": self.completeness,
+            "accuracy": self.accuracy,
+            "draws": self.draws,
             "verdicts": dict(self.verdicts),
             "reasons": dict(self.reasons),
             "warnings": list(self.warnings),
@@ -102,6 +113,9 @@ class Score(Result):
             for key, label in (_PERCENTS | _OTHER_MEASURES).items()
         }
         percents["%[O]"] += f" ({self.held} of {self.size})" if self.size else ""
+        for label in ("accuracy", *["completeness"] * bool(self.problem.regions)):
+            if self.draws and label not in reasons:
+                percents[label] += f" (on {self.draws:,} random inputs)"
         rows = [
             ("problem", self.problem.name),
             ("don't-care inputs", f"{dont_cares:,}" if dont_cares else ""),
@@ -128,7 +142,10 @@ class Score(Result):
             ("The population, with true payoffs and errors", RULE_HEADER, self.classifiers),
         ):
             if rules:
-                shown = rules[:_RULES_SHOWN]
+                shown: Sequence[Any] = rules[:_RULES_SHOWN]
+                if self.problem.space.ordered and rules is self.classifiers:
+                    rounded = self.problem.inputs.box_space.rounded
+                    shown = [replace(rule, condition=rounded(rule.condition)) for rule in shown]
                 rows = [list(vars(rule).values()) for rule in shown]
                 yield Text("subheading", title)
                 yield Grid(*with_meanings(self.problem, shown, header, rows), "rules")

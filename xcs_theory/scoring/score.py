@@ -33,6 +33,7 @@ def score(
     reverse_bits: bool = False,
     values: str | None = None,
     code_order: str | None = None,
+    scaled: bool = False,
 ) -> Score:
     """Judge a population: a file, a data frame, or Rules, mappings or (condition, action) pairs.
 
@@ -41,6 +42,7 @@ def score(
 
     Where a cell such as 1 could mean two values, `values` says whether the cells are the data's
     own "names" or "codes" from 0, and `code_order` whether codes follow the "problem" or "sorted".
+    `scaled` says that intervals are over each attribute's range scaled from 0 to 1.
     """
     return score_series(
         problem,
@@ -52,6 +54,7 @@ def score(
         reverse_bits=reverse_bits,
         values=values,
         code_order=code_order,
+        scaled=scaled,
     ).scores[0]
 
 
@@ -66,6 +69,7 @@ def score_series(
     reverse_bits: bool = False,
     values: str | None = None,
     code_order: str | None = None,
+    scaled: bool = False,
     progress: Callable[[float], None] | None = None,
 ) -> ScoreSeries:
     """Judge one run's populations, each under the number of trials after which it was taken."""
@@ -85,7 +89,7 @@ def score_series(
         )
     # Reading comes first, so that a bad file is reported before any long solve.
     populations = [
-        read_population(snapshots[trial], problem, reverse_bits, values, code_order)
+        read_population(snapshots[trial], problem, reverse_bits, values, code_order, scaled)
         for trial in trials
     ]
     for note in dict.fromkeys(note for population in populations for note in population.notes):
@@ -104,12 +108,13 @@ def read_population(
     reverse_bits: bool = False,
     values: str | None = None,
     code_order: str | None = None,
+    scaled: bool = False,
 ) -> Population:
     """The rules of a file, or of what `score` takes in memory, in the problem's numbering."""
 
     def read(written: Written) -> Population:
         turned = _reversed(written, problem) if reverse_bits else written
-        return interpret(turned, problem, values, code_order)
+        return interpret(turned, problem, values, code_order, scaled)
 
     if not isinstance(given, str | os.PathLike):
         return read(given_population(given, problem))

@@ -42,6 +42,9 @@ def command(
         str | None,
         typer.Option(metavar="problem|sorted", help="The order in which codes number the values."),
     ] = None,
+    scaled: Annotated[
+        bool, typer.Option("--scaled", help="The learner saw each attribute scaled from 0 to 1.")
+    ] = False,
     tolerance: options.Tolerance = None,
     time_limit: options.TimeLimit = 60.0,
     json: options.Json = False,
@@ -63,6 +66,7 @@ def command(
             reverse_bits=reverse_bits,
             values=values,
             code_order=code_order,
+            scaled=scaled,
             progress=progress,
         )
     last = series.scores[-1]
