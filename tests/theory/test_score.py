@@ -289,7 +289,7 @@ def test_a_series_gives_the_curve_and_the_regret():
     assert (series.trials, series.curve) == ((100, 400), (50, 100))
     assert series.regret == pytest.approx((0.75 * 100 + 0.25 * 300) / 400)
     assert score_series("mux:3", {0: rules, 10: rules}).regret == 0
-    assert "<table>" in series._repr_html_() + series.scores[0]._repr_html_()
+    assert "<table" in series._repr_html_() + series.scores[0]._repr_html_()
 
 
 def test_trials_are_given_or_named():
