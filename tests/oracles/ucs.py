@@ -1,6 +1,6 @@
 """UCS in plain Python, with XCS's GA and deletion. A rule's `prediction` holds its accuracy."""
 
-from tests.oracles.xcs import XCS, Classifier, micros
+from tests.oracles.xcs import XCS, micros
 
 
 class UCS(XCS):
@@ -17,8 +17,9 @@ class UCS(XCS):
         payoffs = self.world.feedback(state)
         label = self.best(payoffs)
         while not (correct_set := [cl for cl in self.matching(string) if cl.action == label]):
-            condition = "".join("#" if self.random() < self.p.p_wildcard else b for b in string)
-            self.insert(Classifier(condition, label, 1.0, fitness=1.0, time_stamp=self.time))
+            self.insert(
+                self.rule(self.covering(string), label, 1.0, fitness=1.0, time_stamp=self.time)
+            )
             self.delete()
         match_set = self.matching(string)
         right = [cl for cl in match_set if payoffs[cl.action] == max(payoffs)]

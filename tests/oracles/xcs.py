@@ -105,6 +105,8 @@ def alive(classifiers):
 
 
 class XCS:
+    rule = Classifier
+
     def __init__(self, world, p, random, population=()):
         self.world, self.p, self.random = world, p, random
         self.population = [replace(cl) for cl in population]
@@ -163,9 +165,14 @@ class XCS:
             missing = set(range(self.world.actions)) - {cl.action for cl in match_set}
             if not missing:
                 return match_set
-            condition = "".join("#" if self.random() < self.p.p_wildcard else b for b in string)
-            self.insert(Classifier(condition, min(missing), time_stamp=self.time))
+            self.insert(self.rule(self.covering(string), min(missing), time_stamp=self.time))
             self.delete()
+
+    def covering(self, string):
+        return "".join("#" if self.random() < self.p.p_wildcard else bit for bit in string)
+
+    def generality(self, condition):
+        return condition.count("#")
 
     def prediction_array(self, match_set):
         sums, fitnesses = [0.0] * self.world.actions, [0.0] * self.world.actions
@@ -214,8 +221,8 @@ class XCS:
     def subsume_in_set(self, action_set):
         able = [cl for cl in action_set if self.could_subsume(cl)]
         if able:
-            most = max(cl.condition.count("#") for cl in able)
-            widest = [cl for cl in able if cl.condition.count("#") == most]
+            most = max(self.generality(cl.condition) for cl in able)
+            widest = [cl for cl in able if self.generality(cl.condition) == most]
             subsumer = widest[self.below(len(widest))]
             for cl in action_set:
                 if cl is not subsumer and subsumer.matches(cl.condition):
@@ -241,12 +248,13 @@ class XCS:
         if stands_out and mean(action_set, "experience") >= 20:
             weights = [cl.error * cl.numerosity for cl in action_set]
             child = self.offspring(self.roulette(action_set, weights))
-            child.condition = "".join(
-                bit if self.random() < 0.5 else own
-                for own, bit in zip(child.condition, string, strict=True)
-            )
+            child.condition = self.specified(child.condition, string)
             self.insert(child)
             self.delete()
+
+    def specified(self, condition, string):
+        pairs = zip(condition, string, strict=True)
+        return "".join(bit if self.random() < 0.5 else own for own, bit in pairs)
 
     def run_ga(self, action_set, string):
         for cl in action_set:
@@ -274,25 +282,28 @@ class XCS:
             if entrants:
                 return max(entrants, key=lambda cl: (cl.fitness / cl.numerosity, self.random()))
 
-    def cross(self, first, second):
-        length = len(first.condition)
+    def swapped(self, length):
         if self.p.crossover == "uniform":
-            swapped = [i for i in range(length) if self.random() < 0.5]
-        elif self.p.crossover == "one-point":
-            swapped = range(1 + self.below(length - 1), length)
-        else:
-            swapped = range(*sorted((self.below(length + 1), self.below(length + 1))))
-        a, b = list(first.condition), list(second.condition)
-        for i in swapped:
+            return [i for i in range(length) if self.random() < 0.5]
+        if self.p.crossover == "one-point":
+            return range(1 + self.below(length - 1), length)
+        return range(*sorted((self.below(length + 1), self.below(length + 1))))
+
+    def crossed(self, first, second):
+        a, b = list(first), list(second)
+        for i in self.swapped(len(a)):
             a[i], b[i] = b[i], a[i]
-        first.condition, second.condition = "".join(a), "".join(b)
+        return "".join(a), "".join(b)
+
+    def cross(self, first, second):
+        first.condition, second.condition = self.crossed(first.condition, second.condition)
         for name in ("prediction", "error", "fitness", "set_size"):
             middle = (getattr(first, name) + getattr(second, name)) / 2
             setattr(first, name, middle)
             setattr(second, name, middle)
 
-    def mutate(self, child, string):
-        p, symbols, actions = self.p, list(child.condition), self.world.actions
+    def mutated(self, condition, string):
+        p, symbols = self.p, list(condition)
         for i, symbol in enumerate(symbols):
             if self.random() < p.mu:
                 if p.mutation == "niche":
@@ -300,7 +311,11 @@ class XCS:
                 else:
                     values = self.world.values(i)
                     symbols[i] = f"{values}#".replace(symbol, "")[self.below(len(values))]
-        child.condition = "".join(symbols)
+        return "".join(symbols)
+
+    def mutate(self, child, string):
+        p, actions = self.p, self.world.actions
+        child.condition = self.mutated(child.condition, string)
         if p.action_mutation == "bits":
             for bit in range(round(math.log2(actions))):
                 child.action ^= (self.random() < p.mu) << bit

@@ -75,6 +75,14 @@ def wide_table():
     return Problem("wide", Table.of(inputs, payoffs, weights=range(1, 21), attributes=names))
 
 
+def harvest(rows):
+    """Real numbers in their own units, some missing, beside a nominal attribute."""
+    weights = [None if k % 7 == 0 else 80.5 + k * 37 % 61 for k in rows]
+    table = {"weight": weights, "sugar": [k * 13 % 29 / 7 - 2 for k in rows]}
+    table = pd.DataFrame(table | {"farm": ["abc"[k % 3] for k in rows]})
+    return table.assign(fate=np.where((table.weight > 100) == (table.sugar > 0), "keep", "sell"))
+
+
 def gamble():
     """A process with chance moves, rewards on the way, unequal starts and nominal inputs."""
     chances = np.zeros((4, 2, 4))
@@ -106,6 +114,12 @@ def problems():
         "don't cares": Problem("sparse", Table.of(sparse, [[r[1], 1 - r[1]] for r in sparse])),
         "nominal": load_problem(fruit(range(150)), class_="fate"),
         "wide nominal": wide_table(),
+        "real": load_problem("real-mux:6"),
+        "real, imbalance and noise": load_problem(
+            "checkerboard:2,3", imbalance=5, noise="flip:0.1"
+        ),
+        "oblique": load_problem("diagonal:3"),
+        "mixed": load_problem(harvest(range(60)), class_="fate"),
         "maze": load_problem("woods1"),
         "aliased maze": load_problem("woods101"),
         "slip": load_problem("woods1", slip=0.2),
@@ -134,7 +148,7 @@ def preset_run(problem, preset, combination):
 def short_run(kind, settings, **options):
     problem = problems()[kind]
     options |= {"trials": 150 if problem.transitions else 1200, "keep_population": True}
-    options |= {"against": None} if kind == "wide nominal" else {}
+    options |= {"against": None} if kind in ("wide nominal", "mixed") else {}
     (end,) = run(problem, settings=BUSY | settings, runs=1, seed=3, jobs=1, **options).runs
     by_class = end.class_performance if problem.noisy or problem.weighted else None
     return summary(end, end.test_accuracy or 0, *(by_class or ()))
@@ -159,11 +173,13 @@ def learner_cases(learner):
     cases = {kind: partial(short_run, kind, base) for kind in kinds}
     cases["folds"] = partial(short_run, "nominal", base, folds=3)
     cases["test set"] = partial(short_run, "nominal", base, test=fruit(range(140, 200)))
+    cases["mixed, folds"] = partial(short_run, "mixed", base, folds=3)
+    cases["mixed, test set"] = partial(short_run, "mixed", base, test=harvest(range(50, 90)))
     cases["until"] = partial(short_run, "bits", base, until="mastered")
     cases["condensation"] = partial(short_run, "bits", base | {"condensation_trials": 300})
-    for kind in (k for k in ("many actions", "nominal", "maze") if k in kinds):
+    for kind in (k for k in ("many actions", "nominal", "maze", "mixed") if k in kinds):
         for name, values in variations(learner).items():
-            for value in values:
+            for value in values if name != "intervals" or kind == "mixed" else ():
                 settings = base | NEEDS.get(name, {}) | {name: value}
                 cases[f"{kind}, {name}={value}"] = partial(short_run, kind, settings)
     own = {slot: PLUG_INS[slot] for slot in SLOTS if slot in taken_by(learner)}

@@ -52,6 +52,8 @@ def accuracies_of(tally: Floats) -> dict[str, float | None]:
 
 def _unseen(inputs: Bits, problem: Problem) -> NDArray[np.bool_]:
     """Which of these inputs never occur in the problem."""
+    if problem.regions:
+        return np.ones(len(inputs), bool)
     if not isinstance(problem.inputs, ListedInputs):
         return np.asarray((inputs >= problem.inputs.levels).any(axis=1)) | problem.space.ordered
     seen = set(map(bytes, np.ascontiguousarray(problem.inputs.inputs)))

@@ -174,7 +174,7 @@ def upgrade_saved_run(header: dict[str, Any], saved: dict[str, Any], problem: Pr
     header["tally"] = fields_of(saved["tally"][0])
     order = micro_order(rules["first_micro"][slots], status["free_micro"], saved["micros"]["next"])
     columns = {name: rules[name][slots] for name in (*CLASSIFIER_FIELDS, "time_stamp")}
-    table: Any = representation_of(problem)(problem.space, len(rules))
+    table: Any = representation_of(problem)(problem.inputs, len(rules))
     table.care[:], table.value[:] = saved["care"], saved["value"]
     saved |= {
         "rules": {"condition": table.read(slots), **columns},

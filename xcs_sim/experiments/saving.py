@@ -60,6 +60,7 @@ def save(run: Run, path: Path) -> None:
         "header": np.array(json.dumps(header)),
         "rules": run.rules("time_stamp"),
         "slots": run.slots,
+        **{name: array[run.slots] for name, array in pop.conditions.unwritten().items()},
         "micros": np.fromiter(
             micro_order(first_micros, status["free_micro"], pop.micros["next"]), int
         ),
@@ -132,6 +133,8 @@ def _restored(header: dict[str, Any], saved: dict[str, Any], operators: Mapping[
     ):
         raise ValueError("its parts disagree")
     run.adopt(rules, slots)
+    for name, array in pop.conditions.unwritten().items():
+        array[slots] = saved[name]
     run.curves, run.measures.recent[:] = [saved["curves"]], saved["recent"]
     for key, name in SAVED_STATUS.items():
         pop.status[name] = header["status"][key]

@@ -1,7 +1,16 @@
 """What a learner can do with a problem: start an episode, sense the state, and act."""
 
 from xcs_sim.kernel.runtime.draws import below, normal, random_word, uniform
-from xcs_sim.kernel.runtime.jit import ONE, compiled, inlined, operator, signed, word
+from xcs_sim.kernel.runtime.jit import (
+    ONE,
+    as_float,
+    as_word,
+    compiled,
+    inlined,
+    operator,
+    signed,
+    word,
+)
 from xcs_sim.kernel.runtime.structs import Floats, Words
 from xcs_sim.kernel.state import Environment
 
@@ -50,6 +59,23 @@ def _weighted_diagram(env: Environment) -> tuple[int, Words]:
     return node, situation
 
 
+@compiled
+def _regions(env: Environment) -> tuple[int, Words]:
+    """Real inputs, uniform on [0, 1). Under imbalance, each leaf keeps only a share of them."""
+    situation: Words = env.inputs[0]
+    while True:
+        for position in range(len(situation)):
+            situation[position] = as_word(uniform(env.generator))
+        node = len(env.nodes) - 1
+        while node >= len(env.rewards):
+            test, total = env.nodes[node][0], 0.0
+            for position in range(env.spans[test][0], env.spans[test][1]):
+                total += as_float(situation[position])
+            node = signed(env.nodes[node][1 + (total >= env.thresholds[test])])
+        if not len(env.keeps) or uniform(env.generator) < env.keeps[node]:
+            return node, situation
+
+
 # Returns the first state and its input.
 start = operator(
     "kind",
@@ -58,6 +84,7 @@ start = operator(
         "diagram": _diagram,
         "weighted": _weighted,
         "weighted diagram": _weighted_diagram,
+        "regions": _regions,
     },
 )
 

@@ -127,12 +127,14 @@ class Environment(Struct):
     rewards: Floats
     values: Floats
     best: NDArray[np.uint8]
-    # Unequal sampling, as an alias table.
+    # Unequal sampling, as an alias table. Regions have only the chance to keep each leaf's inputs.
     keeps: Floats
     aliases: Integers
-    # As in `Diagram`.
+    # As in `Diagram` and `Regions`.
     nodes: Integers
     masses: Floats
+    spans: Integers
+    thresholds: Floats
     # As in `Transitions`, with each action's chances summed up.
     offsets: NDArray[np.int64]
     next_states: Integers

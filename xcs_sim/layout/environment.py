@@ -13,9 +13,10 @@ from xcs_theory.problems.transitions import Transitions
 
 # A problem leaves the parts that its kind does not use like this.
 _EMPTY: dict[str, Any] = {
-    **dict.fromkeys(("keeps", "masses", "cumulative", "step_rewards"), np.zeros(0)),
+    **dict.fromkeys(("keeps", "masses", "thresholds", "cumulative", "step_rewards"), np.zeros(0)),
     **dict.fromkeys(("aliases", "next_states"), np.zeros(0, np.int32)),
     "nodes": np.zeros((0, 3), np.int32),
+    "spans": np.zeros((0, 2), np.int32),
     "offsets": np.zeros(0, np.int64),
     "rewards": np.zeros((0, 1)),
 }
@@ -27,13 +28,15 @@ def states_of(problem: Problem) -> dict[str, Any]:
 
     if problem.transitions:
         parts = _sequential(problem.transitions)
+    elif problem.regions:
+        parts = _regions(problem)
     elif problem.diagram and problem.inputs.count > MASTERY_INPUTS:
         parts = _diagram(problem)
     else:
         parts = _listed(problem)
     noise = {problem.noise.kind: problem.noise.amount} if problem.noise else {}
     members = _EMPTY | parts
-    members["inputs"] = representation_of(problem)(problem.space, 0).situations(parts["inputs"])
+    members["inputs"] = representation_of(problem)(problem.inputs, 0).situations(parts["inputs"])
     members.setdefault("best", parts["values"] == parts["values"].max(axis=1, keepdims=True))
     members["best"] = members["best"].astype(np.uint8)
     low, high = problem.paid_bounds if "flip" in noise else (0.0, 0.0)
@@ -67,6 +70,19 @@ def _diagram(problem: Problem) -> dict[str, Any]:
         "nodes": paid.nodes.astype(np.int32),
         "masses": paid.masses,
     }
+
+
+def _regions(problem: Problem) -> dict[str, Any]:
+    paid: Any = problem.source
+    return {
+        "kind": "regions",
+        "inputs": np.zeros((1, problem.length)),
+        "rewards": paid.payoffs,
+        "values": problem.payoffs.payoffs,
+        "nodes": paid.nodes.astype(np.int32),
+        "spans": paid.spans.astype(np.int32),
+        "thresholds": paid.thresholds,
+    } | ({} if paid.weights is None else {"keeps": paid.weights / paid.weights.max()})
 
 
 def _sequential(transitions: Transitions) -> dict[str, Any]:
@@ -118,7 +134,7 @@ def has_own_stream(problem: Problem) -> bool:
 
 
 def new_environment(states: dict[str, Any], generator: Record, noise: Record) -> Environment:
-    # A diagram draws each input into its one row, so every run needs its own.
+    # Inputs that are not listed are drawn into the one row, so every run needs its own.
     own = {"inputs": states["inputs"].copy()} if len(states["nodes"]) else {}
     feedback = np.zeros(states["values"].shape[1])
     return Environment(**states | own, generator=generator, noise=noise, feedback=feedback)

@@ -79,9 +79,9 @@ def _slot_count(population_size: int) -> int:
     return -(-(population_size + 2) // block) * block
 
 
-def new_conditions(problem: Problem, population_size: int) -> Representation:
-    slots = _slot_count(population_size)
-    return representation_of(problem)(problem.space, slots + 2, slots)
+def new_conditions(problem: Problem, settings: dict[str, Any]) -> Representation:
+    slots = _slot_count(settings["population_size"])
+    return representation_of(problem)(problem.inputs, slots + 2, slots, settings)
 
 
 def new_population(

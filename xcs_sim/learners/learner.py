@@ -29,6 +29,12 @@ class SharedParameters(BaseModel):
     "N, the most micro-classifiers. At least twice the number of actions."
     p_wildcard: Probability = 0.33
     "P#, the chance of a `#` at each position in covering."
+    intervals: Literal["ordered", "unordered", "centre-spread"] = "ordered"
+    "The two genes of an interval: its bounds in order, in either order, or its centre and spread."
+    spread: Probability = 0.5
+    "s0: covering reaches up to this share of an ordered attribute's range to each side."
+    mutation_step: Probability = 0.1
+    "m: mutation moves one of an interval's genes by up to this share of the range."
     beta: Rate = 0.2
     "The learning rate."
     alpha: Rate = 0.1
@@ -48,7 +54,8 @@ class SharedParameters(BaseModel):
     mu: Probability = 0.04
     "The chance of mutation at each position."
     mutation: Literal["niche", "free"] | Own = "niche"
-    "Between `#` and the input's value, or freely to any other symbol."
+    """Between `#` and the input's value, or freely to any other symbol. Under `niche`, an interval
+    does not move so far that it loses the input."""
     action_mutation: Literal["other", "bits", "off"] = "other"
     "With chance mu, take any other action; or flip each of its bits, if they are a power of two."
     offspring_fitness: Literal["micro", "macro"] = "micro"

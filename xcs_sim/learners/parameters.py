@@ -137,7 +137,6 @@ def parameters_for(
     problem: Problem, preset: str = "standard", settings: Mapping[str, object] | None = None
 ) -> Parameters:
     """A preset's values for this problem, with `settings` (values, or their text) on top."""
-    problem.space.require_unordered("the simulator")
     if preset not in _PRESETS:
         raise unknown("preset", preset, _PRESETS)
     given = _typed({spelled(name): value for name, value in (settings or {}).items()})

@@ -1,7 +1,7 @@
 """What a finished population answers, on any inputs. Nothing is covered, learnt or drawn."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +17,11 @@ _DRAWS, _LEAST_DRAWS_A_CLASS = 4000, 100
 
 
 def predictions(
-    space: Space, classifiers: NDArray[np.void], inputs: NDArray[np.uint8], actions: int
+    space: Space, classifiers: NDArray[np.void], inputs: NDArray[Any], actions: int
 ) -> Floats:
     """The prediction array (inputs, actions) of `RunResult.classifiers`; under UCS, the votes.
 
-    `inputs` holds value numbers, and one that no rule names is matched by # alone.
+    `inputs` are rows as a problem holds them. A value that no rule names is matched by # alone.
     """
     fitness = classifiers["fitness"]
     matches = space.matcher(classifiers["condition"].astype(str).tolist())
@@ -51,14 +51,14 @@ class Classes(NamedTuple):
     """Inputs of a single-step problem, their weights, and the classes (best actions) of each."""
 
     space: Space
-    inputs: NDArray[np.uint8]
+    inputs: NDArray[Any]
     weights: Floats
     best: NDArray[np.bool_]
 
     @classmethod
     def of(cls, problem: Problem) -> "Classes":
         """Every input; or, of a long problem, the same number drawn for each class."""
-        diagram = problem.diagram
+        diagram = problem.diagram or problem.regions
         if diagram is None or problem.inputs.count <= MASTERY_INPUTS:
             table = problem.table
             return cls(table.space, table.inputs, table.chances, _best(table.payoffs))
@@ -70,7 +70,9 @@ class Classes(NamedTuple):
         inputs, weights = [], []
         for kind in range(kinds.max() + 1):
             leaves = kinds.ravel() == kind
-            only = replace(diagram, weights=leaves * diagram.masses[: len(leaves)])
+            only = replace(
+                diagram, weights=leaves * (1.0 if diagram.weights is None else diagram.weights)
+            )
             inputs += [only.draw(generator)[0] for _ in range(count)]
             weights += [diagram.chances[leaves].sum()] * count
         drawn = np.array(inputs)

@@ -63,7 +63,7 @@ class Setup:
     def classes(self) -> Classes | None:
         """The inputs on which each class's performance is measured, if the problem has it."""
         problem = self.problem
-        wanted = problem.weighted or problem.noisy or not problem.space.binary
+        wanted = problem.weighted or problem.noisy or not (problem.space.binary or problem.regions)
         return Classes.of(problem) if wanted and not problem.transitions else None
 
     @cached_property
@@ -85,12 +85,12 @@ class Run:
 
         problem, parameters = setup.problem, setup.parameters
         sequential = problem.transitions is not None
-        conditions = new_conditions(problem, parameters.population_size)
+        values, states, targets = setup.arrays
+        conditions = new_conditions(problem, values)
         self._advance = build.trial_loop(parameters.learner, sequential, conditions.kind)
         self._adopt = build.entry(build.adopt, conditions.kind)
         self._observe = build.entry(build.look, conditions.kind)
         self.setup, self.number, self._failure = setup, number, ""
-        values, states, targets = setup.arrays
         seeds = np.random.SeedSequence((seed, number))
         generator = new_generator(seeds, values["log_unmutated"])
         own = has_own_stream(problem)
@@ -178,7 +178,9 @@ class Run:
         """Fill slots of the empty population. `rules`, already checked, has a column for
         `condition`, `time_stamp` and each of CLASSIFIER_FIELDS."""
         pop, conditions = self.pop, np.array(rules["condition"], str).tolist()
-        table = type(pop.conditions)(self.setup.problem.space, len(conditions))
+        table = type(pop.conditions)(
+            self.setup.problem.inputs, len(conditions), 0, self.setup.arrays[0]
+        )
         table.write(conditions)
         for row, slot in enumerate(slots):
             for name in CLASSIFIER_FIELDS:
@@ -221,6 +223,7 @@ class Run:
         missing = 1 - now["percent_optimal"] / 100
         area = tally.regret_area + (tally.missing + missing) / 2 * (trial - tally.last_grid)
         classes = self.setup.classes
+        classifiers = self.classifiers() if keep_population or classes else None
         answered = min(trial, len(self.measures.recent))
         result = RunResult(
             run=self.number,
@@ -234,8 +237,10 @@ class Run:
             percent_established=_or_none(now["percent_established"]),
             regret=_or_none(area / trial) if trial else None,
             curves=np.concatenate(self.curves + unrecorded),
-            classifiers=self.classifiers() if keep_population else None,
+            classifiers=classifiers if keep_population else None,
             cpu_seconds=self.cpu_seconds,
-            class_performance=classes and classes.performance(self.classifiers()),
+            class_performance=None
+            if classes is None or classifiers is None
+            else classes.performance(classifiers),
         )
         return self.setup.scale.completed(result)

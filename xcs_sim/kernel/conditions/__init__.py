@@ -6,14 +6,13 @@ the kernel is compiled, and a trial has no branch on the kind.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from xcs_sim.kernel.runtime.structs import Record, Settings, Struct, Words
-from xcs_theory.conditions import Space
 from xcs_theory.problems.inputs import Inputs
 
 
@@ -33,8 +32,11 @@ class Representation(Struct, ABC):
     # These run in Python.
 
     @abstractmethod
-    def __init__(self, space: Space, rows: int, slots: int = 0) -> None:
-        """Room for `rows` conditions, of which `match` tests the first `slots`."""
+    def __init__(
+        self, inputs: Inputs, rows: int, slots: int = 0, settings: Mapping[str, Any] | None = None
+    ) -> None:
+        """Room for `rows` conditions, of which `match` tests the first `slots`. Conditions that
+        the GA will vary need the kernel's `settings`."""
 
     @classmethod
     @abstractmethod
@@ -52,6 +54,10 @@ class Representation(Struct, ABC):
     @abstractmethod
     def read(self, rows: NDArray[np.intp]) -> NDArray[np.bytes_]:
         """These rows as text."""
+
+    def unwritten(self) -> dict[str, NDArray[Any]]:
+        """Its arrays, with a row a condition, that hold what text omits. Saved runs keep them."""
+        return {}
 
     # The rest are compiled into the kernel, and may allocate nothing.
 
@@ -125,8 +131,8 @@ class Representation(Struct, ABC):
         """One allele, as a plug-in sees it."""
 
     @abstractmethod
-    def set_allele(self, row: int, index: int, allele: Any) -> bool:
-        """Returns whether the allele is one that this place can have."""
+    def set_alleles(self, row: int, alleles: Any, before: Any) -> bool:
+        """Take the alleles that differ from those `before`. Returns whether they are valid."""
 
     @abstractmethod
     def input_value(self, situation: Words, position: int) -> Any:

@@ -5,7 +5,7 @@ each attribute's value number in its field. A condition is two such rows: `care`
 each specific field, and `value` has the value numbers there and 0s elsewhere.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Self
 
@@ -35,7 +35,6 @@ from xcs_sim.kernel.runtime.structs import (
     Words,
     aligned_zeros,
 )
-from xcs_theory.conditions import Space
 from xcs_theory.conditions.ternary import ANY, as_conditions, as_cubes
 from xcs_theory.problems.inputs import Inputs, ListedInputs
 
@@ -66,9 +65,14 @@ class Ternary(Representation):
     fingerprints: Words
 
     def __init__(
-        self, space: Space, rows: int, slots: int = 0, inputs_with: Words = _NO_BITSETS
+        self,
+        inputs: Inputs,
+        rows: int,
+        slots: int = 0,
+        settings: Mapping[str, Any] | None = None,
+        inputs_with: Words = _NO_BITSETS,
     ) -> None:
-        fields = _fields(space.levels)
+        fields = _fields(inputs.levels)
         words, groups = len(fields["lowest_bits"]), -(-fields["starts"][-1] // 4)
         Struct.__init__(
             self,
@@ -82,7 +86,7 @@ class Ternary(Representation):
 
     @classmethod
     def of_targets(cls, inputs: Inputs, conditions: Sequence[str]) -> Self:
-        targets = cls(inputs.space, len(conditions))
+        targets = cls(inputs, len(conditions))
         if conditions and inputs.synonyms:
             assert isinstance(inputs, ListedInputs)
             packed = targets.situations(inputs.inputs).view(np.uint8)
@@ -90,7 +94,7 @@ class Ternary(Representation):
             rows = np.stack([bits == 0, bits == 1], axis=1).reshape(-1, inputs.count)
             rows = np.pad(rows, ((0, 0), (0, -inputs.count % 64)))
             bitsets = np.ascontiguousarray(np.packbits(rows, axis=1, bitorder="little"))
-            targets = cls(inputs.space, len(conditions), inputs_with=bitsets.view(np.uint64))
+            targets = cls(inputs, len(conditions), inputs_with=bitsets.view(np.uint64))
         targets.write(conditions)
         return targets
 
@@ -216,7 +220,7 @@ class Ternary(Representation):
             new = below(generator, self.levels[position])
             if old != WILDCARD:
                 new = WILDCARD if new == self.levels[position] - 1 else new + (new >= old)
-        self.set_allele(row, position, new)
+        _set_allele(self, row, position, new)
 
     def swap_between(self, a: int, b: int, start: int, stop: int) -> None:
         for w in range(len(self.care[a])):
@@ -234,12 +238,13 @@ class Ternary(Representation):
         value = self.input_value(self.value[row], index)
         return value if self.input_value(self.care[row], index) else WILDCARD
 
-    def set_allele(self, row: int, index: int, allele: int) -> bool:
-        start, field = self.starts[index], self.masks[index]
-        w, cared = start >> 6, field & (ZERO if allele == WILDCARD else ALL)
-        self.care[row][w] = self.care[row][w] & ~field | cared
-        self.value[row][w] = self.value[row][w] & ~field | word(allele) << word(start & 63) & cared
-        return bool(WILDCARD <= allele < self.levels[index])
+    def set_alleles(self, row: int, alleles: Any, before: Any) -> bool:
+        valid = True
+        for index in range(self.alleles):
+            if alleles[index] != before[index]:
+                _set_allele(self, row, index, alleles[index])
+                valid &= WILDCARD <= alleles[index] < self.levels[index]
+        return valid
 
     def input_value(self, situation: Words, position: int) -> int:
         start = self.starts[position]
@@ -290,6 +295,14 @@ def _inputs_matched(targets: Ternary, table: Ternary, row: int, column: int) -> 
             matched &= targets.inputs_with[128 * w + 2 * bit + value][column]
             cared &= cared - ONE
     return matched
+
+
+@inlined
+def _set_allele(table: Ternary, row: int, index: int, allele: int) -> None:
+    start, field = table.starts[index], table.masks[index]
+    w, cared = start >> 6, field & (ZERO if allele == WILDCARD else ALL)
+    table.care[row][w] = table.care[row][w] & ~field | cared
+    table.value[row][w] = table.value[row][w] & ~field | word(allele) << word(start & 63) & cared
 
 
 @inlined

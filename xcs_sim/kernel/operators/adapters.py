@@ -125,11 +125,7 @@ def _show_alleles(table: Representation, row: int, shown: Any) -> Any:
 @inlined
 def _take_alleles(table: Representation, row: int, shown: Any) -> bool:
     """Copy back those that the function changed. Returns whether all of them are valid."""
-    valid = True
-    for index in range(table.alleles):
-        if shown[0][index] != shown[1][index]:
-            valid &= table.set_allele(row, index, shown[0][index])
-    return valid
+    return table.set_alleles(row, shown[0], shown[1])
 
 
 def accuracy(call: Call, rule: Record, settings: Settings) -> float:

@@ -1,4 +1,4 @@
-"""Sixteen words of a bitset at once, in whatever vector registers the CPU has."""
+"""Sixteen words of a bitset, or 64 bytes, at once, in whatever vector registers the CPU has."""
 
 from collections.abc import Callable
 from typing import Any
@@ -67,3 +67,38 @@ def _store(_context: Any, words: Any, w: Any, block: Any) -> Any:
 
 
 store: Any = intrinsic(_store)
+
+
+def _compare_bytes(_context: Any, rows: Any, limits: Any) -> Any:
+    byte_row, limit_row = ir.VectorType(ir.IntType(8), 64), ir.VectorType(ir.IntType(32), 16)
+
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        def call(name: str, *arguments: Any) -> Any:
+            kind = ir.FunctionType(byte_row, [byte_row, byte_row])
+            function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v64i8")
+            return builder.call(function, arguments)
+
+        first_row = builder.bitcast(builder.extract_value(given[0], 0), byte_row.as_pointer())
+        first_limit, count, _ = cgutils.unpack_tuple(builder, given[1], 3)
+        least = cgutils.alloca_once_value(builder, byte_row([2] * 64))
+        with cgutils.for_range(builder, count) as loop:
+            limit = builder.load(builder.gep(first_limit, [loop.index]))
+            alone = builder.insert_element(limit_row(ir.Undefined), limit, limit.type(0))
+            repeated = builder.bitcast(
+                builder.shuffle_vector(alone, alone, limit_row([0] * 16)), byte_row
+            )
+            row = builder.load(builder.gep(first_row, [loop.index]), align=1)
+            builder.store(call("umin", builder.load(least), call("usub.sat", repeated, row)), least)
+        lanes = (
+            builder.icmp_unsigned(">", builder.load(least), byte_row([gap] * 64)) for gap in (0, 1)
+        )
+        bitsets = [builder.bitcast(lane, ir.IntType(64)) for lane in lanes]
+        return context.make_tuple(builder, signature.return_type, bitsets)
+
+    return types.UniTuple(types.uint64, 2)(rows, limits), emit
+
+
+# compare_bytes(rows, limits) takes a row of 64 bytes for each limit, which is a byte repeated four
+# times. It gives two bitsets of the 64 columns: those in which every byte is below its limit, and
+# those in which every byte is at least 2 below it.
+compare_bytes: Any = intrinsic(_compare_bytes)

@@ -111,6 +111,16 @@ def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[Word], int]:
     return cast(Callable[[Word], int], intrinsic(typed))
 
 
+def _reinterpreting(given: Any, result: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(result))
+
+    return intrinsic(lambda _context, bits: (result(given), emit))
+
+
+# The same 64 bits, as the other type.
+as_float: Callable[[Word], float] = _reinterpreting(numba.uint64, numba.float64)
+as_word: Callable[[float], Word] = _reinterpreting(numba.float64, numba.uint64)
 count_ones = _instruction(lambda builder, bits: builder.ctpop(bits))
 # The position of the lowest set bit; 64 if there is none.
 lowest_one = _instruction(lambda b, bits: b.cttz(bits, cgutils.false_bit))
