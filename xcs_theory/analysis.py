@@ -362,7 +362,7 @@ def _without_rules(
         "tolerance": tolerance,
         "length": problem.length,
         "actions": problem.actions,
-        "dont_cares": problem.dont_cares,
+        **({} if problem.space.ordered else {"dont_cares": problem.dont_cares}),
         "rules": (),
         "proved": False,
         "canonical": False,

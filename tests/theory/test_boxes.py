@@ -231,3 +231,8 @@ def test_a_csv_export_reads_back(seed, tmp_path):
 def test_what_has_no_meaning_for_boxes_is_refused(call):
     with pytest.raises(InputError, match=r"real|boxes"):
         call("real-mux:3")
+
+
+def test_a_suite_of_noise_on_boxes():
+    made = suite("noise", problem="real-mux:3", levels=["flip:0.1"])
+    assert (made[0].size, made[0].error_floor, made[0].least_error) == (8, pytest.approx(180), None)

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from xcs_theory.conditions import Attribute, space_of
 from xcs_theory.conditions.boxes import interval
 from xcs_theory.errors import InputError
 from xcs_theory.exporting import export
+from xcs_theory.formats.documents import read_document
 from xcs_theory.loading import load_observations, load_problem
 from xcs_theory.problems.problem import Problem
 
@@ -219,3 +221,22 @@ def test_the_environment_shows_real_inputs(read, name):
         assert env.observation_space.contains(x)
         right = x[0] == 1.5 if "\n" in name else np.floor(3 * x).sum() % 2
         assert env.step(action)[4]["correct"] == (action == right)
+
+
+def test_a_truth_table_keeps_its_weights_beside_a_note_that_is_a_fraction(read):
+    problem = read("input,output,weight,note\n00,0,3,0.5\n01,1,1,0.25\n")
+    assert problem.table.chances.tolist() == [0.75, 0.25]
+
+
+SMALL = st.integers(-1, 3)
+
+
+@given(
+    st.lists(st.tuples(SMALL, SMALL, st.sampled_from([0, 0.25, 0.5, 1.5])), max_size=3).map(sorted),
+    st.lists(st.tuples(SMALL, SMALL, SMALL), max_size=3),
+)
+def test_any_regions_are_read_or_refused(tests, branches):
+    part = {"tests": tests, "branches": branches, "payoffs": [[1, 0], [0, 1]]}
+    document = {"format": "xcslab", "version": 3, "length": 2, "actions": 2, "regions": part}
+    with suppress(InputError):
+        assert read_document(json.dumps(document)).regions.chances.sum() == pytest.approx(1)

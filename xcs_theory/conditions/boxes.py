@@ -137,6 +137,7 @@ def interval(low: float, high: float, brackets: str = "[]") -> tuple[float, floa
 
 
 def numeral(value: float) -> str:
+    """The shortest text that reads back as exactly this number."""
     return repr(value + 0.0).removesuffix(".0")
 
 

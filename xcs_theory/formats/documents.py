@@ -22,7 +22,7 @@ from xcs_theory.problems.names import refuse_option
 from xcs_theory.problems.noise import Noise
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.regions import Regions
-from xcs_theory.problems.sampling import observed_table
+from xcs_theory.problems.sampling import LEAST_REAL_SHARE, observed_table
 from xcs_theory.problems.table import (
     MAX_CELLS,
     Bits,
@@ -218,7 +218,12 @@ def _regions(part: _Regions, length: int) -> Regions:
     tests, children = diagram.nodes[:, 0], diagram.nodes[:, 1:]
     if ((tests[children] >= 0) & (tests[children] <= tests[:, None])).any():
         raise InputError("the diagram's paths must read the tests in the order of their list")
-    return Regions.of(length, part.tests, diagram)
+    regions = Regions.of(length, part.tests, diagram)
+    if regions.weights is not None:
+        shares = replace(regions, weights=None).chances
+        if shares @ regions.weights < LEAST_REAL_SHARE / 2 * regions.weights.max():
+            raise InputError("the heaviest regions are too small to draw inputs from")
+    return regions
 
 
 def _table_part(table: Table) -> dict[str, object]:

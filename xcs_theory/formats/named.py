@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from xcs_theory.conditions import SYMBOLS, Rule
+from xcs_theory.conditions.boxes import numeral
 from xcs_theory.display import guarded
 from xcs_theory.errors import InputError
 from xcs_theory.formats.cells import as_strings, bit, ternary
@@ -15,7 +16,7 @@ from xcs_theory.formats.files import quoted
 from xcs_theory.formats.grid import Grid
 from xcs_theory.formats.headers import CLASS_NAMES
 from xcs_theory.formats.nominal import GAPS, key, number
-from xcs_theory.formats.writing import classes_of, numeral, require_readable, table_of
+from xcs_theory.formats.writing import classes_of, require_readable, table_of
 from xcs_theory.problems.inputs import MISSING, Attribute
 from xcs_theory.problems.problem import REWARDS, Problem
 

@@ -14,11 +14,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from xcs_theory.conditions import Rule
+from xcs_theory.conditions.boxes import numeral
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.formats.cells import as_strings, as_symbols
 from xcs_theory.formats.files import HEAD, notify, quoted
 from xcs_theory.formats.rows import DONT_CARE, of_classes
-from xcs_theory.formats.writing import classes_of, numeral, require_readable, table_of
+from xcs_theory.formats.writing import classes_of, require_readable, table_of
 from xcs_theory.problem_options import parse_rewards
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.names import rewards_or_default

@@ -58,7 +58,7 @@ def roles_of(grid: Grid, options: ProblemOptions, *, nominal: bool) -> Roles:
     free = [c for c in range(len(grid.columns)) if c != action and c not in dropped]
     typed = _listed(grid, options.get("ordered"), "--ordered")
     weights = [c for c in free if _is_weight(grid, c) and c not in typed]
-    if weights and _weight_is_measured(grid, free, weights, action):
+    if nominal and weights and _weight_is_measured(grid, free, weights, action):
         weights = []
     kept = _without_identifiers(grid, [c for c in free if c not in weights], action)
     free = [c for c in free if c in kept or c in typed]

@@ -12,13 +12,13 @@ from operator import getitem
 import numpy as np
 
 from xcs_theory.conditions import SYMBOLS, VALUES
+from xcs_theory.conditions.boxes import numeral
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.formats.cells import numbers, whole
 from xcs_theory.formats.files import notify, quoted
 from xcs_theory.formats.grid import Grid
 from xcs_theory.formats.observations import reading
 from xcs_theory.formats.roles import Roles, dropped_columns
-from xcs_theory.formats.writing import numeral
 from xcs_theory.problem_options import ProblemOptions, allow_only
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.processes import MAX_OUTCOMES, from_outcomes, numbered

@@ -25,11 +25,6 @@ def classes_of(payoffs: Floats) -> Classes | None:
     return Classes(best.argmax(axis=1), (right, wrong))
 
 
-def numeral(value: float) -> str:
-    """The shortest text that reads back as exactly this number."""
-    return repr(value).removesuffix(".0")
-
-
 def table_of(problem: Problem) -> Table:
     if problem.regions:
         raise LimitError(

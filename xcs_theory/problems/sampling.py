@@ -26,7 +26,7 @@ from xcs_theory.problems.table import (
 MAX_RATIO = 1e12
 _LEAST_SHARE = 1e-250
 # Real inputs are drawn until one is kept, which takes about 1 / share draws.
-_LEAST_REAL_SHARE = 1e-3
+LEAST_REAL_SHARE = 1e-3
 
 
 def observed_table(
@@ -106,7 +106,7 @@ def imbalanced(source: Table | Diagram | Regions, ratio: float) -> Table | Diagr
             "leave it out"
         )
     shares = np.bincount(classes, chances)[classes]
-    least = _LEAST_REAL_SHARE if isinstance(source, Regions) else _LEAST_SHARE
+    least = LEAST_REAL_SHARE if isinstance(source, Regions) else _LEAST_SHARE
     if shares.min() < least:
         raise LimitError(
             f"--imbalance needs each class to hold {least:g} of the inputs or more; "

@@ -53,6 +53,9 @@ def accuracy(
     if not predicting:
         _require_votes(problem, rules, program)
     rules = predicting or rules
+    # A rule whose fitness is missing must not outvote those that have one.
+    with_fitness = [rule for rule in rules if rule.fitness is not None]
+    rules = with_fitness or rules
     votes = np.zeros((len(rules), problem.actions))
     votes[np.arange(len(rules)), [rule.action for rule in rules]] = [
         _weight(rule, program) for rule in rules
@@ -60,8 +63,7 @@ def accuracy(
     if program == "exstracs":  # It weighs a class by the share of the other classes.
         votes *= 1 - questions.chances @ questions.best
     paid = votes * np.array([[rule.prediction or 0] for rule in rules]).reshape(-1, 1)
-    learned = any(rule.fitness is not None for rule in rules)
-    unadvocated = _UNADVOCATED.get(program, -np.inf) if learned else -np.inf
+    unadvocated = _UNADVOCATED.get(program, -np.inf) if with_fitness else -np.inf
     matches, right = problem.space.matcher([rule.condition for rule in rules]), []
     step = _PAIRS_AT_ONCE // (len(rules) + problem.actions) + 1
     for start in range(0, len(questions.inputs), step):

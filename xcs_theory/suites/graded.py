@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from xcs_theory.analysis import analyze
+from xcs_theory.difficulty.window import error_floor
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.families import MUX_LENGTHS
@@ -42,20 +43,24 @@ def graded(
     spec = spec or _usual(_LENGTH if length is None else length)
     base = load_problem(spec)
     members, size = list[GradedMember](), analyze(base).size
+    if size is None:
+        raise InputError(f"{spec[:60]} has no [O], which every problem of a suite needs")
     plans = _plans(kind, base, steps) if levels is None else [str(level) for level in levels]
     for plan in plans:
         found = analyze(name := f"{spec}@{kind}={plan}")
-        if found.size != size or found.window is None:
+        if found.size != size:
             raise InputError(f"the {kind} {plan} changes this problem's |[O]|; leave it out")
         group, _, level = plan.lower().rpartition(":")
         window = found.window
         measures: dict[str, Any] = vars(member(found, group)) | {"spec": name}
-        measures |= {"error_floor": window.floor, "least_error": window.ceiling}
-        members.append(
-            GradedMember(**measures, level=float(level), least_error_proved=window.proved)
-        )
+        measures |= {
+            "error_floor": error_floor(found.problem),
+            "least_error": window and window.ceiling,
+        }
+        proved = bool(window and window.proved)
+        members.append(GradedMember(**measures, level=float(level), least_error_proved=proved))
         progress(len(members) / len(plans))
-    unproved = sum(not each.least_error_proved for each in members)
+    unproved = 0 if base.space.ordered else sum(not each.least_error_proved for each in members)
     note = f"For {unproved} of these the least overgeneral error is unproved, and may be lower."
     return Draft(list(members), (note,) * bool(unproved))
 
