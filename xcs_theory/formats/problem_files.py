@@ -9,7 +9,7 @@ from xcs_theory.formats.files import is_json, naming, read_text
 from xcs_theory.formats.grid import read_grid
 from xcs_theory.formats.maps import is_map, read_map, with_sensor_bits
 from xcs_theory.formats.pla import is_pla, read_pla
-from xcs_theory.formats.tables import read_table
+from xcs_theory.formats.tables import COLUMN_OPTIONS, read_table
 from xcs_theory.formats.transition_tables import is_transition_table, read_transitions
 from xcs_theory.formats.truth import read_truth, truth_table
 from xcs_theory.problem_options import ProblemOptions, allow_only
@@ -20,19 +20,7 @@ from xcs_theory.problems.problem import Problem
 def read_problem(path: Path, options: ProblemOptions) -> Problem:
     rewards, gamma, bits = options.get("rewards"), options.get("gamma"), options.get("sensor_bits")
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
-    has_columns = any(
-        options.get(name) is not None
-        for name in (
-            "inputs",
-            "class_",
-            "data",
-            "header",
-            "drop",
-            "letter_case",
-            "ordered",
-            "nominal",
-        )
-    )
+    has_columns = any(options.get(name) is not None for name in COLUMN_OPTIONS)
 
     def name(output: int | None = None) -> str:
         return str(path) if output is None else f"{path} (output {output})"

@@ -39,18 +39,8 @@ from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.reading import Reading
 from xcs_theory.problems.table import Bits, Floats, Table, distinct_rows
 
-TABLE_OPTIONS = (
-    "rewards",
-    "output",
-    "inputs",
-    "class_",
-    "data",
-    "header",
-    "drop",
-    "letter_case",
-    "ordered",
-    "nominal",
-)
+COLUMN_OPTIONS = ("inputs", "class_", "data", "header", "drop", "letter_case", "ordered", "nominal")
+TABLE_OPTIONS = ("rewards", "output", *COLUMN_OPTIONS)
 _NO_OUTPUT = ("-", "#", "*", "?", "x", "X")
 
 
