@@ -79,7 +79,7 @@ def test_a_neglected_class_fails_though_performance_looks_good(tmp_path):
     checked = check("mux:3@imbalance=999", "xcslib", settings, runs=20, trials=3000)
     verdicts = {claim.id: claim.verdict for claim in checked.claims}
     assert (verdicts["performance"], verdicts["class-performance"]) == ("holds", "fails")
-    assert "Class by class" in write_check_report(checked, tmp_path).read_text()
+    assert "in the worst run" in write_check_report(checked, tmp_path).read_text()
 
 
 def test_conflicts_leave_the_true_best_action_to_be_learnt():

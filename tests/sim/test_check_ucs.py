@@ -23,7 +23,7 @@ def test_it_goes_the_whole_way(tmp_path):
     # Each of the map's 8 rules has two address bits and a data bit.
     assert (checked.analysis.size, checked.claims[3].prediction.predicted) == (8, 3 / 6)
     page = write_check_report(checked, tmp_path).read_text(encoding="utf-8")
-    assert "<h1>UCS on mux:6" in page and "true accuracy" in page and "[O]" not in page
+    assert ">UCS on mux:6</h1>" in page and "true accuracy" in page and "[O]" not in page
     assert "[O]" not in (tmp_path / "curves.svg").read_text(encoding="utf-8")
     scored = score("mux:6", tmp_path / "population.csv")
     assert (scored.format, scored.percent_best) == ("xcslab", 100)
