@@ -1,4 +1,4 @@
-"""Other XCS programs, set up as the `xcslib` preset is. Each returns trials a CPU-second."""
+"""Other XCS programs, set up as an experiment of ours is. A rate is in trials a CPU-second."""
 
 import resource
 import subprocess
@@ -13,6 +13,10 @@ def xcsf_rate(experiment, seed):
     import xcsf
 
     problem, p = experiment.problem, experiment.parameters
+    condition = {"type": "ternary", "args": {"bits": 1, "p_dontcare": p.p_wildcard}}
+    if problem.regions:
+        bounds = {"min": 0, "max": 1, "spread_min": 0.1, "eta": 0}
+        condition = {"type": "hyperrectangle_ubr", "args": bounds}
     learner = xcsf.XCS(
         x_dim=problem.length,
         y_dim=1,
@@ -27,12 +31,15 @@ def xcsf_rate(experiment, seed):
         theta_sub=p.theta_sub,
         p_explore=1,
         action={"type": "integer"},
-        condition={"type": "ternary", "args": {"bits": 1, "p_dontcare": p.p_wildcard}},
+        condition=condition,
         prediction={"type": "constant"},
         ea={"theta_ea": p.theta_ga, "p_crossover": p.chi, "subsumption": True},
     )
     generator, maze = np.random.default_rng(seed), problem.maze
-    inputs = maze.sensors if maze else problem.table.inputs
+    if problem.regions:
+        inputs = problem.regions.sample(generator, 10 * experiment.trials)
+    else:
+        inputs = maze.sensors if maze else problem.table.inputs
     rows = generator.integers(len(inputs), size=(experiment.trials, 2))
     if maze:
         states, moves = inputs.astype(float), maze.moves.tolist()
@@ -42,7 +49,8 @@ def xcsf_rate(experiment, seed):
             _episode(learner, states, moves, exploit_from, False, p.max_steps)
     else:
         actions = generator.integers(problem.actions, size=experiment.trials)
-        rewards = problem.table.payoffs[rows[:, 0], actions].tolist()
+        payoffs = problem.regions.payoffs_of(inputs) if problem.regions else problem.table.payoffs
+        rewards = payoffs[rows[:, 0], actions].tolist()
         states = inputs[rows].astype(float)
         began = time.process_time()
         for pair, action, reward in zip(states, actions.tolist(), rewards, strict=True):
@@ -117,14 +125,33 @@ def xcslib_rate(binary, experiment, seed):
                 file.write(f"<{section}>\n{lines}</{section}>\n")
         if experiment.problem.maze:
             Path(folder, "maze.map").write_text("\n".join(experiment.problem.maze.rows) + "\n")
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run(
-            [Path(binary).resolve(), "-f", "bench"],
-            cwd=folder,
-            check=True,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return experiment.trials / seconds
+        return experiment.trials / _cpu_seconds(binary, ["-f", "bench"], folder)
+
+
+def xcspp_run(binary, experiment):
+    """Its rate on a real multiplexer, and whether each answer was right. It takes no seed."""
+    p = experiment.parameters
+    options = {
+        "rmux": experiment.problem.length,
+        "iter": experiment.trials,
+        "repr": {"ordered": "obr", "unordered": "ubr", "centre-spread": "csr"}[p.intervals],
+        "max-population": p.population_size,
+        "s-0": p.spread,
+        "max-mutation": p.mutation_step,
+        "epsilon-0": p.epsilon_0,
+        "theta-ga": round(p.theta_ga),
+        "tau": p.tau,
+        "do-as-subsumption": str(p.as_subsumption).lower(),
+        "routput": "rewards.csv",
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        seconds = _cpu_seconds(binary, [f"--{k}={v}" for k, v in options.items()], folder)
+        return experiment.trials / seconds, np.loadtxt(Path(folder, "rewards.csv")) > 0
+
+
+def _cpu_seconds(binary, arguments, folder):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    subprocess.run([Path(binary).resolve(), *arguments], cwd=folder, check=True, **quiet)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
