@@ -13,6 +13,7 @@ from tests.sim.twins import NO_GA
 from xcs_sim import Simulation, run
 from xcs_sim.learners.parameters import choices, parameters_for
 from xcs_theory import Problem, Table, load_problem
+from xcs_theory.errors import InputError
 
 # In standard errors. A right kernel passes all of this file with a chance above 99%.
 LIMIT = 4.5
@@ -303,3 +304,19 @@ def test_imbalance_decides_how_often_each_class_is_drawn():
     )
     shares = sorted(simulation.step(20_000).population().accuracy)
     assert shares == pytest.approx([0.2, 0.8], abs=0.012)
+
+
+def stretch(condition, situation, rng, settings):
+    condition[0], condition[1] = situation[0] - 0.125, situation[0] + 2
+    condition[2], condition[3] = -np.inf, np.inf
+    condition[4] = condition[5] = situation[2] + settings.fault
+
+
+def test_a_plug_in_sees_two_shares_of_the_range_for_each_attribute():
+    """Each offspring reaches from 2 below its input's depth to the end, and names its rock."""
+    settings = {"mutation": stretch, "theta_ga": 0, "ga_subsumption": "off", "p_wildcard": 1}
+    simulation = Simulation(MIXED, settings=settings | {"fault": 0}, against=None)
+    wanted = {"# # #", "# # 0", "[-6,inf) # 1", "[-2,inf) # 2", "[2,inf) # 1", "[6,inf) # 1"}
+    assert set(simulation.step(60).population().condition) == wanted
+    with pytest.raises(InputError, match="stretch left a bad symbol"):
+        Simulation(MIXED, settings=settings | {"fault": 0.5}, against=None).step(60)

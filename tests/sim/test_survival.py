@@ -17,7 +17,7 @@ from tests.cli.harness import COMMAND, hear_ctrl_c, refusal
 from xcs_sim import run, sweep
 from xcs_sim.experiments.cluster import on_dask
 from xcs_sim.experiments.executors import PlannedRun
-from xcs_sim.experiments.experiment import configured
+from xcs_sim.prediction.sizing import configured
 from xcs_sim.runs.running import Setup
 from xcs_theory.errors import InputError
 

@@ -13,15 +13,15 @@ from xcs_sim.experiments.experiment import (
     mastery_is_measured,
     require_whole,
     spoiled_by,
-    system_name,
 )
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.layout import MASTERY_INPUTS
+from xcs_sim.learners.parameters import system_name
 from xcs_sim.runs.results import MEASURES, TEST_MEASURES, TIMES, RunResult, classifier_frame
 from xcs_sim.runs.running import ENGINE
 from xcs_theory.display.document import Block, Result
 from xcs_theory.errors import unknown
-from xcs_theory.rulesets.ties import Ties
+from xcs_theory.rulesets.ties import OneOfTies, Ties
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +55,16 @@ class Results(Result):
                 else "every test row's input is among the training inputs"
             )
         return reasons
+
+    @property
+    def caveat(self) -> str | None:
+        """What limits the meaning of %[O] and regret, if they are measured."""
+        if not isinstance(self.ties, OneOfTies):
+            return None
+        return (
+            "Many rule sets tie on this data, and runs are held to one of them. So the percentages "
+            "are lower bounds, and regret is an upper bound; score looks for a nearer rule set."
+        )
 
     @cached_property
     def unseen_rows(self) -> tuple[int, ...]:
@@ -169,6 +179,7 @@ class Results(Result):
             "engine": ENGINE,
             "runs": [run.to_dict() for run in self.runs],
             "reasons": self.reasons,
+            **({"caveat": self.caveat} if self.caveat else {}),
             "trials_per_cpu_second": self.trials_per_cpu_second,
         }
 

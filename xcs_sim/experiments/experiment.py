@@ -11,23 +11,22 @@ import numpy as np
 
 from xcs_sim.experiments.holdout import Holdout, holdout_of
 from xcs_sim.layout import MASTERY_INPUTS
-from xcs_sim.learners.parameters import Parameters, parameters_for, require_fit
+from xcs_sim.learners.parameters import Parameters, require_fit
+from xcs_sim.prediction.sizing import TIME_LIMIT as TIME_LIMIT
+from xcs_sim.prediction.sizing import configured
 from xcs_sim.runs.derived import PerformanceScale
-from xcs_sim.runs.results import MEASURES, TIMES, Measure
+from xcs_sim.runs.results import GOALS, MEASURES, TIMES, Measure
 from xcs_sim.runs.running import ENGINE
 from xcs_sim.runs.starting import GivenRules, StartingPopulation
 from xcs_theory.errors import InputError, LimitError, unknown
-from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
-from xcs_theory.problems.transitions import GAMMA, SOLVED_SLACK, AliasedMazeError
+from xcs_theory.problems.transitions import SOLVED_SLACK, AliasedMazeError
 from xcs_theory.rulesets.solve import ties_of
 from xcs_theory.rulesets.ties import Ties
 
 RUNS = 20
 TRIALS, MAZE_TRIALS = 20_000, 4_000
-TIME_LIMIT = 20.0
 MAX_RUNS, MAX_TRIALS, MAX_POINTS = 10**6, 10**10, 10**6
-GOALS = ("solved", "mastered")
 _SEQUENTIAL_PERFORMANCE = {"steps": "Steps to food", "value": "Value of the policy"}
 _POINTS, _MAX_FIRST_RUN = 200, 10**9
 
@@ -40,13 +39,6 @@ def require_whole(name: str, value: object, least: int, most: int) -> None:
         raise InputError(
             f"{name} must be {least} to {most:,}, not {value}; the nearest is {nearest}"
         )
-
-
-def system_name(parameters: Parameters) -> str:
-    """The learner by name, with any operators of the user's."""
-    name = parameters.algorithm.title(parameters)
-    own = " and ".join(f"{slot}={plug_in.name}" for slot, plug_in in parameters.plug_ins.items())
-    return f"{name} with {own}" if own else name
 
 
 def rule_set_for(against: str | None, parameters: Parameters) -> str | None:
@@ -182,7 +174,9 @@ class Experiment:
         """
         for name in measuring.keys() - cls.__dataclass_fields__:
             raise unknown("option", name, RunOptions.__annotations__)
-        problem, parameters = configured(problem, preset, settings)
+        problem, parameters = configured(
+            problem, preset, settings, measuring.get("time_limit", TIME_LIMIT)
+        )
         if trials is None:
             trials = MAZE_TRIALS if problem.transitions else TRIALS
         if record_every is None:
@@ -246,27 +240,3 @@ class Experiment:
             | (self.holdout.key() if self.holdout else {}),
             sort_keys=True,
         )
-
-
-def require_one_gamma(chosen: float | None, parameters: Parameters) -> None:
-    """A gamma that was `chosen` for the problem must not be overruled by a setting in silence."""
-    if chosen not in (None, parameters.gamma):
-        raise InputError(
-            f"the problem has gamma {chosen} (from --gamma or its file) and the settings have "
-            f"gamma={parameters.gamma}; they are one number, so give it once or make them agree"
-        )
-
-
-def configured(
-    problem: Problem | str, preset: str, settings: Mapping[str, object] | None
-) -> tuple[Problem, Parameters]:
-    """A problem and its parameters, with a maze's Q-values discounted as the learner discounts."""
-    if not isinstance(preset, str):
-        raise InputError(
-            "the second argument is a preset's name; give parameters as settings={...}"
-        )
-    problem = load_problem(problem)
-    parameters = parameters_for(problem, preset, settings)
-    if problem.transitions and problem.transitions.gamma != GAMMA:
-        require_one_gamma(problem.transitions.gamma, parameters)
-    return problem.discounted(parameters.gamma), parameters

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from xcs_sim.experiments.experiment import (
     MAX_TRIALS,
     TIME_LIMIT,
-    configured,
     optima_of,
     require_whole,
     rule_set_for,
@@ -15,6 +14,7 @@ from xcs_sim.experiments.experiment import (
 from xcs_sim.experiments.saving import restore, save
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.learners.parameters import Parameters
+from xcs_sim.prediction.sizing import configured
 from xcs_sim.runs.results import RunResult, classifier_frame
 from xcs_sim.runs.running import Run, Setup
 from xcs_sim.runs.starting import GivenRules, StartingPopulation

@@ -21,16 +21,11 @@ from pydantic import (
 )
 
 from xcs_sim.experiments.batch import Results
-from xcs_sim.experiments.experiment import (
-    RUNS,
-    TIME_LIMIT,
-    Experiment,
-    require_one_gamma,
-    spoiled_by,
-)
+from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, spoiled_by
 from xcs_sim.experiments.holdout import holdout_of
 from xcs_sim.learners.importing import beside
 from xcs_sim.learners.parameters import spelled
+from xcs_sim.prediction.sizing import require_one_gamma
 from xcs_sim.runs.results import MEASURES, TEST_MEASURES
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_observations, load_problem

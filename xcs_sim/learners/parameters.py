@@ -76,6 +76,8 @@ _AS_XCSLIB = {
     "action_mutation": "bits",
     "ga_set": "current",
 }
+# The `standard` preset with the advice for the problem, which prediction/sizing.py supplies.
+ADVISED_PRESET = "advised"
 _PRESETS: dict[str, dict[str, Any]] = {
     "standard": {},
     "kovacs2001": {
@@ -124,6 +126,13 @@ def choices(name: str) -> tuple[str, ...]:
     return get_args(get_args(kind)[0] if name in SLOTS else kind)
 
 
+def system_name(parameters: Parameters) -> str:
+    """The learner by name, with any operators of the user's."""
+    name = parameters.algorithm.title(parameters)
+    own = " and ".join(f"{slot}={plug_in.name}" for slot, plug_in in parameters.plug_ins.items())
+    return f"{name} with {own}" if own else name
+
+
 def descriptions() -> list[tuple[str, str, str]]:
     """Each parameter's name, its default and then its other words, and its meaning."""
     rows = []
@@ -138,7 +147,7 @@ def parameters_for(
 ) -> Parameters:
     """A preset's values for this problem, with `settings` (values, or their text) on top."""
     if preset not in _PRESETS:
-        raise unknown("preset", preset, _PRESETS)
+        raise unknown("preset", preset, [*_PRESETS, *{ADVISED_PRESET} - {preset}])
     given = _typed({spelled(name): value for name, value in (settings or {}).items()})
     values = {"exploit_updates": problem.transitions is not None, **_PRESETS[preset]}
     if preset == "lanzi2007":

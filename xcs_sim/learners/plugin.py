@@ -22,6 +22,7 @@ class Slot(NamedTuple):
     duty: str
 
 
+_ALLELES = "a value or -1 (for #) at each position or, in a box, two numbers for each attribute"
 SLOTS = {
     "accuracy": Slot("rule, settings", "return a finite number above 0"),
     "prediction_rate": Slot("rule, set_fitness, settings", "return a rate from 0 to 1"),
@@ -30,11 +31,11 @@ SLOTS = {
     "selection": Slot("rules, rng, settings", "return an index from 0 to len(rules) - 1"),
     "crossover": Slot(
         "first, second, rng, settings",
-        "return nothing, and leave a value or -1 (for #) at each position of both conditions",
+        f"return nothing, and leave in both conditions {_ALLELES}",
     ),
     "mutation": Slot(
         "condition, situation, rng, settings",
-        "return nothing, and leave a value or -1 (for #) at each position of the condition",
+        f"return nothing, and leave in the condition {_ALLELES}",
     ),
     "exploration": Slot("predictions, rng, settings", "return an action"),
 }

@@ -10,11 +10,13 @@ from xcs_sim.learners.parameters import Parameters, parameters_for
 from xcs_sim.prediction.advice_rules import (
     Changes,
     Demands,
+    given_size,
     population_size_for,
     rounded,
     search_settings,
 )
 from xcs_sim.prediction.bounds import estimated_error, subsumes_wrongly
+from xcs_sim.prediction.boxes import box_changes
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell
 from xcs_theory.problems.problem import Problem
@@ -30,11 +32,12 @@ ADVISED = (
     *("population_size", "p_wildcard", "beta", "epsilon_0", "theta_sub", "theta_ga"),
     *("selection", "mu", "ga_subsumption", "as_subsumption", "averaging"),
 )
+OF_INTERVALS = ("spread", "mutation_step")
 
 
 @dataclass(frozen=True)
 class Advice:
-    """`settings` has a value for each of ADVISED, and `reasons` says why, for each changed one."""
+    """`settings` has a value for each advised parameter, and `reasons` says why, if it changes."""
 
     settings: Mapping[str, Any]
     reasons: Mapping[str, str]
@@ -42,23 +45,28 @@ class Advice:
 
 def advise(problem: Problem, niches: Niches, population_size: int | None = None) -> Advice:
     """With a `population_size`, the other settings that suit that size."""
-    standard, demands = parameters_for(problem), Demands(problem, niches)
-    changes: Changes = {}
-    if population_size is None:
-        changes |= population_size_for(demands)
-    else:
-        changes["population_size"] = population_size, "It was given."
+    standard, boxes = parameters_for(problem), problem.space.ordered
+    changes = (box_changes if boxes else _ternary_changes)(
+        problem, niches, standard, population_size
+    )
+    settings = {name: getattr(standard, name) for name in ADVISED + OF_INTERVALS * boxes}
+    return Advice(
+        MappingProxyType(settings | {name: value for name, (value, _) in changes.items()}),
+        MappingProxyType({name: reason for name, (_, reason) in changes.items()}),
+    )
+
+
+def _ternary_changes(
+    problem: Problem, niches: Niches, standard: Parameters, size: int | None
+) -> Changes:
+    demands = Demands(problem, niches)
+    changes = population_size_for(demands) if size is None else given_size(size)
     changes |= search_settings(demands, standard, changes["population_size"][0])
     separation = _separation(problem, niches, standard)
     if "beta" in changes and separation.get("beta", (0,))[0] > changes["beta"][0]:
         del separation["beta"], separation["theta_sub"]
     changes |= separation
-    changes |= _noise_settings(problem, niches, standard, changes)
-    settings = {name: getattr(standard, name) for name in ADVISED}
-    return Advice(
-        MappingProxyType(settings | {name: value for name, (value, _) in changes.items()}),
-        MappingProxyType({name: reason for name, (_, reason) in changes.items()}),
-    )
+    return changes | _noise_settings(problem, niches, standard, changes)
 
 
 def _noise_settings(

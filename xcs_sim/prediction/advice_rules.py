@@ -176,12 +176,23 @@ def search_settings(demands: Demands, standard: Parameters, size: int) -> Change
             "There is room for a whole lookup table, so any accurate rule may absorb an offspring.",
         )
     whole = problem.inputs.count <= MASTERY_INPUTS and not demands.compact
-    if niches.period >= _SLOW_GA_PERIOD and (problem.weighted or whole):
-        reason = "Frequent niches then breed little more often than the rarest, and leave it room."
-        changes["theta_ga"] = round(niches.period / 2), reason
+    return differing(changes | (slower_ga(niches) if problem.weighted or whole else {}), standard)
+
+
+def differing(changes: Changes, standard: Parameters) -> Changes:
     return {
         name: change for name, change in changes.items() if change[0] != getattr(standard, name)
     }
+
+
+def given_size(size: int) -> Changes:
+    return {"population_size": (size, "It was given.")}
+
+
+def slower_ga(niches: Niches) -> Changes:
+    reason = "Frequent niches then breed little more often than the rarest, and leave it room."
+    slow = niches.period >= _SLOW_GA_PERIOD
+    return {"theta_ga": (round(niches.period / 2), reason)} if slow else {}
 
 
 def _slow_error_estimates(demands: Demands) -> Changes:

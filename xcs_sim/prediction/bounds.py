@@ -31,6 +31,14 @@ class Bound:
     given: int | None = None
     fails_below: tuple[int, int] | None = None
 
+    @classmethod
+    def on_size(cls, name: str, size: float, explanation: str, parameters: Parameters) -> "Bound":
+        asked, given = (
+            max(1, math.ceil(size)) if math.isfinite(size) else None,
+            parameters.population_size,
+        )
+        return cls(name, size <= given, asked, explanation, given)
+
     @property
     def missed(self) -> bool:
         """Whether runs may well fail for this reason: by experiment, or else in theory."""
@@ -126,52 +134,51 @@ def subsumes_wrongly(problem: Problem, niches: Niches, parameters: Parameters) -
     return niches.accuracy > 1 - 1 / (1 + max(parameters.theta_sub, recovery)) + 1e-12
 
 
+def covering_bound(size: float, parameters: Parameters) -> Bound:
+    text = (
+        "The rules that covering makes must match every input. With fewer rules, each new one "
+        "pushes out another, and none lasts long enough to be evaluated."
+    )
+    return Bound.on_size("covering", size, text, parameters)
+
+
+def niche_bound(niches: Niches, parameters: Parameters) -> Bound:
+    text = (
+        f"The rarest niche is met once in {cell(niches.period)} explore steps. With fewer "
+        "rules, it is often left with none and must be learnt again."
+    )
+    size = learning.NICHE_BOUND(risk=RISK, p=1 / niches.period)
+    return Bound.on_size("niche support", size, text, parameters)
+
+
 def size_bounds(problem: Problem, niches: Niches, parameters: Parameters) -> list[Bound]:
     order = f"{niches.order:.3g} specific bits"
-    sized = (
-        (
-            "covering",
-            covering_size(problem, parameters.p_wildcard),
-            "The rules that covering makes must match every input. With fewer rules, each new one "
-            "pushes out another, and none lasts long enough to be evaluated.",
-        ),
-        (
+    return [
+        covering_bound(covering_size(problem, parameters.p_wildcard), parameters),
+        Bound.on_size(
             "schema supply",
             _schema_size(problem, niches, parameters.p_wildcard),
             f"The hardest input needs a rule with {order}. With fewer rules, covering is unlikely "
             "to supply one, and XCS must wait for the GA to build it.",
+            parameters,
         ),
-        (
+        Bound.on_size(
             "reproductive opportunity",
             reproductive_size(problem, niches, parameters),
             f"A new rule with {order} must be in an action set before it is deleted. With fewer "
             "rules, most die without offspring.",
+            parameters,
         ),
-        (
-            "niche support",
-            learning.NICHE_BOUND(risk=RISK, p=1 / niches.period),
-            f"The rarest niche is met once in {cell(niches.period)} explore steps. With fewer "
-            "rules, it is often left with none and must be learnt again.",
-        ),
-    )
-    return [
-        Bound(
-            name,
-            size <= parameters.population_size,
-            max(1, math.ceil(size)) if math.isfinite(size) else None,
-            explanation,
-            parameters.population_size,
-        )
-        for name, size, explanation in sized
+        niche_bound(niches, parameters),
     ]
 
 
 def bounds(problem: Problem, niches: Niches, parameters: Parameters) -> tuple[Bound, ...]:
     found = [*size_bounds(problem, niches, parameters), _hidden_rule(problem, niches, parameters)]
-    return (*found, _noise_floor(problem, niches, parameters)) if problem.noisy else tuple(found)
+    return (*found, noise_floor(problem, niches, parameters)) if problem.noisy else tuple(found)
 
 
-def _noise_floor(problem: Problem, niches: Niches, parameters: Parameters) -> Bound:
+def noise_floor(problem: Problem, niches: Niches, parameters: Parameters) -> Bound:
     floor, tolerance = (
         estimated_error(problem, niches.floor, parameters),
         parameters.tolerance(problem),

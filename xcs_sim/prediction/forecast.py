@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from xcs_sim.experiments.experiment import system_name
 from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, WINDOW
-from xcs_sim.learners.parameters import Parameters, parameters_for
+from xcs_sim.learners.parameters import Parameters, parameters_for, system_name
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.model import Terms, half_width, lag_of, time_model
 from xcs_sim.prediction.terms import sequential_terms, short_function_terms, single_step_terms
@@ -138,6 +137,7 @@ def _unfitted(problem: Problem, parameters: Parameters) -> str | None:
         }
     else:
         unlike = {
+            "real-valued inputs": problem.space.ordered,
             "nominal attributes": not problem.inputs.binary,
             "don't-care inputs": bool(problem.dont_cares),
             "conflicting rows": problem.noisy and not problem.noise,

@@ -7,6 +7,7 @@ from xcs_sim.learners.parameters import Parameters
 from xcs_sim.prediction import sequential, supervised
 from xcs_sim.prediction.advice import Advice, advise
 from xcs_sim.prediction.bounds import Bound, bounds
+from xcs_sim.prediction.boxes import box_bounds, box_niches
 from xcs_theory.difficulty.niches import Niches, niches_of
 from xcs_theory.problems.problem import Problem
 
@@ -18,6 +19,7 @@ class Guide(NamedTuple):
 
 
 _FROM_REWARDS = Guide(niches_of, advise, bounds)
+_ON_BOXES = Guide(box_niches, advise, box_bounds)
 _SUPERVISED = Guide(
     supervised.supervised_niches, supervised.supervised_advice, supervised.supervised_bounds
 )
@@ -29,13 +31,16 @@ _SEQUENTIAL = Guide(
 def guide_for(problem: Problem, parameters: Parameters) -> Guide:
     if problem.transitions:
         return _SEQUENTIAL
-    return _SUPERVISED if parameters.algorithm.supervised else _FROM_REWARDS
+    if parameters.algorithm.supervised:
+        return _SUPERVISED
+    return _ON_BOXES if problem.space.ordered else _FROM_REWARDS
 
 
 def bounds_of(problem: Problem, niches: Niches, parameters: Parameters) -> tuple[Bound, ...]:
     """The learner's bounds, with what experiments say of them where they were made."""
     found = guide_for(problem, parameters).bounds(problem, niches, parameters)
-    if problem.transitions or parameters.learner != "xcs" or parameters.plug_ins:
+    unlike = problem.transitions or problem.space.ordered
+    if unlike or parameters.learner != "xcs" or parameters.plug_ins:
         return found
     return tuple(bound.measured() for bound in found)
 

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from xcs_sim.experiments.experiment import GOALS, TIME_LIMIT, configured
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.learners.parameters import Parameters, parameters_for
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import Bound, binding
 from xcs_sim.prediction.forecast import CONFIDENCE, Forecast, Time, forecast
 from xcs_sim.prediction.guides import bounds_of, caveats, guide_for
+from xcs_sim.prediction.sizing import TIME_LIMIT, configured, niches_for
+from xcs_sim.runs.results import GOALS
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display.document import Block, Grid, Result, notes, paragraph
 from xcs_theory.problems.problem import Problem
@@ -61,6 +62,13 @@ class Outlook(Result):
             texts.append(
                 "The advice was validated where moves are certain and only the end pays; for other "
                 "processes it is a first guess."
+            )
+        elif self.problem.space.ordered and not self.niches.cover:
+            texts.append("No finite set of boxes is accurate here, so the advice is a first guess.")
+        elif self.problem.space.ordered:
+            texts.append(
+                "The bounds and the advice rest on the smallest cover found. The bounds for boxes "
+                "are derived, and were not compared with the N at which runs fail."
             )
         elif not self.niches.exact:
             texts.append(
@@ -156,9 +164,9 @@ def predict(
         settings: Parameters by name, which override the preset.
         time_limit: Seconds for the solver, which short Boolean functions do not need.
     """
-    problem, parameters = configured(problem, preset, settings)
+    problem, parameters = configured(problem, preset, settings, time_limit)
     guide = guide_for(problem, parameters)
-    niches = guide.niches(problem, time_limit)
+    niches = niches_for(guide.niches, problem, time_limit)
     advice = guide.advise(problem, niches)
     is_plain_xcs = parameters.learner == "xcs" and not parameters.plug_ins
     advised = parameters_for(problem, settings=advice.settings) if is_plain_xcs else parameters

@@ -12,8 +12,9 @@ from types import MappingProxyType
 import numpy as np
 
 from xcs_sim.learners.parameters import Parameters, parameters_for
-from xcs_sim.prediction.advice import Advice, advise
+from xcs_sim.prediction.advice import OF_INTERVALS, Advice, advise
 from xcs_sim.prediction.bounds import Bound, bounds
+from xcs_sim.prediction.boxes import box_bounds, box_niches
 from xcs_theory.difficulty.niches import Niches, niches_of
 from xcs_theory.display import cell
 from xcs_theory.problems.problem import Problem
@@ -40,7 +41,7 @@ def _taught(problem: Problem) -> Problem:
 
 
 def supervised_niches(problem: Problem, time_limit: float) -> Niches:
-    return niches_of(_taught(problem), time_limit)
+    return (box_niches if problem.space.ordered else niches_of)(_taught(problem), time_limit)
 
 
 def supervised_advice(
@@ -48,8 +49,9 @@ def supervised_advice(
 ) -> Advice:
     standard = parameters_for(problem, settings={"learner": "ucs"})
     sized = advise(_taught(problem), niches, population_size)
-    settings = {name: sized.settings[name] for name in _SIZING}
-    reasons = {name: _of_ucs(sized.reasons[name]) for name in _SIZING if name in sized.reasons}
+    names = (*_SIZING, *OF_INTERVALS, "selection") if problem.space.ordered else _SIZING
+    settings = {name: sized.settings[name] for name in names}
+    reasons = {name: _of_ucs(sized.reasons[name]) for name in names if name in sized.reasons}
     settings["population_size"] = max(settings["population_size"], 2 * problem.actions)
     settings |= {"acc_0": standard.acc_0, "theta_sub": standard.theta_sub}
     nearly = min(niches.accuracy or 0, _MOST_ACCURACY)
@@ -76,9 +78,10 @@ def supervised_advice(
 def supervised_bounds(
     problem: Problem, niches: Niches, parameters: Parameters
 ) -> tuple[Bound, ...]:
+    boxes = problem.space.ordered
     sized = [
         replace(bound, explanation=_of_ucs(bound.explanation))
-        for bound in bounds(_taught(problem), niches, parameters)
+        for bound in (box_bounds if boxes else bounds)(_taught(problem), niches, parameters)
         if bound.name in ("covering", "schema supply", "reproductive opportunity", "niche support")
     ]
     if niches.accuracy is None:
@@ -89,7 +92,7 @@ def supervised_bounds(
             f"The best overgeneral rule {'' if niches.exact else 'that was looked at '}is right on "
             f"{niches.accuracy:.2%} of its inputs, and acc_0 is {cell(parameters.acc_0)}."
         ) + " UCS lets it subsume the rules that would correct it." * (not met)
-    found = [*sized, Bound("hidden overgeneral rule", met, None, text)]
+    found = sized if boxes else [*sized, Bound("hidden overgeneral rule", met, None, text)]
     if problem.noise and problem.noise.kind == "flip":
         accuracy = 1 - problem.noise.amount
         text = (

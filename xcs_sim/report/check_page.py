@@ -1,13 +1,13 @@
 """The report of `check`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 
-from xcs_sim.experiments.experiment import system_name
+from xcs_sim.learners.parameters import system_name
+from xcs_sim.report.box_figures import MOST_ACTIONS, boxes_figure, has_two_numbers
 from xcs_sim.report.figures import BAND_CAPTION, learning_curves
 from xcs_sim.report.methods import methods, settings_blocks
 from xcs_sim.report.pages import write_document
@@ -20,10 +20,12 @@ from xcs_sim.validation.states import STATE_HEADER
 from xcs_sim.validation.statistics import short
 from xcs_sim.validation.summaries import summary_table
 from xcs_sim.validation.supervised import TrueAccuracy
+from xcs_theory.conditions import Rule
 from xcs_theory.display import write_csv
 from xcs_theory.display.document import Block, Document, Grid, Text, paragraph
 from xcs_theory.display.figures import publish
-from xcs_theory.rulesets.presence import rule_identity
+from xcs_theory.problems.problem import Problem
+from xcs_theory.rulesets.presence import counting_as, rule_identity
 
 _MOST_RULES, _MOST_OTHERS = 600, 30
 _TESTS = (
@@ -53,7 +55,7 @@ def predicted_levels(check: Check) -> dict[str, float]:
     }
     if "performance" not in levels:  # a bound speaks against learning
         return levels
-    if not (check.expected.tolerance or check.expected.aliased or check.expected.problem.noisy):
+    if check.expected.rules and not (check.expected.tolerance or check.expected.problem.noisy):
         levels["system_error"] = 0
     if check.expected.attainable:
         levels["percent_optimal"] = 100
@@ -69,35 +71,65 @@ def _estimates(check: Check) -> tuple[dict[str, str], Callable[[str, int], Seque
     return {"prediction": "true payoff", "error": "true error"}, problem.prediction_and_error
 
 
+def _counting_as(
+    problem: Problem, population: Sequence[tuple[str, int]]
+) -> Callable[[Rule], Iterable[int]]:
+    """A function from a rule to the places of the population's rules that count as it."""
+    if problem.space.ordered:
+        return counting_as(problem, population)
+    places: dict[Hashable, list[int]] = defaultdict(list)
+    for at, rule in enumerate(population):
+        places[rule_identity(problem, *rule)].append(at)
+    return lambda rule: places[rule_identity(problem, rule.condition, rule.action)]
+
+
+def _box_blocks(check: Check, folder: Path) -> Iterator[Block]:
+    problem, first = check.expected.problem, check.results.runs[0]
+    assert first.classifiers is not None
+    some = f"the first {MOST_ACTIONS} actions" if problem.actions > MOST_ACTIONS else "each action"
+    yield Text("heading", "The evolved boxes")
+    yield publish(
+        boxes_figure(problem, check.expected.rules, first.classifiers),
+        folder / "boxes",
+        "The evolved boxes over the optimal ones",
+        f"The final rules of run {first.run} that say to take {some}. A box is darker the more "
+        "copies it has, and reaches past the inputs on a side where it has no bound.",
+    )
+
+
 def _rule_blocks(check: Check) -> Iterator[Block]:
     """The first run's rules: those of its closest optimum, and the leading others."""
     problem, ties = check.expected.problem, check.expected.ties
     estimates, truth = _estimates(check)
     classifiers = check.results.runs[0].classifiers
     assert classifiers is not None
-    evolved: dict[Hashable, list[tuple[Any, ...]]] = defaultdict(list)
     shown = [*estimates, "experience", "numerosity"]
-    for condition, action, *rest in classifiers[["condition", "action", *shown]].tolist():
-        text = condition.decode()
-        evolved[rule_identity(problem, text, action)].append((text, action, *rest))
+    columns = classifiers[["condition", "action", *shown]].tolist()
+    evolved = [(condition.decode(), *rest) for condition, *rest in columns]
+    places = _counting_as(problem, [rule[:2] for rule in evolved])
 
-    optimum = check.expected.rules
-    describe, actions = problem.space.describe, problem.classes or range(problem.actions)
+    def describe(condition: str) -> str:
+        boxes = problem.space.ordered
+        return problem.space.describe(
+            problem.inputs.box_space.rounded(condition) if boxes else condition
+        )
+
+    optimum, actions = check.expected.rules, problem.classes or range(problem.actions)
     if ties:
-        keys = [rule_identity(problem, rule.condition, rule.action) for rule in ties.rules]
-        copies = [sum(twin[-1] for twin in evolved.get(key, ())) for key in keys]
+        copies = [sum(evolved[at][-1] for at in places(rule)) for rule in ties.rules]
         # The most rules first and, among those ties, the most numerous ones.
         optimum = ties.closest([bool(n) + n / (sum(copies) + 1) for n in copies])
     beside: list[list[object]] = []
     for rule in optimum:
-        twins = evolved.pop(rule_identity(problem, rule.condition, rule.action), [])
+        twins = [evolved[at] for at in places(rule)]
         found: list[object] = ["missing", *(None for _ in shown)]
         if twins:
             condition, _, *learned, _ = twins[0]
             found = [describe(condition), *_rounded(learned), sum(twin[-1] for twin in twins)]
         beside.append([describe(rule.condition), actions[rule.action], rule.payoff, *found])
 
-    rest = sorted((twin for twins in evolved.values() for twin in twins), key=lambda t: -t[-1])
+    listed = {at for rule in optimum for at in places(rule)}
+    rest = [rule for at, rule in enumerate(evolved) if at not in listed]
     others: list[list[object]] = []
     for condition, action, *learned in rest[:_MOST_OTHERS]:
         occurs = problem.payoff_shares(condition, action)
@@ -170,12 +202,14 @@ def _page(check: Check, folder: Path) -> Iterator[Block]:
         "Learning curves, with the predicted levels as dashed lines",
         f"{BAND_CAPTION} The numbers are in curves.csv, beside this page.",
     )
+    if has_two_numbers(experiment.problem):
+        yield from _box_blocks(check, folder)
     yield from (Text("heading", "How hard the problem is"), Grid(None, analysis.summary()))
     yield from (Text("subheading", "At the end of the runs"), summary_table(check.results))
     if analysis.difficulty and analysis.aliased:
         yield Text("heading", "Aliased states")
         yield Text("verbatim", analysis.difficulty.aliasing())
-    else:
+    elif analysis.rules:
         yield from _rule_blocks(check)
     yield from (Text("heading", "Methods"), paragraph(methods([experiment], _TESTS)))
     yield Text("subheading", "The claims in full")

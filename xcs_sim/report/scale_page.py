@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from xcs_sim.experiments.experiment import Experiment, system_name
+from xcs_sim.experiments.experiment import Experiment
+from xcs_sim.learners.parameters import system_name
 from xcs_sim.report.methods import methods, settings_table
 from xcs_sim.report.pages import write_document
 from xcs_sim.scaling.estimates import SHARE

@@ -11,6 +11,7 @@ from xcs_sim.kernel.state import INITIAL_PREDICTION
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_theory.conditions import Space
 from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.regions import Regions
 
 _PAIRS_AT_ONCE = 2**24
 _DRAWS, _LEAST_DRAWS_A_CLASS = 4000, 100
@@ -67,13 +68,16 @@ class Classes(NamedTuple):
             max(_LEAST_DRAWS_A_CLASS, _DRAWS // problem.actions),
         )
         _, kinds = np.unique(_best(diagram.payoffs), axis=0, return_inverse=True)
-        inputs, weights = [], []
+        inputs, weights = list[Any](), list[float]()
         for kind in range(kinds.max() + 1):
             leaves = kinds.ravel() == kind
             only = replace(
                 diagram, weights=leaves * (1.0 if diagram.weights is None else diagram.weights)
             )
-            inputs += [only.draw(generator)[0] for _ in range(count)]
+            if isinstance(only, Regions):
+                inputs += list(only.sample(generator, count))
+            else:
+                inputs += [only.draw(generator)[0] for _ in range(count)]
             weights += [diagram.chances[leaves].sum()] * count
         drawn = np.array(inputs)
         return cls(diagram.space, drawn, np.array(weights), _best(diagram.payoffs_of(drawn)))

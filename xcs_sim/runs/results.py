@@ -44,6 +44,7 @@ MEASURES = {
     "mean_loss": Measure("Mean loss", True),
     "test_accuracy_unseen": Measure("Test accuracy on unseen inputs", False),
 }
+GOALS = ("solved", "mastered")
 TEST_MEASURES = ("test_accuracy", "test_accuracy_unseen")
 TIMES = tuple(name for name, measure in MEASURES.items() if measure.is_time)
 CLASSIFIER_FIELDS = (

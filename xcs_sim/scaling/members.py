@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from xcs_sim.experiments.experiment import Experiment, configured, require_one_gamma, require_whole
+from xcs_sim.experiments.experiment import Experiment, require_whole
 from xcs_sim.learners.parameters import Parameters, spelled
-from xcs_sim.validation.sizing import size_up, sized_trials
+from xcs_sim.prediction.guides import bounds_of
+from xcs_sim.prediction.sizing import configured, require_one_gamma, size_up, sized_trials
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
@@ -22,6 +23,11 @@ from xcs_theory.symbolic.learning import LAWS
 
 # The laws that give a population size, and the chance of a mishap that they are to accept.
 BOUNDS, RISK = ("covering_bound", "schema_bound", "reproductive_bound", "niche_bound"), 0.05
+_ON_BOXES = {
+    "covering_bound": "covering",
+    "schema_bound": "schema supply",
+    "niche_bound": "niche support",
+}
 _LETTER = re.compile(r"(?<=[:,])\s*([A-Za-z])\s*(?=,|@|$)")
 
 
@@ -90,6 +96,11 @@ def members_of(
 
 
 def _bounds(problem: Problem, niches: Niches, parameters: Parameters) -> dict[str, float]:
+    if problem.space.ordered:
+        found = {
+            bound.name: bound.population_size for bound in bounds_of(problem, niches, parameters)
+        }
+        return {law: size for law, name in _ON_BOXES.items() if (size := found.get(name))}
     symbols = {
         "risk": RISK,
         "l": niches.length,

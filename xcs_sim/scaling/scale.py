@@ -7,10 +7,12 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
-from xcs_sim.experiments.experiment import GOALS, MAX_RUNS, TIME_LIMIT, require_whole
+from xcs_sim.experiments.experiment import MAX_RUNS, TIME_LIMIT, require_whole
 from xcs_sim.experiments.runner import Progress, run_experiments
-from xcs_sim.learners.parameters import MAX_POPULATION
+from xcs_sim.learners.parameters import ADVISED_PRESET, MAX_POPULATION
 from xcs_sim.prediction.guides import caveats
+from xcs_sim.prediction.sizing import base_of
+from xcs_sim.runs.results import GOALS
 from xcs_sim.scaling.estimates import slope
 from xcs_sim.scaling.members import members_of, specs_of
 from xcs_sim.scaling.search import SEEDS, Size, search
@@ -213,7 +215,7 @@ def scale(
         raise unknown("goal", str(goal), GOALS)
     require_whole("runs", runs, 1, MAX_RUNS // 2)
     require_whole("seed", seed, 0, 2**63 // SEEDS - 1)
-    advice = advice and preset == "standard"
+    advice, preset = preset == ADVISED_PRESET or (advice and preset == "standard"), base_of(preset)
     members = members_of(
         specs_of(family, sizes),
         options,

@@ -56,6 +56,8 @@ def space_of(
         "theta_ga": (2, max(4 * advised.theta_ga, 200)),
         "theta_sub": (5, min(max(4 * advised.theta_sub, 200), 10**9)),
     }
+    if problem.space.ordered:
+        ranges |= {"mu": (0.002, 0.4), "spread": (0.02, 1), "mutation_step": (0.005, 0.5)}
     space: dict[str, BaseDistribution] = {}
     for name, (low, high) in ranges.items():
         if name in values:

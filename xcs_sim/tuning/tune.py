@@ -10,21 +10,15 @@ from typing import Any
 
 from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.executors import all_cores
-from xcs_sim.experiments.experiment import (
-    MAX_RUNS,
-    TIME_LIMIT,
-    Experiment,
-    configured,
-    require_whole,
-)
+from xcs_sim.experiments.experiment import MAX_RUNS, TIME_LIMIT, Experiment, require_whole
 from xcs_sim.experiments.runner import MAX_JOBS, Progress, run_experiments
 from xcs_sim.learners.parameters import Parameters, parameters_for, spelled
+from xcs_sim.prediction.sizing import base_of, configured, size_up
 from xcs_sim.runs.results import RunResult
 from xcs_sim.tuning.aim import Aim
 from xcs_sim.tuning.outcome import FEWEST_RUNS, Entrant, Tuning
 from xcs_sim.tuning.race import Track, winner
 from xcs_sim.tuning.space import Proposals, optuna_at_work, space_of
-from xcs_sim.validation.sizing import size_up
 from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
 
@@ -75,6 +69,7 @@ def tune(
     if candidates is not None:
         require_whole("candidates", candidates, 2, MAX_RUNS)
     fixed = {spelled(name): value for name, value in (settings or {}).items()}
+    preset = base_of(preset)
     problem, given = configured(problem, preset, fixed)
     Experiment.of(problem, preset, fixed, trials=trials, seed=seed, until=goal)  # checks them
     loaded, advice = problem, dict[str, Any]()

@@ -34,7 +34,7 @@ def assumptions(
     advice: Advice,
     bounds: Sequence[Bound],
 ) -> Assumptions:
-    if expected.aliased:  # No rule set is expected, so no law speaks of one.
+    if expected.aliased or not expected.rules:  # No rule set is expected, so no law speaks of one.
         return Assumptions({}, set())
     parameters = experiment.parameters
     size, advised = parameters.population_size, advice.settings["population_size"]
@@ -42,13 +42,15 @@ def assumptions(
     allowed = ("hidden overgeneral rule", "payoff gap") if expected.tolerance else ()
     unmet = [b.name for b in bounds if not (b.met or b.given or b.name in allowed)]
     needed = _trials_to_settle(experiment, expected, niches)
+    # A mutation moves a bound by a step, where it would change a whole symbol.
+    mutation = parameters.mu * (parameters.mutation_step if experiment.problem.regions else 1)
     reasons = {
         f"these settings miss the {' and '.join(unmet)} bound": bool(unmet),
         f"N = {size:,} leaves fewer than {_RULES_A_NICHE} copies for each of {expected.size:,} "
         "rules": size < min(advised, _RULES_A_NICHE * expected.size),
         f"the GA needs about {cell(float(f'{needed:.2g}'))} trials to settle the rarest niche, and "
         f"these runs have {experiment.trials:,}": experiment.trials < needed,
-        f"mu = {cell(parameters.mu)} is more mutation than the margins allow for": parameters.mu
+        f"mu = {cell(parameters.mu)} is more mutation than the margins allow for": mutation
         > _MOST_MU,
     }
     reason = next((reason for reason, applies in reasons.items() if applies), None)

@@ -8,18 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 import numpy as np
 
 from xcs_sim.experiments.batch import Results
-from xcs_sim.experiments.experiment import (
-    RUNS,
-    TIME_LIMIT,
-    Experiment,
-    RunOptions,
-    system_name,
-)
+from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, RunOptions
 from xcs_sim.experiments.runner import Progress, run_experiments
-from xcs_sim.learners.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters, system_name
 from xcs_sim.prediction.bounds import Bound
 from xcs_sim.prediction.forecast import Forecast, forecast
 from xcs_sim.prediction.guides import bounds_of, caveats
+from xcs_sim.prediction.sizing import base_of, size_up
 from xcs_sim.validation.assumptions import NOT_LEARNT, Assumptions, assumptions
 from xcs_sim.validation.baseline import Baseline, q_learning
 from xcs_sim.validation.claims import WORST_FIRST, Claim, Kind, Verdict, worst
@@ -27,7 +22,6 @@ from xcs_sim.validation.expectations import CONFIDENCE as CONFIDENCE
 from xcs_sim.validation.expectations import Expectation, expect, learning_time
 from xcs_sim.validation.observed import general_share, observations, payoff_gaps, time_claim
 from xcs_sim.validation.sequential import cost_of_generalising, expect_sequential, observe_states
-from xcs_sim.validation.sizing import size_up
 from xcs_sim.validation.states import States
 from xcs_sim.validation.statistics import (
     POSITIVE,
@@ -95,10 +89,11 @@ class Check(Result):
         analysis, experiment = self.analysis, self.results.experiment
         name = "the best action map's size" if analysis.kind == "best" else "|[O]|"
         size = f"{name} {'=' if analysis.proved else 'is UNPROVED, at most'} {analysis.size}"
+        if analysis.aliased or not analysis.rules:
+            size = "no accurate rule set exists"
         return (
             f"{experiment.runs} runs of {experiment.trials:,} trials, N = "
-            f"{experiment.parameters.population_size}, "
-            f"{'no accurate rule set exists' if analysis.aliased else size}"
+            f"{experiment.parameters.population_size}, {size}"
         )
 
     def claims_table(self, in_words: bool = False) -> Grid:
@@ -268,6 +263,7 @@ def plan_check(
     for name in options.keys() & _DECIDED_BY_THE_CLAIMS:
         raise InputError(f"check's claims decide {name}; leave it out, or use run")
     time_limit = options.get("time_limit", TIME_LIMIT)
+    preset = base_of(preset)
     sized = size_up(problem, preset, settings, time_limit)
     problem, parameters, settings, niches, advice, advised, why = sized
     expected_of, _ = _claims_of(problem, parameters)

@@ -18,7 +18,6 @@ from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.probes import Probe, probes
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.conditions import Rule
-from xcs_theory.conditions.ternary import order
 from xcs_theory.difficulty.metrics import specificity
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell
@@ -76,7 +75,8 @@ def as_xcs_sees_it(
     """A rule that meets a second payoff, `gap` away, on a share q of its inputs has an error of
     2 gap q (1 - q). XCS counts it as accurate when that is below eps0."""
     problem, tolerance = exact.problem, parameters.tolerance(exact.problem)
-    if problem.noisy:  # A tolerance on expected payoffs is then not XCS's test.
+    # Under noise, a tolerance on expected payoffs is not XCS's test. Boxes have no such rule set.
+    if problem.noisy or problem.space.ordered:
         return exact
     gaps = [(high - low, low, high) for low, high in pairwise(problem.payoff_levels)]
     close = [(low, high) for gap, low, high in gaps if gap / 2 < tolerance]
@@ -200,7 +200,7 @@ def generality(analysis: Analysis, parameters: Parameters) -> list[Prediction]:
     """Wilson's generalisation hypothesis. It needs selection to favour the more numerous of two
     accurate rules, as roulette does, and accuracy to mean one payoff."""
     problem = analysis.problem
-    if problem.noisy or problem.dont_cares or analysis.tolerance:
+    if problem.noisy or problem.dont_cares or analysis.tolerance or problem.space.ordered:
         return []
     if parameters.selection != "roulette" or parameters.ga_subsumption == "off":
         return []
@@ -225,10 +225,10 @@ def settled_specificity(analysis: Analysis, name: str, parameters: Parameters) -
     """Between the least and the most specific of the attainable optima."""
     ties, general = analysis.ties, analysis.maximally_general
     assert ties is not None and general is not None
-    bonus = analysis.length * analysis.size + 1
+    bonus, own = analysis.size + 1, {r: _rule_specificity(r, analysis.problem) for r in ties.rules}
     ends = [
         _bred_specificity(
-            ties.closest([bonus * (r in general) + sign * order(r.condition) for r in ties.rules]),
+            ties.closest([bonus * (r in general) + sign * own[r] for r in ties.rules]),
             analysis.problem,
             parameters,
         )
@@ -248,12 +248,22 @@ def settled_specificity(analysis: Analysis, name: str, parameters: Parameters) -
 def _bred_specificity(rules: Sequence[Rule], problem: Problem, parameters: Parameters) -> float:
     """With each rule weighted by the copies that it should have. Its niche breeds once in theta_ga
     steps plus the wait for a visit, and deletion's vote grows as the square of its copies."""
-    if problem.transitions or len({order(rule.condition) for rule in rules}) == 1:
-        return specificity(rules)
+    each = [_rule_specificity(rule, problem) for rule in rules]
+    if problem.transitions or len(set(each)) == 1:
+        return math.fsum(each) / len(each)
     choices = parameters.algorithm.rules_per_input(problem)
     waits = np.array([choices / problem.inputs.frequency(rule.condition) for rule in rules])
     copies = (parameters.theta_ga + waits) ** -0.5
-    return float(np.average([specificity([rule]) for rule in rules], weights=copies))
+    return float(np.average(each, weights=copies))
+
+
+def _rule_specificity(rule: Rule, problem: Problem) -> float:
+    """As the simulator measures it. Only the families' boxes have ties, and they span 0 to 1."""
+    if problem.regions:
+        return 1 - float(
+            np.diff(problem.inputs.box_space.boxes([rule.condition]).clip(0, 1)).mean()
+        )
+    return specificity([rule])
 
 
 def _specificity_of_covers(
@@ -270,7 +280,8 @@ def _specificity_of_covers(
         return []
     text = "Specificity settles between [O]'s and that of the maximally general rules."
     ends = [_bred_specificity(rules.rules, analysis.problem, parameters) for rules in rule_sets]
-    return [_specificity(text, sum(ends) / 2, [*ends, analysis.specificity])]
+    optimal = float(np.mean([_rule_specificity(rule, analysis.problem) for rule in analysis.rules]))
+    return [_specificity(text, sum(ends) / 2, [*ends, optimal])]
 
 
 def _specificity(text: str, predicted: float, ends: list[float]) -> Prediction:

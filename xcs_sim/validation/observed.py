@@ -20,6 +20,10 @@ from xcs_sim.validation.statistics import (
     share_interval,
 )
 from xcs_sim.validation.summaries import range_of
+from xcs_theory.problems.noise import moments
+from xcs_theory.problems.regions import Regions
+
+_NEVER_MATCHES = np.nan, np.nan, 0
 
 
 def observations(results: Results) -> dict[str, Interval]:
@@ -95,15 +99,27 @@ def payoff_gaps(results: Results) -> dict[str, Interval]:
     def truth(condition: bytes, action: int) -> tuple[float, float, int]:
         """The rule's mean payoff, its error, and how many expected payoffs it meets."""
         if not (levels := len(problem.payoff_shares(condition.decode(), action))):
-            return np.nan, np.nan, 0
+            return _NEVER_MATCHES
         return *problem.prediction_and_error(condition.decode(), action), levels
+
+    def truths(rules: list[tuple[bytes, int]]) -> list[tuple[float, float, int]]:
+        if not isinstance(paid := problem.source, Regions):
+            return [truth(*rule) for rule in rules]
+        # Runs share no boxes, so these are found together instead of being remembered.
+        found = paid.payoff_shares_of([(text.decode(), action) for text, action in rules])
+        return [
+            (*moments(shares, problem.noise, problem.paid_bounds), len(shares))
+            if shares
+            else _NEVER_MATCHES
+            for shares in found
+        ]
 
     prediction_gaps: list[float] = []
     error_gaps: list[float] = []
     for run in results.runs:
         assert run.classifiers is not None
         rules = run.classifiers[run.classifiers["experience"] > parameters.theta_sub]
-        true = np.array([truth(*rule) for rule in rules[["condition", "action"]].tolist()])
+        true = np.array(truths(rules[["condition", "action"]].tolist()))
         payoff, error, levels = true.reshape(-1, 3).T
         accurate, missed = error < tolerance, abs(rules["prediction"] - payoff)
         if problem.noisy:

@@ -73,6 +73,8 @@ def _of_noise(
     analysis: Analysis, noise: Noise, parameters: Parameters, notes: list[str]
 ) -> list[Probe]:
     problem, tolerance = analysis.problem, parameters.tolerance(analysis.problem)
+    if not analysis.rules:
+        return []
     commonest = max(analysis.rules[:100], key=lambda r: problem.inputs.frequency(r.condition))
     rule, gaussian = (commonest.condition, commonest.action), noise.kind == "gaussian"
     floor = problem.prediction_and_error(*rule)[1]
@@ -179,7 +181,7 @@ class _Watched:
         error = problem.prediction_and_error(*rule)[1]
         gaussian = problem.noise and problem.noise.kind == "gaussian"
         self._spread = parameters.beta * (0.4 if gaussian else 0.7 * problem.reward_range / error)
-        general = (("#" * problem.length, action) for action in range(problem.actions))
+        general = ((problem.space.anything, action) for action in range(problem.actions))
         rules = [
             {"condition": condition, "action": action, "prediction": 0}
             for condition, action in dict.fromkeys([rule, *general])

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from xcs_sim.experiments.batch import Results
-from xcs_sim.experiments.experiment import Experiment, system_name
+from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.learners import RULE_SETS
+from xcs_sim.learners.parameters import system_name
 from xcs_sim.runs.results import MEASURES, TEST_MEASURES, TIMES
 from xcs_sim.validation.claims import finite, span
 from xcs_sim.validation.statistics import (
@@ -123,6 +124,7 @@ def summary_blocks(results: Results) -> Iterator[Block]:
     lines = (
         other_rule_set
         and f"The percentages and regret are against {RULE_SETS[str(experiment.against)]}.",
+        results.caveat,
         experiment.holdout and f"test_accuracy is measured {experiment.holdout}.",
         unseen_note(results),
         until and f"Each run ends once {until}, and is measured there.",

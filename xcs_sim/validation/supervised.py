@@ -1,6 +1,7 @@
 """What is expected of UCS on a problem, stated before any run. The margins are XCS's."""
 
 from functools import cache
+from itertools import starmap
 
 import numpy as np
 
@@ -75,11 +76,16 @@ class TrueAccuracy:
             worst = (payoffs == payoffs.min(axis=1, keepdims=True)).astype(float)
         if problem.noise and problem.noise.kind == "flip":  # All of an input's payoffs at once.
             right += problem.noise.amount * (worst - right)
-        self._shares = cache(paying(clean, right).payoff_shares)
+        self._problem = paying(clean, right)
+        self._shares = cache(self._problem.payoff_shares)
 
     def __call__(self, condition: str, action: int) -> float:
-        shares = self._shares(condition, action)
-        return mean_and_error(shares)[0] if shares else np.nan
+        return self.of([(condition, action)])[0]
+
+    def of(self, rules: list[tuple[str, int]]) -> list[float]:
+        regions = self._problem.regions
+        found = regions.payoff_shares_of(rules) if regions else starmap(self._shares, rules)
+        return [mean_and_error(shares)[0] if shares else np.nan for shares in found]
 
 
 def observe_supervised(results: Results) -> dict[str, Interval]:
@@ -88,6 +94,6 @@ def observe_supervised(results: Results) -> dict[str, Interval]:
         assert run.classifiers is not None
         experienced = run.classifiers["experience"] > results.experiment.parameters.theta_sub
         if len(rules := run.classifiers[experienced]):
-            true = [truth(c.decode(), a) for c, a in rules[["condition", "action"]].tolist()]
+            true = truth.of([(c.decode(), a) for c, a in rules[["condition", "action"]].tolist()])
             gaps.append(np.average(rules["accuracy"] - true, weights=rules["numerosity"]))
     return {"accuracy": mean_interval(gaps, xcs.CONFIDENCE)}

@@ -75,12 +75,17 @@ class Space(ABC):
         unit = "bit" if self.attributes is None else "attribute"
         return f"{self.length} {unit}{'s' * (self.length != 1)}"
 
+    @property
+    def anything(self) -> str:
+        """The condition that matches every input."""
+        return (" " if self.ordered else "").join("#" * self.length)
+
     def require_unordered(self, job: str) -> None:
         """Refuse a `job` that is not defined for boxes."""
         for name, _ in filter(lambda attribute: attribute.ordered, self.attributes or ()):
             raise InputError(
                 f"{job} needs bits or nominal attributes, and {name!r} is real-valued; "
-                "analyze, score and export take such a problem"
+                "analyze, run, check, score and export take such a problem"
             )
 
     def require_binary(self, job: str, cure: str) -> None:

@@ -26,7 +26,7 @@ Tolerance = Annotated[
     float | None,
     typer.Option(metavar="E", help="Call a rule accurate if its mean error is below E."),
 ]
-Preset = Annotated[str, typer.Option(help="standard, kovacs2001, lanzi2007 or xcslib.")]
+Preset = Annotated[str, typer.Option(help="standard, advised, kovacs2001, lanzi2007 or xcslib.")]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter; repeatable."),
@@ -144,8 +144,8 @@ def takes_problem(command: Callable[..., None]) -> Callable[..., None]:
 
         loaded = load_problem(problem, **options)
         if "gamma" in options and arguments.get("settings"):
-            from xcs_sim.experiments.experiment import require_one_gamma
             from xcs_sim.learners.parameters import parameters_for
+            from xcs_sim.prediction.sizing import require_one_gamma
 
             given = parameters_for(loaded, settings=settings_from(arguments["settings"]))
             require_one_gamma(options["gamma"], given)

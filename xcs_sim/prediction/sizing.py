@@ -1,0 +1,156 @@
+"""A problem's parameters, from a preset, the advice and the user's settings; and a run's length."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from xcs_sim.learners.parameters import ADVISED_PRESET, Parameters, parameters_for, spelled
+from xcs_theory.display import cell
+from xcs_theory.errors import InputError
+from xcs_theory.loading import load_problem
+from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.transitions import GAMMA
+
+# The advice needs sympy, so it is imported only when it is asked for.
+if TYPE_CHECKING:
+    from xcs_sim.prediction.advice import Advice
+    from xcs_theory.difficulty.niches import Niches
+
+TIME_LIMIT = 20.0
+_LEAST_TRIALS, _MAZE_TRIALS, _MOST_TRIALS = 20_000, 5_000, 2_000_000
+# How often the rarest niche is met in a run, for each bit of the input.
+_VISITS_A_BIT = 120
+_GRADIENT_FACTOR = 3
+# Boxes still have to settle their bounds once their niches are found.
+_BOX_FACTOR = 4
+# Trials x N. A sample's rarest niche is often one row, which would otherwise ask for hours.
+_SAMPLE_WORK = 5 * 10**8
+# Noise asks for a lower beta, and a run grows in step with 1 / beta, up to this factor.
+_USUAL_BETA, _NOISE_FACTOR = 0.2, 10
+
+
+class Sized(NamedTuple):
+    """A problem with its `parameters`. `advised` has those of the `settings` that were taken from
+    the `advice`, and `why` their reasons."""
+
+    problem: Problem
+    parameters: Parameters
+    settings: Mapping[str, object]
+    niches: "Niches"
+    advice: "Advice"
+    advised: dict[str, Any]
+    why: list[str]
+
+    @property
+    def trials(self) -> int:
+        return sized_trials(self.problem, self.niches, self.parameters)
+
+
+def require_one_gamma(chosen: float | None, parameters: Parameters) -> None:
+    """A gamma that was `chosen` for the problem must not be overruled by a setting in silence."""
+    if chosen not in (None, parameters.gamma):
+        raise InputError(
+            f"the problem has gamma {chosen} (from --gamma or its file) and the settings have "
+            f"gamma={parameters.gamma}; they are one number, so give it once or make them agree"
+        )
+
+
+def _with_parameters(
+    problem: Problem | str, preset: str, settings: Mapping[str, object] | None
+) -> tuple[Problem, Parameters]:
+    """A problem and its parameters, with a maze's Q-values discounted as the learner discounts."""
+    if not isinstance(preset, str):
+        raise InputError(
+            "the second argument is a preset's name; give parameters as settings={...}"
+        )
+    problem = load_problem(problem)
+    parameters = parameters_for(problem, preset, settings)
+    if problem.transitions and problem.transitions.gamma != GAMMA:
+        require_one_gamma(problem.transitions.gamma, parameters)
+    return problem.discounted(parameters.gamma), parameters
+
+
+def configured(
+    problem: Problem | str,
+    preset: str,
+    settings: Mapping[str, object] | None,
+    time_limit: float = TIME_LIMIT,
+) -> tuple[Problem, Parameters]:
+    """A problem and its parameters under any preset. `time_limit` is the advice's solver's."""
+    if preset == ADVISED_PRESET:
+        return size_up(problem, base_of(preset), settings, time_limit)[:2]
+    return _with_parameters(problem, preset, settings)
+
+
+def base_of(preset: str) -> str:
+    """The preset without any advice, for a command that takes the advice by itself."""
+    return "standard" if preset == ADVISED_PRESET else preset
+
+
+@lru_cache(maxsize=2)
+def niches_for(
+    find: Callable[[Problem, float], "Niches"], problem: Problem, time_limit: float
+) -> "Niches":
+    """The arms of a sweep ask one after another, and the solver may take seconds."""
+    return find(problem, time_limit)
+
+
+def size_up(
+    problem: Problem | str,
+    preset: str,
+    settings: Mapping[str, object] | None,
+    time_limit: float,
+    take_advice: bool = True,
+) -> Sized:
+    """The `standard` preset takes the advice for what is not set. Others are run as published."""
+    from xcs_sim.prediction.guides import guide_for
+
+    problem, given = _with_parameters(problem, preset, settings)
+    guide = guide_for(problem, given)
+    niches = niches_for(guide.niches, problem, time_limit)
+    advice, advised, why = guide.advise(problem, niches), dict[str, Any](), list[str]()
+    if take_advice and preset == "standard":
+        advised, why = sized_settings(problem, niches, advice, given, settings or {})
+    settings = {**advised, **(settings or {})}
+    return Sized(
+        *_with_parameters(problem, preset, settings), settings, niches, advice, advised, why
+    )
+
+
+def sized_settings(
+    problem: Problem, niches: "Niches", advice: "Advice", given: Parameters, named: Collection[str]
+) -> tuple[dict[str, Any], list[str]]:
+    """The advice's changes to the `standard` preset, but for those that the user has `named`, and
+    a note on each. They suit the user's population size, if there is one."""
+    from xcs_sim.prediction.guides import guide_for
+    from xcs_sim.prediction.sequential import sequential_advice
+
+    named = set(map(spelled, named))
+    if problem.transitions and "gamma" in named:
+        advice = sequential_advice(problem, niches, gamma=given.gamma)
+    elif "population_size" in named:
+        advice = guide_for(problem, given).advise(problem, niches, given.population_size)
+    settings = {name: advice.settings[name] for name in advice.reasons if name not in named}
+    if "beta" in named or ("gradient" in named and not given.gradient):
+        settings.pop("beta_p", None)
+    if "epsilon_0" in settings and given.error_scale == "range":
+        settings["epsilon_0"] /= problem.reward_range
+    notes = [f"Advised {n} = {cell(value)}. {advice.reasons[n]}" for n, value in settings.items()]
+    return settings, [" ".join(notes)] if notes else []
+
+
+def sized_trials(problem: Problem, niches: "Niches", parameters: Parameters) -> int:
+    trials = max(_LEAST_TRIALS, _VISITS_A_BIT * niches.period * niches.length)
+    if problem.space.ordered:
+        trials *= _BOX_FACTOR
+    if problem.transitions:
+        trials = _MAZE_TRIALS
+    if problem.noisy:
+        trials *= min(max(1, _USUAL_BETA / parameters.beta), _NOISE_FACTOR)
+    is_sample = problem.dont_cares or (problem.space.ordered and not problem.regions)
+    if is_sample and not problem.transitions:
+        trials = min(trials, max(_LEAST_TRIALS, _SAMPLE_WORK / parameters.population_size))
+    if parameters.gradient:
+        trials *= _GRADIENT_FACTOR
+    return 1000 * math.ceil(min(trials, _MOST_TRIALS) / 1000)
