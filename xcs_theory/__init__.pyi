@@ -14,8 +14,10 @@ from .exporting import export as export
 from .loading import load_problem as load_problem
 from .problems.problem import Problem as Problem
 from .problems.table import Table as Table
+from .scoring.decision_list import DecisionList as DecisionList
 from .scoring.results import Score as Score
 from .scoring.results import ScoreSeries as ScoreSeries
+from .scoring.score import compact as compact
 from .scoring.score import score as score
 from .scoring.score import score_series as score_series
 from .sequential import decision_process as decision_process

@@ -44,6 +44,7 @@ from xcs_sim.studies.study import Study as Study
 from xcs_sim.validation.ranking import Ranking as Ranking
 from xcs_theory import Analysis as Analysis
 from xcs_theory import Census as Census
+from xcs_theory import DecisionList as DecisionList
 from xcs_theory import Export as Export
 from xcs_theory import Falsification as Falsification
 from xcs_theory import Formulas as Formulas
@@ -59,6 +60,7 @@ from xcs_theory import Suite as Suite
 from xcs_theory import Table as Table
 from xcs_theory import analyze as analyze
 from xcs_theory import census as census
+from xcs_theory import compact as compact
 from xcs_theory import decision_process as decision_process
 from xcs_theory import export as export
 from xcs_theory import falsify as falsify

@@ -69,7 +69,7 @@ class BoxSpace(Space):
         """A value's name, or an interval's [low, high] with None for an open side."""
         return {
             attribute.name: _value(attribute, low)
-            or [end if math.isfinite(end) else None for end, _ in _as_written(low, high)]
+            or [end if math.isfinite(end) else None for end, _ in as_written(low, high)]
             for attribute, low, high in self._restricted(condition)
         }
 
@@ -105,6 +105,23 @@ class BoxSpace(Space):
     def matcher(self, conditions: Sequence[str]) -> Callable[[NDArray[Any]], NDArray[np.bool_]]:
         boxes = self.boxes(conditions)
         return lambda inputs: inside(as_points(inputs), boxes)
+
+
+def named_attributes(space: Space) -> tuple[Attribute, ...]:
+    """The user's attributes, or else bits that are called x0, x1 and so on."""
+    return space.attributes or tuple(Attribute(f"x{at}", ("0", "1")) for at in range(space.length))
+
+
+def as_boxes(space: Space, conditions: Sequence[str]) -> Boxes:
+    """The conditions of any space. A ternary one is a box whose sides are single values."""
+    spaced = conditions if space.ordered else list(map(" ".join, conditions))
+    return BoxSpace(space.length, named_attributes(space)).boxes(spaced)
+
+
+def from_boxes(space: Space, boxes: Boxes) -> list[str]:
+    """The inverse of `as_boxes`."""
+    texts = BoxSpace(space.length, named_attributes(space)).conditions(boxes)
+    return texts if space.ordered else [text.replace(" ", "") for text in texts]
 
 
 def as_points(inputs: NDArray[Any]) -> NDArray[np.float64]:
@@ -158,7 +175,7 @@ def _ends(attribute: Attribute, word: str) -> tuple[float, float]:
     raise InputError(f"the condition on {attribute.name!r} is {allowed}, not {word[:60]!r}")
 
 
-def _as_written(low: float, high: float) -> list[tuple[float, bool]]:
+def as_written(low: float, high: float) -> list[tuple[float, bool]]:
     """Each end's number, and whether it is included. "Above 0.8" is "from 0.8000000000000002",
     and the shorter of the two is written."""
     ends = []
@@ -182,7 +199,7 @@ def _word(attribute: Attribute, ends: tuple[float, float]) -> str:
         return "#"
     if not attribute.ordered:
         return SYMBOLS[int(ends[0])]
-    (low, from_low), (high, to_high) = _as_written(*ends)
+    (low, from_low), (high, to_high) = as_written(*ends)
     written = f"{'(['[from_low]}{numeral(low)},{numeral(high)}{')]'[to_high]}"
     return _value(attribute, ends[0]) or written
 
@@ -193,7 +210,7 @@ def _phrase(attribute: Attribute, least: float, greatest: float) -> str:
         return f"{name}={value}"
     if least == greatest:
         return f"{name}={numeral(least)}"
-    (low, from_low), (high, to_high) = _as_written(least, greatest)
+    (low, from_low), (high, to_high) = as_written(least, greatest)
     if high == math.inf:
         return f"{name} >{'=' * from_low} {numeral(low)}" if low > -math.inf else f"{name} != ?"
     above = f"{numeral(low)} <{'=' * from_low} " if low > -math.inf else ""

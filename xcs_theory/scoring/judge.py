@@ -21,7 +21,7 @@ from xcs_theory.scoring.completeness import completeness
 from xcs_theory.scoring.intervals import doubts_about_units
 from xcs_theory.scoring.readings import Classifier, Population
 from xcs_theory.scoring.results import Score, ScoredRule, Verdict
-from xcs_theory.scoring.vote import DRAWS, Questions, accuracy
+from xcs_theory.scoring.vote import DRAWS, Questions, Vote, accuracy, is_drawn
 
 # Fewer rules than this are no evidence that a population belongs to another problem.
 _EVIDENCE = 8
@@ -135,7 +135,8 @@ class Judge:
         except LimitError as error:
             covered, reasons["completeness"] = None, str(error)
         try:
-            right = accuracy(self._problem, self._questions, rows, population.format)
+            vote = Vote(self._problem, rows, population.format)
+            right = accuracy(vote.chosen(self._questions.inputs), self._questions)
         except LimitError as error:
             right, reasons["accuracy"] = None, str(error)
         percent = {kind: share.percent for kind, share in found.items()}
@@ -153,7 +154,7 @@ class Judge:
             completeness=covered,
             percent_best=percent.get("best"),
             accuracy=right,
-            draws=DRAWS if self._questions.drawn else None,
+            draws=DRAWS if is_drawn(self._problem) else None,
             missing=None if optimal is None else optimal.missing,
             classifiers=tuple(scored),
             warnings=self._doubts(rows, theta_sub)

@@ -13,6 +13,8 @@ from xcs_theory.formats.population_columns import Written
 from xcs_theory.formats.populations import given_population, parse_population
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
+from xcs_theory.scoring.compaction import compaction
+from xcs_theory.scoring.decision_list import DecisionList
 from xcs_theory.scoring.judge import Judge
 from xcs_theory.scoring.readings import Population, interpret
 from xcs_theory.scoring.results import Score, ScoreSeries
@@ -100,6 +102,28 @@ def score_series(
         if progress:
             progress(len(scores) / len(trials))
     return ScoreSeries(tuple(map(int, trials)), tuple(scores))
+
+
+def compact(
+    problem: Problem | str,
+    population: Given,
+    *,
+    max_rules: int | None = None,
+    **reading: Any,
+) -> DecisionList:
+    """Turn a population into a short ordered list of rules with a default.
+
+    Args:
+        problem: The training rows, on which alone the list is chosen.
+        population: What `score` takes, such as a file or `Results.population()`.
+        max_rules: The most rules that the list may have, its default among them.
+        **reading: `reverse_bits`, `values`, `code_order` and `scaled`, as for `score`.
+    """
+    problem = load_problem(problem)
+    rules = read_population(population, problem, **reading)
+    for note in rules.notes:
+        notify(note)
+    return compaction(problem, rules.classifiers, rules.format).decision_list(max_rules)
 
 
 def read_population(
