@@ -1,4 +1,6 @@
+import copy
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -139,3 +141,11 @@ def test_a_format_1_save_opens():
 def test_learning_agrees_with_xcslib(problem, changes, trials, runs, solved, macros):
     ours = medians(problem, changes, trials, 2 * runs)
     assert ours == [pytest.approx(solved, rel=0.15), pytest.approx(macros, rel=0.25)]
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda given: pickle.loads(pickle.dumps(given))])
+def test_a_copy_goes_on_as_the_original_does_and_apart_from_it(copied):
+    original = Simulation("mux:6").step(300)
+    twin = copied(original).step(200)
+    assert original.trial == 300
+    assert twin.result() == original.step(200).result()

@@ -41,6 +41,12 @@ def _records(run: Run) -> dict[str, Record]:
 
 
 def save(run: Run, path: Path) -> None:
+    content = packed(run)
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def packed(run: Run) -> bytes:
     run.require_working()
     setup, pop, status = run.setup, run.pop, fields_of(run.pop.status)
     header = {
@@ -70,12 +76,15 @@ def save(run: Run, path: Path) -> None:
         **({"edges": setup.ties.edges} if setup.ties else {}),
         **{f"problem.{name}": array for name, array in setup.problem.to_arrays().items()},
     }
-    with replacing(path) as draft, draft.open("wb") as file:
-        np.savez_compressed(file, **arrays)
+    np.savez_compressed(file := io.BytesIO(), **arrays)
+    return file.getvalue()
 
 
 def restore(path: Path, operators: Mapping[str, object]) -> Run:
-    content = path.read_bytes()
+    return unpacked(path.read_bytes(), operators, str(path))
+
+
+def unpacked(content: bytes, operators: Mapping[str, object], path: str) -> Run:
     try:
         # Reading each member whole has its checksum tested before it is believed.
         with ZipFile(io.BytesIO(content)) as archive:
@@ -102,7 +111,8 @@ def _parameters(stored: dict[str, Any], operators: Mapping[str, Any]) -> Paramet
     for slot, given in operators.items():
         if not isinstance(kept := stored.get(slot), PlugIn):
             raise InputError(f"it has no plug-in for {slot}, and its other settings are fixed")
-        plug_in = PlugIn.of(slot, import_function(given) if isinstance(given, str) else given)
+        given = import_function(given) if isinstance(given, str) else given
+        plug_in = given if isinstance(given, PlugIn) else PlugIn.of(slot, given)
         if plug_in.source != kept.source:
             raise InputError(f"its {slot} operator was another:\n{kept.source}")
         stored[slot] = replace(kept, function=plug_in.function)
@@ -115,7 +125,7 @@ def _restored(header: dict[str, Any], saved: dict[str, Any], operators: Mapping[
     if header["version"] == 1:
         upgrade_saved_run(header, saved, problem)
     if header["engine"] != ENGINE:
-        warnings.warn("another engine saved this run, so it may go on differently", stacklevel=4)
+        warnings.warn("another engine saved this run, so it may go on differently", stacklevel=5)
     ties = Ties(tuple(Rule(*rule) for rule in targets), saved["edges"]) if targets else None
     setup = Setup(
         problem, _parameters(header["parameters"], operators), ties, header["record_every"]

@@ -11,7 +11,7 @@ from xcs_sim.experiments.experiment import (
     require_whole,
     rule_set_for,
 )
-from xcs_sim.experiments.saving import restore, save
+from xcs_sim.experiments.saving import packed, restore, save, unpacked
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.learners.parameters import Parameters
 from xcs_sim.prediction.sizing import configured
@@ -94,6 +94,16 @@ class Simulation(Result):
 
     def blocks(self) -> list[Block]:
         return self.result().blocks()
+
+    def __repr__(self) -> str:
+        return f"Simulation({self.problem.name!r}, trial {self.trial:,})"
+
+    def __getstate__(self) -> tuple[bytes, Mapping[str, object]]:
+        """The kernel holds its arrays' addresses, so a copy must be rebuilt as a saved run is."""
+        return packed(self._run), self.parameters.plug_ins
+
+    def __setstate__(self, state: tuple[bytes, Mapping[str, object]]) -> None:
+        self._run = unpacked(*state, "the copy")
 
     def save(self, path: Path | str) -> None:
         """Write the run and its problem to `path`. A failed write leaves an older file whole."""
