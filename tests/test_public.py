@@ -1,5 +1,6 @@
 """The public names, and how their results show in a notebook."""
 
+import pickle
 import re
 import subprocess
 import sys
@@ -63,6 +64,7 @@ def test_a_result_is_immutable_and_shows_itself(function, tmp_path):
     has_figure = function in ("landscape", "check", "run", "sweep", "scale")
     assert hasattr(result, "plot") == has_figure
     assert not has_figure or result.plot().axes
+    assert str(pickle.loads(pickle.dumps(result))) == str(result)
     with pytest.raises(AttributeError):
         result.added = 1
 

@@ -1,7 +1,9 @@
 """A result as headings, tables, figures and notes, for a terminal, a notebook or a page."""
 
+import copyreg
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -125,6 +127,14 @@ class Document:
         from xcs_theory.display.pages import as_html
 
         return as_html(self.blocks, self.prose, footer)
+
+
+def _read_only(items: dict[Any, Any]) -> Mapping[Any, Any]:
+    return MappingProxyType(items)
+
+
+# Results hold read-only mappings, which Python does not copy or pickle by itself.
+copyreg.pickle(MappingProxyType, lambda mapping: (_read_only, (dict(mapping),)))
 
 
 class Result(ABC):
