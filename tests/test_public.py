@@ -40,6 +40,7 @@ RESULTS = {
     "reproduce": lambda _: xcslab.reproduce("kk-examples"),
     "run": lambda _: xcslab.run(PROBLEM, **SMALL),
     "sweep": lambda _: xcslab.sweep({"problems": [PROBLEM], "grid": {"mu": (0, 0.1)}, **SMALL}),
+    "ranking": lambda folder: RESULTS["sweep"](folder).ranking,
     "scale": lambda _: xcslab.scale("parity", [2], runs=1, trials=1500, max_population=40),
 }
 
@@ -61,8 +62,8 @@ def test_a_result_is_immutable_and_shows_itself(function, tmp_path):
     result = RESULTS[function](tmp_path)
     assert "<table" in result._repr_html_() and NAME not in result._repr_html_()
     assert "\n" in str(result) and len(result.to_frame())
-    has_figure = function in ("landscape", "check", "run", "sweep", "scale")
-    assert hasattr(result, "plot") == has_figure
+    has_figure = function in ("landscape", "check", "run", "sweep", "ranking", "scale")
+    assert hasattr(result, "plot") == (has_figure or function == "reproduce")
     assert not has_figure or result.plot().axes
     assert str(pickle.loads(pickle.dumps(result))) == str(result)
     with pytest.raises(AttributeError):
@@ -84,6 +85,13 @@ def test_a_batch_starts_from_a_population_as_one_simulation_does(tmp_path):
     (empty,), (seeded,) = (xcslab.run("mux:6", population=p, **options).runs for p in (None, rules))
     assert seeded == xcslab.Simulation("mux:6", population=rules).step(200).result()
     assert seeded.mean_loss == 0 < empty.mean_loss
+
+
+def test_a_stored_arm_gives_the_frame_of_its_runs(tmp_path):
+    results = xcslab.run("mux:3", out=tmp_path, **SMALL)
+    (arm,) = xcslab.read_store(tmp_path)
+    shared = ["run", "solved_at", "mastered_at", "mean_loss"]
+    assert arm.to_frame()[shared].equals(results.to_frame()[shared])
 
 
 def test_a_suite_gives_problems():

@@ -9,15 +9,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xcs_sim.experiments import migration, rows
 from xcs_sim.experiments.database import Answer, StoreError, connect, error_name, patiently
 from xcs_sim.experiments.rows import Row
-from xcs_sim.runs.results import RunResult
+from xcs_sim.runs.results import TIMES, RunResult
 from xcs_theory.atomic import replacing
 from xcs_theory.errors import InputError
 from xcs_theory.formats.files import notify
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 STORE_NAME = "runs.sqlite"
 FORMAT_VERSION = 3
@@ -244,6 +247,13 @@ class StoredArm(NamedTuple):
     problem: str
     identity: Mapping[str, Any]
     runs: tuple[RunResult, ...]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row a run."""
+        import pandas as pd
+
+        frame = pd.DataFrame([run.to_dict() for run in self.runs])
+        return frame.astype(dict.fromkeys(TIMES, "Int64"))
 
 
 def read_store(

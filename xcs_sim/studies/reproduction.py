@@ -4,17 +4,20 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xcs_sim.experiments.experiment import require_whole
 from xcs_sim.experiments.runner import MAX_JOBS, Progress
 from xcs_sim.runs.running import ENGINE
 from xcs_sim.studies.catalogue import select
 from xcs_sim.studies.counting import count_claims, summary
-from xcs_sim.studies.study import Findings, Lab, tally
+from xcs_sim.studies.study import Findings, Lab, figure_at, tally
 from xcs_sim.validation.claims import Claim
 from xcs_theory.display.document import Block, Result, paragraph
 from xcs_theory.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def _about(study: Findings) -> dict[str, Any]:
@@ -76,6 +79,10 @@ class Reproduction(Result):
     def records(self) -> list[dict[str, Any]]:
         """A row a claim."""
         return [record for study in self.studies for record in study.records()]
+
+    def plot(self, number: int = 0) -> "Figure":
+        """The figure at this place among those of all the `studies`, from 0."""
+        return figure_at(self.studies, number)
 
     def blocks(self) -> Iterator[Block]:
         for study in self.studies:

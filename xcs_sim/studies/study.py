@@ -134,16 +134,21 @@ class Findings(Result):
 
     def plot(self, number: int = 0) -> "Figure":
         """The study's figure at this place, from 0."""
-        figures = [each.figure for each in self.exhibits if isinstance(each, Plot)]
-        if not 0 <= number < len(figures):
-            raise InputError(f"{self.name} has {len(figures)} figures, so none numbered {number}")
-        return figures[number]
+        return figure_at([self], number)
 
     def blocks(self) -> Iterator[Block]:
         yield paragraph(f"{self.name}: {self.headline or self.title}")
         yield claims_table(self.claims)
         for seed, kept in self.headline_kept.items():
             yield paragraph(f"On seed {seed} the headline is {'kept' if kept else 'NOT kept'}.")
+
+
+def figure_at(studies: Sequence[Findings], number: int) -> "Figure":
+    figures = [each.figure for s in studies for each in s.exhibits if isinstance(each, Plot)]
+    if not 0 <= number < len(figures):
+        names = ", ".join(study.name for study in studies)
+        raise InputError(f"{names} drew {len(figures)} figures, so none is numbered {number}")
+    return figures[number]
 
 
 @dataclass(frozen=True)

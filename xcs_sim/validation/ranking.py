@@ -6,10 +6,10 @@ is asked of the problems, by Friedman's test. docs/sweeps.md gives the reasons.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -18,6 +18,11 @@ from xcs_sim.experiments.sweep import OF_A_RULE_SET, Arm, by_problem
 from xcs_sim.runs.results import TIMES
 from xcs_sim.validation.statistics import Sample, median
 from xcs_sim.validation.summaries import comparable
+from xcs_theory.display.document import Block, Grid, Result, Text, notes, paragraph
+from xcs_theory.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 LEVEL = 0.05
 MOST_RANKED = 100
@@ -56,7 +61,7 @@ class Friedman(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Ranking(Result):
     """`ranks` has the best arm first, and is empty if nothing could be ranked; `notes` says why.
     `groups` numbers the problems that count. `friedman` needs two of them, and two arms."""
 
@@ -113,6 +118,28 @@ class Ranking:
     def rows(self) -> list[tuple[str, str]]:
         """The cells under RANK_HEADER."""
         return [(arm, f"{rank:.2f}") for arm, rank in self.ranks]
+
+    def records(self) -> list[dict[str, Any]]:
+        """A row an arm, the best first."""
+        return [rank._asdict() for rank in self.ranks]
+
+    def blocks(self) -> Iterator[Block]:
+        if self.pairs:
+            yield Grid(RANK_HEADER, self.rows())
+            yield Grid(PAIR_HEADER, [pair.row() for pair in self.pairs])
+            yield Text("answer", self.answer)
+            yield paragraph(self.scope)
+        elif not self.notes:
+            yield Text("answer", self.answer)
+        yield from notes(self.notes)
+
+    def plot(self) -> "Figure":
+        """The mean ranks, with a bar joining arms that are not shown to differ."""
+        from xcs_sim.report.sweep_figures import difference_diagram
+
+        if not self.pairs:
+            raise InputError(f"there is no ranking to draw. {self.answer}")
+        return difference_diagram(self)
 
     def to_dict(self) -> dict[str, Any]:
         pairs = [p._asdict() | {"arms": [*p.arms], "problems": [*p.problems]} for p in self.pairs]
@@ -213,40 +240,40 @@ def rank(arms: Sequence[Arm], measure: str) -> Ranking:
         else:
             lower_is_better = own[0].results.experiment.measure(measure).lower_is_better
             costs[own[0].group] = values if lower_is_better else -values
-    notes = [
+    remarks = [
         f"Left out, with no {measure} ({reason}): {', '.join(names)}."
         for reason, names in left_out.items()
     ]
     if not costs:
-        return Ranking(measure, notes=tuple(notes))
+        return Ranking(measure, notes=tuple(remarks))
     table = np.array(list(costs.values()))
-    notes += _caveats(problems[next(iter(costs))], table, measure)
-    return Ranking(measure, tuple(costs), *ranked(labels, table, measure), tuple(notes))
+    remarks += _caveats(problems[next(iter(costs))], table, measure)
+    return Ranking(measure, tuple(costs), *ranked(labels, table, measure), tuple(remarks))
 
 
 def _caveats(arms: Sequence[Arm], costs: Sample, measure: str) -> list[str]:
-    notes, runs, pairs = [], costs.shape[-1], math.comb(len(arms), 2)
+    caveats, runs, pairs = [], costs.shape[-1], math.comb(len(arms), 2)
     if censored := int(np.isinf(costs).sum()):
-        notes.append(
+        caveats.append(
             f"{censored:,} of {costs.size:,} runs never got there. They are censored: tied with "
             "each other, and behind every run that did."
         )
     if pairs:
         apart = stats.mannwhitneyu(np.arange(runs), runs + np.arange(runs))
         if pairs * apart.pvalue >= LEVEL:
-            notes.append(
+            caveats.append(
                 f"With {runs} run{'s' * (runs != 1)} of each of {len(arms)} arms, even an arm that "
                 "wins every run may not pass the test; make more runs."
             )
     experiments = [arm.results.experiment for arm in arms]
     if measure in OF_A_RULE_SET and len({e.against for e in experiments}) > 1:
         targets = "; ".join(f"{a.label}: {a.results.experiment.against}" for a in arms)
-        notes.append(
+        caveats.append(
             f"The arms' {measure} is taken against different rule sets ({targets}), so it does "
             "not say which arm answers rightly sooner. mastered_at does."
         )
     if measure not in (*TIMES[:2], "mean_loss") and (
         experiments[0].until or len({e.horizon for e in experiments}) > 1
     ):
-        notes.append(f"The runs differ in length, and each has its {measure} from its own end.")
-    return notes
+        caveats.append(f"The runs differ in length, and each has its {measure} from its own end.")
+    return caveats

@@ -11,8 +11,8 @@ from xcs_sim.experiments.runner import Progress, run_experiments
 from xcs_sim.experiments.sweep import Arm, by_problem, read_sweep
 from xcs_sim.runs.results import MEASURES, TEST_MEASURES, TIMES
 from xcs_sim.validation.comparison import READABLE_HEADER, Comparison, comparisons
-from xcs_sim.validation.ranking import PAIR_HEADER, RANK_HEADER, Ranking, rank
-from xcs_theory.display.document import Block, Grid, Result, Text, notes, paragraph
+from xcs_sim.validation.ranking import Ranking, rank
+from xcs_theory.display.document import Block, Grid, Result, Text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,10 +84,10 @@ class Sweep(Result):
     def plot(self, problem: int | None = None) -> "Figure":
         """The arms' mean ranks, or the learning curves on the `problem` at that place, from 0.
         Where there is no ranking to draw, it is the first problem's curves."""
-        from xcs_sim.report.sweep_figures import curves_figure, difference_diagram
+        from xcs_sim.report.sweep_figures import curves_figure
 
         if problem is None and self.ranking.pairs:
-            return difference_diagram(self.ranking)
+            return self.ranking.plot()
         problems = by_problem(self.arms)
         require_whole("problem", problem or 0, 0, len(problems) - 1)
         return curves_figure(problems[problem or 0])
@@ -102,12 +102,7 @@ class Sweep(Result):
         ]
         yield Grid(("problem", "arm", "measure", *READABLE_HEADER), rows, "numbers")
         yield Text("aside", "Differences are from each problem's first arm.")
-        if ranking.pairs:
-            yield Grid(RANK_HEADER, ranking.rows())
-            yield Grid(PAIR_HEADER, [pair.row() for pair in ranking.pairs])
-            yield Text("answer", ranking.answer)
-            yield paragraph(ranking.scope)
-        yield from notes(ranking.notes)
+        yield from ranking.blocks()
 
 
 def sweep(
