@@ -84,6 +84,8 @@ def test_a_batch_starts_from_a_population_as_one_simulation_does(tmp_path):
     rules, options = xcslab.analyze("mux:6").rules, {"runs": 1, "trials": 200, "out": tmp_path}
     (empty,), (seeded,) = (xcslab.run("mux:6", population=p, **options).runs for p in (None, rules))
     assert seeded == xcslab.Simulation("mux:6", population=rules).step(200).result()
+    table = xcslab.analyze("mux:6").to_frame()
+    assert xcslab.run("mux:6", population=table, runs=1, trials=200).runs == (seeded,)
     assert seeded.mean_loss == 0 < empty.mean_loss
 
 
@@ -105,6 +107,9 @@ def test_a_suite_gives_problems():
         (lambda: xcslab.run("mux:3", {"beta": 0.1}), "settings="),
         (lambda: xcslab.check("mux:3", {"beta": 0.1}), "settings="),
         (lambda: xcslab.run("mux:3", trails=5), "did you mean 'trials'"),
+        (lambda: xcslab.run("mux:3", population_size=5), "settings="),
+        (lambda: xcslab.run("mux:3", noise="flip:0.1"), "load_problem"),
+        (lambda: xcslab.run("mux:3", population=xcslab.analyze("mux:3")), "a list of rules"),
         (lambda: xcslab.check("mux:3", until="solved"), "use run"),
         (lambda: xcslab.sweep({"problem": ["mux:3"]}), "did you mean 'problems'"),
     ],

@@ -19,6 +19,7 @@ from xcs_sim.runs.results import GOALS, MEASURES, TIMES, Measure
 from xcs_sim.runs.running import ENGINE
 from xcs_sim.runs.starting import GivenRules, StartingPopulation
 from xcs_theory.errors import InputError, LimitError, unknown
+from xcs_theory.problem_options import OPTIONS
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.transitions import SOLVED_SLACK, AliasedMazeError
 from xcs_theory.rulesets.solve import ties_of
@@ -173,6 +174,10 @@ class Experiment:
         `measuring` sets the fields from `against` on. Curves get about 200 points by default.
         """
         for name in measuring.keys() - cls.__dataclass_fields__:
+            if name in Parameters.model_fields:
+                raise InputError(f"{name} is a parameter; give it as settings={{{name!r}: ...}}")
+            if name in OPTIONS:
+                raise InputError(f"{name} belongs to the problem; give it to load_problem")
             raise unknown("option", name, RunOptions.__annotations__)
         problem, parameters = configured(
             problem, preset, settings, measuring.get("time_limit", TIME_LIMIT)

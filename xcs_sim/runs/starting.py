@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 GivenRules: TypeAlias = "pd.DataFrame | Iterable[Rule | Mapping[str, Any]]"
+_WHAT_IT_IS = "a population is a table like Simulation.population(), or a list of rules"
 
 
 class _Classifier(BaseModel):
@@ -42,14 +43,17 @@ class StartingPopulation:
 
     @classmethod
     def of(cls, given: Any, problem: Problem, parameters: Parameters) -> "StartingPopulation":
-        """From GivenRules. A Rule starts out experienced, and the Rules share N evenly."""
+        """From GivenRules. Rules with a `payoff`, as [O]'s, start out experienced and share N."""
+        if not isinstance(given, Iterable):
+            raise InputError(_WHAT_IT_IS)
         rows = given.to_dict("records") if hasattr(given, "to_dict") else list(given)
         share = max(1, parameters.population_size // max(len(rows), 1))
         settled = {"numerosity": share, "set_size": share, "experience": parameters.theta_sub + 1}
         checked: dict[tuple[str, int], dict[str, Any]] = {}
         for number, row in enumerate(rows):
-            if isinstance(row, Rule):
-                row = {**vars(row), "prediction": row.payoff, **settled}
+            row = vars(row) if isinstance(row, Rule) else row
+            if isinstance(row, Mapping) and "payoff" in row and "prediction" not in row:
+                row = {**settled, **row, "prediction": row["payoff"]}
             rule = _checked(row, number, problem, parameters)
             if (rule.condition, rule.action) in checked:
                 raise InputError(f"rule {number} stands twice; give it once, with a numerosity")
@@ -73,13 +77,13 @@ class StartingPopulation:
 
 def _checked(row: Any, number: int, problem: Problem, parameters: Parameters) -> _Classifier:
     if not isinstance(row, Mapping):
-        raise InputError("a population is a table like Simulation.population(), or a list of rules")
+        raise InputError(_WHAT_IT_IS)
     try:
         rule = _Classifier.model_validate(parameters.algorithm.kernel_fields(row))
         problem.require_rule(rule.condition, rule.action)
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"rule {number}: {first['loc'][:1]} {first['msg']}") from None
+        raise InputError(f"rule {number}: {first['loc'][0]}: {first['msg']}") from None
     except InputError as error:
         raise InputError(f"rule {number}: {error}") from None
     return rule
