@@ -96,6 +96,12 @@ def test_a_stored_arm_gives_the_frame_of_its_runs(tmp_path):
     assert arm.to_frame()[shared].equals(results.to_frame()[shared])
 
 
+def test_a_summary_says_why_it_has_no_interval_and_no_solved_run():
+    few, enough = (str(xcslab.run("mux:3", runs=n, trials=t)) for n, t in ((5, 999), (6, 1000)))
+    for words in ("too few runs", "a shorter run"):
+        assert words in few and words not in enough
+
+
 def test_a_suite_gives_problems():
     # The parities of 0, 1 and 2 bits have 2, 4 and 8 optimal rules.
     assert sorted(xcslab.analyze(each).size for each in xcslab.suite(length=2)) == [2, 4, 8]

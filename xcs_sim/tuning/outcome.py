@@ -146,7 +146,7 @@ class Tuning(Result):
                 "trials. Raise --trials or --budget."
             )
         if self.tuned is self.advised:
-            return f"None of {len(self.candidates) - 1} other candidates beat the advice. Keep it."
+            return "No other candidate beat the advice. Keep it."
         estimate, low, high = rounded(self.cost_ratio)
         if 0 < estimate < math.inf:
             why = f"Its cost is {estimate:g} times the advice's (95% interval {span(low, high)})."

@@ -10,7 +10,8 @@ from scipy import special
 
 Sample = NDArray[np.float64]
 _RESAMPLES = 4000
-FEWEST_FOR_A_MEAN, FEWEST_TO_RESAMPLE = 3, 30
+# The runs that a 95% interval needs.
+FEWEST_FOR_A_MEAN, FEWEST_FOR_A_MEDIAN, FEWEST_TO_RESAMPLE = 3, 6, 30
 # A few runs understate a long tail. So the skewness allowed for is at least `_LEAST_SKEW`, and at
 # least `_SKEW_NEAR_A_LIMIT` standard deviations over the mean's distance from the opposite limit.
 # Both were chosen on real runs; `make bench ONLY=intervals` measures the coverage on other runs.

@@ -1,7 +1,7 @@
 """An experiment's runs in a few numbers, and as tidy rows."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,8 @@ from xcs_sim.learners.parameters import system_name
 from xcs_sim.runs.results import MEASURES, TEST_MEASURES, TIMES
 from xcs_sim.validation.claims import finite, span
 from xcs_sim.validation.statistics import (
+    FEWEST_FOR_A_MEAN,
+    FEWEST_FOR_A_MEDIAN,
     Interval,
     Range,
     Sample,
@@ -108,6 +110,23 @@ def summary_table(results: Results) -> Grid:
     return Grid(header, [(each.measure, *summary_cells(each)) for each in summarise(results)])
 
 
+def shortfalls(experiments: Iterable[Experiment]) -> list[str]:
+    """Why too few runs show no interval, and why too short a run is never solved."""
+    found = []
+    for experiment in experiments:
+        if experiment.runs < FEWEST_FOR_A_MEDIAN:
+            found.append(
+                f'An interval of "any" has too few runs: a mean needs {FEWEST_FOR_A_MEAN}, and a '
+                f"median time {FEWEST_FOR_A_MEDIAN}."
+            )
+        if experiment.horizon < (window := experiment.scale.window):
+            found.append(
+                f"solved_at and lasting_at are judged over {window:,} trials, so a shorter run "
+                "never reaches them."
+            )
+    return list(dict.fromkeys(found))
+
+
 def summary_blocks(results: Results) -> Iterator[Block]:
     """What was run, the table of measures, and what qualifies them."""
     experiment = results.experiment
@@ -115,7 +134,8 @@ def summary_blocks(results: Results) -> Iterator[Block]:
     numbered = f", from run {experiment.first_run}" if experiment.first_run else ""
     yield Text(
         "aside",
-        f"{problem.name}: {experiment.runs} runs of {'up to ' if until else ''}"
+        f"{problem.name}: {experiment.runs} run{'s' * (experiment.runs != 1)} of "
+        f"{'up to ' if until else ''}"
         f"{experiment.horizon:,} trials, {system_name(parameters)}, "
         f"N = {parameters.population_size}, seed {experiment.seed}{numbered}",
     )
@@ -127,6 +147,7 @@ def summary_blocks(results: Results) -> Iterator[Block]:
         results.caveat,
         experiment.holdout and f"test_accuracy is measured {experiment.holdout}.",
         unseen_note(results),
+        *shortfalls([experiment]),
         until and f"Each run ends once {until}, and is measured there.",
         problem.dont_cares and f"{problem.dont_cares:,} inputs never occur, and are don't-cares.",
         *(f"No {measure}: {reason}." for measure, reason in results.reasons.items()),

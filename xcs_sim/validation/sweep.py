@@ -12,6 +12,7 @@ from xcs_sim.experiments.sweep import Arm, by_problem, read_sweep
 from xcs_sim.runs.results import MEASURES, TEST_MEASURES, TIMES
 from xcs_sim.validation.comparison import READABLE_HEADER, Comparison, comparisons
 from xcs_sim.validation.ranking import Ranking, rank
+from xcs_sim.validation.summaries import shortfalls
 from xcs_theory.display.document import Block, Grid, Result, Text
 
 if TYPE_CHECKING:
@@ -102,6 +103,7 @@ class Sweep(Result):
         ]
         yield Grid(("problem", "arm", "measure", *READABLE_HEADER), rows, "numbers")
         yield Text("aside", "Differences are from each problem's first arm.")
+        yield from (Text("aside", s) for s in shortfalls(a.results.experiment for a in self.arms))
         yield from ranking.blocks()
 
 
