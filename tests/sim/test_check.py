@@ -166,3 +166,9 @@ def test_the_report_stands_alone_and_keeps_a_name_as_text(tmp_path):
     assert page.index("holds if within") < page.index("<img")
     with (tmp_path / "curves.csv").open() as file:
         assert max(int(row["trial"]) for row in csv.DictReader(file)) == 1000
+
+
+def test_runs_too_short_to_show_that_mastery_lasts_do_not_refute_it():
+    checked = check("mux:3", trials=900)
+    assert checked.results.values("mastered_at").max() < 800
+    assert {claim.id: claim.verdict for claim in checked.claims}["mastery"] == "inconclusive"

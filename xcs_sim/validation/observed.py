@@ -34,17 +34,29 @@ def observations(results: Results) -> dict[str, Interval]:
         return mean_interval(results.values(measure), CONFIDENCE, within)
 
     established = mean("percent_established")
-    mastered = int((results.values("lasting_at") <= LASTING_BY * results.experiment.horizon).sum())
     classes = [run.class_performance for run in results.runs if run.class_performance]
     worst = [min(share for share in shares if share is not None) for shares in classes]
     return {
         "class-performance": mean_interval(worst, CONFIDENCE, SHARE),
         "performance": mean("performance"),
-        "mastery": share_interval(mastered, len(results.runs), CONFIDENCE),
+        "mastery": lasting_share(results),
         "established": established,
         "ceiling": established,
         "specificity": mean("specificity"),
     }
+
+
+def lasting_share(results: Results) -> Interval:
+    """The share of runs that mastered the problem in time and kept it. A run that ended within a
+    window of mastering it could not show that it keeps it, so the interval allows for both."""
+    experiment, mastered_at = results.experiment, results.values("mastered_at")
+    in_time, count = LASTING_BY * experiment.horizon, len(results.runs)
+    kept = int((results.values("lasting_at") <= in_time).sum())
+    cut_short = (experiment.horizon - experiment.scale.window < mastered_at) & (
+        mastered_at <= in_time
+    )
+    high = share_interval(kept + int(cut_short.sum()), count, CONFIDENCE).high
+    return share_interval(kept, count, CONFIDENCE)._replace(high=high)
 
 
 def time_claim(prediction: Prediction, results: Results, forecast: Forecast) -> Claim:
