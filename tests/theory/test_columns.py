@@ -86,3 +86,19 @@ def test_a_sweep_takes_the_options_by_their_plain_names():
     assert outputs(loaded(ADDER, **options)) == XOR
     with pytest.raises(TypeError, match="clas"):
         load_problem("mux:3", clas=2)
+
+
+@pytest.mark.parametrize("name", ["position", "id", "weight"])
+def test_a_column_whose_kind_is_given_is_an_attribute(name, tmp_path):
+    rows = "".join(f"{n},{'xy'[n % 2]},{'pq'[n % 3 % 2]}\n" for n in range(1, 25))
+    (path := tmp_path / "rows.csv").write_text(f"{name},a,class\n{rows}")
+    assert load_problem(path, data=True).read.attributes == ("a",)
+    assert load_problem(path, data=True, nominal=name).read.attributes == (name, "a")
+
+
+def test_long_codes_that_differ_in_their_last_digit_are_two_values(tmp_path):
+    (path := tmp_path / "rows.csv").write_text(
+        "code,a,class\n12345678901234567891,x,p\n12345678901234567892,x,q\n"
+    )
+    for case in (None, "ignore"):
+        assert load_problem(path, data=True, letter_case=case).inputs.count == 2

@@ -28,7 +28,8 @@ def number(text: str) -> float | None:
 def key(text: str) -> str:
     """What cells share that may be one value, such as Aa and aa, or 01 and 1."""
     if (value := number(text)) is not None and value.is_integer():
-        return str(int(value))
+        # A float would merge long codes that differ in their last digits.
+        return str(int(text if text.isdigit() else value))
     return " ".join(normalize("NFKC", text).casefold().split()).removesuffix(".") or text
 
 

@@ -72,8 +72,8 @@ class Observations:
         length = self.inputs.shape[1]
         if length != problem.length:
             raise InputError(
-                f"the rows have {length} attributes, and the problem has {problem.length}; "
-                "give both the same columns"
+                f"the rows have {length} attribute{'s' * (length != 1)} and a class, and the "
+                f"problem has {problem.length}; give both the same columns"
             )
         own, wanted = self.attributes or _bits(length), problem.inputs.attributes or _bits(length)
         names = problem.read.attributes if problem.read else [name for name, _ in wanted]

@@ -56,7 +56,9 @@ def roles_of(grid: Grid, options: ProblemOptions, *, nominal: bool) -> Roles:
     if action in (dropped := dropped_columns(grid, options)):
         raise InputError("--drop leaves out the column of --class; keep the class")
     free = [c for c in range(len(grid.columns)) if c != action and c not in dropped]
+    # A column whose kind is given is an attribute, though it may look like a weight or an index.
     typed = _listed(grid, options.get("ordered"), "--ordered")
+    typed |= _listed(grid, options.get("nominal"), "--nominal")
     weights = [c for c in free if _is_weight(grid, c) and c not in typed]
     if nominal and weights and _weight_is_measured(grid, free, weights, action):
         weights = []
