@@ -16,6 +16,7 @@ from xcs_sim.tuning.aim import Aim
 from xcs_sim.tuning.race import FIRST_FRESH, Candidate
 from xcs_sim.validation.claims import finite, span
 from xcs_sim.validation.statistics import (
+    FEWEST_FOR_A_MEDIAN,
     SHARE,
     Interval,
     Range,
@@ -28,8 +29,6 @@ from xcs_theory.problems.problem import Problem
 
 SETTING_HEADER = ("parameter", "advised", "tuned")
 MEASURE_HEADER = ("median on fresh seeds", "advised", "95% interval", "tuned", "95% interval")
-# Fewer give a median no 95% interval.
-FEWEST_RUNS = 6
 _STEPS = {"mastered_at": 10}
 _UNKNOWN = Interval(math.nan, -math.inf, math.inf)
 
@@ -105,7 +104,7 @@ class Tuning(Result):
 
     def ratio(self, measure: str) -> Interval:
         """The winner's median over the advice's, with its 95% interval."""
-        if self.tuned is self.advised or len(self.tuned.runs) < FEWEST_RUNS:
+        if self.tuned is self.advised or len(self.tuned.runs) < FEWEST_FOR_A_MEDIAN:
             return _UNKNOWN
         return ratio_interval(self.tuned.median(measure), self.advised.median(measure))
 
@@ -122,7 +121,7 @@ class Tuning(Result):
     @property
     def verdict(self) -> Literal["better", "no better", "worse", "inconclusive"]:
         """Settings that are both slower and larger are never better, whatever their cost."""
-        if len(self.candidates) < 2 or len(self.tuned.runs) < FEWEST_RUNS:
+        if len(self.candidates) < 2 or len(self.tuned.runs) < FEWEST_FOR_A_MEDIAN:
             return "inconclusive"
         _, low, high = self.cost_ratio
         if high < 1 and any(part.estimate < 1 for part in self._parts):

@@ -16,9 +16,10 @@ from xcs_sim.learners.parameters import Parameters, parameters_for, spelled
 from xcs_sim.prediction.sizing import base_of, configured, size_up
 from xcs_sim.runs.results import RunResult
 from xcs_sim.tuning.aim import Aim
-from xcs_sim.tuning.outcome import FEWEST_RUNS, Entrant, Tuning
+from xcs_sim.tuning.outcome import Entrant, Tuning
 from xcs_sim.tuning.race import Track, winner
 from xcs_sim.tuning.space import Proposals, optuna_at_work, space_of
+from xcs_sim.validation.statistics import FEWEST_FOR_A_MEDIAN
 from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
 
@@ -65,7 +66,7 @@ def tune(
         raise InputError(f"the budget is a number of seconds above 0, such as 60, not {budget!r}")
     width = all_cores() if jobs is None else jobs
     require_whole("jobs", width, 1, MAX_JOBS)
-    require_whole("runs", runs, FEWEST_RUNS, MAX_RUNS)
+    require_whole("runs", runs, FEWEST_FOR_A_MEDIAN, MAX_RUNS)
     if candidates is not None:
         require_whole("candidates", candidates, 2, MAX_RUNS)
     fixed = {spelled(name): value for name, value in (settings or {}).items()}
