@@ -129,7 +129,7 @@ class Document:
         return as_html(self.blocks, self.prose, footer)
 
 
-def _read_only(items: dict[Any, Any]) -> Mapping[Any, Any]:
+def _read_only(items: dict[Any, Any]) -> MappingProxyType[Any, Any]:
     return MappingProxyType(items)
 
 
