@@ -126,7 +126,7 @@ def alias_table(chances: Floats) -> tuple[Floats, Integers]:
 def has_own_stream(problem: Problem) -> bool:
     """Whether the environment has generators of its own, so that arms share inputs and noise.
 
-    The kinds of problem that the first release ran draw from the learner's, as they did then.
+    Plain problems draw from the learner's generator; changing that would change their stored runs.
     """
     process = problem.transitions
     drawn = process is not None and (process.starts is not None or not process.deterministic)
