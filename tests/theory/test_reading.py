@@ -238,3 +238,13 @@ def test_an_export_names_the_option_that_reads_it_back():
     assert not export(loaded(HEADER + ROWS)).warnings
     merged = load_problem(pd.DataFrame({"a": ["Yes", "yes", "no"], "class": [0, 1, 1]}))
     assert "--format json" in export(merged).warnings[0]
+
+
+def test_codes_of_0_and_1_in_a_data_set_leave_the_other_attributes_in():
+    problem = loaded("state,colour,class\n00,red,a\n10,red,b\n11,blue,a\n00,blue,b\n", data=True)
+    assert [attribute.name for attribute in problem.space.attributes] == ["state", "colour"]
+
+
+def test_a_row_of_signs_is_no_ruled_line():
+    text = "a b class\n+++ --- +++\n+++ + ++\n+ --- ++\n+ + +++\n"
+    assert loaded(text, data=True, header=True).inputs.count == 4

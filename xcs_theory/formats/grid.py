@@ -25,7 +25,7 @@ _SPARE_COLUMNS = 20
 _INDEX_NAMES = ("", "#", "id", "index", "row", "unnamed: 0", "instanceid", "instance id")
 # In a line that spaces separate, only a quoted cell or a decimal comma holds another separator.
 _SPACED = re.compile(r'(?:"[^"]*"|(?<!\S)[^\s,;|"]*\d,\d+(?!\S)|[^,;|"])*+')
-_RULING = re.compile(r"[-=_:+|─ ]{3,}")
+_RULING = re.compile(r"(?!\++$)[-=_:+|─ ]{3,}")
 
 Record = tuple[int, list[str]]
 

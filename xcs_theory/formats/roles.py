@@ -70,7 +70,9 @@ def roles_of(grid: Grid, options: ProblemOptions, *, nominal: bool) -> Roles:
         roles = _by_name(grid, free, action, nominal, bool(options.get("data")))
     else:
         roles = _by_count(grid, sorted(free + weights), count, output, action)
-    named = [c for c in roles.inputs if grid.header[c] in INPUT_NAMES or len(roles.inputs) == 1]
+    # In a data set, `state` and `condition` are ordinary names of attributes.
+    whole_names = ("input", "inputs") if options.get("data") else INPUT_NAMES
+    named = [c for c in roles.inputs if grid.header[c] in whole_names or len(roles.inputs) == 1]
     may_spell = nominal and options.get("ordered") is None
     if spelled := [c for c in named if may_spell and _holds_bit_strings(grid, c)]:
         roles = roles._replace(inputs=spelled[:1], whole=True)
