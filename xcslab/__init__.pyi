@@ -26,6 +26,7 @@ from xcs_sim.experiments.store import StoredArm as StoredArm
 from xcs_sim.prediction.predict import Outlook as Outlook
 from xcs_sim.report.figures import BAND_CAPTION as BAND_CAPTION
 from xcs_sim.report.figures import learning_curves as learning_curves
+from xcs_sim.report.run_page import write_run_report as write_run_report
 from xcs_sim.report.study_pages import write_study_report as write_study_report
 from xcs_sim.studies.contrasts import ratio as ratio
 from xcs_sim.studies.criteria import Criterion as Criterion
@@ -75,6 +76,7 @@ from xcs_theory import strategies as strategies
 from xcs_theory import suite as suite
 from xcs_theory.difficulty.landscape_figures import karnaugh_figure as karnaugh_figure
 from xcs_theory.environment import ENV_ID as ENV_ID
+from xcs_theory.scoring.confusion import Confusion as Confusion
 from xcs_theory.symbolic.learning import LAWS as LAWS
 from xcs_theory.symbolic.learning_values import LawValues as LawValues
 from xcs_theory.symbolic.noise import NOISE_LAWS as NOISE_LAWS

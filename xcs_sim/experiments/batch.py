@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from xcs_sim.experiments.assessment import restricted
 from xcs_sim.experiments.experiment import (
     Experiment,
     mastery_is_measured,
@@ -17,15 +18,28 @@ from xcs_sim.experiments.experiment import (
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.learners.parameters import system_name
-from xcs_sim.runs.results import MEASURES, TEST_MEASURES, TIMES, RunResult, classifier_frame
+from xcs_sim.runs.results import (
+    COMPACT_MEASURES,
+    DETAILS,
+    MEASURES,
+    TEST_MEASURES,
+    TIMES,
+    RunResult,
+    classifier_frame,
+)
 from xcs_sim.runs.running import ENGINE
+from xcs_theory.conditions.boxes import named_attributes
 from xcs_theory.display.document import Block, Result
-from xcs_theory.errors import unknown
+from xcs_theory.errors import InputError, unknown
 from xcs_theory.rulesets.ties import OneOfTies, Ties
+from xcs_theory.scoring.confusion import Confusion
+from xcs_theory.scoring.decision_list import DecisionList
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+_STORED_WITHOUT = "these runs were stored without it; run them again with another --out"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,10 +64,12 @@ class Results(Result):
             reasons |= dict.fromkeys(names, str(self.ties_reason))
         if self.experiment.holdout and all(run.test_accuracy_unseen is None for run in self.runs):
             reasons["test_accuracy_unseen"] = (
-                "these runs were stored without it; run them again with another --out"
+                _STORED_WITHOUT
                 if any(self.unseen_rows)
                 else "every test row's input is among the training inputs"
             )
+        if self.experiment.holdout and any(run.balanced_accuracy is None for run in self.runs):
+            reasons["balanced_accuracy"] = _STORED_WITHOUT
         return reasons
 
     @property
@@ -86,7 +102,7 @@ class Results(Result):
         """Each run's measures, with a column for each of `class_measures`."""
         by_class, rows = self.class_measures, [run.to_dict() for run in self.runs]
         for row in rows:
-            shares = row.pop("class_performance", ())
+            shares, *_ = (row.pop(name, ()) for name in DETAILS)
             row |= {name: shares[action] for name, action in by_class.items()}
             for name in list(MEASURES)[list(MEASURES).index("lasting_at") :]:
                 row[name] = row.pop(name)  # these columns come after the classes'
@@ -128,7 +144,9 @@ class Results(Result):
 
     def to_frame(self) -> "pd.DataFrame":
         """A row a run."""
-        types = dict.fromkeys(TIMES, "Int64") | dict.fromkeys(TEST_MEASURES, "float64")
+        types = dict.fromkeys(TIMES, "Int64") | dict.fromkeys(
+            TEST_MEASURES + COMPACT_MEASURES, "float64"
+        )
         return super().to_frame().astype(types)
 
     def summary(self) -> "pd.DataFrame":
@@ -152,9 +170,40 @@ class Results(Result):
         require_whole("run", run, 0, len(self.runs) - 1)
         if (rules := self.runs[run].classifiers) is None:
             alone = replace(self.experiment, runs=1, first_run=self.runs[run].run, holdout=None)
-            (again,) = run_experiments([replace(alone, keep_population=True, against=None)])
+            (again,) = run_experiments(
+                [replace(alone, keep_population=True, against=None, compact=False)]
+            )
             return again.population()
         return classifier_frame(rules, self.experiment.problem)
+
+    def decision_list(self, run: int = 0) -> DecisionList:
+        """The compact list of the run at this place in `runs`, which learned from all the rows."""
+        require_whole("run", run, 0, len(self.runs) - 1)
+        if (rules := self.runs[run].compact_list) is None:
+            raise InputError("these runs were not compacted; give compact=True")
+        return DecisionList.of(self.experiment.problem, *zip(*rules, strict=True))
+
+    @property
+    def confusion(self) -> Confusion | None:
+        """The mean over runs: on the test rows or, for data without any, on the training rows."""
+        if not all(counts := [run.confusion for run in self.runs]):
+            return None
+        on = "the test rows" if self.experiment.holdout else "the training rows"
+        return Confusion(self.experiment.problem, np.array(counts).mean(axis=0), on)
+
+    @property
+    def attribute_use(self) -> list[dict[str, Any]] | None:
+        """For each `attribute`, the share of the micro-classifiers that restrict it (`population`)
+        and, with `compact`, how many rules of a list do. Both are means over runs."""
+        problem, shares = self.experiment.problem, [run.attribute_use for run in self.runs]
+        if not all(shares):
+            return None
+        names = problem.read.attributes if problem.read else dict(named_attributes(problem.space))
+        columns = {"attribute": list(names), "population": np.array(shares).mean(axis=0).tolist()}
+        if self.experiment.compact:
+            conditions = [text for run in self.runs for text, _ in run.compact_list or ()]
+            columns["compact"] = (restricted(problem, conditions).sum(0) / len(shares)).tolist()
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     def plot(self) -> "Figure":
         """The learning curves."""
@@ -178,6 +227,9 @@ class Results(Result):
             **({"read": read.to_dict()} if (read := experiment.problem.read) else {}),
             "engine": ENGINE,
             "runs": [run.to_dict() for run in self.runs],
+            **({"confusion": confusion.to_dict()} if (confusion := self.confusion) else {}),
+            **({"attribute_use": use} if (use := self.attribute_use) else {}),
+            **({"compact": self.decision_list().to_dict()} if experiment.compact else {}),
             "reasons": self.reasons,
             **({"caveat": self.caveat} if self.caveat else {}),
             "trials_per_cpu_second": self.trials_per_cpu_second,

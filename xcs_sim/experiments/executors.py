@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from xcs_sim.experiments.assessment import assess
 from xcs_sim.experiments.experiment import spoiled_by
 from xcs_sim.experiments.holdout import Holdout
 from xcs_sim.runs.results import RunResult
@@ -31,6 +32,7 @@ class PlannedRun(NamedTuple):
     trials: int
     keep_population: bool
     until: str | None = None
+    compact: bool = False
     holdout: Holdout | None = None
 
 
@@ -57,8 +59,10 @@ def simulate(plan: PlannedRun, tick: Tick = lambda _: None) -> RunResult:
 
     run = finished(setup)
     changes: dict[str, Any] = dict.fromkeys(spoiled_by(plan.until))
-    if holdout:
-        changes |= holdout.accuracies(run.classifiers(), learn, plan.seed, plan.number)
+    if holdout or plan.compact or setup.problem.is_data:
+        problem, own = setup.problem, run.classifiers()
+        splits = holdout.learned(problem, own, learn, plan.seed, plan.number) if holdout else None
+        changes |= assess(problem, own, splits, plan.compact)
     return replace(run.result(plan.keep_population), **changes)
 
 

@@ -24,6 +24,7 @@ from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.transitions import SOLVED_SLACK, AliasedMazeError
 from xcs_theory.rulesets.solve import ties_of
 from xcs_theory.rulesets.ties import Ties
+from xcs_theory.scoring.compaction import METHOD_VERSION, require_single_step
 
 RUNS = 20
 TRIALS, MAZE_TRIALS = 20_000, 4_000
@@ -88,6 +89,7 @@ class RunOptions(TypedDict, total=False):
         population: The rules that each run starts from, as for `Simulation`.
         test: A file, a DataFrame or `(X, y)` on which to measure `test_accuracy`.
         folds: Measure `test_accuracy` by cross-validation with so many folds.
+        compact: Also turn each final population into a short decision list.
         record_every: Trials between the points of the curves.
         against: The rule set for %[O]: "optimal", "cover", "general", "best" or "none". By
             default, the one that the learner aims at.
@@ -104,6 +106,7 @@ class RunOptions(TypedDict, total=False):
     population: "GivenRules | None"
     test: Any
     folds: int | None
+    compact: bool
     record_every: int | None
     against: str | None
     tolerance: float | None
@@ -119,7 +122,7 @@ class Experiment:
     `tolerance` within `time_limit`. Runs are numbered from `first_run`. Learning lasts for
     `trials`, or `until` the problem is "solved" or "mastered" if that comes sooner. Condensation
     comes on top. A `holdout` gives each run its test accuracy. Each run starts from
-    `population`, if there is one.
+    `population`, if there is one. With `compact`, each final population gives a decision list.
     """
 
     problem: Problem
@@ -136,6 +139,7 @@ class Experiment:
     until: str | None = None
     holdout: Holdout | None = None
     population: StartingPopulation | None = None
+    compact: bool = False
 
     def __post_init__(self) -> None:
         require_fit(self.parameters, self.problem)
@@ -146,6 +150,10 @@ class Experiment:
         require_whole("record_every", self.record_every, -(-self.horizon // MAX_POINTS), MAX_TRIALS)
         if self.population:
             self.population.require_room(self.parameters)
+        if not isinstance(self.compact, bool | np.bool_):
+            raise InputError(f"compact is True or False, not {self.compact!r}")
+        if self.compact:
+            require_single_step(self.problem, "--compact")
         if self.until not in (None, *GOALS):
             raise unknown("goal for until", str(self.until), GOALS)
         if self.until == "mastered" and not mastery_is_measured(self.problem):
@@ -242,6 +250,7 @@ class Experiment:
                 "population": self.population.digest if self.population else None,
             }
             | self._solved_limit()
+            | ({"compact": METHOD_VERSION} if self.compact else {})
             | (self.holdout.key() if self.holdout else {}),
             sort_keys=True,
         )

@@ -3,20 +3,18 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_sim.runs.inference import chance_right, predictions
-from xcs_theory.conditions import Space
+from xcs_sim.experiments.assessment import Split
 from xcs_theory.errors import InputError
-from xcs_theory.formats.observations import Observations
-from xcs_theory.loading import load_observations
 from xcs_theory.problems.inputs import ListedInputs
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.sampling import observed_table
-from xcs_theory.problems.table import Bits, Floats, Table
+from xcs_theory.problems.table import Bits, Table
+from xcs_theory.scoring.vote import Questions
 
 # Makes a run on a problem, and returns its final population.
 Learn = Callable[[Problem], NDArray[np.void]]
@@ -24,30 +22,6 @@ Learn = Callable[[Problem], NDArray[np.void]]
 
 def _digest(*arrays: NDArray[Any]) -> str:
     return hashlib.sha256(b"".join(str(a.shape).encode() + a.tobytes() for a in arrays)).hexdigest()
-
-
-class Questions(NamedTuple):
-    """Inputs, the actions that are `right` for each, and their weights."""
-
-    space: Space
-    inputs: Bits
-    right: NDArray[np.bool_]
-    weights: Floats
-
-    def tally(self, classifiers: NDArray[np.void], unseen: NDArray[np.bool_]) -> Floats:
-        """The weight answered rightly and the whole weight: of all, and then of the `unseen`.
-
-        A tie counts by its chance.
-        """
-        scores = predictions(self.space, classifiers, self.inputs, self.right.shape[1])
-        sums = chance_right(scores, self.right) * self.weights, self.weights
-        return np.array([part[rows].sum() for rows in (slice(None), unseen) for part in sums])
-
-
-def accuracies_of(tally: Floats) -> dict[str, float | None]:
-    right, total, right_unseen, unseen = tally.tolist()
-    on_unseen = right_unseen / unseen if unseen else None
-    return {"test_accuracy": right / total, "test_accuracy_unseen": on_unseen}
 
 
 def _unseen(inputs: Bits, problem: Problem) -> NDArray[np.bool_]:
@@ -71,17 +45,8 @@ class HeldOut:
 
     @classmethod
     def of(cls, test: Any, problem: Problem) -> "HeldOut":
-        if not isinstance(test, Observations):
-            test = load_observations(test, under=problem)
-        numbering = problem.length, problem.inputs.attributes, problem.actions, problem.classes
-        if (test.inputs.shape[1], test.attributes, test.actions, test.classes) != numbering:
-            test = test.under(problem)
-        weights = np.ones(len(test.labels)) if test.weights is None else test.weights
-        if not weights.any():
-            raise InputError("every test row weighs 0; give some row a weight")
-        right = test.labels[:, np.newaxis] == np.arange(problem.actions)
-        questions = Questions(problem.space, test.inputs, right, weights)
-        return cls(questions, _unseen(test.inputs, problem))
+        questions = Questions.of_test(test, problem)
+        return cls(questions, _unseen(questions.inputs, problem))
 
     def key(self) -> dict[str, Any]:
         return {"test": _digest(*self.questions[1:])}
@@ -96,10 +61,10 @@ class HeldOut:
     def unseen_rows(self, seed: int, number: int) -> int:
         return int(np.count_nonzero(self.questions.weights[self.unseen]))
 
-    def accuracies(
-        self, classifiers: NDArray[np.void], learn: Learn, seed: int, number: int
-    ) -> dict[str, float | None]:
-        return accuracies_of(self.questions.tally(classifiers, self.unseen))
+    def learned(
+        self, problem: Problem, classifiers: NDArray[np.void], learn: Learn, seed: int, number: int
+    ) -> Iterator[Split]:
+        yield Split(problem, classifiers, self.questions, self.unseen)
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,15 +128,13 @@ class Folds:
                 Questions(table.space, table.inputs[rows[test]], best[test], weights[test]),
             )
 
-    def accuracies(
-        self, classifiers: NDArray[np.void], learn: Learn, seed: int, number: int
-    ) -> dict[str, float | None]:
+    def learned(
+        self, problem: Problem, classifiers: NDArray[np.void], learn: Learn, seed: int, number: int
+    ) -> Iterator[Split]:
         unseen = self._dealt(seed, number)[1]
-        tallies = [
-            questions.tally(learn(training), unseen[fold :: self.count])
-            for fold, (training, questions) in enumerate(self.splits(seed, number))
-        ]
-        return accuracies_of(np.sum(tallies, axis=0))
+        for fold, (training, questions) in enumerate(self.splits(seed, number)):
+            own = unseen[fold :: self.count]
+            yield Split(training, learn(training), questions, own, self.observations)
 
 
 Holdout = HeldOut | Folds

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from xcs_sim.experiments.assessment import Split, assess
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.experiments.holdout import HeldOut, accuracies_of
+from xcs_sim.experiments.holdout import HeldOut
 from xcs_sim.experiments.rows import Row, key_of, result_of
 from xcs_sim.layout.population import representation_of
 from xcs_sim.learners import LEARNERS
@@ -37,17 +38,20 @@ def current_identity(stored: str) -> str:
 
 
 def completed(run: RunResult, experiment: Experiment) -> RunResult:
-    """A stored run of this experiment, with the measures that formats 1 and 2 lack. The accuracy on
-    unseen inputs needs the final rules, which no format keeps for the folds."""
-    holdout, unseen = experiment.holdout, run.test_accuracy_unseen
+    """A stored run of this experiment, with the measures that formats 1 and 2 lack. Those of the
+    test rows need the final rules, which no format keeps for the folds."""
+    problem, holdout, rules = experiment.problem, experiment.holdout, run.classifiers
     if run.mean_loss is None and not experiment.until:
         run = experiment.scale.completed(run)
-    if holdout and unseen is None and not holdout.repeats_inputs:
-        unseen = run.test_accuracy
-    elif isinstance(holdout, HeldOut) and unseen is None and run.classifiers is not None:
-        tally = holdout.questions.tally(run.classifiers, holdout.unseen)
-        unseen = accuracies_of(tally)["test_accuracy_unseen"]
-    return replace(run, test_accuracy_unseen=unseen)
+    if run.attribute_use is None and rules is not None:
+        if isinstance(holdout, HeldOut):
+            splits = [Split(problem, rules, holdout.questions, holdout.unseen)]
+            run = replace(run, **assess(problem, rules, splits, compact=False))
+        elif problem.is_data and not holdout:
+            run = replace(run, **assess(problem, rules, None, compact=False))
+    if holdout and run.test_accuracy_unseen is None and not holdout.repeats_inputs:
+        run = replace(run, test_accuracy_unseen=run.test_accuracy)
+    return run
 
 
 def with_derived_measures(

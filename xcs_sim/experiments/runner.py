@@ -58,10 +58,9 @@ def run_experiments(
             stored = store.load(identities[arm], e.problem.name, e.numbers) if store else []
             setup = Setup(e.problem, e.parameters, optima[arm][0], e.record_every, e.population)
             finished.append({result.run: completed(result, e) for result in stored})
+            options = e.trials, e.keep_population, e.until, e.compact, e.holdout
             missing += [
-                PlannedRun(
-                    arm, setup, e.seed, number, e.trials, e.keep_population, e.until, e.holdout
-                )
+                PlannedRun(arm, setup, e.seed, number, *options)
                 for number in e.numbers
                 if number not in finished[arm]
             ]

@@ -26,7 +26,7 @@ from xcs_sim.experiments.holdout import holdout_of
 from xcs_sim.learners.importing import beside
 from xcs_sim.learners.parameters import spelled
 from xcs_sim.prediction.sizing import require_one_gamma
-from xcs_sim.runs.results import MEASURES, TEST_MEASURES
+from xcs_sim.runs.results import COMPACT_MEASURES, MEASURES, TEST_MEASURES
 from xcs_theory.errors import InputError, LimitError, unknown
 from xcs_theory.loading import load_observations, load_problem
 from xcs_theory.problem_options import OPTIONS, key_of
@@ -85,6 +85,7 @@ class _Plan(BaseModel):
     first_run: _Whole = 0
     until: str | None = None
     folds: _Whole | None = None
+    compact: bool = False
     record_every: _Whole | None = None
     against: str | None = "auto"
     measure: str | None = None
@@ -239,6 +240,7 @@ def read_sweep(given: Path | str | Mapping[str, Any], **overrides: Any) -> Plann
                 first_run=plan.first_run,
                 until=plan.until,
                 holdout=holdout,
+                compact=plan.compact or planned.measure in COMPACT_MEASURES,
                 against=plan.against,
             )
             require_one_gamma(options.get("gamma"), experiment.parameters)

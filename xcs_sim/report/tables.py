@@ -9,10 +9,12 @@ from xcs_theory.display import write_csv
 
 
 def write_tables(results: Results, folder: Path) -> None:
-    """runs.csv, curves.csv and, if it was kept, the first run's population.csv."""
+    """runs.csv, curves.csv and, if it has them, the first run's population.csv and compact.csv."""
     first, rows = results.runs[0], results.records()
     write_csv(folder / "runs.csv", list(rows[0]), (list(row.values()) for row in rows))
     write_csv(folder / "curves.csv", CURVE_HEADER, curve_rows(results))
+    if results.experiment.compact:
+        results.decision_list().save(folder / "compact.csv")
     if first.classifiers is not None:
         named = named_columns(first.classifiers, results.experiment.problem)
         rules = (

@@ -43,9 +43,18 @@ MEASURES = {
     "lasting_at": Measure("Trials to lasting mastery", True, most=math.inf, is_time=True),
     "mean_loss": Measure("Mean loss", True),
     "test_accuracy_unseen": Measure("Test accuracy on unseen inputs", False),
+    "balanced_accuracy": Measure("Balanced test accuracy", False),
+    "compact_rules": Measure("Rules of the compact list", True, least=1, most=math.inf),
+    "compact_test_accuracy": Measure("Test accuracy of the compact list", False),
 }
 GOALS = ("solved", "mastered")
-TEST_MEASURES = ("test_accuracy", "test_accuracy_unseen")
+TEST_MEASURES = (
+    *("test_accuracy", "test_accuracy_unseen"),
+    *("balanced_accuracy", "compact_test_accuracy"),
+)
+COMPACT_MEASURES = ("compact_rules", "compact_test_accuracy")
+# What some runs have besides their measures. Each is a list in JSON, and is in no table of runs.
+DETAILS = ("class_performance", "confusion", "attribute_use", "compact_list", "accuracy_by_size")
 TIMES = tuple(name for name, measure in MEASURES.items() if measure.is_time)
 CLASSIFIER_FIELDS = (
     "action",
@@ -79,6 +88,10 @@ def classifier_frame(
     return frame.assign(**named_columns(classifiers, problem)) if problem else frame
 
 
+def _nested(kind: type, value: Any) -> Any:
+    return kind(_nested(kind, part) for part in value) if isinstance(value, list | tuple) else value
+
+
 @dataclass(frozen=True)
 class RunResult(Result):
     """One run's final measures, as docs/simulator.md defines them.
@@ -86,7 +99,10 @@ class RunResult(Result):
     `curves` has a row a recorded point and a column for each curve, NaN where unmeasured.
     `classifiers`, if kept, is the final population, most numerous first: a structured array of
     `condition` (bytes) and each rule's numbers. Neither, nor the time taken, has a part in `==`;
-    nor have `lasting_at`, `mean_loss` and `test_accuracy_unseen`, which older stores lack.
+    nor have the fields from `lasting_at` on, which older stores lack.
+
+    `compact_list` has the conditions and actions of the list from all the rows, and
+    `accuracy_by_size` the accuracy of lists of at most 1, 2, ... rules.
     """
 
     run: int
@@ -107,10 +123,19 @@ class RunResult(Result):
     lasting_at: int | None = field(default=None, compare=False)
     mean_loss: float | None = field(default=None, compare=False)
     test_accuracy_unseen: float | None = field(default=None, compare=False)
+    balanced_accuracy: float | None = field(default=None, compare=False)
+    compact_rules: float | None = field(default=None, compare=False)
+    compact_test_accuracy: float | None = field(default=None, compare=False)
+    confusion: tuple[tuple[float, ...], ...] | None = field(default=None, compare=False, repr=False)
+    attribute_use: tuple[float, ...] | None = field(default=None, compare=False, repr=False)
+    compact_list: tuple[tuple[str, int], ...] | None = field(
+        default=None, compare=False, repr=False
+    )
+    accuracy_by_size: tuple[float, ...] | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        if self.class_performance is not None:  # a store gives a list
-            object.__setattr__(self, "class_performance", tuple(self.class_performance))
+        for name in DETAILS:  # a store gives lists
+            object.__setattr__(self, name, _nested(tuple, getattr(self, name)))
         for array in (self.curves, self.classifiers):
             if array is not None:
                 array.flags.writeable = False
@@ -121,8 +146,8 @@ class RunResult(Result):
 
     def to_dict(self) -> dict[str, Any]:
         measures = {name: getattr(self, name) for name in ("run", "trials", *MEASURES)}
-        shares = self.class_performance
-        return measures | ({"class_performance": list(shares)} if shares else {})
+        details = {name: _nested(list, getattr(self, name)) for name in DETAILS}
+        return measures | {name: value for name, value in details.items() if value}
 
     def records(self) -> list[dict[str, Any]]:
         return [self.to_dict()]

@@ -11,7 +11,7 @@ from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.learners import RULE_SETS
 from xcs_sim.learners.parameters import system_name
-from xcs_sim.runs.results import MEASURES, TEST_MEASURES, TIMES
+from xcs_sim.runs.results import COMPACT_MEASURES, MEASURES, TEST_MEASURES, TIMES
 from xcs_sim.validation.claims import finite, span
 from xcs_sim.validation.statistics import (
     FEWEST_FOR_A_MEAN,
@@ -29,6 +29,7 @@ from xcs_sim.validation.statistics import (
 from xcs_theory.display.document import Block, Grid, Text
 
 BAND = (10, 90)
+_ATTRIBUTES_SHOWN = 20
 CURVE_HEADER = ("trial", "curve", "mean", f"percentile_{BAND[0]}", f"percentile_{BAND[1]}")
 INTERVAL_METHODS = (
     "Intervals have 95% confidence. A mean's is Student's, widened for skewness; a median's comes "
@@ -50,7 +51,11 @@ def measured(results: Results) -> list[str]:
     absent = set(results.reasons)
     if not (holdout and holdout.repeats_inputs):
         absent.update(["test_accuracy_unseen"] if holdout else TEST_MEASURES)
-    shown = dict.fromkeys((*TIMES, *names[: names.index("test_accuracy")], *TEST_MEASURES, *names))
+    if not results.experiment.compact:
+        absent.update(COMPACT_MEASURES)
+    shown = dict.fromkeys(
+        (*TIMES, *names[: names.index("test_accuracy")], *TEST_MEASURES, *COMPACT_MEASURES, *names)
+    )
     return [measure for measure in (*shown, *results.class_measures) if measure not in absent]
 
 
@@ -154,6 +159,24 @@ def summary_blocks(results: Results) -> Iterator[Block]:
         f"{results.trials_per_cpu_second or 0:,.0f} trials a CPU-second.",
     )
     yield from (Text("aside", str(line)) for line in lines if line)
+    yield from _data_blocks(results)
+
+
+def _data_blocks(results: Results) -> Iterator[Block]:
+    """The confusion matrix, the attributes that the rules use most, and the first compact list."""
+    if results.confusion:
+        yield from results.confusion.blocks()
+    if use := results.attribute_use:
+        use.sort(key=lambda row: (-row.get("compact", 0), -row["population"]))
+        header = ["attribute", "share of the population's rules", "rules of the compact list"]
+        rows = [[name, *(round(n, 2) for n in own)] for name, *own in map(dict.values, use)]
+        yield Text("subheading", "Attributes that the rules use")
+        yield Grid(header[: len(rows[0])], rows[:_ATTRIBUTES_SHOWN], "numbers")
+        if more := len(rows[_ATTRIBUTES_SHOWN:]):
+            yield Text("aside", f"and {more:,} more; --json lists them all")
+    if results.experiment.compact:
+        yield Text("subheading", f"The compact list of run {results.runs[0].run}")
+        yield from results.decision_list().blocks()
 
 
 def comparable(arms: Sequence[Results], measure: str) -> list[Sample]:

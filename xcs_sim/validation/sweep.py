@@ -95,7 +95,14 @@ class Sweep(Result):
 
     def blocks(self) -> Iterator[Block]:
         ranking = self.ranking
-        shown = {"solved_at", "mastered_at", "mean_loss", ranking.measure, *TEST_MEASURES}
+        shown = {
+            "solved_at",
+            "mastered_at",
+            "mean_loss",
+            ranking.measure,
+            *TEST_MEASURES,
+            "compact_rules",
+        }
         rows = [
             (row.arm.short_problem, row.arm.label, row.summary.measure, *row.readable())
             for row in self.comparisons

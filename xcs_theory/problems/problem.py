@@ -131,6 +131,17 @@ class Problem:
         return int(self._payoff_rows.shape[1])
 
     @property
+    def is_data(self) -> bool:
+        """Whether the problem is a data set: a sample of rows, and not a whole function."""
+        table = self.source
+        return isinstance(table, Table) and bool(
+            (self.read and self.read.options.get("data"))
+            or table.space.ordered
+            or table.outcomes
+            or table.repeats is not None
+        )
+
+    @property
     def dont_cares(self) -> int:
         """How many inputs never occur."""
         return self.inputs.dont_cares

@@ -20,6 +20,8 @@ from xcs_theory.scoring.decision_list import DecisionList
 from xcs_theory.scoring.readings import Classifier
 from xcs_theory.scoring.vote import Questions, Vote, is_drawn
 
+# Stored runs name this. Raise it when a population would give another list.
+METHOD_VERSION = 1
 # The weight of an average training row, as a whole number.
 _ROW = 2**20
 # Points are drawn near the training rows: a number moves by this many standard deviations, and a
@@ -75,14 +77,19 @@ class Compaction:
         return np.array(totals)
 
 
+def require_single_step(problem: Problem, option: str) -> None:
+    if problem.transitions:
+        raise InputError(f"{option} applies only to single-step problems; leave it out")
+
+
 def compaction(
     problem: Problem, rules: Sequence[Classifier], program: str = "xcslab"
 ) -> Compaction:
     """`rules` were learned on the problem's rows by this `program`. No other rows are looked at."""
-    if problem.transitions:
-        raise InputError("--compact applies only to single-step problems; leave it out")
+    require_single_step(problem, "--compact")
     rules = [rule for rule in rules if rule.numerosity != 0]
-    rows, complete, vote = Questions.observed(problem), _is_complete(problem), None
+    rows, vote = Questions.observed(problem), None
+    complete = not (problem.is_data or problem.dont_cares or is_drawn(problem))
     if not complete:
         with suppress(LimitError):
             vote = Vote(problem, rules, program)
@@ -102,12 +109,6 @@ def compaction(
         size = len(steps[np.argmax(merits)].kept) + 1
         found.append((max(merits), Compaction(problem, chosen, steps, size)))
     return max(found, key=lambda pair: pair[0])[1]
-
-
-def _is_complete(problem: Problem) -> bool:
-    """Whether the rows are a whole truth table, and not a sample."""
-    is_data = problem.read is not None and problem.read.options.get("data")
-    return not (is_data or problem.dont_cares or problem.space.ordered or is_drawn(problem))
 
 
 def _evidence(rows: Questions, vote: Vote | None) -> Evidence:

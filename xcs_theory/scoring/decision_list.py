@@ -1,5 +1,7 @@
 """An ordered list of rules with a default."""
 
+import csv
+import io
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xcs_theory.display import write_csv
+from xcs_theory.atomic import write_file
+from xcs_theory.display import guarded
 from xcs_theory.display.document import Block, Grid, Result, Text
 from xcs_theory.formats.decision_lists import condition_columns, read_decision_list
 from xcs_theory.formats.files import naming, read_text
@@ -66,13 +69,22 @@ class DecisionList(Result):
         with naming(path):
             return cls.of(problem, *read_decision_list(read_text(Path(path)), problem))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a CSV file, with a line a rule and a column for each attribute that is used."""
+    def to_csv(self) -> str:
+        """A line a rule, and a column for each attribute that is used."""
         columns = condition_columns(self.problem.space, self.conditions)
         figures = [(self._class(rule), rule.rows, _rounded(rule.precision)) for rule in self.rules]
-        lines = zip(*columns.values(), figures, strict=True)
-        header = *columns, "then", "rows", "precision"
-        write_csv(Path(path), header, ((*cells, *own) for *cells, own in lines))
+        lines = [(*cells, *own) for *cells, own in zip(*columns.values(), figures, strict=True)]
+        text, header = io.StringIO(), (*columns, "then", "rows", "precision")
+        csv.writer(text, lineterminator="\n").writerows(map(guarded, r) for r in (header, *lines))
+        return text.getvalue()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_csv` to a file."""
+        write_file(Path(path), self.to_csv().encode())
+
+    def under(self, problem: Problem) -> "DecisionList":
+        """The same rules on another problem's rows. Attributes and classes are matched by name."""
+        return self.of(problem, *read_decision_list(self.to_csv(), problem))
 
     def __len__(self) -> int:
         return len(self.rules)

@@ -4,16 +4,20 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from xcs_theory.conditions import Rule
 from xcs_theory.display import cell
 from xcs_theory.display.document import Block, Grid, Result, Text, notes, paragraph
 from xcs_theory.formats.named import records, with_meanings
 from xcs_theory.problems.problem import Problem
+from xcs_theory.scoring.confusion import Confusion
+from xcs_theory.scoring.decision_list import DecisionList
+from xcs_theory.scoring.vote import DRAWS, is_drawn
 
 Verdict = Literal["optimal", "maximally general", "accurate", "overspecific", "overgeneral"]
 RULE_HEADER = ("condition", "action", "verdict", "payoff", "error", "prediction", "numerosity")
+LIST_FORMAT = "decision list"
 _RULES_SHOWN = 1024
 _PERCENTS = {
     "percent_optimal": "%[O]",
@@ -47,7 +51,9 @@ class ScoredRule:
 class Score(Result):
     """One population, judged. `reasons` says, by name, why a field is None.
 
-    `accuracy` was estimated on so many `draws`, or is exact if that is None.
+    `accuracy` was estimated on so many `draws`, or is exact if that is None. `compact` is the
+    decision list that was asked for or given. `test` is how the population answers a test set,
+    and `compact_test` how the list does. `predictions` has a record for each row to predict.
     """
 
     problem: Problem
@@ -68,6 +74,34 @@ class Score(Result):
     percent_best: float | None = None
     accuracy: float | None = None
     draws: int | None = None
+    compact: DecisionList | None = None
+    test: Confusion | None = None
+    compact_test: Confusion | None = None
+    predictions: tuple[dict[str, Any], ...] | None = None
+
+    @classmethod
+    def of_list(cls, rules: DecisionList) -> "Score":
+        """An ordered list is judged by its answers alone."""
+        unknown = ("size", "missing", "percent_best", "completeness", *_PERCENTS)
+        why = "an ordered list's rules depend on those above them, so they are not judged alone"
+        return cls(
+            rules.problem,
+            LIST_FORMAT,
+            tolerance=None,
+            rows=len(rules),
+            unmatched=0,
+            classifiers=(),
+            warnings=(),
+            _reasons=tuple((name, why) for name in (*unknown, "held")),
+            accuracy=rules.accuracy,
+            draws=DRAWS if is_drawn(rules.problem) else None,
+            compact=rules,
+            **cast(dict[str, Any], dict.fromkeys(unknown)),
+        )
+
+    @property
+    def test_accuracy(self) -> float | None:
+        return self.test.accuracy if self.test else None
 
     @property
     def reasons(self) -> Mapping[str, str]:
@@ -76,7 +110,7 @@ class Score(Result):
     @property
     def rules(self) -> int:
         """How many distinct rules the population has."""
-        return len(self.classifiers)
+        return self.rows if self.format == LIST_FORMAT else len(self.classifiers)
 
     @property
     def held(self) -> int | None:
@@ -98,6 +132,10 @@ class Score(Result):
             "completeness": self.completeness,
             "accuracy": self.accuracy,
             "draws": self.draws,
+            **self._answers(),
+            **({"confusion": self.test.to_dict()} if self.test else {}),
+            **({"compact": self.compact.to_dict()} if self.compact else {}),
+            **({"predictions": list(self.predictions)} if self.predictions else {}),
             "verdicts": dict(self.verdicts),
             "reasons": dict(self.reasons),
             "warnings": list(self.warnings),
@@ -105,9 +143,26 @@ class Score(Result):
             "classifiers": self.records(),
         }
 
+    def _answers(self) -> dict[str, float]:
+        """The measures that --test and --compact add."""
+        found: dict[str, float] = {}
+        if self.test:
+            found["test_accuracy"] = self.test.accuracy
+            found["balanced_accuracy"] = self.test.balanced_accuracy
+        if self.compact:
+            found |= {"compact_rules": len(self.compact), "compact_accuracy": self.compact.accuracy}
+        if self.compact_test:
+            found["compact_test_accuracy"] = self.compact_test.accuracy
+        return found
+
     def summary(self) -> list[tuple[str, str]]:
         """Each measure's name and value in words."""
         dont_cares, reasons = self.problem.dont_cares, self.reasons
+        answers = [(name.replace("_", " "), cell(value)) for name, value in self._answers().items()]
+        if self.format == LIST_FORMAT:
+            own = [("problem", self.problem.name), ("ordered rules", f"{self.rules:,}")]
+            tested = [row for row in answers if not row[0].startswith("compact")]
+            return [*own, ("accuracy", cell(self.accuracy)), *tested]
         percents = {
             label: f"unknown: {reasons[key]}" if key in reasons else cell(getattr(self, key))
             for key, label in (_PERCENTS | _OTHER_MEASURES).items()
@@ -123,6 +178,7 @@ class Score(Result):
             ("population", f"{self.rules:,} distinct rules in {self.rows:,} rows ({self.format})"),
             ("rows that match no input", f"{self.unmatched:,}" if self.unmatched else ""),
             *percents.items(),
+            *answers,
             *((f"{verdict} rules", f"{count:,}") for verdict, count in self.verdicts.items()),
         ]
         return [row for row in rows if row[1]]
@@ -133,10 +189,25 @@ class Score(Result):
 
     def records(self) -> list[dict[str, Any]]:
         """A row a rule of the population."""
+        if self.compact and self.format == LIST_FORMAT:
+            return self.compact.records()
         return records(self.problem, self.classifiers)
 
     def blocks(self) -> Iterator[Block]:
         yield Grid(None, self.summary())
+        yield from self.answer_blocks() or self._rule_blocks()
+        yield from notes(self.warnings)
+
+    def answer_blocks(self) -> list[Block]:
+        """What --compact, --test and --predict add. It takes the place of the tables of rules."""
+        blocks: list[Block] = list(self.test.blocks()) if self.test else []
+        if self.compact:
+            blocks += Text("subheading", "The list"), *self.compact.blocks()
+        if self.predictions:
+            blocks += Text("subheading", "Predictions"), Grid.of(self.predictions)
+        return blocks
+
+    def _rule_blocks(self) -> Iterator[Block]:
         for title, header, rules in (
             ("Missing from the closest [O]", ("condition", "action", "payoff"), self.missing),
             ("The population, with true payoffs and errors", RULE_HEADER, self.classifiers),
@@ -151,7 +222,6 @@ class Score(Result):
                 yield Grid(*with_meanings(self.problem, shown, header, rows), "rules")
                 if more := len(rules) - len(shown):
                     yield Text("aside", f"and {more:,} more; --json lists them all")
-        yield from notes(self.warnings)
 
 
 @dataclass(frozen=True, repr=False)
@@ -205,4 +275,5 @@ class ScoreSeries(Result):
         regret = f"Regret {cell(self.regret)} over {self.trials[-1]:,} trials."
         yield paragraph(f"{regret} The last snapshot:")
         yield Grid(None, self.scores[-1].summary())
+        yield from self.scores[-1].answer_blocks()
         yield from notes(self.scores[-1].warnings)

@@ -3,25 +3,31 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from xcs_theory.errors import InputError
+from xcs_theory.formats.decision_lists import is_decision_list, read_decision_list
 from xcs_theory.formats.files import naming, notify, read_text
 from xcs_theory.formats.population_columns import Written
 from xcs_theory.formats.populations import given_population, parse_population
+from xcs_theory.formats.unlabelled import unlabelled_inputs
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
-from xcs_theory.scoring.compaction import compaction
+from xcs_theory.scoring.answers import answers_of
+from xcs_theory.scoring.compaction import compaction, require_single_step
 from xcs_theory.scoring.decision_list import DecisionList
 from xcs_theory.scoring.judge import Judge
 from xcs_theory.scoring.readings import Population, interpret
 from xcs_theory.scoring.results import Score, ScoreSeries
+from xcs_theory.scoring.vote import Questions
 
 THETA_SUB = 20
 
-Given = str | os.PathLike[str] | Iterable[Any]
+Rules = str | os.PathLike[str] | Iterable[Any]
+Given = Rules | DecisionList
 
 
 def score(
@@ -36,6 +42,10 @@ def score(
     values: str | None = None,
     code_order: str | None = None,
     scaled: bool = False,
+    compact: bool = False,
+    max_rules: int | None = None,
+    test: Any = None,
+    predict: Any = None,
 ) -> Score:
     """Judge a population: a file, a data frame, or Rules, mappings or (condition, action) pairs.
 
@@ -45,6 +55,10 @@ def score(
     Where a cell such as 1 could mean two values, `values` says whether the cells are the data's
     own "names" or "codes" from 0, and `code_order` whether codes follow the "problem" or "sorted".
     `scaled` says that intervals are over each attribute's range scaled from 0 to 1.
+
+    `compact` adds a decision list, of at most `max_rules` rules. Such a list, or its file, may
+    also stand for the population. `test` has labelled rows to answer, and `predict` rows whose
+    classes are wanted, which the list gives if there is one. Each is a file or a DataFrame.
     """
     return score_series(
         problem,
@@ -57,6 +71,10 @@ def score(
         values=values,
         code_order=code_order,
         scaled=scaled,
+        compact=compact,
+        max_rules=max_rules,
+        test=test,
+        predict=predict,
     ).scores[0]
 
 
@@ -72,9 +90,16 @@ def score_series(
     values: str | None = None,
     code_order: str | None = None,
     scaled: bool = False,
+    compact: bool = False,
+    max_rules: int | None = None,
+    test: Any = None,
+    predict: Any = None,
     progress: Callable[[float], None] | None = None,
 ) -> ScoreSeries:
-    """Judge one run's populations, each under the number of trials after which it was taken."""
+    """Judge one run's populations, each under the number of trials after which it was taken.
+
+    `compact`, `test` and `predict` apply to the last.
+    """
     if not all(isinstance(trial, Integral) and 0 <= int(trial) < 2**63 for trial in snapshots):
         raise InputError("a snapshot's trial is a whole number from 0")
     if not any(snapshots):
@@ -89,24 +114,49 @@ def score_series(
             "--reverse-bits would give these attributes values that they lack; write the "
             "population with a column for each attribute, under its name"
         )
+    if compact or test is not None or predict is not None:
+        require_single_step(problem, "each of --compact, --test and --predict")
     # Reading comes first, so that a bad file is reported before any long solve.
-    populations = [
-        read_population(snapshots[trial], problem, reverse_bits, values, code_order, scaled)
-        for trial in trials
-    ]
+    read = [_read(snapshots[t], problem, reverse_bits, values, code_order, scaled) for t in trials]
+    questions = None if test is None else Questions.of_test(test, problem)
+    unlabelled = None if predict is None else unlabelled_inputs(predict, problem)
+    populations = [each for each in read if isinstance(each, Population)]
     for note in dict.fromkeys(note for population in populations for note in population.notes):
         notify(note)
-    judge, scores = Judge(problem, tolerance, time_limit), []
-    for population in populations:
-        scores.append(judge.score(population, theta_sub, population_size))
+    last = read[-1]
+    listed = last if isinstance(last, DecisionList) else None
+    if listed and max_rules is not None:
+        raise InputError("--max-rules applies to a population; to shorten a list, remove lines")
+    if isinstance(last, Population) and (compact or max_rules is not None):
+        listed = compaction(problem, last.classifiers, last.format).decision_list(max_rules)
+    answers = answers_of(problem, last, listed, questions, unlabelled)
+    judge, scores = cache(lambda: Judge(problem, tolerance, time_limit)), []
+    for each in read:
+        scores.append(
+            Score.of_list(each)
+            if isinstance(each, DecisionList)
+            else judge().score(each, theta_sub, population_size)
+        )
         if progress:
             progress(len(scores) / len(trials))
+    scores[-1] = replace(scores[-1], compact=listed, **answers)
     return ScoreSeries(tuple(map(int, trials)), tuple(scores))
+
+
+def _read(given: Given, problem: Problem, *reading: Any) -> Population | DecisionList:
+    if isinstance(given, DecisionList):  # Its problem may number values and classes otherwise.
+        return given.under(problem)
+    if isinstance(given, str | os.PathLike):
+        with naming(given):
+            if is_decision_list(text := read_text(Path(given))):
+                return DecisionList.of(problem, *read_decision_list(text, problem))
+            return _interpreted(parse_population(text, problem), problem, *reading)
+    return read_population(given, problem, *reading)
 
 
 def compact(
     problem: Problem | str,
-    population: Given,
+    population: Rules,
     *,
     max_rules: int | None = None,
     **reading: Any,
@@ -126,24 +176,26 @@ def compact(
     return compaction(problem, rules.classifiers, rules.format).decision_list(max_rules)
 
 
-def read_population(
-    given: Given,
+def read_population(given: Rules, problem: Problem, *reading: Any, **named: Any) -> Population:
+    """The rules of a file, or of what `score` takes in memory, in the problem's numbering."""
+    if not isinstance(given, str | os.PathLike):
+        return _interpreted(given_population(given, problem), problem, *reading, **named)
+    with naming(given):
+        if is_decision_list(text := read_text(Path(given))):
+            raise InputError("this is an ordered list, whose rules are no population")
+        return _interpreted(parse_population(text, problem), problem, *reading, **named)
+
+
+def _interpreted(
+    written: Written,
     problem: Problem,
     reverse_bits: bool = False,
     values: str | None = None,
     code_order: str | None = None,
     scaled: bool = False,
 ) -> Population:
-    """The rules of a file, or of what `score` takes in memory, in the problem's numbering."""
-
-    def read(written: Written) -> Population:
-        turned = _reversed(written, problem) if reverse_bits else written
-        return interpret(turned, problem, values, code_order, scaled)
-
-    if not isinstance(given, str | os.PathLike):
-        return read(given_population(given, problem))
-    with naming(given):
-        return read(parse_population(read_text(Path(given)), problem))
+    turned = _reversed(written, problem) if reverse_bits else written
+    return interpret(turned, problem, values, code_order, scaled)
 
 
 def _reversed(written: Written, problem: Problem) -> Written:

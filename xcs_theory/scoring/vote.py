@@ -89,10 +89,11 @@ class Vote:
     if the rules do not say how they would vote."""
 
     def __init__(self, problem: Problem, rules: Sequence[Classifier], program: str) -> None:
-        predicting = [at for at, rule in enumerate(rules) if rule.prediction is not None]
+        alive = [at for at, rule in enumerate(rules) if rule.numerosity != 0]
+        predicting = [at for at in alive if rules[at].prediction is not None]
         if not predicting:
-            _require_votes(problem, rules, program)
-        places = predicting or range(len(rules))
+            _require_votes(problem, [rules[at] for at in alive], program)
+        places = predicting or alive
         # A rule whose fitness is missing must not outvote those that have one.
         with_fitness = [at for at in places if rules[at].fitness is not None]
         self._places = np.array(with_fitness or places, np.intp)
@@ -130,7 +131,7 @@ class Vote:
         for rows in in_blocks(np.arange(len(inputs)), len(support)):
             matching = np.pad(self._matches(inputs[rows]), ((0, 0), (1, 0)))
             found.append((matching * support.T[actions[rows]]).argmax(axis=1))
-        return np.append(-1, self._places)[np.concatenate(found)]
+        return np.append(-1, self._places).take(np.concatenate(found))
 
 
 def accuracy(chosen: NDArray[np.bool_], questions: Questions) -> float:

@@ -40,6 +40,9 @@ Scheduler = Annotated[
 Strict = Annotated[bool, typer.Option("--strict", help="Exit with 1 if a claim fails.")]
 
 
+Compact = Annotated[
+    bool | None, typer.Option("--compact", help="Also give a short ordered list of rules.")
+]
 Until = Annotated[
     str | None, typer.Option(metavar="GOAL", help="End each run once solved, or mastered.")
 ]
@@ -66,6 +69,7 @@ _RUN_OPTIONS: dict[str, Any] = {
     "folds": Annotated[
         int | None, typer.Option(metavar="K", help="Measure test_accuracy by cross-validation.")
     ],
+    "compact": Compact,
     "until": Until,
     "against": Annotated[
         str | None,

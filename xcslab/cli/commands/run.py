@@ -5,7 +5,7 @@ from xcslab.cli.output import progress_bar, show
 
 
 @o.takes_problem
-@o.makes_runs("until", "test", "folds", "first_run", "record_every", "against")
+@o.makes_runs("until", "test", "folds", "compact", "first_run", "record_every", "against")
 def command(
     problem: o.LoadedProblem, batch: dict[str, Any], out: o.Out = None, json: o.Json = False
 ) -> None:
@@ -15,8 +15,14 @@ def command(
 
     with progress_bar("Running") as progress:
         results = run(problem, out=out, progress=progress, keep_population=bool(out), **batch)
-    if out:
-        write_tables(results, out)
-    show(results, json)
+    experiment = results.experiment
+    if out and (experiment.problem.is_data or experiment.holdout or experiment.compact):
+        from xcs_sim.report.run_page import write_run_report
+
+        show(results, json, lambda: write_run_report(results, out))
+    else:
+        if out:
+            write_tables(results, out)
+        show(results, json)
     if out and not json:
         print(f"The runs, curves and first population are in {out}.")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from xcs_theory.errors import InputError
 from xcslab.cli import options
 from xcslab.cli.output import note, progress_bar, show
 
@@ -15,7 +16,8 @@ def command(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="POPULATION_FILE...", help="One population, or one run's snapshots."
+            metavar="POPULATION_FILE...",
+            help="A population or a compact list, or one run's snapshots.",
         ),
     ],
     trials: Annotated[
@@ -45,14 +47,31 @@ def command(
     scaled: Annotated[
         bool, typer.Option("--scaled", help="The learner saw each attribute scaled from 0 to 1.")
     ] = False,
+    compact: options.Compact = None,
+    max_rules: Annotated[
+        int | None, typer.Option(metavar="K", help="Compact to at most K rules, with the default.")
+    ] = None,
+    test: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Rows on which to measure test_accuracy.")
+    ] = None,
+    predict: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Give each row's class and deciding rule.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write compact.csv and predictions.csv here.")
+    ] = None,
     tolerance: options.Tolerance = None,
     time_limit: options.TimeLimit = 60.0,
     json: options.Json = False,
 ) -> None:
     """Judge any program's population against a problem's rule sets."""
+    from xcs_theory.display import write_csv
+    from xcs_theory.scoring.results import LIST_FORMAT
     from xcs_theory.scoring.score import score_series
     from xcs_theory.scoring.snapshots import snapshots_of
 
+    if out and not (compact or max_rules or predict):
+        raise InputError("--out writes what --compact and --predict give; add one of them")
     single = len(files) == 1 and trials is None
     snapshots = {1: files[0]} if single else snapshots_of(files, trials)
     with progress_bar("Scoring") as progress:
@@ -67,9 +86,25 @@ def command(
             values=values,
             code_order=code_order,
             scaled=scaled,
+            compact=bool(compact),
+            max_rules=max_rules,
+            test=test,
+            predict=predict,
             progress=progress,
         )
     last = series.scores[-1]
     for warning in last.warnings * json:
         note(warning)
+    written = []
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+        # A list that was given is not written over, as a person may have edited it.
+        if last.compact and last.format != LIST_FORMAT:
+            written.append(out / "compact.csv")
+            last.compact.save(written[-1])
+        if rows := last.predictions:
+            written.append(out / "predictions.csv")
+            write_csv(written[-1], list(rows[0]), (list(row.values()) for row in rows))
     show(last if single else series, json)
+    for path in written:
+        note(f"Wrote {path}.")
