@@ -239,6 +239,7 @@ class Results(Result):
         return f"Results({self.experiment.problem.name!r}, {len(self.runs)} runs)"
 
     def blocks(self) -> Iterator[Block]:
-        from xcs_sim.validation.summaries import summary_blocks
+        from xcs_sim.validation.summaries import data_blocks, list_blocks, summary_blocks
 
-        return summary_blocks(self)
+        for part in (summary_blocks, data_blocks, list_blocks):
+            yield from part(self)

@@ -250,7 +250,7 @@ class Experiment:
                 "population": self.population.digest if self.population else None,
             }
             | self._solved_limit()
-            | ({"compact": METHOD_VERSION} if self.compact else {})
+            | ({"compact": [METHOD_VERSION, self.problem.is_data]} if self.compact else {})
             | (self.holdout.key() if self.holdout else {}),
             sort_keys=True,
         )

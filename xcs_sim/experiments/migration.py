@@ -43,12 +43,12 @@ def completed(run: RunResult, experiment: Experiment) -> RunResult:
     problem, holdout, rules = experiment.problem, experiment.holdout, run.classifiers
     if run.mean_loss is None and not experiment.until:
         run = experiment.scale.completed(run)
-    if run.attribute_use is None and rules is not None:
-        if isinstance(holdout, HeldOut):
-            splits = [Split(problem, rules, holdout.questions, holdout.unseen)]
-            run = replace(run, **assess(problem, rules, splits, compact=False))
-        elif problem.is_data and not holdout:
-            run = replace(run, **assess(problem, rules, None, compact=False))
+    lacking = None in (run.balanced_accuracy, run.test_accuracy_unseen)
+    if rules is not None and isinstance(holdout, HeldOut) and lacking:
+        splits = [Split(problem, rules, holdout.questions, holdout.unseen)]
+        run = replace(run, **assess(problem, rules, splits, compact=False))
+    elif rules is not None and problem.is_data and not (holdout or run.attribute_use):
+        run = replace(run, **assess(problem, rules, None, compact=False))
     if holdout and run.test_accuracy_unseen is None and not holdout.repeats_inputs:
         run = replace(run, test_accuracy_unseen=run.test_accuracy)
     return run

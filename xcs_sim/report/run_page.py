@@ -13,7 +13,15 @@ from xcs_sim.report.figures import BAND_CAPTION, learning_curves
 from xcs_sim.report.methods import methods, settings_blocks
 from xcs_sim.report.pages import write_document
 from xcs_sim.report.tables import write_tables
-from xcs_sim.validation.summaries import BAND, INTERVAL_METHODS, band
+from xcs_sim.runs.results import COMPACT_MEASURES
+from xcs_sim.validation.summaries import (
+    BAND,
+    INTERVAL_METHODS,
+    band,
+    data_blocks,
+    list_blocks,
+    summary_blocks,
+)
 from xcs_theory.display import write_csv
 from xcs_theory.display.document import Block, Details, Document, Link, Links, Text, paragraph
 from xcs_theory.display.figures import COLOURS, legend_above, one_panel, publish
@@ -98,12 +106,29 @@ def _size_blocks(results: Results, folder: Path) -> Iterator[Block]:
     )
 
 
+def _answer(results: Results) -> str:
+    if not results.experiment.holdout:
+        return "These figures are on the training rows. Add --folds or --test to measure on others."
+    whole, voted, size, listed = (
+        results.values(name).mean()
+        for name in ("macroclassifiers", "test_accuracy", *COMPACT_MEASURES)
+    )
+    answer = f"A population of about {whole:,.0f} rules is right on {voted:.1%} of the test rows"
+    if results.experiment.compact:
+        answer += f", and a list of about {size:,.0f} rules on {listed:.1%}"
+    return f"{answer}."
+
+
 def _page(results: Results, folder: Path) -> Iterator[Block]:
     experiment = results.experiment
     system = system_name(experiment.parameters)
     yield Text("title", f"{system} on {experiment.problem.name}")
-    yield from results.blocks()
+    yield Text("answer", _answer(results))
+    yield from list_blocks(results)
     yield from _size_blocks(results, folder)
+    yield from data_blocks(results)
+    yield Text("heading", "Every measure")
+    yield from summary_blocks(results)
     yield Text("heading", "Learning curves")
     yield publish(
         learning_curves([(system, results)], ("performance", "macroclassifiers")),

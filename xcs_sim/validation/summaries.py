@@ -159,24 +159,26 @@ def summary_blocks(results: Results) -> Iterator[Block]:
         f"{results.trials_per_cpu_second or 0:,.0f} trials a CPU-second.",
     )
     yield from (Text("aside", str(line)) for line in lines if line)
-    yield from _data_blocks(results)
 
 
-def _data_blocks(results: Results) -> Iterator[Block]:
-    """The confusion matrix, the attributes that the rules use most, and the first compact list."""
+def list_blocks(results: Results) -> Iterator[Block]:
+    if results.experiment.compact:
+        yield Text("heading", f"The compact list of run {results.runs[0].run}")
+        yield from results.decision_list().blocks()
+
+
+def data_blocks(results: Results) -> Iterator[Block]:
+    """The confusion matrix, and the attributes that the rules use most."""
     if results.confusion:
         yield from results.confusion.blocks()
     if use := results.attribute_use:
         use.sort(key=lambda row: (-row.get("compact", 0), -row["population"]))
         header = ["attribute", "share of the population's rules", "rules of the compact list"]
         rows = [[name, *(round(n, 2) for n in own)] for name, *own in map(dict.values, use)]
-        yield Text("subheading", "Attributes that the rules use")
+        yield Text("heading", "Attributes that the rules use")
         yield Grid(header[: len(rows[0])], rows[:_ATTRIBUTES_SHOWN], "numbers")
         if more := len(rows[_ATTRIBUTES_SHOWN:]):
             yield Text("aside", f"and {more:,} more; --json lists them all")
-    if results.experiment.compact:
-        yield Text("subheading", f"The compact list of run {results.runs[0].run}")
-        yield from results.decision_list().blocks()
 
 
 def comparable(arms: Sequence[Results], measure: str) -> list[Sample]:

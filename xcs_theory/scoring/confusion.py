@@ -78,7 +78,7 @@ class Confusion(Result):
             [row["true class"], *(round(row[name], 1) for name in columns), round(row["recall"], 3)]
             for row in self.records()
         ]
-        yield Text("subheading", f"Confusion matrix, on {self.on}")
+        yield Text("heading", f"Confusion matrix, on {self.on}")
         yield Grid(("true class", *columns, "recall"), rows, "numbers")
         yield Text(
             "aside",

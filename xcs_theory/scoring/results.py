@@ -202,9 +202,9 @@ class Score(Result):
         """What --compact, --test and --predict add. It takes the place of the tables of rules."""
         blocks: list[Block] = list(self.test.blocks()) if self.test else []
         if self.compact:
-            blocks += Text("subheading", "The list"), *self.compact.blocks()
+            blocks += Text("heading", "The list"), *self.compact.blocks()
         if self.predictions:
-            blocks += Text("subheading", "Predictions"), Grid.of(self.predictions)
+            blocks += Text("heading", "Predictions"), Grid.of(self.predictions)
         return blocks
 
     def _rule_blocks(self) -> Iterator[Block]:
