@@ -60,7 +60,10 @@ def compare(inputs, classes, splits):
 
     def ours(settings, turn, split):
         seeds = range(turn * OUR_SEEDS, (turn + 1) * OUR_SEEDS)
-        own = (XCSClassifier(trials=TRIALS, settings=settings, random_state=s) for s in seeds)
+        own = (
+            XCSClassifier(trials=TRIALS, preset="standard", settings=settings, random_state=s)
+            for s in seeds
+        )
         return np.mean([_scored(learner, inputs, classes, *split) for learner in own], axis=0)
 
     for settings in ARMS.values():

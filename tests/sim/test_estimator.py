@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -12,20 +13,15 @@ from xcs_sim.estimator import XCSClassifier
 from xcs_theory import InputError, load_problem
 
 X, Y = monk_1()
-# These give it real-valued columns, whatever its tags say.
-WAIVED = {
-    "check_positive_only_tag_during_fit",
-    "check_sample_weight_equivalence_on_dense_data",
-    "check_classifiers_one_label_sample_weights",
-}
+IRIS, SPECIES = load_iris(return_X_y=True, as_frame=True)
 
 
-def test_scikit_learns_own_checks():
-    learner = XCSClassifier(trials=2000, population_size=200, p_wildcard=0.2)
+@pytest.mark.parametrize(("name", "compact"), [("xcs", False), ("ucs", True)])
+def test_scikit_learns_own_checks(name, compact):
+    learner = XCSClassifier(name, trials=1000, population_size=100, compact=compact)
     done = check_estimator(learner, on_fail=None, on_skip=None)
     failed = {d["check_name"]: d["exception"] for d in done if d["status"] == "failed"}
-    assert failed.keys() <= WAIVED, failed
-    assert all("real-valued" in f"{error} {error.__cause__}" for error in failed.values())
+    assert not failed
     assert sum(d["status"] == "passed" for d in done) > 50
 
 
@@ -66,9 +62,98 @@ def test_a_search_prefers_enough_rules():
     assert search.fit(X.iloc[order], Y.iloc[order]).best_params_ == {"population_size": 500}
 
 
-def test_a_real_valued_column_is_refused_by_name():
-    with pytest.raises(InputError, match=r"'height'.* real-valued"):
-        XCSClassifier().fit(pd.DataFrame({"height": [1.5, 1.8]}), [0, 1])
+def quick(learner="ucs", **options):
+    return XCSClassifier(learner, trials=5000, population_size=400, random_state=0, **options)
+
+
+def patients(rows, seed):
+    """Ill if the dose is missing, or if it is above 60 in the north."""
+    generator = np.random.default_rng(seed)
+    dose = np.where(generator.random(rows) < 0.2, np.nan, generator.uniform(20, 100, rows))
+    frame = pd.DataFrame({"dose": dose, "ward": generator.choice(["north", "south"], rows)})
+    return frame, np.where(np.isnan(dose) | (dose > 60) & (frame.ward == "north"), "ill", "well")
+
+
+@pytest.mark.parametrize("compact", [False, True])
+@pytest.mark.parametrize("learner", ["xcs", "ucs"])
+def test_real_nominal_and_missing_values_together(learner, compact):
+    fitted = quick(learner, compact=compact).fit(*patients(300, 0))
+    assert fitted.score(*patients(500, 1)) > 0.95
+    beyond = pd.DataFrame({"dose": [500, -500, None], "ward": "north"})
+    assert fitted.predict(beyond).tolist() == ["ill", "well", "ill"]
+
+
+@pytest.mark.parametrize(
+    ("options", "columns", "ordered"),
+    [
+        ({}, ["grade", "bit"], []),
+        ({}, ["grade", "bit", "age", "code"], ["grade", "age"]),
+        ({"ordered": "all"}, ["grade", "code", "word"], ["grade"]),
+        ({"ordered": [0]}, ["grade", "bit"], ["grade"]),
+        ({"nominal": "grade"}, ["grade", "age"], ["age"]),
+        ({"nominal": "all", "ordered": ["grade"]}, ["grade", "age"], ["grade"]),
+    ],
+)
+def test_which_columns_are_ordered(options, columns, ordered):
+    rows = np.arange(12)
+    frame = pd.DataFrame({"grade": rows % 4, "bit": rows % 2, "age": rows, "word": "a"})
+    frame["code"] = pd.Categorical(rows / 2)
+    fitted = XCSClassifier(trials=1, **options).fit(frame[columns], rows % 2)
+    assert [each.name for each in fitted.problem_.inputs.attributes if each.ordered] == ordered
+
+
+@pytest.mark.parametrize("value", ["tall", np.inf])
+def test_an_ordered_column_takes_finite_numbers_alone(value):
+    with pytest.raises(InputError, match=f"'height' is ordered, and '?{value}"):
+        XCSClassifier().fit(pd.DataFrame({"height": [1.5, 1.8, value]}), [0, 1, 1])
+    with pytest.raises(InputError, match="no column's name"):
+        XCSClassifier(ordered=["width"]).fit(pd.DataFrame({"height": [1.5, 1.8]}), [0, 1])
+
+
+@pytest.mark.parametrize("learner", ["xcs", "ucs"])
+def test_partial_fit_keeps_what_earlier_batches_taught(learner):
+    """Each batch has its own range and its own ward, and the last has one class and no gap."""
+    frame, classes = patients(600, 0)
+    fitted, north = quick(learner), frame.ward == "north"
+    for rows in (north & (frame.dose < 70), north & ~(frame.dose < 50), ~north):
+        fitted.partial_fit(frame[rows], classes[rows], classes=["ill", "well"])
+    fitted.set_params(trials=20).partial_fit(
+        pd.DataFrame({"dose": [30.0], "ward": "east"}), ["well"]
+    )
+    assert fitted.score(*patients(500, 1)) > 0.85
+    assert fitted.class_prior_[0] == pytest.approx(0.4, abs=0.1)
+    with pytest.raises(InputError, match="not among the classes"):
+        fitted.partial_fit(frame[:1], ["cured"])
+
+
+def test_partial_fit_learns_from_the_new_rows_alone():
+    fitted = quick("xcs").fit(IRIS, SPECIES).partial_fit(IRIS, 2 - SPECIES)
+    assert fitted.partial_fit(IRIS, 2 - SPECIES).score(IRIS, 2 - SPECIES) > 0.9
+
+
+def test_a_compact_list_reads_as_it_answers():
+    fitted = quick(compact=True).fit(IRIS, SPECIES)
+    lines, decided = fitted.rules_text().splitlines(), fitted.deciding_rules(IRIS)
+    assert 3 <= len(lines) == len(fitted.rules_) <= 6
+    assert lines[0].startswith("1. if petal")
+    assert "otherwise" in lines[-1]
+    assert decided["then"].tolist() == fitted.predict(IRIS).tolist()
+    assert decided.groupby("rule").size().tolist() == fitted.rules_.rows.tolist()
+
+
+@pytest.mark.parametrize("learner", ["xcs", "ucs"])
+def test_the_deciding_rules_match_the_row_and_name_its_class(learner):
+    fitted = quick(learner).fit(X, Y)
+    decided = fitted.deciding_rules(X[:20], max_rules=None)
+    assert (decided["then"] == fitted.predict(X[:20])[decided.row]).all()
+    assert decided.groupby("row").share.sum().tolist() == pytest.approx([1] * 20)
+    for row, condition in zip(decided.row, decided["if"], strict=True):
+        assert set(condition.split(" & ")) <= {f"{k}={v}" for k, v in X.iloc[row].items()} | {
+            "anything"
+        }
+    strongest = fitted.deciding_rules(X[:20], max_rules=1).share
+    assert strongest.tolist() == decided.groupby("row").share.max().tolist()
+    assert len(fitted.rules_text(5).splitlines()) == 5
 
 
 def memorised(rows, classes, weights=None, learner="ucs"):

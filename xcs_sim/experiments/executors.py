@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from xcs_sim.experiments.assessment import assess
 from xcs_sim.experiments.experiment import spoiled_by
-from xcs_sim.experiments.holdout import Holdout
+from xcs_sim.experiments.holdout import Folds, Holdout
 from xcs_sim.runs.results import RunResult
 from xcs_sim.runs.running import Run, Setup
 from xcs_theory.problems.problem import Problem
@@ -48,16 +48,19 @@ def simulate(plan: PlannedRun, tick: Tick = lambda _: None) -> RunResult:
     def tick_a_share(trials: int) -> None:
         tick(trials // populations)
 
-    def finished(setup: Setup) -> Run:
+    def finished(setup: Setup, trials: int) -> Run:
         run = Run(setup, plan.seed, plan.number)
-        run.advance(plan.trials, False, tick_a_share, until=plan.until)
+        run.advance(trials, False, tick_a_share, until=plan.until)
         run.advance(setup.parameters.condensation_trials, True, tick_a_share)
         return run
 
     def learn(problem: Problem) -> NDArray[np.void]:
-        return finished(replace(setup, problem=problem, ties=None)).classifiers()
+        assert isinstance(holdout, Folds)
+        parameters, trials = holdout.settings_for(problem, setup.parameters, plan.trials)
+        own = replace(setup, problem=problem, parameters=parameters, ties=None)
+        return finished(own, trials).classifiers()
 
-    run = finished(setup)
+    run = finished(setup, plan.trials)
     changes: dict[str, Any] = dict.fromkeys(spoiled_by(plan.until))
     if holdout or plan.compact or setup.problem.is_data:
         problem, own = setup.problem, run.classifiers()

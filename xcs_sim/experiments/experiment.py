@@ -3,17 +3,18 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypedDict
 
 import numpy as np
 
-from xcs_sim.experiments.holdout import Holdout, holdout_of
+from xcs_sim.experiments.holdout import Folds, Holdout, holdout_of
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.learners.parameters import Parameters, require_fit
+from xcs_sim.prediction.data_sets import values_of
 from xcs_sim.prediction.sizing import TIME_LIMIT as TIME_LIMIT
-from xcs_sim.prediction.sizing import configured
+from xcs_sim.prediction.sizing import with_advice
 from xcs_sim.runs.derived import PerformanceScale
 from xcs_sim.runs.results import GOALS, MEASURES, TIMES, Measure
 from xcs_sim.runs.running import ENGINE
@@ -82,7 +83,7 @@ class RunOptions(TypedDict, total=False):
 
     Attributes:
         runs: How many runs to make (20).
-        trials: The length of each.
+        trials: The length of each: 20,000, or 4,000 in a maze, or as advised for a data set.
         seed: Run k is seeded with (seed, k).
         first_run: The first run's number, so that jobs can share an experiment.
         until: "solved" or "mastered" ends each run there.
@@ -165,7 +166,7 @@ class Experiment:
     def of(
         cls,
         problem: Problem | str,
-        preset: str = "standard",
+        preset: str | None = None,
         settings: Mapping[str, object] | None = None,
         *,
         runs: int = RUNS,
@@ -187,17 +188,23 @@ class Experiment:
             if name in OPTIONS:
                 raise InputError(f"{name} belongs to the problem; give it to load_problem")
             raise unknown("option", name, RunOptions.__annotations__)
-        problem, parameters = configured(
-            problem, preset, settings, measuring.get("time_limit", TIME_LIMIT)
+        tested = any(each is not None for each in (test, folds, measuring.get("holdout")))
+        problem, parameters, advice = with_advice(
+            problem, preset, settings, measuring.get("time_limit", TIME_LIMIT), tested
         )
+        advised = values_of(advice)
         if trials is None:
-            trials = MAZE_TRIALS if problem.transitions else TRIALS
+            trials = advised.get("trials", MAZE_TRIALS if problem.transitions else TRIALS)
+        else:
+            advised.pop("trials", None)
         if record_every is None:
             require_whole("trials", trials, 1, MAX_TRIALS)
             record_every = max(1, (trials + parameters.condensation_trials) // _POINTS)
         measuring["against"] = rule_set_for(measuring.get("against", "auto"), parameters)
         if holdout := holdout_of(problem, test, folds):
             measuring["holdout"] = holdout
+        if advised and isinstance(measuring.get("holdout"), Folds):
+            measuring["holdout"] = replace(measuring["holdout"], advised=advised)
         if population is not None:
             measuring["population"] = StartingPopulation.of(population, problem, parameters)
         return cls(problem, parameters, runs, trials, seed, record_every, **measuring)

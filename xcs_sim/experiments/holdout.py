@@ -1,14 +1,16 @@
 """Test accuracy: how a final population answers observations that were held out from it."""
 
 import hashlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from xcs_sim.experiments.assessment import Split
+from xcs_sim.learners.parameters import Parameters
+from xcs_sim.prediction import data_sets
 from xcs_theory.errors import InputError
 from xcs_theory.problems.inputs import ListedInputs
 from xcs_theory.problems.problem import Problem
@@ -69,11 +71,16 @@ class HeldOut:
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """A cross-validation of its own for each run, with `count` further populations."""
+    """A cross-validation of its own for each run, with `count` further populations.
+
+    `advised` has the settings that came from the advice for the whole data set. Each fold replaces
+    them by the advice for its own training rows.
+    """
 
     problem: Problem
     table: Table
     count: int
+    advised: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def repeats(self) -> NDArray[np.intp]:
@@ -86,7 +93,21 @@ class Folds:
 
     def key(self) -> dict[str, Any]:
         """The problem's digest has the observations' chances, and not their number."""
-        return {"folds": int(self.count), "repeats": _digest(self.repeats.astype("<i8"))}
+        key = {"folds": int(self.count), "repeats": _digest(self.repeats.astype("<i8"))}
+        advice = {"version": data_sets.VERSION, "settings": sorted(self.advised)}
+        return key | ({"advice": advice} if self.advised else {})
+
+    def settings_for(
+        self, training: Problem, parameters: Parameters, trials: int
+    ) -> tuple[Parameters, int]:
+        """The parameters and the trials of one fold. A value that was set by other means stays."""
+        if not self.advised:
+            return parameters, trials
+        values = dict(parameters, trials=trials)
+        named = [name for name, value in values.items() if self.advised.get(name) != value]
+        own = data_sets.values_of(data_sets.data_advice(training, parameters, named))
+        trials = own.pop("trials", trials)
+        return parameters.model_copy(update=own), trials
 
     def __str__(self) -> str:
         return (

@@ -92,7 +92,7 @@ def run_experiments(
 
 def run(
     problem: Problem | str,
-    preset: str = "standard",
+    preset: str | None = None,
     settings: Mapping[str, object] | None = None,
     *,
     jobs: int | None = None,
@@ -105,7 +105,7 @@ def run(
 
     Args:
         problem: A problem, its name or its file.
-        preset: The parameters to start from.
+        preset: The parameters to start from: `advised` for a data set, and otherwise `standard`.
         settings: Parameters by name, which override the preset.
         jobs: Threads; by default, one a core.
         out: A folder that stores the runs, so that a later call picks up where this one stopped.

@@ -37,7 +37,7 @@ class Simulation(Result):
     def __init__(
         self,
         problem: Problem | str,
-        preset: str = "standard",
+        preset: str | None = None,
         settings: Mapping[str, object] | None = None,
         *,
         seed: int = 0,

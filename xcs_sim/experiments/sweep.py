@@ -78,7 +78,7 @@ class _Plan(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     problems: Annotated[list[Annotated[_Entry, _AS_TABLE]], _AS_LIST, Field(min_length=1)]
-    preset: str = "standard"
+    preset: str | None = None
     runs: _Whole = RUNS
     trials: _Whole | None = None
     seed: _Whole = 0
@@ -230,7 +230,7 @@ def read_sweep(given: Path | str | Mapping[str, Any], **overrides: Any) -> Plann
             preset, seed = settings.pop("preset", plan.preset), settings.pop("seed", plan.seed)
             experiment = Experiment.of(
                 problem,
-                str(preset),
+                None if preset is None else str(preset),
                 settings,
                 runs=plan.runs,
                 trials=plan.trials if entry.trials is None else entry.trials,

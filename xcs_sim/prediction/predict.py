@@ -8,6 +8,7 @@ from xcs_sim.layout import MASTERY_INPUTS
 from xcs_sim.learners.parameters import Parameters, parameters_for
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import Bound, binding
+from xcs_sim.prediction.data_sets import data_advice, values_of
 from xcs_sim.prediction.forecast import CONFIDENCE, Forecast, Time, forecast
 from xcs_sim.prediction.guides import bounds_of, caveats, guide_for
 from xcs_sim.prediction.sizing import TIME_LIMIT, configured, niches_for
@@ -23,7 +24,8 @@ ADVICE_HEADER = ("parameter", "given", "advised")
 @dataclass(frozen=True, eq=False, repr=False)
 class Outlook(Result):
     """`time` and `bounds` are for `parameters`. `advised_time` is for the `standard` preset with
-    `advice`, which depends on the problem and the learner alone."""
+    `advice`, which depends on the problem and the learner alone. For a data set, the advice
+    aims at accuracy on unseen rows, and includes a run's length, `advised_trials`."""
 
     problem: Problem
     parameters: Parameters
@@ -32,6 +34,7 @@ class Outlook(Result):
     bounds: tuple[Bound, ...]
     advice: Advice
     advised_time: Forecast
+    advised_trials: int | None = None
 
     @property
     def mastered_at(self) -> int | None:
@@ -58,7 +61,12 @@ class Outlook(Result):
         texts = list(self.time.notes)
         if others := [note for note in self.advised_time.notes if note not in texts]:
             texts.append(f"With the advice: {' '.join(others)}")
-        if self.problem.transitions:
+        if self.problem.is_data:
+            texts.append(
+                "The advice aims at accuracy on unseen rows. The bounds are for learning the "
+                "smallest cover found of these rows, and are rough."
+            )
+        elif self.problem.transitions:
             texts.append(
                 "The advice was validated where moves are certain and only the end pays; for other "
                 "processes it is a first guess."
@@ -75,7 +83,7 @@ class Outlook(Result):
                 "The bounds and the advice rest on the smallest cover found and on the overgeneral "
                 "rules next to it."
             )
-        if self.problem.dont_cares and not self.problem.transitions:
+        if self.problem.dont_cares and not (self.problem.transitions or self.problem.is_data):
             texts.append(
                 "The bounds assume that all inputs are equally likely, so they are rough. The "
                 "advice was validated only where every input occurs."
@@ -110,7 +118,8 @@ class Outlook(Result):
         given = self.parameters.model_dump() | {
             "epsilon_0": self.parameters.tolerance(self.problem)
         }
-        return [(name, given[name], value) for name, value in self.advice.settings.items()]
+        rows = [(name, given[name], value) for name, value in self.advice.settings.items()]
+        return [*rows, ("trials", "", self.advised_trials)] if self.advised_trials else [*rows]
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -121,6 +130,7 @@ class Outlook(Result):
             "bounds": [bound.to_dict() for bound in self.bounds],
             "advice": dict(self.advice.settings),
             "advice_reasons": dict(self.advice.reasons),
+            **({"advised_trials": self.advised_trials} if self.advised_trials else {}),
             "with_advice": self.advised_time.to_dict(),
             "notes": list(self.notes),
         }
@@ -167,15 +177,23 @@ def predict(
     problem, parameters = configured(problem, preset, settings, time_limit)
     guide = guide_for(problem, parameters)
     niches = niches_for(guide.niches, problem, time_limit)
-    advice = guide.advise(problem, niches)
+    # The models of time were fitted under the advice that aims at the optimal rule set.
+    advice = modelled = guide.advise(problem, niches)
+    trials = None
+    if problem.is_data:
+        found = data_advice(problem, parameters)
+        values = values_of(found)
+        trials = values.pop("trials")
+        advice = Advice(values, {name: setting.reason for name, setting in found.items()})
     is_plain_xcs = parameters.learner == "xcs" and not parameters.plug_ins
     advised = parameters_for(problem, settings=advice.settings) if is_plain_xcs else parameters
     return Outlook(
         problem,
         parameters,
         niches,
-        forecast(problem, niches, advice, parameters),
+        forecast(problem, niches, modelled, parameters),
         bounds_of(problem, niches, parameters),
         advice,
-        forecast(problem, niches, advice, advised),
+        forecast(problem, niches, modelled, advised),
+        trials,
     )

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xcs_sim.learners.parameters import ADVISED_PRESET, Parameters, parameters_for, spelled
+from xcs_sim.prediction.data_sets import Setting, data_advice
 from xcs_theory.display import cell
 from xcs_theory.errors import InputError
 from xcs_theory.loading import load_problem
@@ -73,19 +74,41 @@ def _with_parameters(
 
 def configured(
     problem: Problem | str,
-    preset: str,
+    preset: str | None,
     settings: Mapping[str, object] | None,
     time_limit: float = TIME_LIMIT,
 ) -> tuple[Problem, Parameters]:
     """A problem and its parameters under any preset. `time_limit` is the advice's solver's."""
+    return with_advice(problem, preset, settings, time_limit)[:2]
+
+
+def with_advice(
+    problem: Problem | str,
+    preset: str | None,
+    settings: Mapping[str, object] | None,
+    time_limit: float = TIME_LIMIT,
+    tested: bool = False,
+) -> tuple[Problem, Parameters, dict[str, Setting]]:
+    """As `configured`, with what was taken from the advice for a data set, and its `trials`.
+
+    With no `preset`, a data set is `advised` and any other problem `standard`. A table of classes
+    counts as a data set if it is `tested` on rows that are held out.
+    """
+    problem = load_problem(problem)
+    is_data = problem.is_data or bool(tested and problem.read and problem.two_level)
+    if is_data and preset in (None, ADVISED_PRESET):
+        given, named = parameters_for(problem, settings=settings), set(map(spelled, settings or {}))
+        advice = data_advice(problem, given, named)
+        advised = {name: value for name, (value, _) in advice.items() if name != "trials"}
+        return problem, parameters_for(problem, settings={**advised, **(settings or {})}), advice
     if preset == ADVISED_PRESET:
-        return size_up(problem, base_of(preset), settings, time_limit)[:2]
-    return _with_parameters(problem, preset, settings)
+        return *size_up(problem, "standard", settings, time_limit)[:2], {}
+    return *_with_parameters(problem, "standard" if preset is None else preset, settings), {}
 
 
-def base_of(preset: str) -> str:
+def base_of(preset: str | None) -> str:
     """The preset without any advice, for a command that takes the advice by itself."""
-    return "standard" if preset == ADVISED_PRESET else preset
+    return "standard" if preset is None or preset == ADVISED_PRESET else preset
 
 
 @lru_cache(maxsize=2)

@@ -26,7 +26,10 @@ Tolerance = Annotated[
     float | None,
     typer.Option(metavar="E", help="Call a rule accurate if its mean error is below E."),
 ]
-Preset = Annotated[str, typer.Option(help="standard, advised, kovacs2001, lanzi2007 or xcslib.")]
+Preset = Annotated[
+    str | None,
+    typer.Option(help="standard, advised (a data set's default), kovacs2001, lanzi2007 or xcslib."),
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter; repeatable."),
@@ -107,9 +110,8 @@ def makes_runs(*more: str) -> Callable[[Command], Command]:
             command(batch=batch | {"settings": settings_from(batch.get("settings"))}, **arguments)
 
         for name in shared:
-            default = "standard" if name == "preset" else None
             parameters[name] = inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=_RUN_OPTIONS[name]
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_RUN_OPTIONS[name]
             )
         return _declared(gather_and_run, parameters)
 
