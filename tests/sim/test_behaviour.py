@@ -149,7 +149,7 @@ def short_run(kind, settings, **options):
     problem = problems()[kind]
     options |= {"trials": 150 if problem.transitions else 1200, "keep_population": True}
     options |= {"against": None} if kind in ("wide nominal", "mixed") else {}
-    (end,) = run(problem, settings=BUSY | settings, runs=1, seed=3, jobs=1, **options).runs
+    (end,) = run(problem, "standard", BUSY | settings, runs=1, seed=3, jobs=1, **options).runs
     by_class = end.class_performance if problem.noisy or problem.weighted else None
     return summary(end, end.test_accuracy or 0, *(by_class or ()))
 

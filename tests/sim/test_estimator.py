@@ -112,16 +112,14 @@ def test_an_ordered_column_takes_finite_numbers_alone(value):
 
 @pytest.mark.parametrize("learner", ["xcs", "ucs"])
 def test_partial_fit_keeps_what_earlier_batches_taught(learner):
-    """Each batch has its own range and its own ward, and the last has one class and no gap."""
+    """The last batch has a new ward, one class, no gap and a range of no width."""
     frame, classes = patients(600, 0)
-    fitted, north = quick(learner), frame.ward == "north"
-    for rows in (north & (frame.dose < 70), north & ~(frame.dose < 50), ~north):
-        fitted.partial_fit(frame[rows], classes[rows], classes=["ill", "well"])
-    fitted.set_params(trials=20).partial_fit(
-        pd.DataFrame({"dose": [30.0], "ward": "east"}), ["well"]
-    )
-    assert fitted.score(*patients(500, 1)) > 0.85
-    assert fitted.class_prior_[0] == pytest.approx(0.4, abs=0.1)
+    fitted = XCSClassifier(learner, population_size=400, random_state=0)
+    for rows in np.split(np.arange(600), 20):
+        fitted.partial_fit(frame.iloc[rows], classes[rows], classes=["ill", "well"])
+    fitted.partial_fit(pd.DataFrame({"dose": [30.0], "ward": "east"}), ["well"])
+    assert fitted.score(*patients(500, 1)) > 0.95
+    assert fitted.class_prior_[0] == (classes == "ill").sum() / 601
     with pytest.raises(InputError, match="not among the classes"):
         fitted.partial_fit(frame[:1], ["cured"])
 

@@ -73,7 +73,7 @@ def test_without_the_ga_the_kernel_and_the_twin_make_the_same_run(problem, inter
     seeds = np.random.SeedSequence((0, 0))
     own, inputs = stream(seeds), stream(seeds.spawn(2)[0])
     plain = twin(problem, settings, own, inputs)
-    ours = Simulation(problem, settings=settings, against=None).step(150).population()
+    ours = Simulation(problem, "standard", settings, against=None).step(150).population()
     for _ in range(150):
         plain.trial()
 
@@ -126,7 +126,7 @@ def bred_by_the_kernel(settings, row):
     ]
     fixed = {"beta": 1e-200, "theta_ga": 0, "ga_subsumption": "off", "population_size": 3 * COPIES}
     simulation = Simulation(
-        Problem("one", table), settings=settings | fixed, population=rules, against=None
+        Problem("one", table), "standard", settings | fixed, population=rules, against=None
     )
     if settings.get("intervals") == "unordered":
         genes = simulation._run.pop.conditions.genes
@@ -193,7 +193,7 @@ def traits(bounds, numerosities):
 
 def kernel_traits(settings):
     options = {"runs": REPEATS, "trials": TRIALS, "keep_population": True, "against": None}
-    ends = [end.classifiers for end in run(MIXED, settings=settings, jobs=1, **options).runs]
+    ends = [end.classifiers for end in run(MIXED, "standard", settings, jobs=1, **options).runs]
     return np.array([traits(kernel_bounds(MIXED, e["condition"]), e["numerosity"]) for e in ends])
 
 
@@ -238,7 +238,7 @@ def test_a_rule_matches_exactly_the_inputs_that_its_text_names(name, intervals):
         payoffs = [[1, 0] if x is value else [0, 1] for x in values]
         problem = Problem("x", Table.of([[x] for x in values], payoffs, attributes=[("x", ())]))
         rules = [{"condition": word, "action": 0} for word in words]
-        simulation = Simulation(problem, settings=settings, population=rules, against=None)
+        simulation = Simulation(problem, "standard", settings, population=rules, against=None)
         ours = simulation.step(300).population().query("action == 0")
         matches = problem.space.matcher(ours.condition.tolist())(np.array([[value]]))[0]
         assert ((ours.accuracy > 0) & (ours.experience > 0)).tolist() == matches.tolist()
@@ -248,7 +248,7 @@ def test_a_rule_matches_exactly_the_inputs_that_its_text_names(name, intervals):
 def test_a_saved_run_goes_on_exactly(intervals, tmp_path):
     settings = {"intervals": intervals, "population_size": 150, "theta_ga": 2, "mu": 0.2}
     for problem in (MIXED, load_problem("real-mux:6", imbalance=3)):
-        first = Simulation(problem, settings=settings, against=None).step(600)
+        first = Simulation(problem, "standard", settings, against=None).step(600)
         first.save(tmp_path / "run.npz")
         second = Simulation.restore(tmp_path / "run.npz")
         pd.testing.assert_frame_equal(first.step(600).population(), second.step(600).population())
@@ -315,8 +315,8 @@ def stretch(condition, situation, rng, settings):
 def test_a_plug_in_sees_two_shares_of_the_range_for_each_attribute():
     """Each offspring reaches from 2 below its input's depth to the end, and names its rock."""
     settings = {"mutation": stretch, "theta_ga": 0, "ga_subsumption": "off", "p_wildcard": 1}
-    simulation = Simulation(MIXED, settings=settings | {"fault": 0}, against=None)
+    simulation = Simulation(MIXED, "standard", settings | {"fault": 0}, against=None)
     wanted = {"# # #", "# # 0", "[-6,inf) # 1", "[-2,inf) # 2", "[2,inf) # 1", "[6,inf) # 1"}
     assert set(simulation.step(60).population().condition) == wanted
     with pytest.raises(InputError, match="stretch left a bad symbol"):
-        Simulation(MIXED, settings=settings | {"fault": 0.5}, against=None).step(60)
+        Simulation(MIXED, "standard", settings | {"fault": 0.5}, against=None).step(60)

@@ -18,8 +18,9 @@ from xcs_sim.runs.inference import predictions
 from xcs_sim.runs.results import RunResult, classifier_frame
 from xcs_theory.errors import InputError
 from xcs_theory.formats.observations import Observations
-from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.problem import REWARDS, Problem
 from xcs_theory.problems.reading import Reading
+from xcs_theory.problems.sampling import observed_table
 from xcs_theory.problems.table import Floats, given_weights
 from xcs_theory.scoring.decision_list import DecisionList
 from xcs_theory.scoring.vote import in_blocks
@@ -36,7 +37,7 @@ except ImportError as error:
 
 _AS_GIVEN = {"dtype": None, "ensure_all_finite": False}
 _PARAMETERS = ("learner", "population_size", "p_wildcard", "nu", "epsilon_0")
-_PARTIAL_TRIALS_A_ROW = 100
+_PARTIAL_TRIALS_A_ROW, _MOST_REPEATS = 100, 100_000
 # What a rule shows in text, if it has it, and with how many decimals.
 _FIGURES = {"rows": 0, "precision": 2, "prediction": 0, "accuracy": 2, "numerosity": 0}
 
@@ -316,7 +317,13 @@ def _problem(rows: Observations, columns: Columns) -> Problem:
     names, count = tuple(columns.names), len(columns.names)
     roles = (*names, ""), tuple(range(count)), count
     read = Reading(len(rows.labels), names, *roles, (), (), 0, {"data": True})
-    return Problem("data", rows.table(), read=read)
+    weights, repeats = rows.weights, None
+    # A decision list counts rows, so whole weights must give it what repeated rows would.
+    if weights is not None and not (weights % 1).any() and weights.sum() <= _MOST_REPEATS:
+        repeats = weights
+    named = rows.attributes, rows.classes
+    table = observed_table(rows.inputs, rows.payoffs(REWARDS), weights, *named, repeats)
+    return Problem("data", table, read=read)
 
 
 def _class_weights(rules: DecisionList) -> Floats:

@@ -30,12 +30,12 @@ class _Aims(NamedTuple):
 
 
 # Ternary rules are quicker to match and to breed, so the same time allows more of them.
-_WITH_INTERVALS, _NOMINAL = _Aims(3000, 40_000, 0.06), _Aims(6000, 100_000, 0.01)
+_WITH_INTERVALS, _NOMINAL = _Aims(3000, 30_000, 0.06), _Aims(6000, 100_000, 0.01)
 # The most that a small data set gets, for each distinct row.
 _RULES_A_ROW, _TRIALS_A_ROW = 50, 1000
 # The least that a large data set gets, for each distinct row or each class, and the limits.
 _LEAST_RULES_A_ROW, _RULES_A_CLASS, _MOST_RULES = 2, 600, 10_000
-_LEAST_TRIALS_A_ROW, _TRIALS_A_CLASS, _MOST_TRIALS = 50, 10_000, 500_000
+_LEAST_TRIALS_A_ROW, _TRIALS_A_CLASS, _MOST_TRIALS = 50, 8000, 500_000
 _RULES_A_MATCH = 10
 _SPREAD, _THETA_SUB = 0.4, 50
 _NOMINAL_MUTATIONS, _ORDERED_MUTATIONS, _MOST_MU = 0.5, 2, 0.25
