@@ -30,13 +30,18 @@ from xcs_theory.formats.grid import Grid, read_grid
 from xcs_theory.formats.named import not_a_value, place_of, symbol_of
 from xcs_theory.problems.problem import Problem
 
-_HEADER = re.compile(r'(?im)^(?:(?:.*[,;\t])?[" ]*if .*[,;\t])?[" ]*then[" ]*(?:[,;\t]|$)')
+_HEADER_LINES = 20
 _COMPARISON = re.compile(rf"(<=|>=|<|>|=?)({NUMBER})")
 _NOT_MISSING = f"!= {MISSING}"
 
 
 def is_decision_list(text: str) -> bool:
-    return bool(_HEADER.search(text[:HEAD].lstrip().partition("\n")[0]))
+    """Whether an early line is a list's header. A list of only a default has no column "if"."""
+    for line in text[:HEAD].lower().split("\n")[:_HEADER_LINES]:
+        cells = [cell.strip('" ') for cell in re.split("[,;\t|]", line)]
+        if cells[0] == "then" or ("then" in cells and any(c.startswith("if ") for c in cells)):
+            return True
+    return False
 
 
 def condition_columns(space: Space, conditions: Sequence[str]) -> dict[str, list[str]]:
@@ -67,12 +72,12 @@ def _cell(attribute: Attribute, least: float, greatest: float) -> str:
 def read_decision_list(text: str, problem: Problem) -> tuple[list[str], list[int]]:
     """The conditions and the actions, in order, with the default last."""
     grid, attributes = read_grid(text, header=True), named_attributes(problem.space)
-    lines = text.split("\n")
-    for line in (line for line in grid.skipped if not lines[line - 1].startswith("#")):
-        cause = f"is not a rule; give it {len(grid.columns)} cells, as the header has"
-        raise LineError(f"line {line}: {quoted(lines[line - 1])} {cause}", line)
     if (then := grid.find("then")) is None or not grid.lines:
         raise InputError("a list has the column 'then', and a line for its default at least")
+    lines = text.split("\n")
+    for line in (n for n in grid.skipped if n > grid.lines[0] and lines[n - 1][:1] != "#"):
+        cause = f"is not a rule; give it {len(grid.columns)} cells, as the header has"
+        raise LineError(f"line {line}: {quoted(lines[line - 1])} {cause}", line)
     boxes, names = np.full((len(grid.lines), problem.length, 2), OPEN), [a.name for a in attributes]
     for column, heading in enumerate(grid.names or ()):
         if heading[:3].lower() != "if ":

@@ -14,7 +14,7 @@ from xcs_theory.errors import InputError
 from xcs_theory.formats import cells
 from xcs_theory.formats.data_sources import in_file
 from xcs_theory.formats.datasets import frame_grid
-from xcs_theory.formats.files import naming, quoted, silenced
+from xcs_theory.formats.files import naming, notify, quoted, silenced
 from xcs_theory.formats.grid import Grid
 from xcs_theory.formats.named import place_of
 from xcs_theory.formats.observations import Observations, read_inputs, refuse_wildcards
@@ -41,6 +41,8 @@ def unlabelled_inputs(source: Any, problem: Problem) -> NDArray[Any]:
 def _observations(grid: Grid, problem: Problem) -> Observations:
     if not grid.lines:
         raise InputError("there is no row to predict")
+    if grid.skipped:
+        notify("Lines that are no rows get no class: %s.", ", ".join(map(str, grid.skipped)))
     wanted, labels = named_attributes(problem.space), np.zeros(len(grid.lines), np.intp)
     if not problem.inputs.attributes and len(grid.columns) <= 2 < problem.length:
         conditions = cells.conditions(grid, [0])

@@ -1,7 +1,7 @@
 """A population as a short decision list. docs/your-problem.md describes the method."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
@@ -29,8 +29,11 @@ _ROW = 2**20
 _NEIGHBOURS, _SHIFT, _REPLACED = 2000, 0.3, 0.1
 # A rule must gain one row, or more in a data set of more rows than this.
 _SMALL_DATA = 500
-# A wrong answer loses so many times what a right one gains.
-_PENALTY = 2
+# A wrong answer loses so many times what a right one gains. If that gives a list with an accuracy
+# above _CLEAN, the data has little noise, and a strict pass is tried too.
+_PENALTY, _STRICT_PENALTY, _CLEAN = 2, 50, 0.95
+# Lists are compared on the training rows. A rule costs more there, as it may have fitted noise.
+_CHOOSING_FACTOR = 3
 
 
 class Pruned(NamedTuple):
@@ -51,6 +54,10 @@ class Compaction:
     steps: Sequence[Pruned]
     size: int
 
+    @property
+    def credit(self) -> float:
+        return self._within(self.size).credit
+
     def _within(self, size: int) -> Pruned:
         return next(step for step in reversed(self.steps) if len(step.kept) < size)
 
@@ -64,13 +71,14 @@ class Compaction:
         conditions = from_boxes(self.problem.space, np.array([rule.box for rule in rules]))
         return DecisionList.of(self.problem, conditions, [rule.action for rule in rules])
 
-    def right_by_size(self, questions: Questions) -> Floats:
-        """The weight of the questions that is answered rightly with at most 1, 2, ... rules."""
+    def right_by_size(self, questions: Questions, sizes: Iterable[int] = ()) -> Floats:
+        """The weight of the questions that is answered rightly with at most so many rules, for
+        each of `sizes` or else for 1, 2 and so on."""
         boxes = np.array([rule.box for rule in self.rules]).reshape(-1, self.problem.length, 2)
         matching = inside(as_points(questions.inputs), boxes)
         actions, rows = [rule.action for rule in self.rules], np.arange(len(matching))
         totals = []
-        for kept, default, _ in map(self._within, range(1, len(self.steps[-1].kept) + 2)):
+        for kept, default, _ in map(self._within, sizes or range(1, len(self.steps[-1].kept) + 2)):
             answers = np.array([*(actions[at] for at in kept), default])
             first = _first(matching[:, list(kept)])
             totals.append(questions.weights[questions.right[rows, answers[first]]].sum())
@@ -98,17 +106,25 @@ def compaction(
     cost = 0.5 if complete else round(_ROW * math.sqrt(max(1, len(rows.inputs) / _SMALL_DATA)))
     conditions = list(dict.fromkeys(rule.condition for rule in rules))
     candidates = Candidates(problem.space, conditions, evidence)
-    lists = [candidates.greedy(_PENALTY, cost)]
-    if complete:
-        lists.append(candidates.greedy(len(rows.inputs), cost))  # It makes no error.
-    lists += filter(None, [candidates.fewest(rival=max(map(len, lists)))])
-    found = []
-    for chosen in lists:
+
+    def pruned(chosen: Sequence[Chosen]) -> Compaction:
         steps = list(_pruned(chosen, candidates.columns, evidence.credit, len(rows.inputs)))[::-1]
-        merits = [step.credit - cost * len(step.kept) for step in steps]
-        size = len(steps[np.argmax(merits)].kept) + 1
-        found.append((max(merits), Compaction(problem, chosen, steps, size)))
-    return max(found, key=lambda pair: pair[0])[1]
+        best = max(steps, key=lambda step: step.credit - cost * len(step.kept))
+        return Compaction(problem, chosen, steps, len(best.kept) + 1)
+
+    found = [pruned(candidates.greedy(_PENALTY, cost))]
+    if complete or found[0].credit > _CLEAN * evidence.weights.sum():
+        # With a penalty as great as the number of rows, no rule makes an error.
+        penalty = len(rows.inputs) if complete else _STRICT_PENALTY
+        found.append(pruned(candidates.greedy(penalty, cost)))
+    if fewest := candidates.fewest(rival=max(len(each.rules) for each in found)):
+        found.append(pruned(fewest))
+
+    def merit(each: Compaction) -> float:
+        right = round(each.right_by_size(rows, [each.size])[0] * _ROW)
+        return float(right - _CHOOSING_FACTOR * cost * each.size)
+
+    return max(found, key=merit) if found[1:] else found[0]
 
 
 def _evidence(rows: Questions, vote: Vote | None) -> Evidence:
