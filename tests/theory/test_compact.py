@@ -108,7 +108,7 @@ def test_a_written_list_is_counted_and_saved(plants, write, tmp_path):
         "\ufeff" + LIST.replace("\n", "\r\n"),
         "if height;if leaf;then\n<4,5;;moss\n;long;reed\n;;bush\n",
         "If leaf, If height ,Then,why\n#,> 0 and ≤ 3,moss,small\nlong,!= ?,reed,\n,,bush,\n,,,\n",
-        "My rules\n\nthen,if leaf,if height\nmoss,,< 5\nreed,long,\nbush,,\n",
+        "My rules\n\nif leaf,then,if height\n,moss,< 5\nlong,reed,\n,bush,\n",
         "note,if height,if height,if leaf,then\na,>=1,<4,,moss\nb,,,long,reed\nc,,,,bush\n",
     ],
 )

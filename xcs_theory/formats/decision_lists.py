@@ -76,7 +76,9 @@ def read_decision_list(text: str, problem: Problem) -> tuple[list[str], list[int
         raise InputError("a list has the column 'then', and a line for its default at least")
     lines = text.split("\n")
     for line in (n for n in grid.skipped if n > grid.lines[0] and lines[n - 1][:1] != "#"):
-        cause = f"is not a rule; give it {len(grid.columns)} cells, as the header has"
+        # A last line that fills only its first cell is taken for a footer.
+        cure = f"give it {len(grid.columns)} cells" if then else "put 'then' after the conditions"
+        cause = f"cannot be read as a rule; {cure}"
         raise LineError(f"line {line}: {quoted(lines[line - 1])} {cause}", line)
     boxes, names = np.full((len(grid.lines), problem.length, 2), OPEN), [a.name for a in attributes]
     for column, heading in enumerate(grid.names or ()):
