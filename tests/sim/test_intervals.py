@@ -320,3 +320,19 @@ def test_a_plug_in_sees_two_shares_of_the_range_for_each_attribute():
     assert set(simulation.step(60).population().condition) == wanted
     with pytest.raises(InputError, match="stretch left a bad symbol"):
         Simulation(MIXED, "standard", settings | {"fault": 0.5}, against=None).step(60)
+
+
+def test_the_store_and_dask_give_the_same_runs(tmp_path):
+    from distributed import LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp"}
+    options = {"runs": 2, "trials": 500, "keep_population": True, "against": None}
+    with LocalCluster(n_workers=1, processes=False, **local) as cluster:
+        for problem, held_out in ((MIXED, {"folds": 2}), ("checkerboard:2,3", {})):
+            here = run(problem, **options, **held_out).runs
+            far = run(
+                problem, scheduler=cluster.scheduler_address, out=tmp_path, **options, **held_out
+            ).runs
+            stored = run(problem, out=tmp_path, **options, **held_out).runs
+            assert here == far == stored and far[1].cpu_seconds == stored[1].cpu_seconds
+            assert here[1].classifiers.tolist() == stored[1].classifiers.tolist()

@@ -39,6 +39,10 @@ NO_SPECIFICITY = (
     "No specificity is predicted: with don't-care inputs, conditions of very different "
     "specificity are the same rule."
 )
+SPECIFICITY_OF_BOXES = (
+    "In runs and claims, a box's specificity is the share of the attributes' ranges that it leaves "
+    "out. The analysis gives the share of attributes that are bounded, which is higher."
+)
 _EVOLVES_OPTIMA = "Kovacs & Kerber 2001, section 6"
 _TOLERANT_INPUTS = 1024
 
@@ -191,6 +195,8 @@ def population(
     if analysis.dont_cares:
         notes.append(NO_SPECIFICITY)
         return laws
+    if analysis.problem.space.ordered:
+        notes.append(SPECIFICITY_OF_BOXES)
     if overspecific:
         return [*laws, *_specificity_of_covers(analysis, parameters, time_limit, notes)]
     return [*laws, settled_specificity(analysis, "[O]", parameters)]

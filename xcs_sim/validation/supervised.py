@@ -58,6 +58,8 @@ def _population(best: Analysis, parameters: Parameters, notes: list[str]) -> lis
     if best.dont_cares:
         notes.append(xcs.NO_SPECIFICITY)
         return [established]
+    if best.problem.space.ordered:
+        notes.append(xcs.SPECIFICITY_OF_BOXES)
     return [established, xcs.settled_specificity(best, "the best action map", parameters)]
 
 

@@ -15,6 +15,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -43,11 +44,16 @@ class BoxSpace(Space):
 
     def boxes(self, conditions: Sequence[str]) -> Boxes:
         """Raises InputError for text that is no condition of this space."""
-        return np.array(list(map(self._box, conditions)), float).reshape(-1, self.length, 2)
+        ends = chain.from_iterable(chain.from_iterable(map(self._box, conditions)))
+        return np.fromiter(ends, float).reshape(-1, self.length, 2)
 
     def conditions(self, boxes: Boxes) -> list[str]:
         """The text from which `boxes` gives back exactly these numbers."""
-        return [" ".join(map(_word, self.attributes, map(tuple, box))) for box in boxes.tolist()]
+        words = np.full(boxes.shape[:2], "#", dtype=object)
+        for at, attribute in enumerate(self.attributes):
+            bounded = np.flatnonzero((boxes[:, at] != OPEN).any(axis=1))
+            words[bounded, at] = [_word(attribute, tuple(e)) for e in boxes[bounded, at].tolist()]
+        return list(map(" ".join, words.tolist()))
 
     def _box(self, condition: str) -> list[tuple[float, float]]:
         if len(words := condition.split()) != self.length:
@@ -55,7 +61,9 @@ class BoxSpace(Space):
                 f"a condition here has an interval such as (0.5,1], a value's symbol or # for each "
                 f"of {self.extent}, with spaces between, not {condition[:80]!r}"
             )
-        return list(map(_ends, self.attributes, words))
+        return [
+            OPEN if w == "#" else _ends(a, w) for a, w in zip(self.attributes, words, strict=True)
+        ]
 
     def require_condition(self, condition: str) -> None:
         self._box(condition)
@@ -131,11 +139,11 @@ def as_points(inputs: NDArray[Any]) -> NDArray[np.float64]:
 
 def inside(points: NDArray[np.float64], boxes: Boxes) -> NDArray[np.bool_]:
     """Shape (points, boxes): whether each box holds each point."""
-    held = np.ones((len(points), len(boxes)), dtype=bool)
-    for at in np.flatnonzero((boxes != OPEN).any(axis=(0, 2))):
-        column, (low, high) = points[:, at, None], np.ascontiguousarray(boxes[:, at].T)
-        held &= (low <= column) & (column <= high)
-    return held
+    held, bounded = np.ones((len(boxes), len(points)), dtype=bool), (boxes != OPEN).any(axis=2)
+    for at in np.flatnonzero(bounded.any(axis=0)):
+        column, own = np.ascontiguousarray(points[:, at]), np.flatnonzero(bounded[:, at])
+        held[own] &= (boxes[own, at, :1] <= column) & (column <= boxes[own, at, 1:])
+    return np.ascontiguousarray(held.T)
 
 
 def intersection(one: Boxes, other: Boxes) -> Boxes:
@@ -160,8 +168,6 @@ def numeral(value: float) -> str:
 
 @lru_cache(2**14)
 def _ends(attribute: Attribute, word: str) -> tuple[float, float]:
-    if word == "#":
-        return OPEN
     if not attribute.ordered:
         if (value := VALUES.get(word, len(SYMBOLS))) < len(attribute.values):
             return value, value
@@ -195,8 +201,6 @@ def _value(attribute: Attribute, low: float) -> str | None:
 
 @lru_cache(2**14)
 def _word(attribute: Attribute, ends: tuple[float, float]) -> str:
-    if ends == OPEN:
-        return "#"
     if not attribute.ordered:
         return SYMBOLS[int(ends[0])]
     (low, from_low), (high, to_high) = as_written(*ends)
