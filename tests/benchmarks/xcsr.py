@@ -76,6 +76,7 @@ def agreement(binary):
 
 def growth():
     """A whole call of `run`, on data whose class depends on two attributes."""
+    run("real-mux:3", runs=1, trials=1)  # so that no case pays for loading the kernel
     rows = []
     for count, length in ((1000, 10), (10_000, 10), (100_000, 10), (1000, 100), (1000, 1000)):
         inputs = np.random.default_rng(0).random((count, length))
@@ -86,7 +87,9 @@ def growth():
         seconds = time.process_time() - began
         tracemalloc.start()
         run(problem, jobs=1, **options)
-        rows.append((count, length, round(seconds, 2), tracemalloc.get_traced_memory()[1] >> 20))
+        rows.append(
+            (count, length, round(seconds, 2), round(tracemalloc.get_traced_memory()[1] / 2**20, 1))
+        )
         tracemalloc.stop()
     print_table(("rows", "attributes", "CPU s", "MiB allocated"), rows)
 
