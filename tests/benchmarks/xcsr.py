@@ -42,7 +42,7 @@ def reaches_98(right):
 
 def _experiment(name, size, trials, runs, **settings):
     settings = AS_XCSPP | {"population_size": size} | settings
-    return Experiment.of(name, settings=settings, runs=runs, trials=trials)
+    return Experiment.of(name, "standard", settings, runs=runs, trials=trials)
 
 
 def speed(binary):
@@ -83,10 +83,10 @@ def growth():
         problem = load_problem((inputs, (inputs[:, 0] > 0.5) ^ (inputs[:, 1] > 0.5)))
         options = {"settings": {"p_wildcard": 1 - 5 / length}, "runs": 1, "against": None}
         began = time.process_time()
-        run(problem, jobs=1, **options)
+        run(problem, "standard", jobs=1, **options)
         seconds = time.process_time() - began
         tracemalloc.start()
-        run(problem, jobs=1, **options)
+        run(problem, "standard", jobs=1, **options)
         rows.append(
             (count, length, round(seconds, 2), round(tracemalloc.get_traced_memory()[1] / 2**20, 1))
         )
