@@ -28,6 +28,9 @@ from xcs_theory.display.figures import COLOURS, legend_above, one_panel, publish
 from xcs_theory.errors import LimitError
 from xcs_theory.rulesets.solve import RuleSet, solve
 
+# Noisy data is seldom proved, and the page should not take longer than the runs.
+_SOLVER_SHARE = 0.2
+
 
 def write_run_report(results: Results, folder: Path | str) -> Path:
     """Write the runs' tables and a page about them, and return the page's path."""
@@ -39,7 +42,7 @@ def write_run_report(results: Results, folder: Path | str) -> Path:
 
 def _exact_minimum(results: Results) -> RuleSet | None:
     """The best action map, as `analyze --rules best` finds it."""
-    problem, seconds = results.experiment.problem, results.experiment.time_limit
+    problem, seconds = results.experiment.problem, results.experiment.time_limit * _SOLVER_SHARE
     try:
         return solve(problem, "best", time_limit=seconds, ties=False, patient=False)
     except LimitError:
@@ -93,7 +96,8 @@ def _size_blocks(results: Results, folder: Path) -> Iterator[Block]:
     elif minimum.proved:
         found = f"It is {minimum.size:,}, and is proved."
     else:
-        found = f"It is from {minimum.lower_bound:,} to {minimum.size:,}, and is not proved."
+        found = f"It is from {minimum.lower_bound:,} to {minimum.size:,}, and is not proved; "
+        found += "a longer --time-limit may narrow that."
     yield publish(
         size_figure(results, minimum),
         folder / "accuracy_by_size",
