@@ -25,7 +25,7 @@ def import_function(spec: str) -> Any:
             raise InputError(f"{spec}: there is no file {path}")
         names = _run_file(str(path), path.resolve().parent, path.read_bytes())
     else:
-        with _importing(where, Path.cwd()):
+        with importing(where, Path.cwd()):
             names = vars(importlib.import_module(where))
     if name not in names:
         functions = [key for key, value in names.items() if callable(value)]
@@ -38,19 +38,20 @@ def import_function(spec: str) -> Any:
 def _run_file(path: str, folder: Path, content: bytes) -> dict[str, Any]:
     """From its bytes, since Python's own cache can miss a quick edit."""
     names: dict[str, Any] = {"__name__": f"<file {Path(path).stem}>", "__file__": path}
-    with _importing(path, folder):
+    with importing(path, folder):
         exec(compile(content, path, "exec", dont_inherit=True), names)
     return names
 
 
 @contextmanager
-def _importing(what: str, folder: Path) -> Iterator[None]:
+def importing(what: str, folder: Path | None) -> Iterator[None]:
     """The code finds its neighbours in `folder`, and what it prints stays out of our results.
 
     The neighbours are forgotten afterwards, so that an edit or another folder's are read anew.
     """
     known, caching, sys.dont_write_bytecode = set(sys.modules), sys.dont_write_bytecode, True
-    sys.path.insert(0, str(folder))
+    folders = [str(folder)] if folder else []
+    sys.path[:0] = folders
     importlib.invalidate_caches()
     try:
         with redirect_stdout(sys.stderr):
@@ -64,9 +65,11 @@ def _importing(what: str, folder: Path) -> Iterator[None]:
             reason = str(error)
         raise InputError(f"{where}: {type(error).__name__}: {reason}") from error
     finally:
-        sys.path.remove(str(folder))
+        for each in folders:
+            sys.path.remove(each)
         sys.dont_write_bytecode = caching
         for name in sys.modules.keys() - known:
             top = name.partition(".")[0]
-            if top not in known and ((folder / top).is_dir() or (folder / f"{top}.py").exists()):
+            beside = folder and ((folder / top).is_dir() or (folder / f"{top}.py").exists())
+            if top not in known and beside:
                 del sys.modules[name]

@@ -102,6 +102,11 @@ class Learner(ABC):
     def tolerance(self, parameters: Any, problem: Problem) -> float:
         """The error below which one of its rules is accurate."""
 
+    @property
+    def takes(self) -> tuple[str, ...]:
+        """The names of the parameters that decide its runs."""
+        return tuple(self.parameters.model_fields)
+
     def title(self, parameters: Any) -> str:
         """What it is called under these parameters."""
         return self.name

@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any, Literal, Self, get_args
 
 from pydantic import (
+    InstanceOf,
     ValidationError,
     model_serializer,
     model_validator,
@@ -13,6 +14,8 @@ from pydantic import (
 from xcs_sim.learners import LEARNERS, Learner
 from xcs_sim.learners.importing import import_function
 from xcs_sim.learners.learner import MAX_POPULATION as MAX_POPULATION
+from xcs_sim.learners.outside import Outside, Program
+from xcs_sim.learners.peers import ADAPTERS
 from xcs_sim.learners.plugin import SLOTS, PlugIn
 from xcs_sim.learners.ucs import UcsParameters
 from xcs_sim.learners.xcs import XcsParameters
@@ -20,14 +23,17 @@ from xcs_theory.errors import InputError, unknown
 from xcs_theory.problems.problem import TOLERANCE_SHARE, Problem
 from xcs_theory.problems.published import MAZES
 
-_TAKEN = {name: learner.parameters.model_fields for name, learner in LEARNERS.items()}
+
+def _algorithm(learner: str | Program) -> Learner:
+    return Outside(learner) if isinstance(learner, Program) else LEARNERS[learner]
 
 
 class Parameters(UcsParameters, XcsParameters):
     """Every setting of a run. docs/parameters.md lists them, with the presets."""
 
-    learner: Literal[*LEARNERS] = "xcs"  # type: ignore[valid-type]
-    "XCS learns from rewards. UCS is told the right action, and learns the best action map."
+    learner: Literal[*LEARNERS] | InstanceOf[Program] = "xcs"  # type: ignore[valid-type]
+    """XCS learns from rewards. UCS is told the right action, and learns the best action map. Other
+    programs are `xcsf`, `scikit-xcs`, or a class as FILE.py:CLASS or MODULE:CLASS."""
 
     @model_validator(mode="after")
     def _scaled_tolerance_is_a_share(self) -> Self:
@@ -42,8 +48,10 @@ class Parameters(UcsParameters, XcsParameters):
     def _in_use(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
         """The learner's parameters, with each plug-in by its name and its own parameters."""
         names = {slot: plug_in.name for slot, plug_in in self.plug_ins.items()}
+        names["learner"] = str(self.learner)
         plain = dump(self.model_copy(update={slot: choices(slot)[0] for slot in names}))
-        values = {name: value for name, value in plain.items() if name in _TAKEN[self.learner]}
+        values = {name: value for name, value in plain.items() if name in self.algorithm.takes}
+        values |= self.program.shown_values() if self.program else {}
         return values | names | {k: v for own in self.plug_ins.values() for k, v in own.values}
 
     @property
@@ -53,7 +61,12 @@ class Parameters(UcsParameters, XcsParameters):
     @property
     def algorithm(self) -> Learner:
         """The learner that `learner` names."""
-        return LEARNERS[self.learner]
+        return _algorithm(self.learner)
+
+    @property
+    def program(self) -> Program | None:
+        """The learner's class, if it runs outside the kernel."""
+        return self.learner if isinstance(self.learner, Program) else None
 
     def tolerance(self, problem: Problem) -> float:
         """The error below which a rule is accurate: for XCS, epsilon_0 as a payoff."""
@@ -61,7 +74,9 @@ class Parameters(UcsParameters, XcsParameters):
 
     def key(self) -> dict[str, Any]:
         """The learner's values, for a store or a saved run, with each plug-in as its source."""
-        values = {name: value for name, value in self if name in _TAKEN[self.learner]}
+        values = {name: value for name, value in self if name in self.algorithm.takes}
+        if program := self.program:
+            values |= {"learner": f"class {program.name}", "program": program.record()}
         return values | {slot: plug_in.record() for slot, plug_in in self.plug_ins.items()}
 
 
@@ -123,7 +138,7 @@ def spelled(name: str) -> str:
 def choices(name: str) -> tuple[str, ...]:
     """The words that a parameter takes; none if it takes a number or a truth value."""
     kind = Parameters.model_fields[name].annotation
-    return get_args(get_args(kind)[0] if name in SLOTS else kind)
+    return get_args(get_args(kind)[0] if name in (*SLOTS, "learner") else kind)
 
 
 def system_name(parameters: Parameters) -> str:
@@ -163,12 +178,15 @@ def parameters_for(
     if "beta" in given:
         values["beta_p"] = given["beta"]
     learner = given.get("learner", "xcs")
-    taken = _TAKEN.get(learner, Parameters.model_fields)
-    for name in given.keys() & Parameters.model_fields.keys() - taken.keys():
-        owner = next(other for other, fields in _TAKEN.items() if name in fields)
+    if not isinstance(learner, Program) and learner not in LEARNERS:
+        wrong = unknown("learner", learner, [*LEARNERS, *ADAPTERS])
+        raise InputError(f"{wrong} Name a class of your own as learner=FILE.py:CLASS.")
+    algorithm = _algorithm(learner)
+    for name in given.keys() & Parameters.model_fields.keys() - {*algorithm.takes}:
+        owner = next(other for other, each in LEARNERS.items() if name in each.takes)
         raise InputError(f"learner={learner} does not take {name}, which is for learner={owner}")
-    own = LEARNERS[learner].defaults if learner in LEARNERS else {}
-    values = {**{k: v for k, v in values.items() if k in taken}, **own, **given}
+    values = {k: v for k, v in values.items() if k in algorithm.takes}
+    values = {**values, **algorithm.defaults, **given}
 
     try:
         parameters = Parameters(**values)
@@ -180,6 +198,8 @@ def parameters_for(
 
 def _typed(settings: dict[str, Any]) -> dict[str, Any]:
     """Each operator as a plug-in that holds its own parameters, and the other values as text."""
+    if program := _program(settings.get("learner", "")):
+        return _typed_for(program, settings)
     own = {name: value for name, value in settings.items() if name not in Parameters.model_fields}
     # Through text, so that `true` is no number. Python prints a float exactly.
     typed: dict[str, Any] = {name: str(value).lower() for name, value in settings.items()}
@@ -198,10 +218,33 @@ def _typed(settings: dict[str, Any]) -> dict[str, Any]:
     return typed
 
 
+def _program(learner: Any) -> Program | None:
+    if isinstance(learner, Program):
+        return learner
+    if isinstance(learner, str) and ":" not in learner:
+        return Program.of(learner.lower()) if learner.lower() in ADAPTERS else None
+    return Program.of(learner)
+
+
+def _typed_for(program: Program, settings: dict[str, Any]) -> dict[str, Any]:
+    """The class gets each name that is not ours. A classifier gets its own keywords, even `alpha`
+    or `nu`, and has no use for our other parameters, which a sweep may set for all its arms."""
+    keywords = {name.lower() for name in program.keywords or () if program.fits}
+    known = Parameters.model_fields.keys() - keywords
+    own = {name: value for name, value in settings.items() if name not in known}
+    ours = {} if program.fits else {n: settings[n] for n in settings.keys() & known - {"learner"}}
+    for slot in SLOTS.keys() & ours.keys():
+        if callable(ours[slot]) or ":" in str(ours[slot]):
+            raise InputError(f"a plug-in for {slot} runs in our kernel, and {program} does not")
+    return _typed(ours) | {"learner": program.with_values(own)}
+
+
 def require_fit(parameters: Parameters, problem: Problem) -> None:
     actions, learner = problem.actions, parameters.algorithm
     if problem.transitions and not learner.sequential:
         raise InputError(f"{learner.name} learns single-step problems only; use learner=xcs")
+    if parameters.program:
+        return
     if parameters.population_size < 2 * actions:
         raise InputError(f"covering {actions} actions needs population_size={2 * actions} or more")
     if parameters.action_mutation == "bits" and actions.bit_count() != 1:
