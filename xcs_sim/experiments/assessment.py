@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcs_sim.runs.compacting import compacted
-from xcs_sim.runs.inference import chance_right, predictions
+from xcs_sim.runs.inference import Learnt, chance_right, rules_of, scores_of
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Floats
 from xcs_theory.scoring.confusion import balanced_accuracy, confusion_counts
@@ -24,7 +24,7 @@ class Split(NamedTuple):
     stands for so many `rows`."""
 
     training: Problem
-    classifiers: NDArray[np.void]
+    classifiers: Learnt
     questions: Questions
     unseen: NDArray[np.bool_]
     rows: int = 1
@@ -33,7 +33,7 @@ class Split(NamedTuple):
         """The weight answered rightly and the whole weight, of all and then of the `unseen`; and
         the confusion matrix. A tie counts by its chance."""
         space, inputs, right, weights = self.questions
-        scores = predictions(space, self.classifiers, inputs, right.shape[1])
+        scores = scores_of(space, self.classifiers, inputs, right.shape[1])
         sums = chance_right(scores, right) * weights, weights
         tally = [part[rows].sum() for rows in (slice(None), self.unseen) for part in sums]
         chosen = scores == scores.max(axis=1, keepdims=True)
@@ -41,11 +41,12 @@ class Split(NamedTuple):
 
 
 def assess(
-    problem: Problem, classifiers: NDArray[np.void], splits: Iterable[Split] | None, compact: bool
+    problem: Problem, classifiers: Learnt, splits: Iterable[Split] | None, compact: bool
 ) -> dict[str, Any]:
     """Fields of the RunResult whose final population is `classifiers`. With no `splits`, the
     confusion matrix and the accuracy by size are those of the training rows."""
-    tested, own = splits is not None, compacted(problem, classifiers) if compact else None
+    tested, rules = splits is not None, rules_of(classifiers)
+    own = compacted(problem, rules) if compact and rules is not None else None
     if splits is None:
         rows = Questions.observed(problem)
         splits = [Split(problem, classifiers, rows, np.zeros(len(rows.inputs), bool))]
@@ -54,12 +55,14 @@ def assess(
         tally, confused = split.answered()
         tallies.append(tally)
         counts = counts + confused
-        if own:
-            lists = own if split.training is problem else compacted(*split[:2])
+        if own and (learnt := rules_of(split.classifiers)) is not None:
+            lists = own if split.training is problem else compacted(split.training, learnt)
             sizes.append(lists.size)
             curves.append(lists.right_by_size(split.questions))
     right, total, right_unseen, unseen = np.sum(tallies, axis=0).tolist()
-    fields: dict[str, Any] = {"attribute_use": attribute_use(problem, classifiers)}
+    fields: dict[str, Any] = {}
+    if rules is not None and len(rules):
+        fields["attribute_use"] = attribute_use(problem, rules)
     if problem.actions <= MAX_CONFUSION_CLASSES:
         fields["confusion"] = counts.round(9).tolist()
     if tested:

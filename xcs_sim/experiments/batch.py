@@ -22,6 +22,7 @@ from xcs_sim.runs.results import (
     COMPACT_MEASURES,
     DETAILS,
     MEASURES,
+    NEEDING,
     TEST_MEASURES,
     TIMES,
     RunResult,
@@ -70,7 +71,16 @@ class Results(Result):
             )
         if self.experiment.holdout and any(run.balanced_accuracy is None for run in self.runs):
             reasons["balanced_accuracy"] = _STORED_WITHOUT
+        for lacking, reason in self.not_given.items():
+            reasons |= dict.fromkeys(NEEDING[lacking][1], reason)
         return reasons
+
+    @property
+    def not_given(self) -> dict[str, str]:
+        """What an outside learner did not give, such as "rules", each with a clause to say so."""
+        lacking = {name for run in self.runs for name in run.not_given or ()}
+        learner = self.experiment.parameters.learner
+        return {name: f"{learner} {why}" for name, (why, _) in NEEDING.items() if name in lacking}
 
     @property
     def caveat(self) -> str | None:
@@ -168,6 +178,8 @@ class Results(Result):
         from xcs_sim.experiments.runner import run_experiments
 
         require_whole("run", run, 0, len(self.runs) - 1)
+        for lacking in self.not_given.keys() & {"rules", "trials"}:
+            raise InputError(f"there is no population, as {self.not_given[lacking]}")
         if (rules := self.runs[run].classifiers) is None:
             alone = replace(self.experiment, runs=1, first_run=self.runs[run].run, holdout=None)
             (again,) = run_experiments(

@@ -1,49 +1,16 @@
 """Computing runs on a Dask cluster."""
 
-import io
 import logging
-import marshal
-import pickle
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
-from types import CodeType
 from typing import Any
 
-from xcs_sim.experiments.executors import Batches, PlannedRun, Tick, collect, simulate
-from xcs_sim.runs.results import RunResult
+from xcs_sim.experiments.executors import Batches, PlannedRun, Tick
+from xcs_sim.experiments.workers import SAME_XCSLAB, reported, shared_part
 from xcs_sim.runs.running import ENGINE
 from xcs_theory.errors import InputError
 
 _CONNECT_SECONDS, _RUNS_IN_FLIGHT = 10, 4096
-_SAME_XCSLAB = "install the same xcslab for every worker"
-
-
-def _pickled(value: Any) -> bytes:
-    """A user's operator travels as code, since a worker may lack its file."""
-    import cloudpickle
-
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def reducer_override(self, part: Any) -> Any:
-            if isinstance(part, CodeType):  # cloudpickle drops the file's name, which errors need
-                return marshal.loads, (marshal.dumps(part),)
-            return super().reducer_override(part)
-
-    buffer = io.BytesIO()
-    Pickler(buffer).dump(value)
-    return buffer.getvalue()
-
-
-_unpickled = lru_cache(maxsize=4)(pickle.loads)
-
-
-def simulate_on_worker(engine: str, shared: bytes, *fields: Any) -> RunResult:
-    if engine != ENGINE:
-        raise InputError(
-            f"a worker has engine {ENGINE} and the coordinator {engine}; {_SAME_XCSLAB}"
-        )
-    setup, holdout = _unpickled(shared)
-    return simulate(PlannedRun(0, setup, *fields)._replace(holdout=holdout))
 
 
 @contextmanager
@@ -73,7 +40,7 @@ def on_dask(planned: Sequence[PlannedRun], address: str, tick: Tick) -> Batches:
     # Tasks hold only bytes and a local function, which travels as code. So the scheduler needs no
     # xcslab, and a worker with none fails the run, where it would otherwise die without a word.
     def task(*arguments: Any) -> Any:
-        from xcs_sim.experiments.cluster import simulate_on_worker
+        from xcs_sim.experiments.workers import simulate_on_worker
 
         return simulate_on_worker(*arguments)
 
@@ -83,8 +50,7 @@ def on_dask(planned: Sequence[PlannedRun], address: str, tick: Tick) -> Batches:
     def submit(plan: PlannedRun) -> Any:
         if plan.arm not in setups:
             setups.clear()
-            shared = _pickled((plan.setup, plan.holdout))
-            setups[plan.arm] = client.submit(bytes, shared, pure=False)
+            setups[plan.arm] = client.submit(bytes, shared_part(plan), pure=False)
         return client.submit(task, ENGINE, setups[plan.arm], *plan[2:-1], pure=False)
 
     with _without_dask_logs():
@@ -95,9 +61,7 @@ def on_dask(planned: Sequence[PlannedRun], address: str, tick: Tick) -> Batches:
             raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
         with client:
             try:
-                for batch in collect(iter(planned), submit, _RUNS_IN_FLIGHT):
-                    tick(sum(result.trials for _, result in batch))
-                    yield batch
+                yield from reported(planned, submit, _RUNS_IN_FLIGHT, tick)
             except InputError:
                 raise
             except Exception as error:  # a cluster's failures come as errors of many kinds
@@ -114,5 +78,5 @@ def _explained(error: BaseException, address: str, connected: bool) -> InputErro
         error = error.__cause__
     return InputError(
         f"the Dask cluster at {address} failed a run ({type(error).__name__}: {str(error)[:200]}); "
-        f"{_SAME_XCSLAB}, or see its logs"
+        f"{SAME_XCSLAB}, or see its logs"
     )

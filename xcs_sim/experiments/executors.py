@@ -4,17 +4,17 @@ import os
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from xcs_sim.experiments.assessment import assess
 from xcs_sim.experiments.experiment import spoiled_by
 from xcs_sim.experiments.holdout import Folds, Holdout
+from xcs_sim.runs.inference import Learnt
+from xcs_sim.runs.outside import OutsideRun, starting
 from xcs_sim.runs.results import RunResult
 from xcs_sim.runs.running import Run, Setup
 from xcs_theory.problems.problem import Problem
@@ -42,31 +42,41 @@ Tick = Callable[[int], None]
 
 
 def simulate(plan: PlannedRun, tick: Tick = lambda _: None) -> RunResult:
+    program = plan.setup.parameters.program
+    with starting(program) if program else nullcontext(Run) as start:
+        return _simulated(plan, start, tick)
+
+
+def _simulated(plan: PlannedRun, start: Callable[..., Run | OutsideRun], tick: Tick) -> RunResult:
     setup, holdout = plan.setup, plan.holdout
     populations = 1 + (holdout.count if holdout else 0)
 
     def tick_a_share(trials: int) -> None:
         tick(trials // populations)
 
-    def finished(setup: Setup, trials: int) -> Run:
-        run = Run(setup, plan.seed, plan.number)
+    def finished(setup: Setup, trials: int) -> Run | OutsideRun:
+        run = start(setup, plan.seed, plan.number)
         run.advance(trials, False, tick_a_share, until=plan.until)
         run.advance(setup.parameters.condensation_trials, True, tick_a_share)
         return run
 
-    def learn(problem: Problem) -> NDArray[np.void]:
+    def learnt(run: Run | OutsideRun) -> Learnt:
+        return run.classifiers() if isinstance(run, Run) else run
+
+    def learn(problem: Problem) -> Learnt:
         assert isinstance(holdout, Folds)
         parameters, trials = holdout.settings_for(problem, setup.parameters, plan.trials)
         own = replace(setup, problem=problem, parameters=parameters, ties=None)
-        return finished(own, trials).classifiers()
+        return learnt(finished(own, trials))
 
     run = finished(setup, plan.trials)
+    result = run.result(plan.keep_population)
     changes: dict[str, Any] = dict.fromkeys(spoiled_by(plan.until))
     if holdout or plan.compact or setup.problem.is_data:
-        problem, own = setup.problem, run.classifiers()
+        problem, own = setup.problem, learnt(run)
         splits = holdout.learned(problem, own, learn, plan.seed, plan.number) if holdout else None
         changes |= assess(problem, own, splits, plan.compact)
-    return replace(run.result(plan.keep_population), **changes)
+    return replace(result, **changes)
 
 
 def all_cores() -> int:
@@ -92,14 +102,15 @@ def collect(
         except Empty:
             done = []
         done += [ended.get() for _ in range(ended.qsize())]
-        finished = []
-        try:
-            for future in done:
+        finished, errors = [], []
+        for future in done:
+            try:
                 finished.append((pending.pop(future), future.result()))
-        except Exception:
-            yield finished  # so that they are stored before the error ends the work
-            raise
-        yield finished
+            except Exception as error:
+                errors.append(error)
+        yield finished  # so that they are stored before an error ends the work
+        if errors:
+            raise errors[0]
 
 
 def on_threads(planned: Sequence[PlannedRun], threads: int, tick: Tick) -> Batches:

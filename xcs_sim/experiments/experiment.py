@@ -11,6 +11,7 @@ import numpy as np
 
 from xcs_sim.experiments.holdout import Folds, Holdout, holdout_of
 from xcs_sim.layout import MASTERY_INPUTS
+from xcs_sim.learners.outside import Program
 from xcs_sim.learners.parameters import Parameters, require_fit
 from xcs_sim.prediction.data_sets import values_of
 from xcs_sim.prediction.sizing import TIME_LIMIT as TIME_LIMIT
@@ -46,7 +47,7 @@ def require_whole(name: str, value: object, least: int, most: int) -> None:
 
 def rule_set_for(against: str | None, parameters: Parameters) -> str | None:
     """`auto` stands for the rule set that the learner aims at, and `none` for None."""
-    if against == "none":
+    if against == "none" or (parameters.program and parameters.program.fits):
         return None
     return parameters.algorithm.rule_set if against == "auto" else against
 
@@ -151,6 +152,8 @@ class Experiment:
         require_whole("record_every", self.record_every, -(-self.horizon // MAX_POINTS), MAX_TRIALS)
         if self.population:
             self.population.require_room(self.parameters)
+        if program := self.parameters.program:
+            self._require_possible_for(program)
         if not isinstance(self.compact, bool | np.bool_):
             raise InputError(f"compact is True or False, not {self.compact!r}")
         if self.compact:
@@ -161,6 +164,17 @@ class Experiment:
             raise LimitError(
                 f"mastery is not measured above {MASTERY_INPUTS:,} inputs; use --until solved"
             )
+
+    def _require_possible_for(self, program: Program) -> None:
+        refusals = {
+            "cannot be given a starting population": self.population,
+            "cannot be told to condense": self.parameters.condensation_trials,
+            "has fit and predict, so it needs --folds or --test": program.fits and not self.holdout,
+            "is fitted at once, so it takes no --until": program.fits and self.until,
+            "is fitted on rows, and gets no noisy rewards": program.fits and self.problem.noise,
+        }
+        for reason in filter(refusals.get, refusals):
+            raise InputError(f"{program} {reason}")
 
     @classmethod
     def of(
@@ -230,7 +244,8 @@ class Experiment:
         if name == "mean_loss":
             return measure._replace(most=self.scale.greatest_loss)
         if name == "macroclassifiers":
-            return measure._replace(most=self.parameters.population_size)
+            held_to_n = not self.parameters.program
+            return measure._replace(most=self.parameters.population_size) if held_to_n else measure
         return measure._replace(least=self.scale.window) if name == "solved_at" else measure
 
     def _solved_limit(self) -> dict[str, float]:

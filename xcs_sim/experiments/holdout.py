@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from xcs_sim.experiments.assessment import Split
 from xcs_sim.learners.parameters import Parameters
 from xcs_sim.prediction import data_sets
+from xcs_sim.runs.inference import Learnt
 from xcs_theory.errors import InputError
 from xcs_theory.problems.inputs import ListedInputs
 from xcs_theory.problems.problem import Problem
@@ -19,7 +20,7 @@ from xcs_theory.problems.table import Bits, Table
 from xcs_theory.scoring.vote import Questions
 
 # Makes a run on a problem, and returns its final population.
-Learn = Callable[[Problem], NDArray[np.void]]
+Learn = Callable[[Problem], Learnt]
 
 
 def _digest(*arrays: NDArray[Any]) -> str:
@@ -64,7 +65,7 @@ class HeldOut:
         return int(np.count_nonzero(self.questions.weights[self.unseen]))
 
     def learned(
-        self, problem: Problem, classifiers: NDArray[np.void], learn: Learn, seed: int, number: int
+        self, problem: Problem, classifiers: Learnt, learn: Learn, seed: int, number: int
     ) -> Iterator[Split]:
         yield Split(problem, classifiers, self.questions, self.unseen)
 
@@ -150,7 +151,7 @@ class Folds:
             )
 
     def learned(
-        self, problem: Problem, classifiers: NDArray[np.void], learn: Learn, seed: int, number: int
+        self, problem: Problem, classifiers: Learnt, learn: Learn, seed: int, number: int
     ) -> Iterator[Split]:
         unseen = self._dealt(seed, number)[1]
         for fold, (training, questions) in enumerate(self.splits(seed, number)):

@@ -58,7 +58,7 @@ def with_derived_measures(
     name: str, identity: Mapping[str, Any], runs: Sequence[RunResult]
 ) -> tuple[RunResult, ...]:
     """Formats 1 and 2 lack `mean_loss` and `lasting_at`, which follow from the curves."""
-    older = [run for run in runs if run.mean_loss is None]
+    older = [run for run in runs if run.mean_loss is None and run.trials]
     if not older or identity.get("until"):
         return tuple(runs)
     if scale := _scale_of(name, identity, older):

@@ -11,10 +11,11 @@ from typing import Unpack
 
 from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.cluster import on_dask
-from xcs_sim.experiments.executors import PlannedRun, all_cores, on_threads
+from xcs_sim.experiments.executors import Batches, PlannedRun, Tick, all_cores, on_threads
 from xcs_sim.experiments.experiment import Experiment, RunOptions, optima_of, require_whole
 from xcs_sim.experiments.migration import completed
 from xcs_sim.experiments.store import Store
+from xcs_sim.experiments.workers import on_processes
 from xcs_sim.runs.results import RunResult
 from xcs_sim.runs.running import Setup
 from xcs_theory.problems.problem import Problem
@@ -26,6 +27,17 @@ MAX_JOBS = 1024
 
 class OutOfTimeError(Exception):
     pass
+
+
+def _computed(planned: list[PlannedRun], jobs: int, scheduler: str | None, tick: Tick) -> Batches:
+    """The kernel's runs go to threads, and then those of outside learners to processes."""
+    if scheduler and planned:
+        yield from on_dask(planned, scheduler, tick)
+        return
+    yield from on_threads([p for p in planned if not p.setup.parameters.program], jobs, tick)
+    if outside := [plan for plan in planned if plan.setup.parameters.program]:
+        alone = min(jobs, len(outside)) == 1
+        yield from on_threads(outside, 1, tick) if alone else on_processes(outside, jobs, tick)
 
 
 def run_experiments(
@@ -67,11 +79,7 @@ def run_experiments(
 
         total, done = sum(experiments[plan.arm].horizon for plan in missing), 0
         ticks: list[int] = []
-        batches = (
-            on_dask(missing, scheduler, ticks.append)
-            if scheduler and missing
-            else on_threads(missing, threads, ticks.append)
-        )
+        batches = _computed(missing, threads, scheduler, ticks.append)
         for batch in stack.enter_context(closing(batches)):
             if store and batch:
                 store.add((identities[p.arm], p.setup.problem.name, result) for p, result in batch)
@@ -101,13 +109,13 @@ def run(
     progress: Progress | None = None,
     **options: Unpack[RunOptions],
 ) -> Results:
-    """Run XCS or UCS on a problem.
+    """Run XCS, UCS or a learner of your own on a problem.
 
     Args:
         problem: A problem, its name or its file.
         preset: The parameters to start from: `advised` for a data set, and otherwise `standard`.
         settings: Parameters by name, which override the preset.
-        jobs: Threads; by default, one a core.
+        jobs: Threads, or processes for a learner outside the kernel; by default, one a core.
         out: A folder that stores the runs, so that a later call picks up where this one stopped.
         scheduler: The address of a Dask scheduler, whose workers then make the runs.
         progress: Gets the share of the runs that is done.

@@ -74,7 +74,7 @@ class Program:
         if adapter := peers.ADAPTERS.get(spec):
             if not find_spec(adapter.package):
                 raise InputError(
-                    f'learner={spec} needs its package: in a clone, pip install ".[{adapter.extra}]"'
+                    f'learner={spec} is an extra: in a clone, pip install ".[{adapter.extra}]"'
                 )
             own = digest(Path(peers.__file__).read_bytes())
             source = "\n".join([own, *gather(adapter.package)[1]])

@@ -31,7 +31,7 @@ def _algorithm(learner: str | Program) -> Learner:
 class Parameters(UcsParameters, XcsParameters):
     """Every setting of a run. docs/parameters.md lists them, with the presets."""
 
-    learner: Literal[*LEARNERS] | InstanceOf[Program] = "xcs"  # type: ignore[valid-type]
+    learner: Literal[*LEARNERS] | InstanceOf[Program] = "xcs"  # type: ignore[valid-type, assignment]
     """XCS learns from rewards. UCS is told the right action, and learns the best action map. Other
     programs are `xcsf`, `scikit-xcs`, or a class as FILE.py:CLASS or MODULE:CLASS."""
 

@@ -5,7 +5,6 @@ of ours that it `takes`. The program's other settings keep its own defaults.
 """
 
 import importlib
-import json
 import random
 from types import SimpleNamespace
 from typing import Any
@@ -86,7 +85,7 @@ class Xcsf:
         """A box over a nominal attribute's codes may hold several values, as ours cannot."""
         if not (self._binary or self._real):
             return None
-        listed = json.loads(self._xcs.json() or "{}") or {}
+        listed = self._xcs.get_pop() if self._xcs.pset_size() else {}
         return [
             {name: rule[name] for name in ("error", "fitness", "experience", "numerosity")}
             | {"action": rule["action"]["action"]}

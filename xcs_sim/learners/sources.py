@@ -109,7 +109,9 @@ def digest(content: bytes) -> str:
 class _Importer(SourceLoader):
     def __init__(self, files: Mapping[str, File]) -> None:
         self._files = files
-        self.names = {name.rsplit(".", up)[0] for name in files for up in range(name.count(".") + 1)}
+        self.names = {
+            name.rsplit(".", up)[0] for name in files for up in range(name.count(".") + 1)
+        }
 
     def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
         if name in self._files:

@@ -48,6 +48,10 @@ def bounds_of(problem: Problem, niches: Niches, parameters: Parameters) -> tuple
 def caveats(parameters: Parameters) -> list[str]:
     """Where the theory was made for another learner than the one that these parameters give."""
     notes = [supervised.CAVEAT] * (parameters.algorithm.supervised)
+    if program := parameters.program:
+        notes.append(
+            f"The theory and the advice are those of XCS, from which {program} may differ."
+        )
     if own := parameters.plug_ins:
         notes.append(
             f"The theory is that of the built-in operators. It knows nothing of your "

@@ -154,7 +154,8 @@ def sized_settings(
         advice = sequential_advice(problem, niches, gamma=given.gamma)
     elif "population_size" in named:
         advice = guide_for(problem, given).advise(problem, niches, given.population_size)
-    settings = {name: advice.settings[name] for name in advice.reasons if name not in named}
+    free = {*given.algorithm.takes} - named
+    settings = {name: advice.settings[name] for name in advice.reasons if name in free}
     if "beta" in named or ("gradient" in named and not given.gradient):
         settings.pop("beta_p", None)
     if "epsilon_0" in settings and given.error_scale == "range":

@@ -202,14 +202,14 @@ def _page(check: Check, folder: Path) -> Iterator[Block]:
         "Learning curves, with the predicted levels as dashed lines",
         f"{BAND_CAPTION} The numbers are in curves.csv, beside this page.",
     )
-    if has_two_numbers(experiment.problem):
+    if has_two_numbers(experiment.problem) and "rules" not in check.results.not_given:
         yield from _box_blocks(check, folder)
     yield from (Text("heading", "How hard the problem is"), Grid(None, analysis.summary()))
     yield from (Text("subheading", "At the end of the runs"), summary_table(check.results))
     if analysis.difficulty and analysis.aliased:
         yield Text("heading", "Aliased states")
         yield Text("verbatim", analysis.difficulty.aliasing())
-    elif analysis.rules:
+    elif analysis.rules and not check.results.not_given:
         yield from _rule_blocks(check)
     yield from (Text("heading", "Methods"), paragraph(methods([experiment], _TESTS)))
     yield Text("subheading", "The claims in full")

@@ -53,7 +53,9 @@ class Episodes:
         problem = self._problem
         paid: Any = problem.source
         expected: Any = problem.payoffs
-        listed = not (problem.regions or (problem.diagram and problem.inputs.count > MASTERY_INPUTS))
+        listed = not (
+            problem.regions or (problem.diagram and problem.inputs.count > MASTERY_INPUTS)
+        )
         table = paid.tabulate() if listed else None
         while True:
             if table:

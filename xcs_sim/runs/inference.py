@@ -1,7 +1,7 @@
 """What a finished population answers, on any inputs. Nothing is covered, learnt or drawn."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,29 @@ def predictions(
             )
         blocks.append(scores.reshape(-1, actions))
     return np.concatenate(blocks)
+
+
+class Answering(Protocol):
+    """A learner outside the kernel, which gives its own answers and may have no rules."""
+
+    def scores(self, inputs: NDArray[Any]) -> Floats: ...
+
+    def classifiers(self) -> NDArray[np.void] | None: ...
+
+
+# What a run leaves to answer with: its final population, or the learner itself.
+Learnt = NDArray[np.void] | Answering
+
+
+def rules_of(learnt: Learnt) -> NDArray[np.void] | None:
+    return learnt if isinstance(learnt, np.ndarray) else learnt.classifiers()
+
+
+def scores_of(space: Space, learnt: Learnt, inputs: NDArray[Any], actions: int) -> Floats:
+    """Shape (inputs, actions). The answer to an input is an action with the highest score."""
+    if isinstance(learnt, np.ndarray):
+        return predictions(space, learnt, inputs, actions)
+    return learnt.scores(inputs)
 
 
 def chance_right(scores: Floats, right: NDArray[np.bool_]) -> Floats:
@@ -82,9 +105,9 @@ class Classes(NamedTuple):
         drawn = np.array(inputs)
         return cls(diagram.space, drawn, np.array(weights), _best(diagram.payoffs_of(drawn)))
 
-    def performance(self, classifiers: NDArray[np.void]) -> tuple[float | None, ...]:
+    def performance(self, learnt: Learnt) -> tuple[float | None, ...]:
         """For each class, the share of its inputs that are answered best; None if it has none."""
-        scores = predictions(self.space, classifiers, self.inputs, self.best.shape[1])
+        scores = scores_of(self.space, learnt, self.inputs, self.best.shape[1])
         right = chance_right(scores, self.best)
         return tuple(
             float(np.average(right[rows], weights=self.weights[rows])) if rows.any() else None

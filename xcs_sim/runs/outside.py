@@ -49,7 +49,7 @@ class _Guest:
         try:
             return method(*arguments, **keywords)
         except (Exception, SystemExit) as error:
-            where = method.__init__ if isinstance(method, type) else method
+            where = method.__init__ if inspect.isclass(method) else method
             raise self._failure(self.program.explained(error, where)) from error
 
     def _action(self, given: Any, method: Any) -> int:
@@ -67,7 +67,9 @@ class _Guest:
         return action
 
     def _as_scores(self, actions: list[int]) -> Floats:
-        return np.asarray(np.array(actions)[:, None] == np.arange(self.setup.problem.actions), float)
+        return np.asarray(
+            np.array(actions)[:, None] == np.arange(self.setup.problem.actions), float
+        )
 
 
 class SteppedRun(_Guest):
@@ -76,7 +78,9 @@ class SteppedRun(_Guest):
     def __init__(self, found: Any, program: Program, setup: Setup, seed: int, number: int) -> None:
         super().__init__(program, setup, seed, number)
         problem = setup.problem
-        self._learner = self._call(found, problem.length, problem.actions, self._seed, self._settings())
+        self._learner = self._call(
+            found, problem.length, problem.actions, self._seed, self._settings()
+        )
         self._hears_of_truncation = "truncated" in inspect.signature(self._learner.learn).parameters
         self._episodes = Episodes(problem, setup.parameters.max_steps, self._seeds)
         self._measures = RuleMeasures(setup)
@@ -94,7 +98,9 @@ class SteppedRun(_Guest):
         described = {
             "error_scale": "absolute",  # as `values_of` gives epsilon_0
             "attributes": tuple(attribute.name for attribute in named_attributes(problem.space)),
-            "ranges": tuple((0, n - 1) if n else tuple(r) for n, r in zip(levels, ranges, strict=True)),
+            "ranges": tuple(
+                (0, n - 1) if n else tuple(r) for n, r in zip(levels, ranges, strict=True)
+            ),
             "sequential": problem.transitions is not None,
         }
         ours = dict(parameters) | {"learner": self.program.name} | values_of(problem, parameters)
@@ -192,6 +198,7 @@ class SteppedRun(_Guest):
 
     def scores(self, inputs: NDArray[Any]) -> Floats:
         """1 for the action that it takes on each input. It is told nothing of how it did."""
+        self.classifiers()  # before answering can change them, by covering
         situations = as_situations(self.setup.problem, inputs)
         return self._as_scores([self._act(situation, False) for situation in situations])
 
@@ -217,7 +224,7 @@ class SteppedRun(_Guest):
             curves=np.array(self._curves),
             classifiers=rules if keep_population else None,
             cpu_seconds=self._seconds,
-            class_performance=classes.performance_of(self.scores(classes.inputs)) if classes else None,
+            class_performance=classes.performance(self) if classes else None,
             not_given=self._lacking or None,
         )
         return self.setup.scale.completed(result)
@@ -243,6 +250,9 @@ class FittedRun(_Guest):
     def advance(self, *_: Any, **__: Any) -> None:
         """It has no trials. It is fitted when it is asked for answers."""
 
+    def classifiers(self) -> None:
+        return None
+
     def scores(self, inputs: NDArray[Any]) -> Floats:
         _, rows, right, weights = Questions.observed(self.setup.problem)
         weighted = {} if np.allclose(weights, weights[0]) else {"sample_weight": weights}
@@ -250,7 +260,9 @@ class FittedRun(_Guest):
         answers = np.ravel(self._call(self._model.predict, self._features(inputs))).tolist()
         if len(answers) != len(inputs):
             where = self.program.place(self._model.predict)
-            raise self._failure(f"{where}: predict gave {len(answers)} answers for {len(inputs)} rows")
+            raise self._failure(
+                f"{where}: predict gave {len(answers)} answers for {len(inputs)} rows"
+            )
         return self._as_scores([self._action(each, self._model.predict) for each in answers])
 
     def result(self, keep_population: bool) -> RunResult:
@@ -259,8 +271,11 @@ class FittedRun(_Guest):
         return replace(empty, not_given=("trials",))
 
 
+OutsideRun = SteppedRun | FittedRun
+
+
 @contextmanager
-def starting(program: Program) -> Iterator[Callable[[Setup, int, int], SteppedRun | FittedRun]]:
+def starting(program: Program) -> Iterator[Callable[[Setup, int, int], OutsideRun]]:
     """A function that starts a run as `Run` does. What the class prints must not spoil --json."""
     with program.loaded() as found, redirect_stdout(sys.stderr):
         kind = FittedRun if program.fits else SteppedRun

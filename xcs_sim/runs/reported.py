@@ -33,16 +33,18 @@ def as_classifiers(given: Any, problem: Problem) -> tuple[Classifiers, tuple[str
 
     A rule with no numerosity counts once, and one with no fitness votes with its numerosity.
     """
-    rules = list(given) if isinstance(given, Iterable) else [None]
-    if not all(isinstance(rule, Mapping) and "action" in rule for rule in rules):
-        raise InputError("it must be a list of dicts, each with a condition or bounds, and an action")
+    rules: list[Any] = list(given) if isinstance(given, Iterable) else [None]
+    if not all(issubclass(kind, Mapping) for kind in set(map(type, rules))):
+        raise InputError(
+            "it must be a list of dicts, each with a condition or bounds, and an action"
+        )
     texts = [_condition(rule, problem) for rule in rules]
     columns = {"condition": np.array(texts, "S")}
     for name, kind in _FIELDS.items():
-        if all(rule.get(name) is not None for rule in rules):
-            columns[name] = _numbers(name, [rule[name] for rule in rules], kind)
+        if None not in (values := [rule.get(name) for rule in rules]):
+            columns[name] = _numbers(name, values, kind)
     if (actions := columns.get("action")) is None or (actions >= problem.actions).any():
-        raise InputError(f"each action must be from 0 to {problem.actions - 1}")
+        raise InputError(f"each rule needs an action from 0 to {problem.actions - 1}")
     lacking = tuple(name for name in OPTIONAL if name not in columns)
     columns.setdefault("numerosity", np.ones(len(rules), int))
     columns.setdefault("fitness", columns["numerosity"].astype(float))
@@ -127,7 +129,9 @@ class RuleMeasures:
             return math.nan
         if not len(rules):
             return 0.0
-        pairs = [(text.decode(), action) for text, action in rules[["condition", "action"]].tolist()]
+        pairs = [
+            (text.decode(), action) for text, action in rules[["condition", "action"]].tolist()
+        ]
         if self._problem.space.ordered:
             places = counting_as(self._problem, pairs)
             copies = [int(rules["numerosity"][places(rule)].sum()) for rule in ties.rules]

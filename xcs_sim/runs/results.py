@@ -54,8 +54,31 @@ TEST_MEASURES = (
 )
 COMPACT_MEASURES = ("compact_rules", "compact_test_accuracy")
 # What some runs have besides their measures. Each is a list in JSON, and is in no table of runs.
-DETAILS = ("class_performance", "confusion", "attribute_use", "compact_list", "accuracy_by_size")
+DETAILS = (
+    "class_performance",
+    "confusion",
+    "attribute_use",
+    "compact_list",
+    "accuracy_by_size",
+    "not_given",
+)
 TIMES = tuple(name for name, measure in MEASURES.items() if measure.is_time)
+_OF_RULES = (
+    *("mastered_at", "lasting_at", "macroclassifiers", "specificity"),
+    *("percent_optimal", "percent_established", "regret", *COMPACT_MEASURES),
+)
+# For each thing that an outside learner may not give: the reason in words, and what needs it.
+NEEDING = {
+    "trials": (
+        "is fitted at once, and has no trials and no rules",
+        (*_OF_RULES, "solved_at", "performance", "mean_loss"),
+    ),
+    "rules": ("does not give its rules", _OF_RULES),
+    "prediction": ("gives no prediction with its rules", ("mastered_at", "lasting_at")),
+    "error": ("gives no error with its rules", ()),
+    "experience": ("gives no experience with its rules", ("percent_established",)),
+    "numerosity": ("gives no numerosity with its rules", ("percent_established",)),
+}
 CLASSIFIER_FIELDS = (
     "action",
     "prediction",
@@ -102,7 +125,8 @@ class RunResult(Result):
     nor have the fields from `lasting_at` on, which older stores lack.
 
     `compact_list` has the conditions and actions of the list from all the rows, and
-    `accuracy_by_size` the accuracy of lists of at most 1, 2, ... rules.
+    `accuracy_by_size` the accuracy of lists of at most 1, 2, ... rules. `not_given` names what an
+    outside learner lacks: "trials", "rules", or fields of its rules.
     """
 
     run: int
@@ -110,7 +134,7 @@ class RunResult(Result):
     solved_at: int | None
     mastered_at: int | None
     performance: float | None
-    macroclassifiers: int
+    macroclassifiers: int | None
     specificity: float | None
     percent_optimal: float | None
     percent_established: float | None
@@ -132,6 +156,7 @@ class RunResult(Result):
         default=None, compare=False, repr=False
     )
     accuracy_by_size: tuple[float, ...] | None = field(default=None, compare=False, repr=False)
+    not_given: tuple[str, ...] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for name in DETAILS:  # a store gives lists

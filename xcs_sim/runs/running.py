@@ -84,10 +84,12 @@ class Run:
         from xcs_sim.kernel.operators.linking import Link
 
         problem, parameters = setup.problem, setup.parameters
+        if parameters.program:
+            raise InputError(f"{parameters.program} is outside the kernel; use run, check or sweep")
         sequential = problem.transitions is not None
         values, states, targets = setup.arrays
         conditions = new_conditions(problem, values)
-        self._advance = build.trial_loop(parameters.learner, sequential, conditions.kind)
+        self._advance = build.trial_loop(str(parameters.learner), sequential, conditions.kind)
         self._adopt = build.entry(build.adopt, conditions.kind)
         self._observe = build.entry(build.look, conditions.kind)
         self.setup, self.number, self._failure = setup, number, ""

@@ -51,7 +51,9 @@ class Aim:
         return math.inf if trial is None else max(trial, 1)
 
     def is_table(self, run: RunResult) -> bool:
-        return run.macroclassifiers >= self.table or (run.specificity or 0) > self.specificity
+        return (run.macroclassifiers or 0) >= self.table or (
+            run.specificity or 0
+        ) > self.specificity
 
     def cost(self, run: RunResult) -> float:
         """The trials to the goal times the root of the final macro-classifiers. It is infinite for
@@ -59,7 +61,7 @@ class Aim:
         lost = not self.sequential and (run.performance or 0) < _STILL_RIGHT
         if lost or self.is_table(run):
             return math.inf
-        return self.time(run) * math.sqrt(run.macroclassifiers)
+        return self.time(run) * math.sqrt(run.macroclassifiers or 1)
 
     def costs(self, runs: tuple[RunResult, ...]) -> Sample:
         return np.array([self.cost(run) for run in runs], dtype=float)

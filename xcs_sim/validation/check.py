@@ -20,7 +20,13 @@ from xcs_sim.validation.baseline import Baseline, q_learning
 from xcs_sim.validation.claims import WORST_FIRST, Claim, Kind, Verdict, worst
 from xcs_sim.validation.expectations import CONFIDENCE as CONFIDENCE
 from xcs_sim.validation.expectations import Expectation, expect, learning_time
-from xcs_sim.validation.observed import general_share, observations, payoff_gaps, time_claim
+from xcs_sim.validation.observed import (
+    general_share,
+    observations,
+    payoff_gaps,
+    time_claim,
+    unobservable,
+)
 from xcs_sim.validation.sequential import cost_of_generalising, expect_sequential, observe_states
 from xcs_sim.validation.states import States
 from xcs_sim.validation.statistics import (
@@ -222,22 +228,28 @@ class Plan(NamedTuple):
     def judge(self, results: Results) -> Check:
         experiment, expectation, analysis = results.experiment, self.expectation, self.analysis
         _, observe = _claims_of(experiment.problem, experiment.parameters)
-        observed = observations(results) | observe(results)
-        if any(prediction.id == "generality" for prediction in expectation.predictions):
+        lacking = unobservable(results)
+        predictions = [p for p in expectation.predictions if p.id not in lacking]
+        observed = observations(results) | ({} if "error" in lacking else observe(results))
+        if any(prediction.id == "generality" for prediction in predictions):
             observed["generality"] = general_share(results)
         for prediction, measure in expectation.probes:
             measured = [measure(experiment.seed, run) for run in range(min(experiment.runs, RUNS))]
             observed[prediction.id] = mean_interval(measured, CONFIDENCE, POSITIVE)
         states, baseline, notes = None, None, []
         if analysis.difficulty:
-            states, baseline = States.of(results, analysis.difficulty), q_learning(experiment)
+            baseline = q_learning(experiment)
+            if "values" not in lacking:
+                states = States.of(results, analysis.difficulty)
+                notes = [states.where_it_breaks()]
             observed |= observe_states(results, states)
-            notes = [states.where_it_breaks(), cost_of_generalising(results, baseline)]
+            notes.append(cost_of_generalising(results, baseline))
         claims = [
             time_claim(p, results, self.forecast) if p.kind == "time" else p.judge(observed[p.id])
-            for p in expectation.predictions
+            for p in predictions
         ]
         unjudged = dict(self.assumed.unmet)
+        unjudged |= {p.id: lacking[p.id] for p in expectation.predictions if p.id in lacking}
         if not all(claim.estimate_in_range for claim in claims if claim.kind == "learning"):
             unjudged |= {c.id: NOT_LEARNT for c in claims if c.id in self.assumed.if_learnt}
         notes += [*expectation.notes, *_left_out(unjudged), *self.why]
@@ -266,6 +278,10 @@ def plan_check(
     preset = base_of(preset)
     sized = size_up(problem, preset, settings, time_limit)
     problem, parameters, settings, niches, advice, advised, why = sized
+    if parameters.program and parameters.program.fits:
+        raise InputError(
+            f"check's claims are about trials, and {parameters.program} has none; use run"
+        )
     expected_of, _ = _claims_of(problem, parameters)
     analysis = analyze(problem, rules=parameters.algorithm.rule_set, time_limit=time_limit)
     if measures := analysis.difficulty:

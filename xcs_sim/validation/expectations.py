@@ -223,7 +223,11 @@ def _as_in_kovacs(analysis: Analysis, parameters: Parameters) -> bool:
     boolean = problem.two_level and problem.actions == 2 and problem.inputs.binary
     altered = problem.transitions or problem.noisy or problem.weighted or problem.dont_cares
     return boolean and not (
-        altered or analysis.tolerance or parameters.gradient or parameters.plug_ins
+        altered
+        or analysis.tolerance
+        or parameters.gradient
+        or parameters.plug_ins
+        or parameters.program
     )
 
 

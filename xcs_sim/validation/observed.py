@@ -24,6 +24,21 @@ from xcs_theory.problems.noise import moments
 from xcs_theory.problems.regions import Regions
 
 _NEVER_MATCHES = np.nan, np.nan, 0
+_OF_ANSWERS, _OF_ESTIMATES = ("mastery", "chain", "values"), ("prediction", "error")
+_OF_ESTABLISHED = ("established", "ceiling")
+# The claims that rest on each thing that a learner may give.
+_NEEDING = {
+    "rules": (*_OF_ANSWERS, *_OF_ESTIMATES, *_OF_ESTABLISHED, "specificity", "generality"),
+    "prediction": (*_OF_ANSWERS, *_OF_ESTIMATES),
+    "error": _OF_ESTIMATES,
+    "experience": (*_OF_ESTIMATES, *_OF_ESTABLISHED),
+    "numerosity": (*_OF_ESTABLISHED, "specificity", "generality"),
+}
+
+
+def unobservable(results: Results) -> dict[str, str]:
+    """The claims that need what an outside learner did not give, each with the reason."""
+    return {claim: why for name, why in results.not_given.items() for claim in _NEEDING[name]}
 
 
 def observations(results: Results) -> dict[str, Interval]:

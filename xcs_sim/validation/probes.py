@@ -56,6 +56,8 @@ def probes(
     why = None
     if problem.transitions:
         why = "a rule's target then holds other rules' estimates too"
+    elif parameters.program:
+        why = "testing them needs runs that start from given rules"
     elif parameters.gradient or parameters.plug_ins:
         why = "the laws are those of XCS's own update"
     elif replace(problem, noise=None).noisy:

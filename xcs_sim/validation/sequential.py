@@ -101,17 +101,16 @@ def _aliased(measures: Difficulty, notes: list[str]) -> list[Prediction]:
     return [Prediction("not-solved", text, 0.0, high=0.5)]
 
 
-def observe_states(results: Results, states: States) -> dict[str, Interval]:
-    scale = results.experiment.problem.reward_range or 1
-    misses = np.abs(states.values - states.true_values).mean(axis=1) / scale
+def observe_states(results: Results, states: States | None) -> dict[str, Interval]:
     count = int(np.isfinite(results.values("solved_at")).sum())
     solved = share_interval(count, len(results.runs), xcs.CONFIDENCE)
-    return {
-        "solved": solved,
-        "not-solved": solved,
-        "chain": mean_interval(states.right.mean(axis=1), xcs.CONFIDENCE, SHARE),
-        "values": mean_interval(misses, xcs.CONFIDENCE, POSITIVE),
-    }
+    observed = {"solved": solved, "not-solved": solved}
+    if states:
+        scale = results.experiment.problem.reward_range or 1
+        misses = np.abs(states.values - states.true_values).mean(axis=1) / scale
+        observed["chain"] = mean_interval(states.right.mean(axis=1), xcs.CONFIDENCE, SHARE)
+        observed["values"] = mean_interval(misses, xcs.CONFIDENCE, POSITIVE)
+    return observed
 
 
 def cost_of_generalising(results: Results, baseline: Baseline) -> str:
@@ -121,7 +120,9 @@ def cost_of_generalising(results: Results, baseline: Baseline) -> str:
         return f"solves it in {solved} of {len(times)} runs{when}"
 
     rules = results.values("macroclassifiers").mean()
+    size = "" if np.isnan(rules) else f", which ends with {rules:,.0f} rules,"
+    learner = results.experiment.parameters.program or "XCS"
     return (
         f"Tabular Q-learning, with {baseline.entries:,} entries, {solving(baseline.solved_at)}. "
-        f"XCS, which ends with {rules:,.0f} rules, {solving(results.values('solved_at'))}."
+        f"{learner}{size} {solving(results.values('solved_at'))}."
     )

@@ -156,7 +156,7 @@ def summary_blocks(results: Results) -> Iterator[Block]:
         until and f"Each run ends once {until}, and is measured there.",
         problem.dont_cares and f"{problem.dont_cares:,} inputs never occur, and are don't-cares.",
         *(f"No {measure}: {reason}." for measure, reason in results.reasons.items()),
-        f"{results.trials_per_cpu_second or 0:,.0f} trials a CPU-second.",
+        (speed := results.trials_per_cpu_second) and f"{speed:,.0f} trials a CPU-second.",
     )
     yield from (Text("aside", str(line)) for line in lines if line)
 
