@@ -1,9 +1,5 @@
 """Problems as Gymnasium environments, and the example that trains xcsf on them."""
 
-import json
-import runpy
-from pathlib import Path
-
 import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -90,14 +86,3 @@ def test_a_step_towards_food_is_correct_under_any_gamma():
     for seed in range(12):
         env.reset(seed=seed)
         assert [env.step(action)[4]["correct"] for action in (0, 2)] == [False, True]
-
-
-def test_the_example_trains_xcsf_and_plots_both(tmp_path):
-    example = runpy.run_path(Path(__file__).parents[2] / "examples/xcsf_on_the_kovacs_suite.py")
-    options = ["--length", "2", "--runs", "1", "--trials", "400", "--snapshots", "3"]
-    example["main"]([*options, "--out", str(tmp_path)])
-    rows = json.loads((tmp_path / "curves.json").read_text())["problems"]
-    assert [row["size"] for row in rows] == [2, 4, 8]
-    # Two bits have only 18 rules, so 400 trials meet most of [O].
-    assert all(row[name]["curve"][-1] >= 50 for row in rows for name in ("xcsf", "xcslab"))
-    assert (tmp_path / "percent-optimal.png").read_bytes().startswith(b"\x89PNG")

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from xcs_sim.runs.compacting import compacted
 from xcs_sim.runs.inference import Learnt, chance_right, rules_of, scores_of
+from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.table import Floats
 from xcs_theory.scoring.confusion import balanced_accuracy, confusion_counts
@@ -46,6 +47,8 @@ def assess(
     """Fields of the RunResult whose final population is `classifiers`. With no `splits`, the
     confusion matrix and the accuracy by size are those of the training rows."""
     tested, rules = splits is not None, rules_of(classifiers)
+    if compact and rules is None:
+        raise InputError("--compact needs a learner that gives its rules")
     own = compacted(problem, rules) if compact and rules is not None else None
     if splits is None:
         rows = Questions.observed(problem)

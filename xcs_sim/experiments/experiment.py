@@ -170,6 +170,7 @@ class Experiment:
             "cannot be given a starting population": self.population,
             "cannot be told to condense": self.parameters.condensation_trials,
             "has fit and predict, so it needs --folds or --test": program.fits and not self.holdout,
+            "gives no rules to compact": program.fits and self.compact,
             "is fitted at once, so it takes no --until": program.fits and self.until,
             "is fitted on rows, and gets no noisy rewards": program.fits and self.problem.noise,
         }

@@ -16,6 +16,7 @@ from xcs_sim.validation.drawing import (
     draw_level,
 )
 from xcs_theory.display.figures import legend_above, one_panel, panels
+from xcs_theory.errors import InputError
 
 
 def learning_curves(
@@ -35,6 +36,9 @@ def learning_curves(
         for series, (label, results) in enumerate(arms):
             draw_arrivals(axes, results, label, series, end)
         return legend_above(figure, columns)
+    arms = [(label, results) for label, results in arms if results.runs[0].trials]
+    if not arms:
+        raise InputError("a classifier that is fitted at once has no learning curve")
     shown = [name for name in names if any(np.isfinite(r.curves(name)).any() for _, r in arms)]
     figure, all_axes = panels(len(shown))
     for axes, name in zip(all_axes, shown, strict=True):

@@ -117,7 +117,9 @@ def _answer(results: Results) -> str:
         results.values(name).mean()
         for name in ("macroclassifiers", "test_accuracy", *COMPACT_MEASURES)
     )
-    answer = f"A population of about {whole:,.0f} rules is right on {voted:.1%} of the test rows"
+    learner = system_name(results.experiment.parameters)
+    who = learner if np.isnan(whole) else f"A population of about {whole:,.0f} rules"
+    answer = f"{who} is right on {voted:.1%} of the test rows"
     if results.experiment.compact:
         answer += f", and a list of about {size:,.0f} rules on {listed:.1%}"
     return f"{answer}."
@@ -129,17 +131,19 @@ def _page(results: Results, folder: Path) -> Iterator[Block]:
     yield Text("title", f"{system} on {experiment.problem.name}")
     yield Text("answer", _answer(results))
     yield from list_blocks(results)
-    yield from _size_blocks(results, folder)
+    if results.runs[0].macroclassifiers is not None:
+        yield from _size_blocks(results, folder)
     yield from data_blocks(results)
     yield Text("heading", "Every measure")
     yield from summary_blocks(results)
-    yield Text("heading", "Learning curves")
-    yield publish(
-        learning_curves([(system, results)], ("performance", "macroclassifiers")),
-        folder / "curves",
-        "Learning curves",
-        f"These runs learned from all the rows. {BAND_CAPTION}",
-    )
+    if results.runs[0].trials:
+        yield Text("heading", "Learning curves")
+        yield publish(
+            learning_curves([(system, results)], ("performance", "macroclassifiers")),
+            folder / "curves",
+            "Learning curves",
+            f"These runs learned from all the rows. {BAND_CAPTION}",
+        )
     yield Text("heading", "Methods")
     yield paragraph(methods([experiment], INTERVAL_METHODS))
     yield Details("Every setting", settings_blocks(experiment))

@@ -13,7 +13,7 @@ from xcs_sim.runs.results import MEASURES, TIMES
 from xcs_sim.validation.comparison import COMPARISON_HEADER, READABLE_HEADER
 from xcs_sim.validation.drawing import ARRIVAL_CAPTION, BAND_CAPTION
 from xcs_sim.validation.ranking import LEVEL, PAIR_HEADER, Ranking
-from xcs_sim.validation.summaries import CURVE_HEADER, INTERVAL_METHODS, curve_rows
+from xcs_sim.validation.summaries import CURVE_HEADER, INTERVAL_METHODS, absences, curve_rows
 from xcs_sim.validation.sweep import Sweep
 from xcs_theory.atomic import write_file
 from xcs_theory.display import write_csv
@@ -70,7 +70,7 @@ def _problem_blocks(sweep: Sweep, folder: Path) -> Iterator[Block]:
     for group, compared in groupby(sweep.comparisons, key=lambda row: row.arm.group):
         arms, first = problems[group], problems[group][0].results
         yield Text("subheading", arms[0].short_problem)
-        if group < _MOST_FIGURES:
+        if group < _MOST_FIGURES and any(a.results.runs[0].trials for a in arms[: len(COLOURS)]):
             caption = (ARRIVAL_CAPTION if first.experiment.until else BAND_CAPTION) + _only_first(
                 arms
             )
@@ -86,7 +86,8 @@ def _problem_blocks(sweep: Sweep, folder: Path) -> Iterator[Block]:
         ordered = sorted(compared, key=lambda row: order.index(row.summary.measure))
         rows = [(row.summary.measure, row.arm.label, *row.readable()) for row in ordered]
         yield Grid(("measure", "arm", *READABLE_HEADER), rows, "numbers")
-        yield from (Text("aside", f"No {name}: {why}.") for name, why in first.reasons.items())
+        notes = dict.fromkeys(note for arm in arms for note in absences(arm.results))
+        yield from (Text("aside", note) for note in notes)
         for arm in arms:
             yield Details(f"Settings of {arm.label}", settings_blocks(arm.results.experiment))
 

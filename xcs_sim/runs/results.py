@@ -65,7 +65,7 @@ DETAILS = (
 TIMES = tuple(name for name, measure in MEASURES.items() if measure.is_time)
 _OF_RULES = (
     *("mastered_at", "lasting_at", "macroclassifiers", "specificity"),
-    *("percent_optimal", "percent_established", "regret", *COMPACT_MEASURES),
+    *("percent_optimal", "percent_established", "regret"),
 )
 # For each thing that an outside learner may not give: the reason in words, and what needs it.
 NEEDING = {

@@ -132,17 +132,27 @@ def shortfalls(experiments: Iterable[Experiment]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def absences(results: Results) -> list[str]:
+    """Why measures are missing. Those that an outside learner cannot have share a sentence."""
+    shared, notes = set(results.not_given.values()), dict[str, list[str]]()
+    for measure, reason in results.reasons.items():
+        notes.setdefault(reason if reason in shared else measure, []).append(measure)
+    return [f"No {', '.join(names)}: {results.reasons[names[0]]}." for names in notes.values()]
+
+
 def summary_blocks(results: Results) -> Iterator[Block]:
     """What was run, the table of measures, and what qualifies them."""
     experiment = results.experiment
     problem, parameters, until = experiment.problem, experiment.parameters, experiment.until
     numbered = f", from run {experiment.first_run}" if experiment.first_run else ""
+    what = system_name(parameters)
+    if "trials" not in results.not_given:
+        length = f"{'up to ' if until else ''}{experiment.horizon:,} trials"
+        what = f"{length}, {what}, N = {parameters.population_size}"
     yield Text(
         "aside",
         f"{problem.name}: {experiment.runs} run{'s' * (experiment.runs != 1)} of "
-        f"{'up to ' if until else ''}"
-        f"{experiment.horizon:,} trials, {system_name(parameters)}, "
-        f"N = {parameters.population_size}, seed {experiment.seed}{numbered}",
+        f"{what}, seed {experiment.seed}{numbered}",
     )
     yield summary_table(results)
     other_rule_set = results.ties and experiment.against != "optimal"
@@ -155,7 +165,7 @@ def summary_blocks(results: Results) -> Iterator[Block]:
         *shortfalls([experiment]),
         until and f"Each run ends once {until}, and is measured there.",
         problem.dont_cares and f"{problem.dont_cares:,} inputs never occur, and are don't-cares.",
-        *(f"No {measure}: {reason}." for measure, reason in results.reasons.items()),
+        *absences(results),
         (speed := results.trials_per_cpu_second) and f"{speed:,.0f} trials a CPU-second.",
     )
     yield from (Text("aside", str(line)) for line in lines if line)
