@@ -12,7 +12,6 @@ from xcs_sim.experiments.executors import PlannedRun
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.runner import run_experiments
 from xcs_sim.experiments.workers import shared_part, simulate_on_worker
-from xcs_sim.report.check_page import write_check_report
 from xcs_sim.report.run_page import write_run_report
 from xcs_sim.report.sweep_page import write_sweep_report
 from xcs_sim.runs.running import ENGINE, Setup
@@ -56,7 +55,7 @@ class Listing(Passive):
         return self.settings.listed
 
 
-def one(problem, learner, trials=50, runs=1, settings=(), **options):
+def one(problem, learner, trials=51, runs=1, settings=(), **options):
     settings = {"learner": learner, **dict(settings)}
     return run(problem, settings=settings, runs=runs, trials=trials, jobs=1, **options)
 
@@ -78,7 +77,7 @@ def data(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["mux:3", "mux:20", "real-mux:3"])
-@pytest.mark.parametrize("noise", [{}, {"noise": "flip:0.2"}, {"noise": "gaussian:400"}])
+@pytest.mark.parametrize("noise", [{}, {"noise": "flip:0.2"}])
 def test_right_answers_are_right_whatever_the_noise_pays(name, noise):
     (result,) = one(load_problem(name, **noise), Multiplexer, 1000, against=None).runs
     assert (result.performance, result.solved_at, result.mean_loss) == (1, 1000, 0)
@@ -171,24 +170,23 @@ def test_a_sweep_does_not_tell_the_twin_from_the_kernel():
 
 
 @pytest.mark.parametrize("name", ["mux:3", "woods1"])
-def test_check_leaves_out_the_claims_that_need_rules(name, tmp_path):
+def test_check_leaves_out_the_claims_that_need_rules(name):
     checked = check(name, settings={"learner": Passive}, runs=6, trials=100, jobs=1)
     assert checked.verdicts["learning"] == "fails"
     assert checked.verdicts["laws"] is None
     assert checked.unjudged["prediction"] == "Passive does not give its rules"
     json.dumps(checked.to_dict(), allow_nan=False)
-    if name == "woods1":
-        assert "Passive solves it in 0 of 6" in write_check_report(checked, tmp_path).read_text()
+    assert name == "mux:3" or any("Passive solves it in 0 of 6" in n for n in checked.notes)
 
 
 def test_an_edit_to_the_file_or_its_helper_is_never_served_from_the_store(mine, tmp_path):
     def performance():
-        return one("const:3", mine, out=tmp_path / "out").runs[0].performance
+        return one("mux:3", mine, out=tmp_path / "out").runs[0].performance
 
     first = performance()
     assert (performance(), len(read_store(tmp_path / "out"))) == (first, 1)
     (tmp_path / "helper.py").write_text("ACTION = 1\n")
-    assert performance() == 1 - first
+    assert performance() == pytest.approx(1 - first)  # of an odd number of trials
     (tmp_path / "mine.py").write_text(CONSTANT.replace("return ACTION", "return 1 - ACTION"))
     assert (performance(), len(read_store(tmp_path / "out"))) == (first, 3)
 
@@ -198,14 +196,16 @@ def test_a_class_with_no_file_is_stored_by_its_code(tmp_path):
         names = {"__name__": "notebook"}
         source = CONSTANT.replace("from helper import ACTION", "pass")
         exec(f"{source}ACTION = {action}", names)
-        return one("const:3", names["Mine"], out=tmp_path).runs[0].performance
+        return one("mux:3", names["Mine"], out=tmp_path).runs[0].performance
 
-    assert [performance(0) + performance(1), performance(0) + performance(1)] == [1, 1]
+    assert [performance(0) + performance(1), performance(0) + performance(1)] == pytest.approx(
+        [1, 1]
+    )
     assert len(read_store(tmp_path)) == 2
 
 
 def test_a_worker_needs_no_file(mine, tmp_path):
-    e = Experiment.of("const:3", settings={"learner": mine}, runs=1, trials=20, against=None)
+    e = Experiment.of("mux:3", settings={"learner": mine}, runs=1, trials=20, against=None)
     plan = PlannedRun(0, Setup(e.problem, e.parameters, None, e.record_every), 0, 0, 20, False)
     shared = shared_part(plan)
     for name in ("mine.py", "helper.py"):

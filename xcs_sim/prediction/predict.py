@@ -118,7 +118,7 @@ class Outlook(Result):
         given = self.parameters.model_dump() | {
             "epsilon_0": self.parameters.tolerance(self.problem)
         }
-        rows = [(name, given[name], value) for name, value in self.advice.settings.items()]
+        rows = [(name, given.get(name, ""), value) for name, value in self.advice.settings.items()]
         return [*rows, ("trials", "", self.advised_trials)] if self.advised_trials else [*rows]
 
     def to_dict(self) -> dict[str, Any]:

@@ -99,6 +99,7 @@ def with_advice(
     if is_data and preset in (None, ADVISED_PRESET):
         given, named = parameters_for(problem, settings=settings), set(map(spelled, settings or {}))
         advice = data_advice(problem, given, named)
+        advice = {n: each for n, each in advice.items() if n in ("trials", *given.algorithm.takes)}
         advised = {name: value for name, (value, _) in advice.items() if name != "trials"}
         return problem, parameters_for(problem, settings={**advised, **(settings or {})}), advice
     if preset == ADVISED_PRESET:

@@ -59,7 +59,8 @@ class _Guest:
             action = int(given) if whole else operator.index(given)
         except TypeError:
             action = -1
-        if not 0 <= action < (actions := self.setup.problem.actions):
+        actions = self.setup.problem.actions
+        if not 0 <= action < actions:
             raise self._failure(
                 f"{self.program.place(method)}: {method.__name__} gave {repr(given)[:60]}, and an "
                 f"action is a whole number from 0 to {actions - 1}"
