@@ -1,6 +1,7 @@
 """Computing runs in other processes, on this machine or on a cluster."""
 
 import pickle
+import warnings
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -52,6 +53,8 @@ def on_processes(planned: Sequence[PlannedRun], jobs: int, tick: Tick) -> Batche
     not run the user's script again in each worker."""
     from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
+    # loky replaces a worker that was idle or has grown large, and no run is lost by that.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     pool = ProcessPoolExecutor(min(jobs, len(planned)), timeout=_IDLE_SECONDS)
     shared: dict[int, bytes] = {}
 

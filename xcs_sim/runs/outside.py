@@ -238,6 +238,7 @@ class FittedRun(_Guest):
         super().__init__(program, setup, seed, number)
         seeded = {"random_state": self._seed} if "random_state" in (program.keywords or ()) else {}
         self._model = self._call(found, **seeded | dict(program.values))
+        self._fitted = False
 
     def _features(self, inputs: NDArray[Any]) -> Floats:
         """A column for each ordered attribute and plain bit, and for each nominal value."""
@@ -249,15 +250,17 @@ class FittedRun(_Guest):
         return np.column_stack(parts).astype(float)
 
     def advance(self, *_: Any, **__: Any) -> None:
-        """It has no trials. It is fitted when it is asked for answers."""
+        """It has no trials. The first call fits it."""
+        if not self._fitted:
+            _, rows, right, weights = Questions.observed(self.setup.problem)
+            weighted = {} if np.allclose(weights, weights[0]) else {"sample_weight": weights}
+            self._call(self._model.fit, self._features(rows), right.argmax(axis=1), **weighted)
+            self._fitted = True
 
     def classifiers(self) -> None:
         return None
 
     def scores(self, inputs: NDArray[Any]) -> Floats:
-        _, rows, right, weights = Questions.observed(self.setup.problem)
-        weighted = {} if np.allclose(weights, weights[0]) else {"sample_weight": weights}
-        self._call(self._model.fit, self._features(rows), right.argmax(axis=1), **weighted)
         answers = np.ravel(self._call(self._model.predict, self._features(inputs))).tolist()
         if len(answers) != len(inputs):
             where = self.program.place(self._model.predict)
@@ -269,7 +272,8 @@ class FittedRun(_Guest):
     def result(self, keep_population: bool) -> RunResult:
         absent = None, None, None, None, None, None, None, None
         empty = RunResult(self.number, 0, *absent, np.zeros((0, len(CURVES))), None, 0.0)
-        return replace(empty, not_given=("trials",))
+        shares = classes.performance(self) if (classes := self.setup.classes) else None
+        return replace(empty, class_performance=shares, not_given=("trials",))
 
 
 OutsideRun = SteppedRun | FittedRun
