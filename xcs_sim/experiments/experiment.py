@@ -33,6 +33,8 @@ TRIALS, MAZE_TRIALS = 20_000, 4_000
 MAX_RUNS, MAX_TRIALS, MAX_POINTS = 10**6, 10**10, 10**6
 _SEQUENTIAL_PERFORMANCE = {"steps": "Steps to food", "value": "Value of the policy"}
 _POINTS, _MAX_FIRST_RUN = 200, 10**9
+# On noisy data the search for [O] ends unproved, and would take far longer than the runs.
+_TIME_LIMIT_ON_DATA = 4.0
 
 
 def require_whole(name: str, value: object, least: int, most: int) -> None:
@@ -96,7 +98,7 @@ class RunOptions(TypedDict, total=False):
         against: The rule set for %[O]: "optimal", "cover", "general", "best" or "none". By
             default, the one that the learner aims at.
         tolerance: The error below which a rule of that set is accurate.
-        time_limit: The solver's seconds for that set (20).
+        time_limit: The solver's seconds for that set: 20, or 4 by default on a data set.
         keep_population: Whether each run's final rules are kept in its result.
     """
 
@@ -215,6 +217,8 @@ class Experiment:
         if record_every is None:
             require_whole("trials", trials, 1, MAX_TRIALS)
             record_every = max(1, (trials + parameters.condensation_trials) // _POINTS)
+        if advice and problem.is_data and measuring.get("against", "auto") == "auto":
+            measuring.setdefault("time_limit", _TIME_LIMIT_ON_DATA)
         measuring["against"] = rule_set_for(measuring.get("against", "auto"), parameters)
         if holdout := holdout_of(problem, test, folds):
             measuring["holdout"] = holdout

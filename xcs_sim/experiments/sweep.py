@@ -21,7 +21,7 @@ from pydantic import (
 )
 
 from xcs_sim.experiments.batch import Results
-from xcs_sim.experiments.experiment import RUNS, TIME_LIMIT, Experiment, spoiled_by
+from xcs_sim.experiments.experiment import RUNS, Experiment, spoiled_by
 from xcs_sim.experiments.holdout import holdout_of
 from xcs_sim.learners.importing import beside
 from xcs_sim.learners.parameters import spelled
@@ -89,7 +89,7 @@ class _Plan(BaseModel):
     record_every: _Whole | None = None
     against: str | None = "auto"
     measure: str | None = None
-    time_limit: float = TIME_LIMIT
+    time_limit: float | None = None
     settings: Annotated[dict[str, Any], _BY_NAME] = {}
     arms: dict[str, Annotated[dict[str, Any], _BY_NAME]] = {}
     grid: Annotated[dict[str, _Values], _BY_NAME] = {}
@@ -236,12 +236,12 @@ def read_sweep(given: Path | str | Mapping[str, Any], **overrides: Any) -> Plann
                 trials=plan.trials if entry.trials is None else entry.trials,
                 seed=seed,
                 record_every=plan.record_every,
-                time_limit=plan.time_limit,
                 first_run=plan.first_run,
                 until=plan.until,
                 holdout=holdout,
                 compact=plan.compact or planned.measure in COMPACT_MEASURES,
                 against=plan.against,
+                **plan.model_dump(include={"time_limit"}, exclude_none=True),
             )
             require_one_gamma(options.get("gamma"), experiment.parameters)
             planned.arms.append((group, label, choice))

@@ -62,7 +62,8 @@ _RUN_OPTIONS: dict[str, Any] = {
     "jobs": Jobs,
     "scheduler": Scheduler,
     "time_limit": Annotated[
-        float | None, typer.Option(metavar="S", help="Seconds that the solver may take (20).")
+        float | None,
+        typer.Option(metavar="S", help="The solver has so long (20; 4 on data)."),
     ],
     "first_run": FirstRun,
     "record_every": Annotated[int | None, typer.Option(help="Trials between curve points.")],
