@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,7 +38,7 @@ def as_classifiers(given: Any, problem: Problem) -> tuple[Classifiers, tuple[str
         raise InputError(
             "it must be a list of dicts, each with a condition or bounds, and an action"
         )
-    texts = [_condition(rule, problem) for rule in rules]
+    texts = _conditions(rules, problem)
     columns = {"condition": np.array(texts, "S")}
     for name, kind in _FIELDS.items():
         if None not in (values := [rule.get(name) for rule in rules]):
@@ -64,24 +64,33 @@ def _numbers(name: str, values: list[Any], kind: type) -> NDArray[Any]:
     return numbers.astype(kind)
 
 
-def _condition(rule: Mapping[str, Any], problem: Problem) -> str:
-    if (bounds := rule.get("bounds")) is None:
-        if not isinstance(text := rule.get("condition"), str):
-            raise InputError(f"a rule needs bounds, or a condition as text, not {text!r}")
-        problem.space.require_condition(text)
-        return text
-    attributes, box = named_attributes(problem.space), [OPEN] * problem.length
-    names = [attribute.name for attribute in attributes]
-    if not isinstance(bounds, Mapping) and len(bounds) != len(names):
-        raise InputError(f"a list of bounds needs a pair for each of {problem.space.extent}")
-    for key, ends in bounds.items() if isinstance(bounds, Mapping) else enumerate(bounds):
-        if key not in names and key not in range(len(names)):
-            raise unknown("attribute", str(key), names)
-        at = names.index(key) if key in names else key
-        box[at] = _side(names[at], len(attributes[at].values), *(OPEN if ends is None else ends))
-    return from_boxes(problem.space, np.array([box]))[0]
+def _conditions(rules: list[Mapping[str, Any]], problem: Problem) -> list[str]:
+    attributes = named_attributes(problem.space)
+    places: dict[Any, int] = {key: at for at, a in enumerate(attributes) for key in (at, a.name)}
+    texts: list[Any] = [rule.get("condition") for rule in rules]
+    boxes = {}
+    for number, rule in enumerate(rules):
+        if (bounds := rule.get("bounds")) is None:
+            if not isinstance(text := texts[number], str):
+                raise InputError(f"a rule needs bounds, or a condition as text, not {text!r}")
+            problem.space.require_condition(text)
+            continue
+        if not (named := hasattr(bounds, "items")) and len(bounds) != len(attributes):
+            raise InputError(f"a list of bounds needs a pair for each of {problem.space.extent}")
+        box = boxes[number] = [OPEN] * len(attributes)
+        for key, ends in bounds.items() if named else enumerate(bounds):
+            if key not in places:
+                raise unknown("attribute", str(key), [each.name for each in attributes])
+            name, values = attributes[places[key]]
+            box[places[key]] = _side(name, len(values), *(OPEN if ends is None else ends))
+    if boxes:
+        written = from_boxes(problem.space, np.array(list(boxes.values()), float))
+        for number, text in zip(boxes, written, strict=True):
+            texts[number] = text
+    return texts
 
 
+@lru_cache(2**14)
 def _side(name: str, level: int, low: float | None, high: float | None) -> tuple[float, float]:
     ends = -math.inf if low is None else float(low), math.inf if high is None else float(high)
     if not ends[0] <= ends[1]:
