@@ -36,7 +36,7 @@ bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 # The runs are kept in xcslab-out/, so it carries on after a stop.
-reports: .venv/.base
+reports: .venv/.dev
 	$(BIN)/xcslab reproduce all --other-seed 1 --other-seed 2 --markdown reports
 
 # Fits the models of learning time again; see tools/README.md. `ONLY='"standard solved"'` picks one.

@@ -12,6 +12,7 @@ GROUPS = {
     "lanzi": "Lanzi, Butz & Goldberg 2007",
     "questions": "Questions that Kovacs & Kerber leave open",
     "learning": "Learning theory",
+    "data": "Data sets",
 }
 PAPERS = ("kovacs", "lanzi")
 # The study whose first figure opens the index.

@@ -21,7 +21,7 @@ class Lab:
 
     A study that simulates by other means than `run` takes its seed from here, and tells `progress`
     the share that it has done. For a robustness table, `settings` replace those of every
-    experiment, and each makes only a `share` of its runs.
+    experiment, and each makes only a `share` of its runs. `data` is a folder of further data sets.
     """
 
     quick: bool = False
@@ -32,6 +32,7 @@ class Lab:
     performed: list[Results] = field(default_factory=list)
     settings: Mapping[str, object] = field(default_factory=dict)
     share: float = 1.0
+    data: Path | None = None
 
     def size(self, full: Size, quick: Size) -> Size:
         return quick if self.quick else full

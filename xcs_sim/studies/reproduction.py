@@ -100,6 +100,7 @@ def reproduce(
     progress: Progress | None = None,
     finished: Callable[[Findings], object] | None = None,
     other_seeds: Sequence[int] = (),
+    data: Path | str | None = None,
 ) -> Reproduction:
     """Perform studies, and give each of their claims a verdict.
 
@@ -112,6 +113,7 @@ def reproduce(
         progress: Gets the share of the studies that is done.
         finished: Gets each study's findings as soon as they are known.
         other_seeds: Judge each claim on these too, and say whether each headline is kept.
+        data: A folder of further data sets, for the study `accuracy`.
     """
     for each in (seed, *other_seeds):
         require_whole("seed", each, 0, 2**63 - 1)
@@ -125,9 +127,12 @@ def reproduce(
         if progress:
             progress((place + share) / len(chosen))
 
+    if data is not None and "accuracy" not in (study.name for study in chosen):
+        raise InputError("only the study accuracy takes --data; name it, or leave --data out")
+    files = None if data is None else Path(data)
     folder, found = None if out is None else Path(out), []
     for place, study in enumerate(chosen):
-        lab = Lab(quick, int(seed), jobs, folder, partial(report, place))
+        lab = Lab(quick, int(seed), jobs, folder, partial(report, place), data=files)
         found.append(study.perform(lab, others))
         if finished:
             finished(found[-1])

@@ -37,6 +37,9 @@ def command(
         list[int] | None,
         typer.Option(metavar="N", help="Judge each claim on this seed too. Repeatable."),
     ] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Further data sets, for the study accuracy.")
+    ] = None,
 ) -> None:
     """Rerun the papers' experiments, and give each claim a verdict."""
     if listing:
@@ -55,6 +58,7 @@ def command(
             progress=progress,
             finished=lambda findings: write_study_report(findings, folder, markdown),
             other_seeds=other_seed or (),
+            data=data,
         )
     show(done, json, lambda: folder / "index.html")
     if strict and done.verdicts["fails"]:
