@@ -9,7 +9,9 @@ from xcs_sim.experiments import executors
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.learners.parameters import parameters_for
 from xcs_sim.prediction.predict import predict
-from xcs_theory import load_problem
+from xcs_sim.studies.data import accuracy as accuracy_study
+from xcs_sim.studies.reproduction import reproduce
+from xcs_theory import InputError, load_problem
 
 X, Y = load_wine(return_X_y=True)
 WINE, FEW = load_problem(X, Y), load_problem(X[::9, :2], Y[::9])
@@ -81,3 +83,19 @@ def test_it_learns_wine_and_not_shuffled_labels(learner):
     assert accuracy(Y) > 0.9
     # The commonest class has 40% of the rows, and the standard error is under 4 points.
     assert accuracy(np.random.default_rng(0).permutation(Y)) < 0.5
+
+
+def test_the_study_takes_a_folder_and_leaves_out_what_is_not_installed(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="not a folder with files"):
+        reproduce("accuracy", quick=True, data=tmp_path)
+    rows = (f"{size + 100 * (size > 20)}.5,{'big' if size > 20 else 'small'}" for size in range(40))
+    (tmp_path / "sizes.csv").write_text("\n".join(["size,class", *rows]))
+    monkeypatch.setattr(accuracy_study, "find_spec", lambda name: name == "sklearn")
+    (study,) = reproduce("accuracy", quick=True, data=tmp_path).studies
+    table = next(each for each in study.exhibits if each.name == "accuracy")
+    found = dict(zip(table.header, table.rows[0], strict=True))
+    assert (found["data"], found["tree"]) == ("sizes.csv", 100)
+    assert found["UCS list"] >= 95
+    assert "left out: ExSTraCS" in table.caption
+    monkeypatch.setattr(accuracy_study, "find_spec", lambda _: None)
+    assert reproduce("accuracy", quick=True).verdicts["inconclusive"] == 5

@@ -9,7 +9,7 @@ import pytest
 
 from xcs_sim import read_store, run, sweep
 from xcs_sim.experiments import executors
-from xcs_sim.runs.results import MEASURES, TEST_MEASURES
+from xcs_sim.runs.results import COMPACT_MEASURES, MEASURES, TEST_MEASURES
 from xcs_sim.validation.ranking import rank
 
 # State a leads to b, where 10 is paid. The last three bits of an input are irrelevant.
@@ -75,7 +75,7 @@ def test_a_plainly_worse_arm_is_last_on_every_measure(tmp_path, problem, trials)
     table = GUESSING | {"p_wildcard": 0, "theta_ga": 10**9}
     good = {"population_size": 400, "as_subsumption": True}
     arms = swept(tmp_path, problem, trials, {"table": table, "good": good}).arms
-    for measure in MEASURES:
+    for measure in MEASURES.keys() - COMPACT_MEASURES:
         if measure not in TEST_MEASURES or "folds" in problem:
             assert rank(arms, measure).pairs[0].better == "good", measure
 

@@ -115,7 +115,8 @@ class XCSClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the classes `y` of the rows `X`, which are drawn by their `sample_weight`."""
-        vars(self).pop("result_", None)
+        if self.__sklearn_is_fitted__():
+            del self.result_
         return self._learn(X, y, sample_weight, None)
 
     def partial_fit(

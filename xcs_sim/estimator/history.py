@@ -29,7 +29,8 @@ class History(NamedTuple):
     @classmethod
     def of(cls, batch: Observations, number: int) -> "History":
         keys = np.random.default_rng(number).random(len(batch.labels))
-        return cls(batch, keys, np.bincount(batch.labels, batch.weights, batch.actions) * 1.0)
+        totals = np.bincount(batch.labels, batch.weights, batch.actions)
+        return cls(batch, keys, totals.astype(np.float64))
 
     def followed_by(self, later: "History") -> "History":
         rows = _joined(self.rows, _weights(self.rows), later.rows)

@@ -22,7 +22,7 @@ from xcs_theory.display.figures import one_panel
 from xcs_theory.problems.table import Floats
 from xcs_theory.scoring.vote import Questions
 
-_FOLDS, _EXSTRACS_TRIALS = 5, 2000
+_FOLDS, _EXSTRACS_TRIALS = 5, 1000
 _TREE, _FOREST, _EXSTRACS = "tree", "forest", "ExSTraCS"
 _METHODS = ("XCS", "UCS", "XCS list", "UCS list", _TREE, _FOREST, _EXSTRACS)
 

@@ -5,7 +5,7 @@ from xcslab.cli.output import progress_bar, show
 @o.takes_problem
 def command(
     problem: o.LoadedProblem,
-    preset: o.Preset = "standard",
+    preset: o.Preset = None,
     settings: o.Settings = None,
     time_limit: o.TimeLimit = 20,
     json: o.Json = False,
@@ -14,5 +14,6 @@ def command(
     from xcs_sim.prediction.predict import predict
 
     with progress_bar("Predicting"):
-        outlook = predict(problem, preset, o.settings_from(settings), time_limit=time_limit)
+        given = o.settings_from(settings)
+        outlook = predict(problem, preset or "standard", given, time_limit=time_limit)
     show(outlook, json)
