@@ -25,6 +25,7 @@ from xcs_theory.scoring.vote import Questions
 _FOLDS, _EXSTRACS_TRIALS = 5, 1000
 _TREE, _FOREST, _EXSTRACS = "tree", "forest", "ExSTraCS"
 _METHODS = ("XCS", "UCS", "XCS list", "UCS list", _TREE, _FOREST, _EXSTRACS)
+_TWINS = {"XCS": "UCS", "UCS": "XCS", "XCS list": "UCS list", "UCS list": "XCS list"}
 
 
 class Score(NamedTuple):
@@ -139,9 +140,11 @@ def _present(scores: Scores) -> Iterator[Exhibit]:
     figure, axes = one_panel()
     for method, (accuracy, rules, _) in means.items():
         axes.plot(rules, accuracy, "o", color="C0" if method in _METHODS[:4] else "0.4")
-        below = method.startswith("XCS")
+        # XCS and UCS lie close together, so the less accurate one has its label below.
+        below = accuracy < means[_TWINS.get(method, method)].accuracy
+        label = f"{method} (short run)" if method == _EXSTRACS else method
         place: dict[str, Any] = {"textcoords": "offset points", "ha": "center"}
-        axes.annotate(method, (rules, accuracy), (0, -14 if below else 7), **place)
+        axes.annotate(label, (rules, accuracy), (0, -14 if below else 7), **place)
     axes.set(xscale="log", xlabel="Rules or leaves", ylabel="Test accuracy (%)")
     axes.margins(0.12)
     axes.xaxis.set_major_formatter("{x:,g}")
