@@ -42,7 +42,7 @@ Scores = Mapping[str, Mapping[str, Score]]
 
 def _ours(name: str, results: Results) -> dict[str, Score]:
     (run,) = results.runs
-    assert run.classifiers is not None and run.compact_rules
+    assert run.classifiers is not None and run.compact_rules and run.macroclassifiers
     assert run.test_accuracy is not None and run.compact_test_accuracy is not None
     began = time.process_time()
     compacted(results.experiment.problem, run.classifiers)
