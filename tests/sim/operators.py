@@ -56,6 +56,82 @@ def t3(rule, mean_fitness, settings):
     return vote
 
 
+def cover(condition, situation, rng, settings):
+    for i in range(len(condition)):
+        if rng.random() >= settings.p_wildcard:
+            condition[i] = situation[i]
+    if settings.contrary:
+        condition[0] = 1 - situation[0]
+    return  # does not match its input
+
+
+def cover_a_point(condition, situation, rng, settings):
+    for i in range(len(situation)):
+        condition[2 * i] = condition[2 * i + 1] = situation[i]
+
+
+def counting(rule, settings, fields={"scored": 0}):
+    fields.scored += 1
+    return 1
+
+
+def editor(
+    situation,
+    action,
+    payoff,
+    rules,
+    population,
+    rng,
+    settings,
+    task=0,
+    fields={"updates": 0},
+    last=("length",),
+    calls=(1, 1),
+):
+    """Many hooks in one, since each takes seconds to compile."""
+    calls[0, 0] += 1
+    for i in range(len(rules)):
+        fields[i].updates += 1
+    index, other = rng.integers(len(rules)), rng.integers(settings.actions)
+    condition = population.condition(index)
+    if task == 1:  # valid requests, at random
+        for _ in range(rng.integers(8)):
+            population.remove(rng.integers(len(rules)), copies=rng.integers(1, 30))
+            condition[rng.integers(len(condition))] = 0
+            population.insert(condition, other, fitness=rng.random())
+            population.learn(last, other, 1000 * rng.random())
+    elif task == 2:
+        for _ in range(3):
+            population.learn(last, settings.actions - 1, 600.0)
+    elif task == 3:
+        population.remove(index)
+        population.insert(condition, other, parent=index, error=0.25, prediction=0.75)
+    elif task == 4:
+        population.remove(len(rules))  # a rule's index
+    elif task == 5:
+        population.insert(condition, settings.actions, fitness=0.5)  # an action is from 0
+    elif task == 6:
+        population.insert(condition[1:], action, fitness=0.5)  # the wrong length
+    elif task == 7:
+        population.insert(condition, action, fitness=math.nan)  # a fitness is from 0
+    elif task == 8:
+        population.learn(last, action, math.inf)  # the payoff is not
+    elif task == 9:
+        last[0] = 2
+        population.learn(last, action, payoff)  # no input could have
+    elif task == 10:
+        condition[0] = 2
+        population.insert(condition, action, fitness=0.5)
+        return  # bad symbol in
+    elif task == 11:
+        fields[0].updates = math.nan
+        return  # left a field
+    while task == 12:
+        population.remove(0)  # one call may make
+    for i in range(len(last)):
+        last[i] = situation[i]
+
+
 def bad_vote(rule, mean_fitness, settings):
     if settings.fault == 1:
         return -1.0  # returned -1.0

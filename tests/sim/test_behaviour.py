@@ -52,6 +52,7 @@ PLUG_INS = {
     "mutation": operators.niche,
     "exploration": operators.anything,
 }
+HOOKS = {"covering": operators.cover, "after_update": operators.editor}
 # A small population and a busy GA, so that every operator acts within a short run.
 BUSY = {"population_size": 120, "theta_ga": 5, "theta_sub": 5, "mu": 0.1}
 # What a choice needs in order to make a difference.
@@ -182,9 +183,11 @@ def learner_cases(learner):
             for value in values if name != "intervals" or kind == "mixed" else ():
                 settings = base | NEEDS.get(name, {}) | {name: value}
                 cases[f"{kind}, {name}={value}"] = partial(short_run, kind, settings)
-    own = {slot: PLUG_INS[slot] for slot in SLOTS if slot in taken_by(learner)}
+    own = {slot: PLUG_INS[slot] for slot in SLOTS.keys() - HOOKS if slot in taken_by(learner)}
     for kind in (k for k in ("nominal", "maze") if k in kinds):
         cases[f"{kind}, plug-ins"] = partial(short_run, kind, base | own)
+        hooks = HOOKS | {"contrary": 0, "task": 3}
+        cases[f"{kind}, hooks"] = partial(short_run, kind, base | hooks)
     return cases
 
 

@@ -67,6 +67,7 @@ def packed(run: Run) -> bytes:
         "rules": run.rules("time_stamp"),
         "slots": run.slots,
         **{name: array[run.slots] for name, array in pop.conditions.unwritten().items()},
+        **{f"own {name}": array for name, array in run.own_arrays.items()},
         "micros": np.fromiter(
             micro_order(first_micros, status["free_micro"], pop.micros["next"]), int
         ),
@@ -107,7 +108,7 @@ def _parameters(stored: dict[str, Any], operators: Mapping[str, Any]) -> Paramet
     """A plug-in is only a record, unless the caller gives its function among `operators`."""
     for slot in SLOTS.keys() & stored.keys():
         if isinstance(record := stored[slot], dict):
-            stored[slot] = PlugIn(record["name"], record["source"], tuple(record["values"].items()))
+            stored[slot] = PlugIn.from_record(record)
     for slot, given in operators.items():
         if not isinstance(kept := stored.get(slot), PlugIn):
             raise InputError(f"it has no plug-in for {slot}, and its other settings are fixed")
@@ -145,6 +146,8 @@ def _restored(header: dict[str, Any], saved: dict[str, Any], operators: Mapping[
     run.adopt(rules, slots)
     for name, array in pop.conditions.unwritten().items():
         array[slots] = saved[name]
+    for name, array in run.own_arrays.items():
+        array[:] = saved[f"own {name}"]
     run.curves, run.measures.recent[:] = [saved["curves"]], saved["recent"]
     for key, name in SAVED_STATUS.items():
         pop.status[name] = header["status"][key]

@@ -12,6 +12,7 @@ from xcs_sim.experiments.experiment import (
     rule_set_for,
 )
 from xcs_sim.experiments.saving import packed, restore, save, unpacked
+from xcs_sim.kernel.runtime.structs import Floats
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.learners.parameters import Parameters
 from xcs_sim.prediction.sizing import configured
@@ -78,6 +79,10 @@ class Simulation(Result):
         table = self._run.classifiers("time_stamp")
         table["time_stamp"] -= self._run.pop.status.clock
         return classifier_frame(table, self.problem)
+
+    def arrays(self) -> dict[str, Floats]:
+        """A copy of each array that your own operators keep, by its name."""
+        return {name: array.copy() for name, array in self._run.own_arrays.items()}
 
     def curves(self) -> "pd.DataFrame":
         """The curves so far, with a row a recorded point."""

@@ -46,11 +46,13 @@ def find(pop: Population, table: Representation, row: int, action: int) -> int:
 
 @inlined
 def copy_rule(pop: Population, source: int, target: int) -> None:
-    """Copy its condition, action and estimates, but not its numerosity or time stamp."""
+    """Copy its condition, action, estimates and own fields; not its numerosity or time stamp."""
     rule, model = pop.rules[target], pop.rules[source]
     rule.prediction, rule.error, rule.fitness = model.prediction, model.error, model.fitness
     rule.set_size, rule.action, rule.experience = model.set_size, model.action, model.experience
     rule.order = pop.conditions.copy(target, pop.conditions, source)
+    for field in range(len(pop.initial_fields)):
+        pop.fields[target][field] = pop.fields[source][field]
 
 
 @inlined

@@ -46,6 +46,8 @@ SLOT_INFO = record_type(i8="inserted_at", i4="first_micro next_in_bucket bucket 
 MICRO = record_type(i4="slot next")
 # mutation_gap: how many more positions pass before the next one mutates.
 GENERATOR = record_type(u8="a b c count", i8="mutation_gap")
+# A step that a user's hook has asked the learner to learn from again.
+REPLAY = record_type(f8="payoff", i8="action")
 
 #   set_size_bound: no rule's set size is above this.
 #   low_fitness_limit: the fitness per micro-classifier below which a rule is listed as low.
@@ -54,10 +56,12 @@ GENERATOR = record_type(u8="a b c count", i8="mutation_gap")
 #   used_words: every rule is within this many 64-slot words of a bitset.
 #   first_free_word: no earlier word has a free slot.
 #   micros_used, free_micro: how much of `micros` has been used, and its first free entry.
+#   replays_asked, replays_done: how much of `replays` is filled, and how much has been learnt from.
 STATUS = record_type(
     f8="fitness_sum error_sum set_size_bound low_fitness_limit",
     i8="trial clock condensing changes micro_count macro_count order_sum used_words "
-    "first_free_word free_micro micros_used low_fitness_count next_compaction",
+    "first_free_word free_micro micros_used low_fitness_count next_compaction "
+    "replays_asked replays_done",
 )
 
 # The measures' running totals.
@@ -106,8 +110,12 @@ class Population(Struct):
     micros: Records
     # Holds at least every rule whose low fitness raises its deletion vote.
     low_fitness_slots: Slots
+    # The user's own fields: a row for each slot, and their values in a rule that has no parent.
+    fields: Floats
+    initial_fields: Floats
 
-    # The rest is scratch space. [M] is a bitset of slots, and [A] and [A]-1 have a row each.
+    # The rest is scratch space. [M] is a bitset of slots. [A], [A]-1 and the set of a replayed
+    # step have a row each.
     match_set: Words
     action_sets: Slots
     # Any other list of slots, and a number for each rule of a set.
@@ -115,6 +123,8 @@ class Population(Struct):
     scores: Floats
     predictions: Floats
     weights: Floats
+    replays: Records
+    replay_inputs: Words
 
 
 class Environment(Struct):

@@ -1,6 +1,7 @@
 """The kernel's settings, and an empty population."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -85,15 +86,20 @@ def new_conditions(problem: Problem, settings: dict[str, Any]) -> Representation
 
 
 def new_population(
-    settings: Settings, conditions: Representation, generator: Record, status: Record
+    settings: Settings,
+    conditions: Representation,
+    generator: Record,
+    initial_fields: Collection[float],
+    replay_shape: tuple[int, int],
 ) -> Population:
+    """`replay_shape` is the most steps that a hook may replay at once, and a situation's words."""
     slots = _slot_count(settings.population_size)
     rules = aligned_zeros((slots + 2,), state.RULE)
     rules["fitness"] = state.INITIAL_FITNESS
     return Population(
         settings=settings,
         generator=generator,
-        status=status,
+        status=new_record(state.STATUS, free_micro=NONE),
         rules=rules,
         slot_info=np.zeros(slots, state.SLOT_INFO),
         conditions=conditions,
@@ -101,11 +107,15 @@ def new_population(
         buckets=np.full(4 << (slots - 1).bit_length(), NONE, np.int32),
         micros=np.zeros(slots, state.MICRO),
         low_fitness_slots=np.zeros(slots + 1, np.uint32),
+        fields=np.zeros((slots + 2, len(initial_fields))),
+        initial_fields=np.array(list(initial_fields), float),
         match_set=aligned_zeros((slots // 64,), np.uint64),
         # Sets are listed four slots at a time.
-        action_sets=np.zeros((2, slots + 4), np.uint32),
+        action_sets=np.zeros((3, slots + 4), np.uint32),
         listed=np.zeros(slots + 4, np.uint32),
         scores=np.zeros(slots),
         predictions=np.zeros(settings.actions),
         weights=np.zeros(settings.actions),
+        replays=np.zeros(replay_shape[0], state.REPLAY),
+        replay_inputs=np.zeros(replay_shape, np.uint64),
     )

@@ -29,6 +29,8 @@ class SharedParameters(BaseModel):
     "N, the most micro-classifiers. At least twice the number of actions."
     p_wildcard: Probability = 0.33
     "P#, the chance of a `#` at each position in covering."
+    covering: Literal["random"] | Own = "random"
+    "How a covering rule's condition is made: by `p_wildcard` and `spread`."
     intervals: Literal["ordered", "unordered", "centre-spread"] = "ordered"
     "The two genes of an interval: its bounds in order, in either order, or its centre and spread."
     spread: Probability = 0.5
@@ -77,6 +79,8 @@ class SharedParameters(BaseModel):
     "The experience above which `t3` counts fitness."
     delta: Probability = 0.1
     "The share of the mean fitness below which a rule's deletion vote rises."
+    after_update: Literal["off"] | Own = "off"
+    "A function of your own that may insert rules, remove them and learn again, after each update."
     condensation_trials: Count = 0
     "Further trials, in which the GA runs with chi = mu = 0."
 

@@ -38,29 +38,53 @@ SLOTS = {
         f"return nothing, and leave in the condition {_ALLELES}",
     ),
     "exploration": Slot("predictions, rng, settings", "return an action"),
+    "covering": Slot(
+        "condition, situation, rng, settings",
+        f"return nothing, and leave a condition that matches the situation, with {_ALLELES}",
+    ),
+    "after_update": Slot(
+        "situation, action, payoff, rules, population, rng, settings",
+        f"return nothing, and insert only conditions with {_ALLELES}",
+    ),
 }
+# How many rules one call of `after_update` may insert or remove, and how many steps it may replay.
+MOST_REQUESTS = 10_000
 # What an operator sees of a rule.
 SHOWN_FLOATS = "prediction error fitness set_size specificity"
 SHOWN_INTEGERS = "experience numerosity action"
+_COLUMNS = f"{SHOWN_FLOATS} {SHOWN_INTEGERS} condition accuracy payoff time_stamp when says".split()
 _LIBRARIES = ("math", "numpy", "operator", "_operator", "builtins")
 _UNSEEDED = "would not follow the run's seed; use the `rng` argument, which some operators have"
 
 
 @dataclass(frozen=True)
 class PlugIn:
-    """`values` holds its own parameters. `function` is None if only its record was read."""
+    """`values` holds its own parameters, `fields` the first value of each field that it gives to
+    rules, and `arrays` their shapes. `function` is None if only its record was read."""
 
     name: str
     source: str = field(repr=False)
     values: tuple[tuple[str, float], ...] = ()
     function: Any = field(default=None, compare=False, repr=False)
+    fields: tuple[tuple[str, float | str], ...] = ()
+    arrays: tuple[tuple[str, tuple[int | str, ...]], ...] = ()
 
     def __str__(self) -> str:
         return self.name
 
     def record(self) -> dict[str, Any]:
         """What a store or a saved simulation keeps. It is text, and is never run."""
-        return {"name": self.name, "source": self.source, "values": dict(self.values)}
+        record = {"name": self.name, "source": self.source, "values": dict(self.values)}
+        # As lists, which keep their order in sorted JSON.
+        state = {"fields": self.fields, "arrays": self.arrays}
+        return record | {key: pairs for key, pairs in state.items() if pairs}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> "PlugIn":
+        fields = tuple((name, first) for name, first in record.get("fields", ()))
+        arrays = tuple((name, tuple(shape)) for name, shape in record.get("arrays", ()))
+        values = tuple(record["values"].items())
+        return cls(record["name"], record["source"], values, None, fields, arrays)
 
     @classmethod
     def of(cls, slot: str, given: Callable[..., Any]) -> "PlugIn":
@@ -70,24 +94,44 @@ class PlugIn:
         declared = list(signature.parameters.values())
         plain = all(p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in declared)
         own = {p.name: p.default for p in declared[len(wanted) :]}
+        fields = own.pop("fields") if _fields_of(given) and "fields" in own else ()
+        shapes = {k: own.pop(k) for k, v in list(own.items()) if _is_shape(v)}
         numbers = all(isinstance(value, int | float) for value in own.values())
         if not (plain and numbers) or function.__code__.co_argcount < len(wanted):
             raise InputError(
                 f"{place(function.__code__)}: an operator for {slot} takes ({', '.join(wanted)}), "
-                "and then only parameters with a number as their default"
+                "and then only parameters with a number as their default, arrays with a shape of "
+                "one or two sizes, and fields={NAME: FIRST VALUE}"
             )
         # Numba would compare a number with "#" in silence, and find them unequal.
-        if slot in ("crossover", "mutation") and (where := place_of(function, "#")):
+        has_conditions = slot in ("crossover", "mutation", "covering", "after_update")
+        if has_conditions and (where := place_of(function, "#")):
             raise InputError(f'{where}: a condition holds integers; write -1 for "#"')
-        return cls(function.__name__, "\n".join(parts), tuple(own.items()), function)
+        for name, _ in fields:
+            if not str(name).isidentifier() or name in _COLUMNS:
+                raise InputError(f"{place(function.__code__)}: a field cannot be named {name!r}")
+        source, values = "\n".join(parts), tuple(own.items())
+        return cls(function.__name__, source, values, function, fields, tuple(shapes.items()))
 
     def with_values(self, given: Mapping[str, object]) -> "PlugIn":
         """Set those of its own parameters that are `given`, by their lower-case names."""
         values = dict(self.values)
-        for name in sorted(values.keys() | _settings_read(self.function)):
+        for name in sorted(
+            values.keys() | (_settings_read(self.function) - dict(self.fields).keys())
+        ):
             if name.lower() in given:
                 values[name] = _number(name, str(given[name.lower()]), values.get(name, 0.0))
         return replace(self, values=tuple(values.items()))
+
+
+def _is_shape(default: Any) -> bool:
+    return isinstance(default, tuple) and len(default) in (1, 2)
+
+
+def _fields_of(function: Any) -> dict[str, Any]:
+    """The fields that a user's function declares."""
+    declared = inspect.signature(getattr(function, "py_func", function)).parameters.get("fields")
+    return declared.default if declared and isinstance(declared.default, dict) else {}
 
 
 def _number(name: str, text: str, default: float) -> float:
@@ -183,11 +227,17 @@ def _frozen(given: Any, parts: list[str], callers: tuple[Any, ...]) -> Any:
             ) from None
         return value.copy() if isinstance(value, np.ndarray) else value
 
+    def freeze_default(name: str, value: Any) -> Any:
+        declares = name == "fields" and isinstance(value, dict) and not callers
+        return freeze(name, tuple(value.items()) if declares else value)
+
     start, copy = len(parts), with_globals(function, freeze)
     named = code.co_varnames[: code.co_argcount][::-1]
-    copy.__defaults__ = tuple(map(freeze, named, (function.__defaults__ or ())[::-1]))[::-1]
-    copy.__kwdefaults__ = {k: freeze(k, v) for k, v in (function.__kwdefaults__ or {}).items()}
-    _refuse_hidden_state(copy)
+    copy.__defaults__ = tuple(map(freeze_default, named, (function.__defaults__ or ())[::-1]))[::-1]
+    copy.__kwdefaults__ = {
+        k: freeze_default(k, v) for k, v in (function.__kwdefaults__ or {}).items()
+    }
+    _refuse_hidden_state(copy, _fields_of((*callers, function)[0]))
     try:
         text = textwrap.dedent(inspect.getsource(function))
     except (OSError, SyntaxError):
@@ -229,7 +279,7 @@ def _described(value: Any) -> str:
     )
 
 
-def _refuse_hidden_state(function: Any) -> None:
+def _refuse_hidden_state(function: Any, fields: Mapping[str, Any]) -> None:
     cells = (cell.cell_contents for cell in function.__closure__ or ())
     outside = function.__globals__ | dict(zip(function.__code__.co_freevars, cells, strict=True))
     modules = {name for name, value in outside.items() if isinstance(value, ModuleType)}
@@ -237,8 +287,12 @@ def _refuse_hidden_state(function: Any) -> None:
         before = None
         for step in dis.get_instructions(code):
             where = place(code, step.positions and step.positions.lineno)
-            if step.opname in ("STORE_ATTR", "STORE_GLOBAL"):
-                raise InputError(f"{where}: an operator cannot change {step.argval}; it only reads")
+            is_field = step.opname == "STORE_ATTR" and step.argval in fields
+            if step.opname in ("STORE_ATTR", "STORE_GLOBAL") and not is_field:
+                raise InputError(
+                    f"{where}: an operator cannot change {step.argval}; it can change only the "
+                    "fields and arrays that it declares"
+                )
             if step.opname == "IMPORT_NAME":
                 raise InputError(f"{where}: move this import out of the function")
             if step.opname == "LOAD_GLOBAL" and step.argval not in outside | vars(builtins):

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcs_sim.kernel import state
-from xcs_sim.kernel.runtime.structs import NONE, Settings, Struct, new_record
+from xcs_sim.kernel.runtime.structs import NONE, Settings, Struct
 from xcs_sim.layout.environment import has_own_stream, new_environment, states_of
 from xcs_sim.layout.measures import new_measures, targets_of
+from xcs_sim.layout.own_state import initial_fields, new_arrays
 from xcs_sim.layout.population import (
     new_conditions,
     new_generator,
@@ -22,7 +23,7 @@ from xcs_sim.layout.population import (
     values_of,
 )
 from xcs_sim.learners.parameters import Parameters
-from xcs_sim.learners.plugin import place
+from xcs_sim.learners.plugin import MOST_REQUESTS, place
 from xcs_sim.runs.derived import PerformanceScale
 from xcs_sim.runs.inference import Classes
 from xcs_sim.runs.results import CLASSIFIER_FIELDS, RunResult
@@ -97,29 +98,30 @@ class Run:
         generator = new_generator(seeds, values["log_unmutated"])
         own = has_own_stream(problem)
         streams = [new_generator(child) for child in seeds.spawn(2)] if own else [generator] * 2
-        status = new_record(state.STATUS, free_micro=NONE)
+        plug_ins, shown = parameters.plug_ins, values_of(problem, parameters)
+        fields = initial_fields(plug_ins.values(), shown)
+        self.own_fields, self.own_arrays = tuple(fields), new_arrays(plug_ins.values(), shown)
+        settings: Settings = Struct(**values)
+        replays = MOST_REQUESTS * ("after_update" in plug_ins), states["inputs"].shape[1]
+        self.pop = new_population(settings, conditions, generator, fields.values(), replays)
         self._links = {
-            slot: Link(slot, plug_in, values_of(problem, parameters), status, generator, conditions)
-            for slot, plug_in in parameters.plug_ins.items()
+            slot: Link(slot, parameters, shown, self.pop, self.own_fields, self.own_arrays)
+            for slot in plug_ins
         }
-        settings: Settings = Struct(
-            **values | {slot: link.call.address for slot, link in self._links.items()}
-        )
         for link in self._links.values():
             if link.plug_in.function:
-                link.compile(settings)
+                link.compile()
             else:
                 self._failure = (
                     f"this run uses {link.plug_in} for {link.slot}, and a file never brings code; "
                     f"give it again: Simulation.restore(path, settings={{{link.slot!r}: ...}})"
                 )
-        self.pop = new_population(settings, conditions, generator, status)
         self.env = new_environment(states, *streams)
         self.measures = new_measures(targets, setup.record_every, sequential)
         self.curves = [np.zeros((0, len(state.CURVES)))]
         self.cpu_seconds = 0.0
         step_work = settings.population_size + 20 * settings.length + len(targets["edges"]) // 10
-        slowness = 30 if "deletion" in self._links else 1
+        slowness = 30 if self._links.keys() & {"deletion", "after_update"} else 1
         self.chunk_steps = max(1, _CHUNK_WORK // (step_work * (8 if sequential else 1) * slowness))
         if setup.population:
             setup.population.require_room(parameters)
@@ -178,7 +180,8 @@ class Run:
 
     def adopt(self, rules: Any, slots: Iterable[int]) -> None:
         """Fill slots of the empty population. `rules`, already checked, has a column for
-        `condition`, `time_stamp` and each of CLASSIFIER_FIELDS."""
+        `condition`, `time_stamp` and each of CLASSIFIER_FIELDS, and perhaps for own fields."""
+        columns = rules.dtype.names if isinstance(rules, np.ndarray) else rules
         pop, conditions = self.pop, np.array(rules["condition"], str).tolist()
         table = type(pop.conditions)(
             self.setup.problem.inputs, len(conditions), 0, self.setup.arrays[0]
@@ -187,6 +190,10 @@ class Run:
         for row, slot in enumerate(slots):
             for name in CLASSIFIER_FIELDS:
                 pop.rules[name][-2] = rules[name][row]
+            pop.fields[-2] = [
+                rules[name][row] if name in columns else initial
+                for name, initial in zip(self.own_fields, pop.initial_fields, strict=True)
+            ]
             self._adopt(pop, table, row, int(slot), int(rules["numerosity"][row]))
             pop.rules["time_stamp"][slot] = rules["time_stamp"][row]
         self.measures.tally.missing = 1 - self._look()["percent_optimal"] / 100
@@ -200,14 +207,18 @@ class Run:
         return np.flatnonzero(self.pop.rules["numerosity"][:-2])
 
     def rules(self, *extra: str) -> NDArray[np.void]:
-        """The rules in the order of `slots`: `condition`, CLASSIFIER_FIELDS and `extra` fields."""
+        """The rules in the order of `slots`: `condition`, CLASSIFIER_FIELDS, `extra` fields and
+        the user's own."""
         pop, slots = self.pop, self.slots
         conditions = pop.conditions.read(slots)
         fields = [(name, state.RULE[name]) for name in (*CLASSIFIER_FIELDS, *extra)]
-        table = np.zeros(len(slots), [("condition", conditions.dtype), *fields])
+        own = [(name, float) for name in self.own_fields]
+        table = np.zeros(len(slots), [("condition", conditions.dtype), *fields, *own])
         table["condition"] = conditions
         for name, _ in fields:
             table[name] = pop.rules[name][slots]
+        for name, column in zip(self.own_fields, pop.fields[slots].T, strict=True):
+            table[name] = column
         return table
 
     def classifiers(self, *extra: str) -> NDArray[np.void]:
@@ -215,7 +226,11 @@ class Run:
         table = self.rules(*extra)
         table["error"][table["error"] <= state.NEGLIGIBLE] = 0
         fields = self.setup.parameters.algorithm.columns
-        shown = {"condition": "condition", **fields, **{name: name for name in extra}}
+        shown = {
+            "condition": "condition",
+            **fields,
+            **{name: name for name in extra + self.own_fields},
+        }
         table = table[list(shown.values())].astype([(k, table.dtype[v]) for k, v in shown.items()])
         return table[np.lexsort((table["action"], table["condition"], -table["numerosity"]))]
 

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -50,6 +52,8 @@ class StartingPopulation:
         share = max(1, parameters.population_size // max(len(rows), 1))
         settled = {"numerosity": share, "set_size": share, "experience": parameters.theta_sub + 1}
         checked: dict[tuple[str, int], dict[str, Any]] = {}
+        own = [name for plug_in in parameters.plug_ins.values() for name, _ in plug_in.fields]
+        own = [name for name in own if any(isinstance(r, Mapping) and name in r for r in rows)]
         for number, row in enumerate(rows):
             row = vars(row) if isinstance(row, Rule) else row
             if isinstance(row, Mapping) and "payoff" in row and "prediction" not in row:
@@ -58,7 +62,12 @@ class StartingPopulation:
             if (rule.condition, rule.action) in checked:
                 raise InputError(f"rule {number} stands twice; give it once, with a numerosity")
             checked[rule.condition, rule.action] = rule.model_dump()
-        columns = {n: [rule[n] for rule in checked.values()] for n in _Classifier.model_fields}
+            for name in own:
+                if not (isinstance(row.get(name), Real) and math.isfinite(row[name])):
+                    raise InputError(f"rule {number}: {name} must be a finite number")
+                checked[rule.condition, rule.action][name] = float(row[name])
+        names = *_Classifier.model_fields, *own
+        columns = {name: [rule[name] for rule in checked.values()] for name in names}
         # Another program's time stamps count from its start; the latest stands for the present.
         now = max([0, *columns["time_stamp"]])
         return cls(columns | {"time_stamp": [stamp - now for stamp in columns["time_stamp"]]})

@@ -137,3 +137,12 @@ class Representation(Struct, ABC):
     @abstractmethod
     def input_value(self, situation: Words, position: int) -> Any:
         """One attribute of a situation, as a plug-in sees it."""
+
+    @abstractmethod
+    def set_input(self, situation: Words, position: int, value: float) -> None:
+        """The reverse of `input_value`, for a value that is valid."""
+
+    @abstractmethod
+    def covers(self, row: int, situation: Words) -> bool:
+        """Whether a plug-in's condition matches. A bound that misses the input only because the
+        plug-in's numbers were rounded is moved to hold it."""

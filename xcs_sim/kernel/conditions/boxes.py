@@ -281,6 +281,21 @@ class Intervals(Representation):
         at = self.attributes[position]
         return _as_share(at, as_float(situation[position]), at.least)
 
+    def set_input(self, situation: Words, position: int, value: float) -> None:
+        at = self.attributes[position]
+        unscaled = at.levels > 0 or value == INF
+        situation[position] = as_word(value if unscaled else _from_share(at, value))
+
+    def covers(self, row: int, situation: Words) -> bool:
+        bounds = self.bounds[row]
+        for position in range(len(self.attributes)):
+            at, value = self.attributes[position], as_float(situation[position])
+            (low, high), rounding = _pair(bounds, position), 2.0**-48 * max(-at.least, at.most)
+            if not low - rounding <= value <= high + rounding:
+                return False
+            bounds[2 * position], bounds[2 * position + 1] = min(low, value), max(high, value)
+        return True
+
 
 def _centre_and_spread(low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """The spread is rounded up where that is needed to reach both ends."""

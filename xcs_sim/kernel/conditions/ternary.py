@@ -250,6 +250,16 @@ class Ternary(Representation):
         start = self.starts[position]
         return signed((situation[start >> 6] & self.masks[position]) >> word(start & 63))
 
+    def set_input(self, situation: Words, position: int, value: float) -> None:
+        start, field = self.starts[position], self.masks[position]
+        situation[start >> 6] = situation[start >> 6] & ~field | word(value) << word(start & 63)
+
+    def covers(self, row: int, situation: Words) -> bool:
+        differs = ZERO
+        for w in range(len(situation)):
+            differs |= self.care[row][w] & (self.value[row][w] ^ situation[w])
+        return bool(differs == ZERO)
+
 
 @lru_cache(maxsize=32)
 def _fields(levels: tuple[int, ...]) -> dict[str, Any]:

@@ -10,10 +10,11 @@ from xcs_sim.kernel.environments import feedback, is_best, start
 from xcs_sim.kernel.measures import note_explore_set
 from xcs_sim.kernel.operators.actions import best_action, highest
 from xcs_sim.kernel.operators.genetics import run_ga
+from xcs_sim.kernel.operators.hook import after_update, has_replay, next_replay
 from xcs_sim.kernel.operators.matching import advocates, cover, generate_action_set, match
 from xcs_sim.kernel.operators.subsumption import do_action_set_subsumption
-from xcs_sim.kernel.population import track_low_fitness
-from xcs_sim.kernel.runtime.jit import compiled, inlined
+from xcs_sim.kernel.population import track_low_fitness, without_deleted
+from xcs_sim.kernel.runtime.jit import compiled, inlined, is_plug_in, likely
 from xcs_sim.kernel.runtime.structs import Floats, Record, Settings, Words
 from xcs_sim.kernel.state import NEGLIGIBLE, ActionSet, Environment, Measures, Population
 
@@ -81,16 +82,28 @@ def single_step(
     if not explore:
         return 1.0 * is_best(env, state, best_action(predict(pop, match_set), pop.generator)), 1
     pop.status.clock += 1
-    label, covered = best_action(payoffs, pop.generator), 0
-    correct_set = generate_action_set(pop, match_set, label, situation, 0)
-    while not len(correct_set.slots):
-        covered += 1
-        cover(pop, situation, label, 1.0, 1.0, covered)
-        match_set = match(pop, situation)
-        correct_set = generate_action_set(pop, match_set, label, situation, 0)
-    note_explore_set(measures, pop, correct_set)
-    _update(pop, match_set, correct_set, payoffs)
-    if pop.settings.as_subsumption:
-        correct_set = do_action_set_subsumption(pop, correct_set)
-    run_ga(pop, correct_set)
-    return 0.0, 1
+    label, replaying = best_action(payoffs, pop.generator), False
+    # Steps that a user's hook replays go through the same loop, so that it is compiled only once.
+    while True:
+        correct_set, covered = generate_action_set(pop, match_set, label, situation, 0), 0
+        while not len(correct_set.slots):
+            covered += 1
+            cover(pop, situation, label, 1.0, 1.0, covered)
+            match_set = match(pop, situation)
+            correct_set = generate_action_set(pop, match_set, label, situation, 0)
+        if not replaying:
+            note_explore_set(measures, pop, correct_set)
+        _update(pop, match_set, correct_set, payoffs)
+        if pop.settings.as_subsumption:
+            correct_set = do_action_set_subsumption(pop, correct_set)
+        if is_plug_in(pop.settings.after_update) and not replaying:
+            updated = advocates(pop, match_set, len(payoffs), pop.listed)
+            after_update(updated, situation, label, payoffs[label], explore, pop.settings)
+            correct_set = without_deleted(pop, correct_set)
+        run_ga(pop, correct_set)
+        if likely(not has_replay(pop)):
+            return 0.0, 1
+        situation, label, _ = next_replay(pop)
+        match_set, replaying = match(pop, situation), True
+        for action in range(len(payoffs)):
+            payoffs[action] = 1.0 * (action == label)

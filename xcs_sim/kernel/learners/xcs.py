@@ -8,16 +8,46 @@ from xcs_sim.kernel.environments import is_best, move, reward_for, start
 from xcs_sim.kernel.measures import episode_outcome, loss_of, note_explore_set, note_prediction
 from xcs_sim.kernel.operators.actions import generate_prediction_array, highest, select_action
 from xcs_sim.kernel.operators.genetics import run_ga
+from xcs_sim.kernel.operators.hook import REPLAY_ROW, after_update, has_replay, next_replay
 from xcs_sim.kernel.operators.matching import empty_set, generate_action_set, generate_match_set
 from xcs_sim.kernel.operators.updates import update_set
 from xcs_sim.kernel.population import without_deleted
-from xcs_sim.kernel.runtime.jit import choices, inlined, is_plug_in
+from xcs_sim.kernel.runtime.jit import choices, inlined, is_plug_in, likely, signed
 from xcs_sim.kernel.runtime.structs import NONE
-from xcs_sim.kernel.state import Environment, Measures, Population
+from xcs_sim.kernel.state import ActionSet, Environment, Measures, Population
 
-PREVIOUS_SET, CURRENT_SET = choices("ga_set", "previous", "current")
+_, CURRENT_SET = choices("ga_set", "previous", "current")
 # How the measure of mastery asks XCS for its answers.
 predict = generate_prediction_array
+
+
+@inlined
+def _learn(
+    pop: Population, action_set: ActionSet, payoff: float, explore: bool, update: bool, ga: bool
+) -> ActionSet:
+    """Update a set and run the GA in it, each if asked, and return what is left of the set.
+
+    Steps that a user's hook replays go through the same loop, so that it is compiled only once.
+    """
+    current, replaying = action_set, False
+    while True:
+        if update:
+            current = update_set(pop, current, payoff)
+            if is_plug_in(pop.settings.after_update) and not replaying and len(current.slots):
+                action = signed(pop.rules[current.slots[0]].action)
+                after_update(
+                    current.slots, current.situation, action, payoff, explore, pop.settings
+                )
+                current = without_deleted(pop, current)
+        if explore and (ga or replaying):
+            current = run_ga(pop, current)
+        if not replaying:
+            action_set = current
+        if likely(not has_replay(pop)):
+            return action_set
+        situation, action, payoff = next_replay(pop)
+        match_set, replaying = generate_match_set(pop, situation), True
+        current = generate_action_set(pop, match_set, action, situation, REPLAY_ROW)
 
 
 @inlined
@@ -36,12 +66,10 @@ def single_step(
     if not explore:
         note_prediction(measures, predictions[action], env.values[state][action])
     if explore or pop.settings.exploit_updates:
-        action_set = generate_action_set(pop, match_set, action, situation, step=0)
+        action_set = generate_action_set(pop, match_set, action, situation, row=0)
         if explore:
             note_explore_set(measures, pop, action_set)
-        action_set = update_set(pop, action_set, reward)
-        if explore:
-            run_ga(pop, action_set)
+        _learn(pop, action_set, reward, explore, update=True, ga=True)
     return 1.0 * is_best(env, state, action), 1
 
 
@@ -59,7 +87,7 @@ def multi_step(
         match_set = generate_match_set(pop, situation)
         predictions = generate_prediction_array(pop, match_set)
         action = select_action(pop, predictions, explore)
-        action_set = generate_action_set(pop, match_set, action, situation, step)
+        action_set = generate_action_set(pop, match_set, action, situation, step & 1)
         reward, next_state = move(env, state, action)
         ended = next_state == NONE
         if explore:
@@ -70,16 +98,14 @@ def multi_step(
             discount *= settings.gamma
 
         if explore or settings.exploit_updates:
+            ga_in_current = settings.ga_set == CURRENT_SET
             if len(previous_set.slots):
                 payoff = previous_reward + settings.gamma * highest(predictions)
-                previous_set = update_set(pop, without_deleted(pop, previous_set), payoff)
-                if explore and settings.ga_set == PREVIOUS_SET:
-                    run_ga(pop, previous_set)
+                previous_set = without_deleted(pop, previous_set)
+                _learn(pop, previous_set, payoff, explore, update=True, ga=not ga_in_current)
                 action_set = without_deleted(pop, action_set)
-            if ended:
-                action_set = update_set(pop, action_set, reward)
-            if explore and (ended or settings.ga_set == CURRENT_SET):
-                action_set = run_ga(pop, action_set)
+            if ended or ga_in_current:
+                action_set = _learn(pop, action_set, reward, explore, update=ended, ga=True)
         if ended:
             return episode_outcome(measures, step + 1, loss), step + 1
         previous_set, previous_reward = action_set, reward

@@ -7,7 +7,12 @@ is drawn by rejection: a uniform micro-classifier, accepted with chance set size
 One draw chooses between the two parts and a rejection starts over, so the distribution is exact.
 """
 
-from xcs_sim.kernel.population import has_low_fitness, recompute_status, remove_micro
+from xcs_sim.kernel.population import (
+    has_low_fitness,
+    insert_in_population,
+    recompute_status,
+    remove_micro,
+)
 from xcs_sim.kernel.runtime.draws import spin, uniform
 from xcs_sim.kernel.runtime.jit import compiled, inlined, is_plug_in, operator, signed
 from xcs_sim.kernel.runtime.memory import prefix
@@ -87,3 +92,10 @@ def delete_from_population(pop: Population) -> None:
     while pop.status.micro_count > pop.settings.population_size:
         own = is_plug_in(pop.settings.deletion)
         remove_micro(pop, _spin_votes(pop) if own else _draw_by_rejection(pop))
+
+
+@compiled
+def insert_and_delete(pop: Population, new: int) -> None:
+    """Insert the rule in scratch slot `new`, and keep the population within N."""
+    insert_in_population(pop, new)
+    delete_from_population(pop)

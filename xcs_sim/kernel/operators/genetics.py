@@ -1,7 +1,7 @@
 """Rule discovery in an action set: the GA, and Lanzi's specify."""
 
 from xcs_sim.kernel.operators.crossover import apply_crossover
-from xcs_sim.kernel.operators.deletion import delete_from_population
+from xcs_sim.kernel.operators.deletion import delete_from_population, insert_and_delete
 from xcs_sim.kernel.operators.mutation import mutate_action, mutate_condition
 from xcs_sim.kernel.operators.selection import select_parents
 from xcs_sim.kernel.operators.subsumption import subsumer_of
@@ -102,6 +102,5 @@ def _specify(pop: Population, action_set: ActionSet) -> ActionSet:
     pop.conditions.specialise(
         new, action_set.situation, 1 - SPECIFY_CHANCE, generator, pop.settings
     )
-    insert_in_population(pop, new)
-    delete_from_population(pop)
+    insert_and_delete(pop, new)
     return without_deleted(pop, action_set)

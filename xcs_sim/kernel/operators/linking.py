@@ -9,7 +9,7 @@ import re
 import sys
 import traceback
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import FunctionType
@@ -18,17 +18,17 @@ from typing import Any
 import numba
 import numpy as np
 
-from xcs_sim.kernel.conditions import Representation
 from xcs_sim.kernel.operators import adapters
+from xcs_sim.kernel.operators.requests import Requests, forget_requests
 from xcs_sim.kernel.runtime.caching import Entry
-from xcs_sim.kernel.runtime.memory import SpanType, type_of
-from xcs_sim.kernel.runtime.structs import Record, Struct, new_record, record_type
-from xcs_sim.kernel.state import GENERATOR, RULE
+from xcs_sim.kernel.runtime.memory import SpanType, as_array, as_matrix, prefix, type_of
+from xcs_sim.kernel.runtime.structs import Floats, new_record, record_type
+from xcs_sim.kernel.state import GENERATOR, RULE, Population
+from xcs_sim.learners.parameters import Parameters
 from xcs_sim.learners.plugin import (
     SHOWN_FLOATS,
     SHOWN_INTEGERS,
     SLOTS,
-    PlugIn,
     codes,
     place,
     place_of,
@@ -37,7 +37,15 @@ from xcs_sim.learners.plugin import (
 from xcs_theory.errors import InputError
 
 _SHOWN = record_type(f8=SHOWN_FLOATS, i8=SHOWN_INTEGERS)
-_LAST = record_type(u8="a b c count", f8="number", i8="failed rules")
+_LAST = record_type(u8="a b c count", f8="number", i8="failed rules action")
+# How many rules' own fields an operator is given, where that is not 1. A set's size replaces it.
+_RULES_SHOWN = {"exploration": 0, "crossover": 2, "selection": 0, "after_update": 0}
+# How `_bound` hands arrays to the user's function, when compiled and in Python.
+_VIEWS = {"array": as_array, "matrix": as_matrix, "prefix": prefix}
+_PYTHON_VIEWS = {
+    **dict.fromkeys(("array", "matrix"), np.asanyarray),
+    "prefix": lambda records, count: records[:count].view(np.recarray),
+}
 # The types of the adapters' arguments, by their names.
 _TYPES = {
     "rule": numba.from_dtype(RULE),
@@ -45,14 +53,17 @@ _TYPES = {
     "generator": numba.from_dtype(GENERATOR),
     "slots": SpanType(numba.uint32),
     "situation": SpanType(numba.uint64),
-    **dict.fromkeys(("set_fitness", "mean_fitness"), numba.float64),
+    **dict.fromkeys(("set_fitness", "mean_fitness", "payoff"), numba.float64),
     **dict.fromkeys(("scores", "predictions"), SpanType(numba.float64)),
-    **dict.fromkeys(("a", "b", "row"), numba.int64),
+    **dict.fromkeys(("a", "b", "row", "action"), numba.int64),
+    "explore": numba.boolean,
 }
 # Plain words for Numba's messages on common mistakes.
 _HINTS = {
     r"(Unknown attribute '\w+' of type |Resolution failure(.|\n)*\()Struct": (
-        "rng has only random, uniform, normal and integers, which give one number each"
+        "rng has only random, uniform, normal and integers, which give one number each; a hook's "
+        "population has condition(index), insert(condition, action, ...), remove(index) and "
+        "learn(situation, action, payoff)"
     ),
     "yield in a closure": "write a list, [x for ...], in place of a generator",
     "Cannot capture the non-constant": "write a loop in place of the lambda or inner function",
@@ -67,52 +78,59 @@ class Link:
     def __init__(
         self,
         slot: str,
-        plug_in: PlugIn,
+        parameters: Parameters,
         values: Mapping[str, Any],
-        status: Record,
-        generator: Record,
-        conditions: Representation,
+        pop: Population,
+        own_fields: Sequence[str],
+        own_arrays: Mapping[str, Floats],
     ) -> None:
-        self.slot, self.plug_in, self._conditions = slot, plug_in, conditions
+        self.slot, self.plug_in = slot, parameters.plug_ins[slot]
+        plug_in, conditions, is_hook = self.plug_in, pop.conditions, slot == "after_update"
         shown = {**values, **dict(plug_in.values), "trial": 0}
+        shown |= {"exploring": False, "condensing": False} if is_hook else {}
         # Its shape is part of the type, so it would have each length compiled anew.
         if not (plug_in.function and place_of(plug_in.function, "levels")):
             del shown["levels"]
         fields: list[Any] = [(k, np.asarray(v).dtype, np.shape(v)) for k, v in shown.items()]
         kinds = np.dtype(fields, align=True)
-        members = {
-            "status": status,
-            "last": new_record(_LAST),
+        rules = values["population_size"] + 2 if "rules" in SLOTS[slot].arguments else 2
+        members: dict[str, Any] = {
+            "pop": pop,
+            "last": new_record(_LAST, rules=_RULES_SHOWN.get(slot, 1)),
             "settings": new_record(np.dtype((np.record, kinds)), **shown),
-            "rng": adapters.Rng(generator=generator),
-            "rules": np.zeros(values["population_size"] + 2 if slot == "selection" else 1, _SHOWN),
-            "max_order": conditions.max_order,
+            "rng": adapters.Rng(generator=pop.generator),
+            "rules": np.zeros(rules, _SHOWN),
+            "slots": np.zeros(rules, np.uint32),
+            "own_fields": np.zeros((rules, len(own_fields))),
             "first": np.zeros((2, conditions.alleles), conditions.allele_type),
             "second": np.zeros((2, conditions.alleles), conditions.allele_type),
             "situation": np.zeros((2, values["length"]), conditions.allele_type),
             "predictions": np.zeros((2, values["actions"])),
+            **{f"array_{name}": own_arrays[name] for name, _ in plug_in.arrays},
         }
+        if plug_in.fields:
+            by_name = record_type(f8=" ".join(own_fields))
+            members["fields"] = members["own_fields"].view(by_name).reshape(-1)
+        if is_hook:
+            supervised = parameters.algorithm.supervised
+            members["requests"] = Requests(pop, members["slots"], values["levels"], supervised)
         self.call = adapters.Call(function=0, **members)
+        pop.settings.words[list(pop.settings.members).index(slot), 0] = self.call.address
 
-    def compile(self, settings: Struct) -> None:
-        """`settings` are the kernel's. Raises InputError if the function cannot be compiled."""
-        adapter = getattr(adapters, self.slot)
-        structs = {"call": self.call, "settings": settings, "table": self._conditions}
+    def compile(self) -> None:
+        """Raises InputError if the function cannot be compiled."""
+        adapter, pop = getattr(adapters, self.slot), self.call.pop
+        structs = {"call": self.call, "settings": pop.settings, "table": pop.conditions}
         known = _TYPES | {name: type_of(struct) for name, struct in structs.items()}
         types = [known[name] for name in inspect.signature(adapter).parameters]
         text = f"{self.slot}{types}{self.plug_in.source}"
         name = f"plug_in_{hashlib.sha256(text.encode()).hexdigest()[:24]}"
         if name not in _COMPILED:
-            user = numba.njit(forceinline=True)(self._bound(_jitted(self.plug_in.function)))
-            used = [
-                f
-                for f in _SHOWN.names or ()
-                if f in self.plug_in.source or place_of(self.plug_in.function, f)
-            ]
-            fields = adapters.Named._fields[:-1]
-            named = adapters.Named._make(
-                [*(f in used for f in fields), bool(set(used) - set(fields))]
-            )
+            user = numba.njit(forceinline=True)(self._bound(_jitted(self.plug_in.function), _VIEWS))
+            source, function = self.plug_in.source, self.plug_in.function
+            used = {f: f in source or bool(place_of(function, f)) for f in _SHOWN.names or ()}
+            own_fields = len(pop.initial_fields) if self.plug_in.fields else 0
+            named = adapters.Named(**used, own_fields=own_fields)
             supplied = {"user": user, "named": named}
             entry = Entry(FunctionType(adapter.__code__, vars(adapters) | supplied), name)
             try:
@@ -125,12 +143,18 @@ class Link:
         address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
         self.call.words[0, 0] = address
 
-    def _bound(self, function: Any) -> Any:
-        """The function of the slot's arguments alone, which takes its own from `settings`."""
+    def _bound(self, function: Any, views: Mapping[str, Any]) -> Any:
+        """The function of a `Call` and the slot's arguments, which finds its other arguments."""
         given = SLOTS[self.slot].arguments
         own = list(inspect.signature(self.plug_in.function).parameters)[given.count(",") + 1 :]
-        text = f"lambda {given}: function({', '.join([given, *(f'settings.{n}' for n in own)])})"
-        return eval(text, {"function": function, "__name__": __name__})
+        sources = {name: f"settings.{name}" for name in own}
+        for name, shape in self.plug_in.arrays:
+            sources[name] = f"{'array' if len(shape) == 1 else 'matrix'}(call.array_{name})"
+        if self.plug_in.fields:
+            several = "array(prefix(call.fields, call.last.rules))"
+            sources["fields"] = several if self.slot in _RULES_SHOWN else "call.fields[0]"
+        text = f"lambda call, {given}: function({', '.join([given, *sources.values()])})"
+        return eval(text, {"function": function, "__name__": __name__, **views})
 
     def _not_compiled(self, error: Exception) -> InputError:
         text, function = re.sub(r"\x1b\[[0-9;]*m", "", str(error)), self.plug_in.function
@@ -156,7 +180,8 @@ class Link:
         return InputError(f"{own[0] if own else place(function.__code__)}: {lead}: {reason}")
 
     def explained(self, error: Exception) -> InputError:
-        """Compiled code knows no lines, so the call that failed is made again in Python."""
+        """Compiled code knows no lines, so the call that failed is made again in Python. That may
+        not fail in the same way if the function had changed its own arrays."""
         call, function = self.call, self.plug_in.function
         own = set(codes(function))
         where, outcome = place(function.__code__), f"failed ({error})"
@@ -164,7 +189,12 @@ class Link:
             call.rng.generator[name] = call.last[name]
         rules = call.rules[: call.last.rules].view(np.recarray)
         known = {"rule": call.rules[0], "rules": rules, "rng": call.rng}
-        known |= dict.fromkeys(("set_fitness", "mean_fitness"), call.last.number)
+        known |= dict.fromkeys(("set_fitness", "mean_fitness", "payoff"), call.last.number)
+        if self.plug_in.fields:
+            call.own_fields[: len(rules)] = call.pop.fields[call.slots[: len(rules)]]
+        if self.slot == "after_update":
+            forget_requests(call.requests, len(rules))
+            known |= {"action": call.last.action, "population": call.requests}
         for name in ("first", "second", "situation", "predictions"):
             known[name] = getattr(call, name)[1].copy()
         known |= {"condition": known["first"], "settings": call.settings}
@@ -179,11 +209,17 @@ class Link:
         try:
             with np.errstate(divide="raise", invalid="raise", over="ignore"):
                 arguments = [known[name] for name in SLOTS[self.slot].arguments.split(", ")]
-                result = self._bound(_positional(function))(*arguments)
+                result = self._bound(_positional(function), _PYTHON_VIEWS)(call, *arguments)
             with suppress(AttributeError):
                 result = result.item()
-            in_place = result is None and self.slot in ("crossover", "mutation")
-            outcome = "left a bad symbol" if in_place else f"returned {str(result)[:60]}"
+            if str(error) in (adapters.UNMATCHED, adapters.NOT_FINITE):
+                outcome = str(error)
+            elif result is not None or "return nothing" not in SLOTS[self.slot].duty:
+                outcome = f"returned {str(result)[:60]}"
+            elif str(error) == adapters.INVALID:
+                outcome = "left a bad symbol"
+            else:
+                where = place(function.__code__)
         except Exception as raised:
             for frame, line in traceback.walk_tb(raised.__traceback__):
                 where = place(frame.f_code, line) if frame.f_code in own else where

@@ -1,7 +1,8 @@
 """Match sets, covering and action sets."""
 
-from xcs_sim.kernel.operators.deletion import delete_from_population
-from xcs_sim.kernel.population import insert_in_population, live_slots, scratch_slot
+from xcs_sim.kernel.conditions import Representation
+from xcs_sim.kernel.operators.deletion import insert_and_delete
+from xcs_sim.kernel.population import live_slots, scratch_slot
 from xcs_sim.kernel.runtime.blocks import load, overlap, prefetch
 from xcs_sim.kernel.runtime.jit import (
     ONE,
@@ -12,10 +13,11 @@ from xcs_sim.kernel.runtime.jit import (
     inlined,
     is_plug_in,
     lowest_one,
+    operator,
     signed,
 )
 from xcs_sim.kernel.runtime.memory import prefix
-from xcs_sim.kernel.runtime.structs import BLOCK_WORDS, NONE, Record, Slots, Words
+from xcs_sim.kernel.runtime.structs import BLOCK_WORDS, NONE, Record, Settings, Slots, Words
 from xcs_sim.kernel.state import INITIAL_FITNESS, INITIAL_PREDICTION, ActionSet, Population
 
 _MOST_TRIES = 10_000
@@ -74,6 +76,16 @@ def _missing_action(pop: Population, match_set: Words) -> int:
     return NONE
 
 
+@inlined
+def _at_random(
+    table: Representation, row: int, situation: Words, generator: Record, settings: Settings
+) -> None:
+    table.specialise(row, situation, settings.p_wildcard, generator, settings)
+
+
+_cover_condition = operator("covering", {"random": _at_random})
+
+
 @compiled
 def cover(
     pop: Population, situation: Words, action: int, prediction: float, fitness: float, tries: int
@@ -82,12 +94,13 @@ def cover(
         raise OverflowError("covering never ends, as each rule that it adds is deleted")
     slot = scratch_slot(pop)
     pop.conditions.clear(slot)
-    pop.conditions.specialise(slot, situation, pop.settings.p_wildcard, pop.generator, pop.settings)
+    for field in range(len(pop.initial_fields)):
+        pop.fields[slot][field] = pop.initial_fields[field]
+    _cover_condition(pop.conditions, slot, situation, pop.generator, pop.settings)
     rule = pop.rules[slot]
     rule.prediction, rule.error, rule.fitness = prediction, 0.0, fitness
     rule.set_size, rule.experience, rule.action = 1.0, 0, action
-    insert_in_population(pop, slot)
-    delete_from_population(pop)
+    insert_and_delete(pop, slot)
 
 
 @inlined
@@ -105,10 +118,10 @@ def generate_match_set(pop: Population, situation: Words) -> Words:
 
 @inlined
 def generate_action_set(
-    pop: Population, match_set: Words, action: int, situation: Words, step: int
+    pop: Population, match_set: Words, action: int, situation: Words, row: int
 ) -> ActionSet:
-    """[A]. It stays valid through the next step."""
-    slots = advocates(pop, match_set, action, pop.action_sets[step & 1])
+    """[A]. It stays valid until that row of `pop.action_sets` is used again."""
+    slots = advocates(pop, match_set, action, pop.action_sets[row])
     return ActionSet(slots, situation, pop.status.changes)
 
 

@@ -205,4 +205,21 @@ def as_array(span: Any) -> Any:
     return numba.carray(_data(span), len(span))
 
 
+@extending.register_jitable(forceinline=True)
+def as_matrix(span: Any) -> Any:
+    return numba.carray(_data(span), (len(span), len(span[0])))
+
+
+@extending.intrinsic
+def index_in(_context: Any, span: Any, record: Any) -> Any:
+    """Where in a span one of its records is."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        first = builder.ptrtoint(builder.extract_value(given[0], 0), cgutils.intp_t)
+        offset = builder.sub(builder.ptrtoint(given[1], cgutils.intp_t), first)
+        return builder.udiv(offset, cgutils.intp_t(record.size))
+
+    return types.intp(span, record), emit
+
+
 prefix = cast(Callable[[Span, int], Span], extending.intrinsic(_prefix))
