@@ -252,7 +252,7 @@ class FittedRun(_Guest):
     def advance(self, *_: Any, **__: Any) -> None:
         """It has no trials. The first call fits it."""
         if not self._fitted:
-            _, rows, right, weights = Questions.observed(self.setup.problem)
+            rows, right, weights = Questions.observed(self.setup.problem)[1:]
             weighted = {} if np.allclose(weights, weights[0]) else {"sample_weight": weights}
             self._call(self._model.fit, self._features(rows), right.argmax(axis=1), **weighted)
             self._fitted = True
