@@ -14,7 +14,7 @@ PUBLISHED = (
     "docs/site/*.css",
     "reports/**/*.*",
     "examples/*.py",
-    "tests/oracles/xcs.py",
+    "tests/oracles/*.py",
 )
 
 
