@@ -20,7 +20,7 @@ from xcs_sim.studies.criteria import (
 )
 from xcs_sim.studies.kovacs.fig11_range import COLLAPSE, RANGES, halfway
 from xcs_sim.studies.questions.ordering import weighted_spearman
-from xcs_sim.validation.statistics import Interval
+from xcs_sim.validation.statistics import Interval, bootstrap
 
 INF = math.inf
 
@@ -79,7 +79,7 @@ def test_few_or_constant_runs_settle_nothing():
     assert contrasts.mean_of(few, 0.95)[1:] == (-INF, INF)
     assert contrasts.difference(few, few + 5, 0.95)[1:] == (-INF, INF)
     assert contrasts.difference(flat, flat, 0.95) == (0, -INF, INF)
-    assert contrasts.resampled(partial(np.mean, axis=-1), [normal(0, 10)], 0.95)[1:] == (-INF, INF)
+    assert bootstrap(partial(np.mean, axis=-1), normal(0, 10))[1:] == (-INF, INF)
 
 
 def test_ratio_intervals_cover_the_truth_as_often_as_they_say():

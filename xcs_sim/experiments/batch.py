@@ -9,14 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcs_sim.experiments.assessment import restricted
-from xcs_sim.experiments.experiment import (
-    Experiment,
-    mastery_is_measured,
-    require_whole,
-    spoiled_by,
-)
+from xcs_sim.experiments.experiment import Experiment, require_whole, spoiled_by
 from xcs_sim.kernel.state import CURVES
-from xcs_sim.layout import MASTERY_INPUTS
+from xcs_sim.layout import MASTERY_INPUTS, mastery_is_measured
 from xcs_sim.learners.parameters import system_name
 from xcs_sim.runs.results import (
     COMPACT_MEASURES,

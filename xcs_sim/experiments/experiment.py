@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from xcs_sim.experiments.holdout import Folds, Holdout, holdout_of
-from xcs_sim.layout import MASTERY_INPUTS
+from xcs_sim.layout import MASTERY_INPUTS, mastery_is_measured
 from xcs_sim.learners.outside import Program
 from xcs_sim.learners.parameters import Parameters, require_fit
 from xcs_sim.prediction.data_sets import values_of
@@ -64,10 +64,6 @@ def optima_of(
         return ties_of(problem, against, tolerance, time_limit)
     except (LimitError, AliasedMazeError) as error:
         return None, str(error)
-
-
-def mastery_is_measured(problem: Problem) -> bool:
-    return problem.inputs.count <= MASTERY_INPUTS
 
 
 def spoiled_by(until: str | None) -> dict[str, str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from xcs_sim.kernel.runtime.structs import NONE, new_record
 from xcs_sim.kernel.state import CURVES, TALLY, Measures
-from xcs_sim.layout import MASTERY_INPUTS, MAZE_WINDOW, SOLVED_RIGHT, WINDOW
+from xcs_sim.layout import MAZE_WINDOW, SOLVED_RIGHT, WINDOW, mastery_is_measured
 from xcs_sim.layout.population import representation_of
 from xcs_sim.learners.parameters import Parameters
 from xcs_theory.problems.problem import Problem
@@ -32,7 +32,7 @@ def targets_of(problem: Problem, parameters: Parameters, ties: Ties | None) -> d
             # The last term allows for rounding in the running total.
             least = MAZE_WINDOW * start_value - float(within) - 1e-9 * abs(start_value)
     return {
-        "mastery": problem.inputs.count <= MASTERY_INPUTS,
+        "mastery": mastery_is_measured(problem),
         "start_value": start_value,
         "solved_least": least,
         "solved_most": most,

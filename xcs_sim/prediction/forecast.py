@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, WINDOW
+from xcs_sim.layout import SOLVED_RIGHT, WINDOW, mastery_is_measured
 from xcs_sim.learners.parameters import Parameters, parameters_for, system_name
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.model import Terms, half_width, lag_of, time_model
@@ -172,7 +172,7 @@ def _timed(name: str, terms: Terms) -> Time:
 
 
 def _mastered(problem: Problem, parameters: Parameters, settings: str, terms: Terms) -> Time:
-    if problem.inputs.count > MASTERY_INPUTS:
+    if not mastery_is_measured(problem):
         return Time()
     if settings == "standard":
         lattice = Lattice.of(problem)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from xcs_sim.layout import MASTERY_INPUTS
+from xcs_sim.layout import mastery_is_measured
 from xcs_sim.learners.parameters import Parameters, parameters_for
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import Bound, binding
@@ -92,7 +92,7 @@ class Outlook(Result):
 
     @property
     def _goals(self) -> tuple[str, ...]:
-        is_short = not self.problem.transitions and self.problem.inputs.count <= MASTERY_INPUTS
+        is_short = not self.problem.transitions and mastery_is_measured(self.problem)
         return GOALS if is_short else GOALS[:1]
 
     def summary(self) -> list[tuple[str, str]]:

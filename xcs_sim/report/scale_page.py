@@ -20,7 +20,7 @@ from xcs_sim.scaling.scale import Growth, Scaling
 from xcs_sim.scaling.search import arrivals, needed
 from xcs_sim.scaling.verdicts import LABELS, RULES
 from xcs_sim.validation.statistics import Interval
-from xcs_theory.display import write_csv
+from xcs_theory.display import write_csv, write_records
 from xcs_theory.display.document import Block, Document, Grid, Text, paragraph
 from xcs_theory.display.figures import (
     COLOURS,
@@ -134,8 +134,7 @@ def write_scale_report(scaling: Scaling, folder: Path | str) -> Path:
     varying, rows = settings_table(experiments)
     listed = ([*row, stage, arrivals(r)] for row, (stage, r) in zip(rows, done, strict=True))
     write_csv(folder / "experiments.csv", [*varying, "stage", scaling.goal], listed)
-    records = list(scaling.records())
-    write_csv(folder / "sizes.csv", list(records[0]), ([*each.values()] for each in records))
+    write_records(folder / "sizes.csv", list(scaling.records()))
     return write_document(folder, Document(_page(scaling, experiments, folder)))
 
 

@@ -5,13 +5,13 @@ from pathlib import Path
 from xcs_sim.experiments.batch import Results
 from xcs_sim.runs.results import named_columns
 from xcs_sim.validation.summaries import CURVE_HEADER, curve_rows
-from xcs_theory.display import write_csv
+from xcs_theory.display import write_csv, write_records
 
 
 def write_tables(results: Results, folder: Path) -> None:
     """runs.csv, curves.csv and, if it has them, the first run's population.csv and compact.csv."""
-    first, rows = results.runs[0], results.records()
-    write_csv(folder / "runs.csv", list(rows[0]), (list(row.values()) for row in rows))
+    first = results.runs[0]
+    write_records(folder / "runs.csv", results.records())
     write_csv(folder / "curves.csv", CURVE_HEADER, curve_rows(results))
     if results.experiment.compact:
         results.decision_list().save(folder / "compact.csv")

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcs_sim.kernel.state import CURVES
-from xcs_sim.layout import MASTERY_INPUTS
+from xcs_sim.layout import mastery_is_measured
 from xcs_sim.layout.population import values_of
 from xcs_sim.learners.outside import Program
 from xcs_sim.runs.episodes import Episodes, as_situations
@@ -150,7 +150,7 @@ class SteppedRun(_Guest):
             self._reached.setdefault("solved", self.trial)
 
     def _note_grid_point(self, until: str | None) -> None:
-        if self.setup.problem.inputs.count <= MASTERY_INPUTS and "mastered" not in self._reached:
+        if mastery_is_measured(self.setup.problem) and "mastered" not in self._reached:
             rules = self.classifiers()
             if rules is not None and "prediction" not in self._lacking:
                 if self._measures.is_mastered(rules):

@@ -16,7 +16,6 @@ from xcs_sim.validation.statistics import (
     Interval,
     Range,
     Sample,
-    bootstrap,
     contrast_interval,
     mean_interval,
     share_interval,
@@ -114,13 +113,6 @@ def censored_ratio(
     if outside < 1:
         return _unbounded(float(estimate))
     return Interval(float(estimate), float(lowest[outside - 1]), float(highest[-outside]))
-
-
-def resampled(
-    statistic: Callable[..., Sample], samples: Sequence[Sample], confidence: float
-) -> Interval:
-    """The bootstrap, which has no bounds where the runs are too few for it to be trusted."""
-    return bootstrap(statistic, *samples, confidence=confidence)
 
 
 def _together(estimates: Sequence[Estimate], confidence: float) -> list[Interval]:

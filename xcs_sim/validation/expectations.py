@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from xcs_sim.layout import MASTERY_INPUTS, SOLVED_RIGHT, WINDOW
+from xcs_sim.layout import SOLVED_RIGHT, WINDOW, mastery_is_measured
 from xcs_sim.learners.parameters import Parameters
 from xcs_sim.prediction.forecast import Forecast
 from xcs_sim.validation.claims import Prediction
@@ -123,7 +123,7 @@ def behaviour(analysis: Analysis, chosen: str = "best-predicted") -> list[Predic
             "No class is neglected: the least share of any class's inputs that is answered right."
         )
         predictions.append(Prediction("class-performance", text, 1.0, low=least, kind="learning"))
-    if analysis.problem.inputs.count <= MASTERY_INPUTS:
+    if mastery_is_measured(analysis.problem):
         predictions.append(mastery(chosen))
     return predictions
 

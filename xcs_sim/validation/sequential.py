@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from xcs_sim.experiments.batch import Results
-from xcs_sim.layout import MASTERY_INPUTS
+from xcs_sim.layout import mastery_is_measured
 from xcs_sim.learners.parameters import Parameters
 from xcs_sim.validation import expectations as xcs
 from xcs_sim.validation.baseline import Baseline
@@ -54,7 +54,7 @@ def expect_sequential(
         )
     else:
         analysis = xcs.as_xcs_sees_it(exact, niches, parameters, time_limit, notes)
-        if problem.inputs.count <= MASTERY_INPUTS:
+        if mastery_is_measured(problem):
             predictions.append(xcs.mastery())
         predictions += [*xcs.population(analysis, parameters, time_limit, notes), *xcs.estimates()]
     return xcs.Expectation(analysis, tuple(predictions), tuple(notes))

@@ -1,7 +1,7 @@
 """Values as people read them: in a terminal, a notebook or a spreadsheet."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from xcs_theory.atomic import replacing
@@ -30,3 +30,8 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(guarded, header))
         writer.writerows(map(guarded, row) for row in rows)
+
+
+def write_records(path: Path, records: Sequence[Mapping[str, object]]) -> None:
+    """As `write_csv`, for records that all have the first one's keys in its order."""
+    write_csv(path, list(records[0]), (list(record.values()) for record in records))

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from xcs_sim.experiments.batch import Results
-from xcs_sim.studies.contrasts import difference, least, resampled
+from xcs_sim.studies.contrasts import difference, least
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper, within_factor
 from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, arm, regret, summary
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Study
 from xcs_sim.validation.drawing import MEANS_CAPTION, draw_means
-from xcs_sim.validation.statistics import Interval, Sample
+from xcs_sim.validation.statistics import Interval, Sample, bootstrap
 from xcs_theory.display.figures import legend_above, log_ticks, one_panel
 from xcs_theory.problems.problem import TOLERANCE_SHARE, mean_and_error
 
@@ -65,7 +65,7 @@ def _share_from_reward(runs: Runs, confidence: float) -> Interval:
         return result
 
     arms = runs.both[RANGES[0]], runs.both[_DIP], runs.tolerance[_DIP]
-    return resampled(share, [regret(results) for results in arms], confidence)
+    return bootstrap(share, *map(regret, arms), confidence=confidence)
 
 
 _REMARKS = (
@@ -156,7 +156,7 @@ STUDY = Study(
             "Learning collapses where the tolerance reaches an overgeneral rule's error.",
             "range at which regret is halfway from its least to its greatest",
             within_factor(1.5, COLLAPSE),
-            lambda runs, c: resampled(halfway, [regret(r) for r in runs.both.values()], c),
+            lambda runs, c: bootstrap(halfway, *map(regret, runs.both.values()), confidence=c),
         ),
     ),
     _gather,

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from matplotlib.figure import Figure
 
-from xcs_sim.studies.contrasts import interval_cell, ratio, resampled
+from xcs_sim.studies.contrasts import interval_cell, ratio
 from xcs_sim.studies.criteria import Criterion, at_least, at_most, paper
 from xcs_sim.studies.kovacs.setup import TRIALS
 from xcs_sim.studies.questions.interventions import (
@@ -19,7 +19,7 @@ from xcs_sim.studies.questions.interventions import (
 )
 from xcs_sim.studies.robustness import ROBUST, Robustness, one_at_a_time
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
-from xcs_sim.validation.statistics import Interval, Sample, mean_interval
+from xcs_sim.validation.statistics import Interval, Sample, bootstrap, mean_interval
 from xcs_theory.display.figures import COLOURS, DASHES, MARKERS, log_ticks, panels
 
 Runs = Mapping[tuple[Intervention, int], Outcome]
@@ -66,7 +66,7 @@ def shares(
         return 100 * np.tensordot(list(weights.values()), 1 - effects[1:] / effects[0], axes=1)
 
     ends = [runs[way, size] for way in (_PLAIN, *weights) for size in (SMALL, LARGE)]
-    return resampled(total, [getattr(outcome, measure) for outcome in ends], confidence)
+    return bootstrap(total, *(getattr(outcome, measure) for outcome in ends), confidence=confidence)
 
 
 overlap = partial(shares, {**dict.fromkeys(_ALONE.values(), 1), _ALL: -1})

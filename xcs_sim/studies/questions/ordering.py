@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcs_sim.studies.contrasts import difference, least, resampled
+from xcs_sim.studies.contrasts import difference, least
 from xcs_sim.studies.criteria import Criterion, at_least, paper, readings
 from xcs_sim.studies.kovacs.setup import OPEN_SETTINGS, SETUP, TRIALS, arm, regret
 from xcs_sim.studies.robustness import ROBUST, Robustness
 from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
-from xcs_sim.validation.statistics import Interval, Sample
+from xcs_sim.validation.statistics import Interval, Sample, bootstrap
 from xcs_theory.display.figures import COLOURS, MARKERS, legend_above, panels
 from xcs_theory.suites.census import CensusRow, census
 
@@ -65,7 +65,7 @@ def _rho(measure: str, unit: str, classes: Classes, confidence: float) -> Interv
         return weighted_spearman(sizes, values[:, runs.astype(int)].mean(axis=1), weights)
 
     runs = np.arange(values.shape[1], dtype=float)
-    return resampled(partial(np.apply_along_axis, rho, -1), [runs], confidence)
+    return bootstrap(partial(np.apply_along_axis, rho, -1), runs, confidence=confidence)
 
 
 def _easiest(measure: str, classes: Classes, confidence: float) -> Interval:

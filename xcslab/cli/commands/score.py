@@ -65,7 +65,7 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Judge any program's population against a problem's rule sets."""
-    from xcs_theory.display import write_csv
+    from xcs_theory.display import write_records
     from xcs_theory.scoring.results import LIST_FORMAT
     from xcs_theory.scoring.score import score_series
     from xcs_theory.scoring.snapshots import snapshots_of
@@ -104,7 +104,7 @@ def command(
             last.compact.save(written[-1])
         if rows := last.predictions:
             written.append(out / "predictions.csv")
-            write_csv(written[-1], list(rows[0]), (list(row.values()) for row in rows))
+            write_records(written[-1], rows)
     show(last if single else series, json)
     for path in written:
         note(f"Wrote {path}.")
