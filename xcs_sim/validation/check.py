@@ -200,8 +200,8 @@ def check(
         announce: Gets the experiment and the claims before the first run.
         progress: Gets the share of the runs that is done.
         **options: Such as `runs` and `seed`; see `RunOptions`. By default, `trials` suits the
-            problem's rarest niche. The claims decide the rule set, and need whole runs that start
-            empty.
+            problem's rarest niche. `until`, `population`, `against`, `tolerance` and
+            `keep_population` are refused, as the claims depend on them.
     """
     plan = plan_check(problem, preset, settings, **options)
     if announce:
@@ -273,7 +273,9 @@ def plan_check(
     **options: Unpack[RunOptions],
 ) -> Plan:
     for name in options.keys() & _DECIDED_BY_THE_CLAIMS:
-        raise InputError(f"check's claims decide {name}; leave it out, or use run")
+        raise InputError(
+            f"check does not take {name}, as its claims depend on it; leave it out, or use run"
+        )
     time_limit = options.get("time_limit", TIME_LIMIT)
     preset = base_of(preset)
     sized = size_up(problem, preset, settings, time_limit)

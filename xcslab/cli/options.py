@@ -63,7 +63,7 @@ _RUN_OPTIONS: dict[str, Any] = {
     "scheduler": Scheduler,
     "time_limit": Annotated[
         float | None,
-        typer.Option(metavar="S", help="The solver has so long (20; 4 on data)."),
+        typer.Option(metavar="S", help="Seconds for the solver (20, or 4 for run on a data set)."),
     ],
     "first_run": FirstRun,
     "record_every": Annotated[int | None, typer.Option(help="Trials between curve points.")],
