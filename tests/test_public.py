@@ -4,6 +4,7 @@ import pickle
 import re
 import subprocess
 import sys
+import tomllib
 from importlib import import_module
 from pathlib import Path
 
@@ -50,6 +51,12 @@ def test_the_manual_has_every_public_name_and_the_released_paths_give_the_same()
     for module, name in (path.rsplit(".", 1) for path in RELEASED):
         assert getattr(import_module(module), name) is getattr(xcslab, name)
     assert all(hasattr(xcslab, name) for name in MANUAL) and not hasattr(xcslab, "runs")
+
+
+def test_the_version_is_that_of_pyproject_and_heads_the_changelog():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert xcslab.__version__ == version
+    assert re.search(r"^## (.+)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.M)[1] == version
 
 
 def test_the_examples_import_only_from_the_front_door():

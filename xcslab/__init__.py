@@ -17,6 +17,8 @@ __all__ = sorted(_MODULE_OF.keys() - {"XCSClassifier", "ENV_ID"})
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("xcslab")
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'xcslab' has no attribute {name!r}", name=name)
     return getattr(import_module(_MODULE_OF[name]), name)

@@ -80,3 +80,5 @@ from xcs_theory.scoring.confusion import Confusion as Confusion
 from xcs_theory.symbolic.learning import LAWS as LAWS
 from xcs_theory.symbolic.learning_values import LawValues as LawValues
 from xcs_theory.symbolic.noise import NOISE_LAWS as NOISE_LAWS
+
+__version__: str

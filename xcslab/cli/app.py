@@ -11,6 +11,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+import xcslab
 from xcs_theory.errors import InputError
 from xcslab.cli.output import show_notes
 
@@ -56,9 +57,7 @@ for _name in chain(*_GROUPS.values()):
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"xcslab {version('xcslab')}")
+        print(f"xcslab {xcslab.__version__}")
         raise typer.Exit
 
 
