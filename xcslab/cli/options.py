@@ -34,6 +34,13 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter; repeatable."),
 ]
+Base = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="Change a parameter of both learners; repeatable."),
+]
+Budget = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Stop the search after this long.")
+]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same results.")]
 Jobs = Annotated[int | None, typer.Option(help="Threads to use (all cores).")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to write to.")]
@@ -174,12 +181,12 @@ def _declared(
     return command
 
 
-def settings_from(pairs: list[str] | None) -> dict[str, str]:
+def settings_from(pairs: list[str] | None, flag: str = "--set") -> dict[str, str]:
     settings = {}
     for pair in pairs or ():
         name, equals, value = pair.partition("=")
         if not equals:
-            raise InputError(f"--set takes NAME=VALUE, such as beta=0.1, not {pair!r}")
+            raise InputError(f"{flag} takes NAME=VALUE, such as beta=0.1, not {pair!r}")
         settings[name.strip()] = value.strip()
     return settings
 
