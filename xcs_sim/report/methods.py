@@ -31,9 +31,10 @@ def _split(experiments: Sequence[Experiment]) -> tuple[dict[str, object], list[s
     return {n: value for n, value in rows[0].items() if n not in varying}, varying
 
 
-def _spread(counts: Iterable[int]) -> str:
+def _spread(counts: Iterable[int], noun: str) -> str:
     ordered = sorted(counts)
-    return " to ".join(dict.fromkeys(f"{count:,}" for count in (ordered[0], ordered[-1])))
+    ends = dict.fromkeys(f"{count:,}" for count in (ordered[0], ordered[-1]))
+    return f"{' to '.join(ends)} {noun}{'s' * (ordered[-1] != 1)}"
 
 
 def methods(experiments: Sequence[Experiment], tests: str) -> str:
@@ -54,8 +55,8 @@ def methods(experiments: Sequence[Experiment], tests: str) -> str:
             if name not in ("runs", "trials", "seed")
         )
         sentences += [
-            f"{subject} had {_spread(e.runs for e in experiments)} runs of "
-            f"{_spread(e.trials for e in experiments)} trials, and its run k was seeded with "
+            f"{subject} had {_spread((e.runs for e in experiments), 'run')} of "
+            f"{_spread((e.trials for e in experiments), 'trial')}, and its run k was seeded with "
             f"(seed, k), the seed being {named}.",
             f"The {'common ' * bool(varying)}parameters were {parameters}.",
         ]
@@ -76,8 +77,9 @@ def settings_blocks(experiment: Experiment) -> list[Block]:
     pairs = (f"{name}={as_typed(v)}" for name, v in experiment.parameters.model_dump().items())
     return [
         paragraph(
-            f"{experiment.runs} runs of {experiment.trials:,} trials. Run k is seeded with "
-            f"({experiment.seed}, k). Curves are recorded every {experiment.record_every} trials. "
+            f"{_spread([experiment.runs], 'run')} of {_spread([experiment.trials], 'trial')}. "
+            f"Run k is seeded with ({experiment.seed}, k). "
+            f"Curves are recorded every {experiment.record_every} trials. "
             f"The payoffs go from {least} to {most}."
         ),
         Text("aside", ", ".join(pairs)),

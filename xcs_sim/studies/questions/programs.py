@@ -23,8 +23,8 @@ from xcs_theory.display.figures import legend_above, log_ticks, panels
 Runs = Mapping[str, Mapping[int | str, Results]]
 
 _NAMES = {"xcs": "XCS", "ucs": "UCS", "xcsf": "xcsf", "scikit-xcs": "scikit-XCS"}
-_REAL, _RUNS, _POINTS = "real-mux:6", 6, 20
-_GROUPS = {"suite": "the suite", "real": "the real multiplexer"}
+_REAL, _RUNS, _POINTS = "real-mux:6", 10, 20
+_GROUPS = {"suite": "Kovacs & Kerber's suite", "real": "the real multiplexer"}
 # For each group, the population size and the trials.
 _SIZES = {"suite": (400, 3000), "real": (800, 8000)}
 
@@ -75,15 +75,18 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
     caption = f"Left: {MEANS_CAPTION} {alike} Right: {BAND_CAPTION}"
     yield Plot("programs", "Each program's mistakes", legend_above(figure), caption)
 
-    labels, rows, wins = [_NAMES[learner] for learner in runs], [], []
+    labels, rows, findings = [_NAMES[learner] for learner in runs], [], []
     for group, words in _GROUPS.items():
+        shown = []
         costs = np.stack([_losses(runs, learner, group) for learner in runs], axis=1)
         ranks, pairs, _ = ranked(labels, costs, "mean_loss")
         for label, rank in ranks:
             beaten = [b if a == label else a for (a, b), *_, better in pairs if better == label]
             rows.append((words, label, round(rank, 2), ", ".join(beaten) or "none"))
             if beaten:
-                wins.append(f"{label} makes fewer mistakes than {' and '.join(beaten)} on {words}")
+                shown.append(f"{label} makes fewer mistakes than {' and '.join(beaten)}")
+        found = "; ".join(shown) or "no program is shown to make fewer mistakes than another"
+        findings.append(f"In short runs on {words}, at one setting, {found}.")
     yield Sheet(
         "ranking",
         "Ranking by wrong answers",
@@ -115,9 +118,8 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
         "all #, so it cannot hold [O] for the constant function.",
     )
     absent = " and ".join(_NAMES[name] for name in _NAMES if name not in runs)
-    found = "; ".join(wins) or "no program is shown to make fewer mistakes than another"
     yield Remark(
-        f"In short runs at one setting, {found}. No other difference is shown."
+        f"{' '.join(findings)} No other difference is shown."
         + f" Not installed, and so left out: {absent}." * bool(absent),
         {},
         headline=True,
@@ -139,8 +141,7 @@ STUDY = Study(
     Each program gets the `standard` preset as far as it has the setting, and keeps its own
     operators. Nothing was tuned, and no other settings were tried. UCS is told the right action,
     where the others get only a reward. scikit-XCS always selects by tournament and the others here
-    by roulette, which may account for part of any difference. So few runs allow the tests of the
-    ranking, but give no interval for the ratios in the claims.""",
+    by roulette, which may account for part of any difference.""",
     [
         Criterion(
             f"{learner}-like-ours",
