@@ -160,7 +160,20 @@ class Analysis(Result):
         return rows
 
     def to_dict(self) -> dict[str, Any]:
-        """The document that `xcslab analyze --json` prints."""
+        """The document that `xcslab analyze --json` prints. docs/metrics.md defines its metrics.
+
+        Under noise or weights, each rule also has its `error` (the mean absolute error about its
+        expected payoff) and `frequency` (the probability that it matches). `window` then has
+        `floor`, the greatest error of an accurate rule, and `ceiling`, the least error of an
+        overgeneral `rule`. Its `proved` is false if the ceiling comes from a search and may be
+        lower. It is proved for multiplexers and parities, and wherever there are few payoff levels
+        and the relevant attributes allow at most 2,000,000 conditions (13 bits).
+
+        A problem with names adds `attributes`, `classes`, and each rule's `where` and `class`. A
+        box has `bounds`, which maps an attribute's name to `[low, high]`, with null for an open
+        side. A table adds `read`, with `rows`, `attributes`, `class`, `dropped`, `skipped_lines`
+        and `rows_without_class`. docs/sequential.md has the keys of a sequential problem.
+        """
         window = self._shown_window
         return {
             **{f.name: getattr(self, f.name) for f in fields(self) if f.name not in _NOT_IN_JSON},
@@ -271,6 +284,11 @@ def analyze(
     metrics: bool = True,
 ) -> Analysis:
     """Find a problem's rule set and measure it.
+
+    The time limit does not stop the first valid answer and its check, the rules' errors, or the
+    search for the least error of an overgeneral rule. So a problem of 100,000 rules overruns a
+    limit of one second. The search for ties counts steps, so its result is the same on every
+    machine. A limit above 60 seconds allows it more steps in proportion, up to 20 times as many.
 
     Args:
         problem: A Problem, or a name or path that `load_problem` takes.

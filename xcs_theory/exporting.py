@@ -79,7 +79,21 @@ def export(
     time_limit: float = 60.0,
 ) -> Export:
     """Write a problem in a `format` or, with `rules`, its `optimal`, `cover`, `general` or `best`
-    rule set. `tolerance` and `time_limit` are as in `analyze`."""
+    rule set. `tolerance` and `time_limit` are as in `analyze`.
+
+    A JSON file has these keys from version 2: `noise`; a table's or diagram's `weights`; a maze's
+    `slip`; a table's `attributes`, `classes`, `outcomes` (conflicting observations) and `repeats`
+    (the rows of data behind each); and `process`, whose `outcomes` are the rows of a transition
+    table, with -1 for an end.
+
+    From version 3, an ordered attribute lists no values, and its table's `inputs` are lists of
+    numbers, with null for a missing one. `regions` is a decision diagram over `tests`, where
+    `[first, stop, t]` asks whether the sum of `x[first:stop]` is at least t.
+
+    A CSV file does not list the attributes' values, so those that no row holds are lost, and the
+    rest are numbered in the usual order. It also merges repeated rows, so use JSON to keep the same
+    folds.
+    """
     if (format := format.lower()) not in FORMATS:
         raise unknown("format", format, FORMATS)
     if rules is None:

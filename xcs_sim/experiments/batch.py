@@ -219,6 +219,23 @@ class Results(Result):
         return learning_curves([(system_name(self.experiment.parameters), self)])
 
     def to_dict(self) -> dict[str, Any]:
+        """The document that `xcslab run --json` prints.
+
+        It has `parameters`, `trials_per_cpu_second`, and `runs` with each run's measures. `reasons`
+        says why a measure is null, and `caveat` says when %[O] is only a lower bound. With test
+        rows, each run's `unseen_rows` counts those behind `test_accuracy_unseen`.
+
+        A data set or test rows add two means over the runs:
+
+        - `confusion`: `counts[true][answered]` over `classes`, on the test rows or else the
+          training rows, as `on` says. A further row counts test rows of other classes. It is left
+          out above 100 classes.
+        - `attribute_use`: for each `attribute`, the share of micro-classifiers that restrict it
+          (`population`), and how many rules of the list do (`compact`).
+
+        With `compact`, that key has the first run's list. Each run has its own `compact_list`, and
+        `accuracy_by_size` for lists of at most 1, 2, ... rules.
+        """
         experiment = self.experiment
         return {
             "problem": experiment.problem.name,

@@ -264,6 +264,16 @@ def read_store(
     With `more` folders, or a list of them, the runs of each experiment are joined in order, and a
     run that stands in two counts once. A damaged store is an error, unless `skip_damaged` asks
     for its sound runs alone.
+
+    The file is SQLite, and its format is the `user_version`. The table `arms` has the columns
+    `key`, `problem`, `identity` (JSON) and `checksum`. The table `runs` has `arm`, `run`,
+    `measures` (JSON), `cpu_seconds`, `curves` and `classifiers` (both NumPy `.npy`), and
+    `checksum`.
+
+    Formats 1 and 2 lack `mean_loss` and `lasting_at`, which are derived from the curves. For a
+    sequential problem that needs the problem to be loaded by its stored name. If it cannot be, they
+    are None and there is a warning. A stored run that lacks `test_accuracy_unseen` gets it when its
+    command is repeated, if no input repeats, or if it has a test set and kept its population.
     """
     folders = [*([folder] if isinstance(folder, str | os.PathLike) else folder), *more]
     if not folders:

@@ -1,4 +1,9 @@
-"""UCS, which is told the right action and learns the best action map."""
+"""UCS, which is told the right action and learns the best action map.
+
+There is one vote and one update with and without `fitness_sharing`, so that an experiment with it
+measures the sharing alone. Shared fitness already falls with accuracy^nu and moves toward 0 at each
+wrong answer, so the vote needs no further factor of accuracy.
+"""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar

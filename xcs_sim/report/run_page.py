@@ -33,7 +33,13 @@ _SOLVER_SHARE = 0.2
 
 
 def write_run_report(results: Results, folder: Path | str) -> Path:
-    """Write the runs' tables and a page about them, and return the page's path."""
+    """Write the runs' tables and a page about them, and return the page's path.
+
+    On a data set, the page has the compact list, the confusion matrix and the attributes in use. It
+    plots test accuracy against the number of rules, beside the whole population and the best action
+    map, which fits every row. If the solver does not prove that map's size within a fifth of the
+    time limit, the figure shows its bounds.
+    """
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     write_tables(results, folder)

@@ -36,7 +36,12 @@ _MOST_FIGURES = 40
 
 
 def write_sweep_report(sweep: Sweep, folder: Path | str) -> Path:
-    """Write a `sweep`'s index.html, figures and tables in `folder`, and return the page's path."""
+    """Write a `sweep`'s index.html, figures and tables in `folder`, and return the page's path.
+
+    `ranking.pdf` shows the best 12 arms. `by-size.pdf` and `curves-N.pdf` show the first 8 arms,
+    and there are curves for the first 40 problems. Each figure is also written as SVG. Figures that
+    only an earlier sweep in this folder had are removed.
+    """
     folder, ranking = Path(folder), sweep.ranking
     _write_tables(sweep, folder)
     experiments = [arm.results.experiment for arm in sweep.arms]

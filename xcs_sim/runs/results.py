@@ -127,6 +127,15 @@ class RunResult(Result):
     `compact_list` has the conditions and actions of the list from all the rows, and
     `accuracy_by_size` the accuracy of lists of at most 1, 2, ... rules. `not_given` names what an
     outside learner lacks: "trials", "rules", or fields of its rules.
+
+    `lasting_at` is the first recorded trial, at or after `mastered_at`, from which performance
+    stays at the level of `solved_at`. It must do so over every later window (1,000 trials, or 100
+    in a maze), and from each window to the end. The run must have a `solved_at` and at least one
+    window left. In a maze even an optimal policy's mean fluctuates, so a stretch also passes within
+    4 standard errors of the optimal steps.
+
+    In a sequential problem, `mean_loss` is how far performance fell short of an optimal policy's,
+    as a share of how far random actions fall short. A learner that gets stuck is above 1.
     """
 
     run: int

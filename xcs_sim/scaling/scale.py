@@ -133,7 +133,13 @@ class Scaling(Result):
         return [(n, *fit.cells()) for n, fit in zip(names, self.growth.values(), strict=True)]
 
     def to_dict(self) -> dict[str, Any]:
-        """The document that `xcslab scale --json` prints."""
+        """The document that `xcslab scale --json` prints.
+
+        Each of `sizes` has `size`, `spec`, `population_size`, the time to the goal, the `_interval`
+        of each, `censored`, `at_twice` (the time at twice the least N), `laws`, `tried` and
+        `parameters`. `growth` has each fit's `exponent` and `factor`, and `claims` is as for
+        `check`.
+        """
         return {
             **{name: getattr(self, name) for name in ("family", "goal", "runs", "seed", "advice")},
             "sizes": [size.to_dict() for size in self.sizes],
@@ -192,6 +198,21 @@ def scale(
     **options: Unpack[ProblemOptions],
 ) -> Scaling:
     """Find each size's least population size and the trials that it needs, and judge the laws.
+
+    The search doubles the advised N until it works, and then descends in steps of 2^(1/4) until
+    four in a row fail. The 95% interval of the least N is the profile likelihood's for the 80%
+    point of a logistic curve in ln N, widened to hold the step that was found. It has no upper end
+    if no N works, and no lower end if the simulator's smallest N works. A `solved_at` of 1,000, the
+    least possible, has no lower end either.
+
+    Growth is fitted by least squares on the logarithm, as size^b and as c^size, over the sizes
+    whose intervals have both ends. Its interval is Student's, or the one that the points' own
+    intervals imply if that is wider.
+
+    The laws are `covering_bound`, `schema_bound`, `reproductive_bound` and `niche_bound`, at a risk
+    of 0.05, and `optimal_size`, the proved |[O]|. The first two take the specificity that covering
+    gives, and the third takes that at which mutation comes to rest. For UCS they take one action,
+    and the best action map.
 
     Args:
         family: Such as `mux`, `hidden-parity:K,20` or `tables/{}.csv`.

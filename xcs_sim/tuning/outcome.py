@@ -178,7 +178,12 @@ class Tuning(Result):
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        """The document that `xcslab tune --json` prints."""
+        """The document that `xcslab tune --json` prints.
+
+        `settings` are the winner's, whatever the `verdict`. `tuned` and `advised` each have the
+        median times, `macroclassifiers`, `specificity` and `cost`, the `_interval` of each, `runs`
+        and `failures`.
+        """
         ratio, *ends = map(finite, self.cost_ratio)
         tuned, advised = self.tuned.to_dict(), self.advised.to_dict()
         # A plug-in goes by the text that gave it, or else by its name.

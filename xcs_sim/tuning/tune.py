@@ -46,6 +46,25 @@ def tune(
 ) -> Tuning:
     """Search from the advice for settings that give a compact, accurate population sooner.
 
+    These ranges are searched, and each always includes the advised value:
+
+    - `population_size`: 1/8 to 4 times the advised.
+    - `p_wildcard`: 0 to 0.95.
+    - `mu`: 0.002 to 0.1.
+    - `beta`: from 0.02, or a quarter of the advised if that is less, to 0.5.
+    - `epsilon_0` (XCS): 1/8 to 8 times the advised, and at most half the reward range.
+    - `theta_ga` and `theta_sub`: from 2 and 5, to 200 or 4 times the advised.
+    - `selection`, `ga_subsumption` and `as_subsumption`: each built-in choice.
+
+    The advice goes first, then ten settings near it, and then the proposals of Optuna's
+    tree-structured Parzen estimator. A candidate gets 1 run, then 3 and then 6, for as long as its
+    mean log cost is the best so far. The search ends at 70% of the budget, and the rest goes to the
+    fresh runs. Runs that are still going at a deadline are dropped.
+
+    A run counts as a lookup table, and so as a failure, only if the niches are at most a quarter of
+    such a table. It must then end with as many macro-classifiers as the table or, with no
+    don't-cares, with a specificity that is over halfway from the narrowest niche's to 1.
+
     Args:
         problem: A problem, its name or its file.
         budget: Seconds by the clock, apart from compiling the simulator.

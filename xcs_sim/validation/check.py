@@ -134,6 +134,19 @@ class Check(Result):
         return rows
 
     def to_dict(self) -> dict[str, Any]:
+        """The document that `xcslab check --json` prints.
+
+        It has `verdict`; `verdicts`, with `laws`, `learning` and `time`, each null if it was not
+        tested; `claims`; `unjudged`, the reason for each law that was left out; `notes`;
+        `analysis`; and the keys of `Results.to_dict`. The command adds the path of its `report`. A
+        sequential problem adds `states`, `breaks` and `q_learning`.
+
+        Each claim has `id`, `kind`, `statement`, `predicted`, `accepted` (the range), `observed`,
+        `interval` and `verdict`, all unrounded. `source` is `paper` or `ours`, and a paper's claim
+        has its `section`. An inconclusive claim has a `reason`, and one that is not judged by its
+        interval has a `note`. A `learning` claim's `predicted` is null where theory expects the
+        runs to fail.
+        """
         return {
             "verdict": self.verdict,
             "verdicts": self.verdicts,
@@ -189,6 +202,12 @@ def check(
     **options: Unpack[RunOptions],
 ) -> Check:
     """Predict what a learner will do on a problem, run it, and give each prediction a verdict.
+
+    By default a run is long enough to meet the rarest niche 120 times for each bit of the input,
+    and has at least 20,000 trials. Real-valued inputs get four times as many, XCSG three times as
+    many, and a sequential problem 5,000. Under noise a run grows as the advised beta falls, up to
+    tenfold. A table with don't-cares or real numbers gets at most 5e8 / N trials, if that is over
+    20,000. No run gets more than 2,000,000 unless `trials` asks for it.
 
     Args:
         problem: A problem, its name or its file.

@@ -80,6 +80,32 @@ class Claim:
     It holds if the whole interval lies in the predicted range, and fails if none of it does. A
     range that is too wide can fail, but never hold. Where other ends than the interval's are
     `judged`, the `note` says why.
+
+    If all or nearly all of at least 8 runs give one value, a sign test shows that value to be the
+    median. No interval is then given, and the claim holds if that value and the mean are both in
+    range. A predicted time is for the median of 5 runs and already allows for their noise, so with
+    5 runs or more the observed median itself must lie in its range.
+
+    Some claims of docs/check.md take another form in special cases:
+
+    - `specificity` weights each optimal rule by the square root of the rate at which the GA acts in
+      its niche. Without roulette selection, it sets only a lower limit. If [O] is not attainable,
+      its range spans the specificities of [O], the smallest cover and the maximally general rules.
+      It is not claimed where there are don't-cares.
+    - `generality` is claimed only under roulette selection with GA subsumption, and with no noise
+      and no don't-cares.
+    - Under noise or conflicting rows, `prediction` is the signed mean by which predictions
+      overshoot. Its margin and that of `error` then grow by a tenth of the greatest error of an
+      accurate rule. A noisy maze has neither claim.
+    - UCS has no `specificity` where the best action map is not attainable, and no `accuracy` under
+      normal noise.
+    - On boxes, no time, `generality` or `imbalance-limit` is claimed. On real-valued data and on
+      `diagonal`, nothing is claimed about the final rule set.
+    - In `chain`, an action is right if it is optimal. Where outcomes are random, it is also right
+      if it loses less than a prediction fluctuates: sqrt(`beta_p` / 2) times the error that chance
+      and noise cause. The margin of `values` grows by the same amount.
+    - An aliased problem gets `not-solved` alone. If the best policy without memory would count as
+      solving it, it gets `performance` and `solved` instead.
     """
 
     prediction: Prediction

@@ -3,6 +3,10 @@
 In an evolved population the rules that survive are those whose errors happen to be low, and each
 is seen once. So these claims are judged on a probe: the rule alone, on the problem itself, with no
 GA, and its error averaged over time. The margins are fixed here, for every problem.
+
+A limit is read between probes at 2/3, 1 and 3/2 of the predicted level. There are as many probes as
+runs, up to 20, and they are not stored. None is made for a sequential problem, data with conflicts,
+XCSG or a user's operators, and `imbalance-limit` is not claimed under normal noise.
 """
 
 import math

@@ -2,7 +2,12 @@
 
 Two questions get a test each. Whether two arms differ on these problems is asked of the runs, and
 decides what is reported as a difference. Whether the order would hold on other problems like them
-is asked of the problems, by Friedman's test. docs/sweeps.md gives the reasons.
+is asked of the problems, by Friedman's test.
+
+Run k has one seed on every problem, so the problems are not independent, but the sums of each run's
+ranks are. Arms that share a seed only make the test of a pair more cautious. The usual signed-rank
+test over problems would discard the runs: on seven problems its least p is 0.016, so with four arms
+no pair could pass Holm's correction.
 """
 
 import math
@@ -63,7 +68,13 @@ class Friedman(NamedTuple):
 @dataclass(frozen=True)
 class Ranking(Result):
     """`ranks` has the best arm first, and is empty if nothing could be ranked; `notes` says why.
-    `groups` numbers the problems that count. `friedman` needs two of them, and two arms."""
+    `groups` numbers the problems that count. `friedman` needs two of them, and two arms.
+
+    Lower is better for times, `mean_loss`, `regret`, `macroclassifiers`, `specificity`, and a
+    `performance` that counts steps. Where the arms differ in length, times and `mean_loss` are
+    taken up to the end of the shortest. Among medians that were not reached, the arm with fewer
+    censored runs ranks first. With two arms, the exact sign test replaces Friedman's.
+    """
 
     measure: str
     groups: tuple[int, ...] = ()

@@ -40,7 +40,15 @@ class Sweep(Result):
         return tuple(comparisons(self.arms))
 
     def to_dict(self) -> dict[str, Any]:
-        """The document that `xcslab sweep --json` prints."""
+        """The document that `xcslab sweep --json` prints.
+
+        - `arms`, `comparisons`: as in the CSV files.
+        - `measure`, `problems_ranked`, `notes`: what was ranked, and what qualifies the ranking.
+        - `ranking`: each `arm` and its `mean_rank`, best first.
+        - `pairs`: `arms`, `p`, `p_adjusted` and `better`; the `problems` that the first arm won,
+          tied and lost; and `superiority`, the probability that its run is the better one.
+        - `friedman`: `statistic` and `p`, or null.
+        """
         arms = [
             {"label": a.problem, "arm": a.label, "grid": dict(a.choice), **a.results.to_dict()}
             for a in self.arms

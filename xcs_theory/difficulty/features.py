@@ -1,6 +1,6 @@
 """Exact measures of a short Boolean function, on which the difficulty model rests.
 
-A rule is "made from" an input by keeping each of its bits with some chance. docs/predict.md says
+A rule is "made from" an input by keeping each of its bits with some chance. tools/README.md says
 what each measure means.
 """
 

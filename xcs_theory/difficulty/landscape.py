@@ -35,7 +35,7 @@ MAX_RULES, MAX_EDGES = 150_000, 1_500_000
 
 @dataclass(frozen=True)
 class Basin:
-    """One rule of [O] in its landscape. docs/metrics.md defines each field."""
+    """One rule of [O] in its landscape. `Landscape` defines each field."""
 
     condition: str
     action: int
@@ -54,11 +54,28 @@ BASIN_COLUMNS = tuple(field.name for field in fields(Basin))
 class Landscape(Result):
     """A problem's accurate rules, joined by mutation.
 
-    docs/metrics.md defines each field.
+    A mutation changes one position or the action, each as likely. A climb starts at any accurate
+    rule and takes accurate generalisations, each as likely, until it reaches a peak, which has
+    none. With exact accuracy and no don't-cares, the peaks are the maximally general rules.
+
+    The fields, which are also the keys of the JSON, are:
+
+    - `accurate_rules`, `edges`, `peaks`: counts. With don't-cares, two spellings of one rule are
+      two nodes, and a mutant that matches nothing is not accurate.
+    - `components`, `largest_component`: the number of connected groups, and the largest one's size.
+    - `stays_accurate`: the mean probability that an accurate rule's mutant is accurate.
+    - `optimal_stays_accurate`: the same, over the rules of [O].
+    - `optimal_stays_optimal`: the probability that the mutant of a rule of [O] is in [O].
+    - `mean_basin`: the mean number of rules from which some climb passes a given rule of [O].
+    - `optimal_attraction`: the share of climbs that end in [O].
+    - `basins`: each rule of [O], with its `peak`, `basin`, `attraction`, `stays_accurate` and
+      `stays_optimal`.
+
+    [O] is the tied optimum that `analyze` lists, and another may measure differently. Unless
+    `proved`, `basins` describes a valid partition that may be larger than [O].
 
     `graph` is a frozen networkx graph. A node is named as "01#:1", and has the attributes
-    `condition`, `action`, `payoff`, `peak` and `optimal`. Unless `proved`, `basins` describes a
-    valid partition that may be larger than [O].
+    `condition`, `action`, `payoff`, `peak` and `optimal`.
     """
 
     problem: Problem

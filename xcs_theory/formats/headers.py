@@ -1,4 +1,9 @@
-"""Whether a table's first line names its columns."""
+"""Whether a table's first line names its columns.
+
+The line is a header if most of its cells occur nowhere in their columns, and it has a known name
+such as `class`, has words above numbers, or stands above enough rows to show that new values are
+rare. It is a row if nearly all its cells do occur below. Any other file is refused.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,8 @@
-"""Two families of decision processes in which a reward must be handed back along a chain."""
+"""Two families of decision processes in which a reward must be handed back along a chain.
+
+In a corridor, the action toward the food is the parity of the cell's number. If it were the same
+action everywhere, two general rules would solve a corridor of any length.
+"""
 
 import numpy as np
 

@@ -3,6 +3,12 @@
 The outcomes of action a in state s are entries `offsets[k]` up to `offsets[k + 1]` of
 `next_states`, `chances` and `rewards`, where k = s x actions + a. docs/sequential.md defines
 every measure here.
+
+Where moves are certain and only the end pays, a Q-value is the reward times gamma^d, with d from
+shortest paths. Other processes are solved by value iteration, with an exact evaluation of the
+greedy policy after every 100 sweeps. Rule sets depend on which values are equal, so two
+neighbouring values are merged if they differ by less than 1e-12 of the discounted absolute rewards
+that sum to them.
 """
 
 import json

@@ -4,6 +4,8 @@ Its conditions partition the inputs, and each has an action that is best whereve
 action that is best only where some other is too makes no new condition possible. If the rest never
 tie, the conditions are the [O] of the problem whose one payoff is the best action's number.
 Otherwise they are chosen from a list. Each is then given every action that suits it, as ties.
+
+On a full table, that list allows a proof up to 12 relevant bits and an answer up to 22.
 """
 
 from collections.abc import Callable, Sequence

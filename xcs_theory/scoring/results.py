@@ -1,4 +1,4 @@
-"""What scoring returns. docs/metrics.md defines each field."""
+"""What scoring returns."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -122,7 +122,28 @@ class Score(Result):
         return MappingProxyType(Counter(rule.verdict for rule in self.classifiers))
 
     def to_dict(self) -> dict[str, Any]:
-        """The document that `xcslab score --json` prints."""
+        """The document that `xcslab score --json` prints.
+
+        - `rows`, `rules`, `unmatched`: the file's rows, its distinct rules, and the rows that match
+          no input that occurs.
+        - `percent_optimal`, `held`, `size`, `missing`: %[O], how many rules of [O] are present, how
+          many there are, and the missing ones.
+        - `percent_established`: the percentage of [O] that is established.
+        - `percent_cover`, `percent_general`, `percent_best`: %[O] for the other rule sets.
+        - `completeness`: the weighted share of pairs of an input and an action that some rule
+          matches. Past 22 bits it is null if counting takes over 5,000,000 steps an action.
+        - `accuracy`: the weighted share of inputs that the population's vote answers best. It is
+          null if xcsf's rules compute their predictions.
+        - `draws`: 20,000 if a generated problem has more inputs than that. `accuracy`, and
+          `completeness` for boxes, are then estimated from so many random inputs.
+        - `classifiers`: each rule's true `payoff` and `error`, and its verdict. That is just
+          `accurate` where the rule sets cost too much to say more.
+        - With `compact`: `compact`, `compact_rules` and `compact_accuracy`.
+        - With `test`: `test_accuracy`, `balanced_accuracy`, `confusion` and
+          `compact_test_accuracy`.
+        - With `predict`: `predictions`. Without a list, the deciding rule is the one that does most
+          for the winning class, numbered from 1 in the file's order. A tied vote gives no class.
+        """
         plain = ("format", "tolerance", "rows", "rules", "unmatched", "size", "held", *_PERCENTS)
         return {
             "problem": self.problem.name,

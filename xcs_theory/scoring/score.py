@@ -163,6 +163,24 @@ def compact(
 ) -> DecisionList:
     """Turn a population into a short ordered list of rules with a default.
 
+    The same rows and the same population always give the same list, which has at most 1,000 rules.
+
+    1. At least 2,000 points are drawn near the training rows and labelled by the population's vote.
+       Together they weigh as much as the rows. The vote is smoother than the rows' own classes, so
+       a list that follows both generalises better.
+    2. A greedy pass takes the condition with the most right answers, less twice the wrong ones,
+       among the points that no earlier rule matches. It first drops needless attributes and moves
+       each bound to its best place, so a listed rule is often simpler than the evolved one.
+    3. Rules are removed, the least useful first, until each gains more than one training row. Above
+       500 rows, each must gain more than sqrt(rows / 500).
+    4. On clean data two more lists compete. One is a greedy pass that allows almost no errors. The
+       other has the fewest error-free rules for all classes but the default, if the solver proves
+       that within 10 seconds. A longer list wins only if each further rule gains three times as
+       many rows as step 3 asks.
+
+    A whole truth table has no unseen inputs, so there step 1 is left out and every rule that gains
+    a row is kept.
+
     Args:
         problem: The training rows, on which alone the list is chosen.
         population: What `score` takes, such as a file or `Results.population()`.

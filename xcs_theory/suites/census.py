@@ -27,7 +27,7 @@ _LENGTHS = range(1, MAX_CLASSES_LENGTH + 1)
 
 @dataclass(frozen=True)
 class CensusRow(Named):
-    """One class of `class_size` functions, named by the first. docs/suites.md has the columns."""
+    """One class of `class_size` functions, named by the first. `Census` has the columns."""
 
     length: int
     class_size: int
@@ -55,7 +55,13 @@ TOTALS = ("length", "|[O]|", "classes", "functions", "with one [O]", "attainable
 
 @dataclass(frozen=True, repr=False)
 class Census(Sequence[CensusRow], Result):
-    """The functions' symmetry classes, in `rows`: by length, then |[O]|, then name."""
+    """The functions' symmetry classes, in `rows`: by length, then |[O]|, then name.
+
+    Each row has the metrics of a suite's problem, and the landscape's `components`,
+    `stays_accurate` and `mean_basin`. `spec` names the first function of the class, and
+    `class_size` counts its functions. The JSON has the rows under `classes`, and their total under
+    `functions`.
+    """
 
     rows: tuple[CensusRow, ...]
 

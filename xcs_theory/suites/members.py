@@ -13,7 +13,7 @@ Progress = Callable[[float], None]
 
 @dataclass(frozen=True)
 class Member(Named):
-    """A problem whose |[O]| is proved. docs/suites.md defines each field; None is unknown.
+    """A problem whose |[O]| is proved. `Suite.to_dict` defines each field; None is unknown.
 
     Unless `canonical`, the tied optima were too many to search and `mhd` is that of one of them.
     """

@@ -75,7 +75,22 @@ class Suite(Result):
         return tuple(problem.spec for problem in self.problems)
 
     def to_dict(self) -> dict[str, Any]:
-        """The document that `xcslab suite --json` prints."""
+        """The document that `xcslab suite --json` prints.
+
+        It has `kind`, `settings`, `exhaustive`, `notes` and `problems`. Each problem has the
+        metrics of docs/metrics.md, and these:
+
+        - `spec`, `group`: its name, and its series within the suite.
+        - `relevant_bits`: how many bits affect the payoff.
+        - `reward_range`: the highest payoff less the lowest.
+        - `cover_size`, `general_size`: the sizes of the other rule sets.
+        - `mhd_greatest`: the greatest MHD over the tied optima.
+        - `level`: its noise or imbalance.
+        - `error_floor`: the greatest error of an accurate rule.
+        - `least_error`, `least_error_proved`: the least error of an overgeneral rule.
+        - `unevenness`, `irrelevant_inputs`: what a suite of boxes varies.
+        - `rarest_box`: the least probability that one of its boxes matches an input.
+        """
         return {
             "kind": self.kind,
             "settings": dict(self.settings),
@@ -130,6 +145,22 @@ def suite(
     progress: Progress | None = None,
 ) -> Suite:
     """Generate problems, each with a proved |[O]|. docs/suites.md has examples.
+
+    `kovacs` makes problems of up to 1,100 bits, and a greater `count` keeps the earlier suites.
+    `conditions` and `sized` allow 12 bits. `conditions` draws a sample of `count` functions if
+    there are over 4,096 ways to assign outputs. `reward-range` defaults to 12 log-spaced ranges
+    from 100 to 20,000.
+
+    `noise` and `imbalance` make 6 levels by default, and at most 40. Ratios double from 1. Noise
+    rises evenly to a standard deviation of half the reward range, and to flips of 0.25. With
+    `length`, they start from that multiplexer or, if there is none, from a hidden parity of three
+    bits.
+
+    `sized` picks from every symmetry class there is up to 4 bits, for |[O]| up to 10, and for |[O]|
+    = 2^(l+1). Otherwise it picks from 150 + 2 x `count` functions, which it finds by growing random
+    decision trees and mutating them, most often at the ends of the MHD range. The same options give
+    the same functions, unless a note says that the time limit ended the search, as is usual from
+    about 10 bits.
 
     Args:
         kind: `kovacs` (K&K's `length` + 1 parities), `conditions` (the functions that have those

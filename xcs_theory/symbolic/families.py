@@ -1,7 +1,49 @@
-"""Each family's metrics as expressions in its parameters. docs/theory.md has the proofs.
+"""Each family's metrics as expressions in its parameters, and their proofs.
 
-Every size rests on one argument: exhibit a partition, and one input in each of its rules such that
-no accurate rule matches two of them. No cover is then smaller, so [O] and the cover are that size.
+Sizes. Take a partition into accurate rules, and a witness in each: an input such that no accurate
+rule matches two witnesses. Every cover needs a rule for each witness, so the partition is both an
+[O] and a smallest cover.
+
+- Parities and `layered-count-ones`: specify the k relevant bits. Any input is a witness, as each of
+  those bits changes the payoff everywhere.
+- Multiplexers: specify the address and the data that it picks. In a witness all other data has the
+  opposite value or, in `layered-mux`, the same value.
+- `count-ones`: read bits until t ones, or enough zeros, decide. A witness has exactly t ones, or
+  exactly that many zeros.
+- `exactly`: inputs with j ones stand alone, and those with more or fewer are as in `count-ones`.
+  The witnesses have j - 1, j or j + 1 ones.
+- `carry`: in the top column 00 and 11 decide, and 01 and 10 leave it to the rest. So the conditions
+  number c(n) = 2 c(n-1) + 2, with c(1) = 3. The witnesses are the least inputs that carry and the
+  greatest that do not.
+- `position` and `decoder`: an action is right on one cube, of order m. That is one rule, and m more
+  name the first bit that differs. The witnesses are the cube and its m neighbours.
+
+Maximally general rules. The regions of `count-ones`, `exactly` and `carry` are monotone, and so is
+the outside of a cube once some inputs are negated. Such a region has one maximally general rule for
+each extreme input, and those inputs are the witnesses. A multiplexer's rule with # in i address
+bits is accurate when it gives one value to all 2^i data bits in reach, and is maximally general
+when it specifies nothing else. In `parity-mux` a single # hides a block's parity, so the same count
+goes by blocks. `layered-mux` repeats a payoff at address + 1 for action 0 and at address + 2 for
+action 1. Where those addresses differ in one bit, one more rule spans both.
+
+Ties. In the parities and multiplexers, every bit that a rule specifies changes its witness's
+payoff. So any rule for that witness lies inside ours, and as ours do not overlap, [O] is unique.
+Outside a cube of order m, each set of differing bits needs one owner among the m rules. That ranks
+the bits, so there are m! optima.
+
+Specificity. Where [O] is unique, count. Otherwise each rule of an optimum runs from its witness up
+to a larger set of ones, and all witnesses of a region have equally many ones. The number of inputs
+with each count of ones then fixes how many rules have each number of #. So all ties have the same
+specificity.
+
+MHD. At each position and at the action, two rules differ with a probability of 1 less the sum of
+the squared shares of the symbols there. MHD is the sum of those probabilities. A bit that every
+rule specifies, half of them as 0, adds 1/2, and so does the action.
+
+Accurate share. Count the accurate conditions. In a parity they specify the k bits, in a multiplexer
+they are those above, in a threshold region they specify t ones or more, and outside a cube they
+contradict it. In `carry`, the top symbols 00 and 11 decide, while 01, 10 and two of the pairs with
+one # leave it to an accurate rest. So the share obeys 9 s(n) = 2 + 4 s(n-1), with s(0) = 1.
 """
 
 from collections.abc import Callable, Mapping, Sequence

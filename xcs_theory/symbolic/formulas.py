@@ -99,7 +99,11 @@ class Formulas(Result):
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        """The document that `xcslab formulas --json` prints."""
+        """The document that `xcslab formulas --json` prints.
+
+        Each of `formulas` has `text`, `latex`, `proved`, `checked_up_to` and `value`. The value is
+        null for a family, and for a number of over 4,000 digits.
+        """
         return {
             "family": self.family,
             "problem": self.problem,

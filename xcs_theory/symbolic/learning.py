@@ -336,4 +336,19 @@ SEPARATING_EXPERIENCE = Law(
 LAWS: Mapping[str, Law] = MappingProxyType(
     {law.name: law for law in list(globals().values()) if isinstance(law, Law)}
 )
-"""The laws of learning in docs/theory.md, by name. Call one with its symbols for a number."""
+"""The laws of learning, by name. Call one with its symbols for a number; `law_values` defines them.
+
+Each has a `statement`, its `assumptions`, a sympy `expression`, and `derive()`, which works that
+out again. Where the usual form differs, `usual` has it and `as_usual` evaluates it.
+
+- A rule's estimates: `prediction`, `error`, `error_prediction_first`.
+- Action sets: `action_set_specificity`, `gradient_rate`.
+- Mutation: `free_pressure`, `niche_pressure`, `free_drift`, `niche_drift`,
+  `free_resting_specificity`, `niche_resting_specificity`.
+- Covering: `input_covered`, `action_covered`, `covering_bound`.
+- Schema supply: `schema_present`, `schema_bound`.
+- Reproductive opportunity: `opportunity`, `reproductive_bound`.
+- Niche support: `niche_loss`, `niche_loss_with_covering`, `niche_bound`.
+- Imbalance: `imbalance_error`, `hiding_imbalance`, `error_after_miss`.
+- Nakata & Browne's settings: `accurate_error`, `inaccurate_error`, `separating_experience`.
+"""

@@ -9,7 +9,7 @@ import sympy as sp
 
 Expression = Any
 
-# The field's letters; docs/theory.md defines them.
+# The field's letters; `law_values` defines them.
 N, R, beta, eps0, p = sp.symbols("N R beta epsilon_0 p", positive=True)
 c, f_ga, i, mu, risk, s = sp.symbols("c f_ga i mu risk s", positive=True)
 ell, n, size, t = sp.symbols("l n size t", positive=True, integer=True)

@@ -152,11 +152,19 @@ class LawValues(Result):
 
 
 def law_values(problem: Problem | str, *, time_limit: float = 60.0, **given: float) -> LawValues:
-    """Every law for a problem.
+    """The value of every law for a problem, or None for a law with an unknown symbol.
 
-    The problem gives l, n and R; `size` is |[O]|; k is the highest order in one [O], and p the
-    frequency of its rarest niche; c and i are those of the best inaccurate rule. The other symbols
-    default to the `standard` preset, with t its theta_sub, f_ga 1 and `risk` 0.01.
+    The problem gives these symbols:
+
+    - `l`, `n` and `R`: the input's length, the number of actions and the reward range.
+    - `size`, `k` and `p`: |[O]|, the order of its most specific rule, and the frequency of its
+      rarest niche.
+    - `c` and `i`: the probability that the best inaccurate rule is right, and c / (1 - c). They are
+      known up to 14 bits.
+
+    `N`, `beta`, `mu` and `epsilon_0` default to the `standard` preset. `s` is the population's
+    specificity (0.67, which covering gives), `t` a number of updates (20), `f_ga` the GA's runs in
+    a trial (1), and `risk` the probability of failure that a bound accepts (0.01).
 
     Args:
         problem: A Problem, or a name or path that `load_problem` takes.

@@ -99,4 +99,17 @@ FLIP_LIMIT = Law(
 )
 
 NOISE_LAWS = tuple(law for law in list(globals().values()) if isinstance(law, Law))
-"""The laws of a rule's error under noise, as docs/theory.md gives them."""
+"""The laws of a rule's error under noise, each with its assumptions and its derivation.
+
+R is the reward range, and c the probability that an overgeneral rule is right.
+
+Under normal noise of standard deviation s, an accurate rule's error is s sqrt(2/pi). XCS measures
+it against a prediction that fluctuates, so its mean estimate is 2s / sqrt(pi (2 - beta)), which is
+5.4% more at beta = 0.2. An overgeneral rule's error is c f(R(1 - c)) + (1 - c) f(Rc), where f(d) is
+the mean of |d + sZ| for a standard normal Z.
+
+Under flips with probability p, an accurate rule's error and XCS's mean estimate of it are both
+2Rp(1 - p). An overgeneral rule's error is 2R (p(1 - p) + c(1 - c)(1 - 2p)^2).
+
+If the prediction is updated before the error, both estimates are 1 - beta times as large.
+"""
