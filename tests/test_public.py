@@ -105,7 +105,7 @@ def test_a_stored_arm_gives_the_frame_of_its_runs(tmp_path):
 
 def test_a_summary_says_why_it_has_no_interval_and_no_solved_run():
     few, enough = (str(xcslab.run("mux:3", runs=n, trials=t)) for n, t in ((5, 999), (6, 1000)))
-    for words in ("too few runs", "a shorter run"):
+    for words in ("An interval needs", "a shorter run"):
         assert words in few and words not in enough
 
 

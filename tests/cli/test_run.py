@@ -22,8 +22,8 @@ def test_json_is_the_same_for_any_jobs_and_is_written_to_the_folder(tmp_path):
 
 def test_a_measure_that_is_left_out_has_its_reason():
     printed = xcslab("run", "mux:20", "--runs", 2, "--trials", 100, "--against", "none").stdout
-    assert "No mastered_at: it is not measured above 4,096 inputs" in printed
-    assert "No regret: it was not asked for" in printed
+    assert "No mastered_at or lasting_at: it is not measured above 4,096 inputs" in printed
+    assert "or regret: it was not asked for" in printed
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_too_small_a_population_fails_to_learn_and_refutes_no_law():
 @pytest.mark.parametrize(
     ("problem", "options", "why"),
     [
-        ("mux:6", {"trials": 800}, "trials to settle"),
+        ("mux:6", {"trials": 800}, "trials to converge"),
         ("mux:6", {"settings": {"mu": 0.3}}, "mutation"),
         ("mux:6@noise=flip:0.1", {"settings": {"epsilon_0": 10}, "trials": 8000}, "noise floor"),
         ("mux:6@noise=flip:0.1", {"settings": {"learner": "ucs"}}, "noise floor"),
@@ -63,8 +63,8 @@ def test_a_law_is_not_judged_where_its_assumptions_are_not_met(problem, options,
 def test_ties_and_an_unattainable_optimum_are_explained():
     checked = check("majority:5")
     notes = " ".join(checked.notes)
-    assert f"{checked.analysis.optima:,} rule sets" in notes
-    assert "may or may not hold all of [O]" in notes and "established" not in claims(checked)
+    assert f"{checked.analysis.optima:,} different sets" in notes
+    assert "not expected to find all of [O]" in notes and "established" not in claims(checked)
 
 
 @pytest.mark.parametrize("name", ["majority:3", "expr:x0&x1", "bits:0000000110000000"])
@@ -163,7 +163,7 @@ def test_the_report_stands_alone_and_keeps_a_name_as_text(tmp_path):
     assert name not in page and "987654" in page.replace(",", "")
     assert all(source.startswith("data:") for source in re.findall(r'src="([^"]*)"', page))
     assert "Methods" in page and (tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")
-    assert page.index("holds if within") < page.index("<img")
+    assert page.index("holds if") < page.index("<img")
     with (tmp_path / "curves.csv").open() as file:
         assert max(int(row["trial"]) for row in csv.DictReader(file)) == 1000
 
@@ -172,3 +172,14 @@ def test_runs_too_short_to_show_that_mastery_lasts_do_not_refute_it():
     checked = check("mux:3", trials=900)
     assert checked.results.values("mastered_at").max() < 800
     assert {claim.id: claim.verdict for claim in checked.claims}["mastery"] == "inconclusive"
+
+
+def test_a_time_without_an_interval_does_not_call_the_runs_alike():
+    checked = check("mux:6", runs=6, trials=5000)
+    assert len(set(checked.results.values("mastered_at"))) > 1
+    assert claims(checked)["mastered_at"].row()[-1] == "unknown"
+
+
+def test_the_result_says_in_words_which_claim_failed():
+    printed = " ".join(str(check("mux:11", settings={"population_size": 40}, trials=2000)).split())
+    assert 'performance fails. The runs contradict the claim "The runs end with' in printed

@@ -83,7 +83,7 @@ def test_an_arm_has_its_own_settings_preset_and_seed(plan):
     direct = run("mux:3", "kovacs2001", {"mu": 0.2, "gradient": True}, runs=2, trials=200, seed=7)
     assert swept.arms[3].results.runs == direct.runs
     assert swept.to_frame().arm.tolist() == ["Plain"] * 4 + ["Own"] * 4
-    assert any("make more runs" in note for note in swept.ranking.notes)
+    assert any("Make more runs" in note for note in swept.ranking.notes)
 
 
 @pytest.mark.parametrize("measure", ["performance", "percent_optimal", "regret", "mastered_at"])

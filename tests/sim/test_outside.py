@@ -176,7 +176,9 @@ def test_check_leaves_out_the_claims_that_need_rules(name):
     assert checked.verdicts["laws"] is None
     assert checked.unjudged["prediction"] == "Passive does not give its rules"
     json.dumps(checked.to_dict(), allow_nan=False)
-    assert name == "mux:3" or any("Passive solves it in 0 of 6" in n for n in checked.notes)
+    assert name == "mux:3" or any(
+        "Passive solved the problem in 0 of 6" in n for n in checked.notes
+    )
 
 
 def test_an_edit_to_the_file_or_its_helper_is_never_served_from_the_store(mine, tmp_path):

@@ -54,7 +54,7 @@ def test_a_problem_repeated_adds_no_evidence():
     costs = np.random.default_rng(0).normal(size=(1, 2, 20))
     many = ranking(np.tile(costs, (30, 1, 1)))
     assert many.pairs[0].p == ranking(costs).pairs[0].p > 0.05
-    assert many.friedman.p < 0.05 and "does not stand alone" in many.scope
+    assert many.friedman.p < 0.05 and "do not rely on it" in many.scope
 
 
 def test_censored_runs_are_behind_all_others():
@@ -69,14 +69,14 @@ def test_arms_that_all_tie(value):
     result = ranking(np.full((4, 3, 5), value), "solved_at")
     assert {rank.mean_rank for rank in result.ranks} == {2}
     assert result.friedman == Friedman(0, 1) and {p.p_adjusted for p in result.pairs} == {1}
-    assert "no difference" in result.answer
+    assert "no two arms differ" in result.answer
 
 
 def test_the_answer_says_when_the_runs_contradict_the_mean_ranks():
     runs = np.arange(20.0)
     shuffled = np.random.default_rng(0).permuted(np.tile(runs, (7, 1)), axis=1)
     result = ranking([[r, r + 0.01] for r in shuffled[:4]] + [[r + 99, r] for r in shuffled[4:]])
-    assert result.ranks[0].arm == "A" and "loses to B" in result.answer
+    assert result.ranks[0].arm == "A" and "worse than B" in result.answer
 
 
 def test_equal_arms_seldom_differ_though_a_seed_is_lucky_on_every_problem():

@@ -66,7 +66,7 @@ def test_check_says_where_the_chain_breaks():
     found = check("corridor:24", settings=blunt, runs=4, trials=1500)
     verdicts = {claim.id: claim.verdict for claim in found.claims}
     assert verdicts["chain"] == verdicts["performance"] == "fails"
-    assert "The chain breaks in 4 of 4" in found.notes[0]
+    assert "wrong action in some state in 4 of 4" in found.notes[0]
     assert any("payoff gap" in note for note in found.notes)
     assert min(found.states.breaks) > 2
     assert found.to_dict()["states"][1]["true_value"] == 710

@@ -29,15 +29,15 @@ from xcs_theory.rulesets.presence import counting_as, rule_identity
 
 _MOST_RULES, _MOST_OTHERS = 600, 30
 _TESTS = (
-    "Each claim had an accepted range, fixed before the runs. It was taken to hold if its "
-    f"{CONFIDENCE:.0%} interval over runs lay within that range, and to fail if it lay wholly "
-    f"outside. A range that reached past {WIDEST} times the prediction could not hold. Intervals "
-    "were Student's, widened for skewness, for means and Clopper and Pearson's for shares. "
-    "Where a sign test showed one value to be the median run's, that value and the mean were "
-    "judged. A median "
-    "time had its interval from order statistics or, with enough runs, was itself held to the "
-    "model's interval; runs that never got there were censored. A law was judged only where its "
-    "assumptions were met."
+    "Each claim had an accepted range, fixed before the runs. A claim held if its "
+    f"{CONFIDENCE:.0%} interval over the runs lay within that range, and failed if the interval "
+    "lay wholly outside it. Otherwise it was inconclusive. A claim whose range allowed more than "
+    f"{WIDEST} times the predicted value could fail, but not hold. Means had Student's intervals, "
+    "widened for skewness, and shares had Clopper and Pearson's. Where nearly all runs gave the "
+    "same value (by a sign test), that value and the mean were judged instead of an interval. A "
+    "median learning time had its interval from order statistics; with enough runs, the median "
+    "itself was compared with the prediction's interval. Runs that never reached the goal were "
+    "censored. A claim from theory was judged only if the settings met its assumptions."
 )
 _CURVE_OF_CLAIM = {
     "performance": "performance",
@@ -87,13 +87,14 @@ def _box_blocks(check: Check, folder: Path) -> Iterator[Block]:
     problem, first = check.expected.problem, check.results.runs[0]
     assert first.classifiers is not None
     some = f"the first {MOST_ACTIONS} actions" if problem.actions > MOST_ACTIONS else "each action"
-    yield Text("heading", "The evolved boxes")
+    yield Text("heading", "The evolved rules")
     yield publish(
         boxes_figure(problem, check.expected.rules, first.classifiers),
         folder / "boxes",
-        "The evolved boxes over the optimal ones",
-        f"The final rules of run {first.run} that say to take {some}. A box is darker the more "
-        "copies it has, and reaches past the inputs on a side where it has no bound.",
+        "The evolved rules, drawn over the optimal rules",
+        f"The final rules of run {first.run}, for {some}. Each rule is a rectangle, which is "
+        "darker the higher its numerosity. Where a rule has no bound, its rectangle extends past "
+        "the range of the inputs.",
     )
 
 
@@ -138,8 +139,12 @@ def _rule_blocks(check: Check) -> Iterator[Block]:
     target = "The best action map" if check.expected.kind == "best" else "[O]"
     yield Text("heading", f"{target} beside the evolved rules")
     yield paragraph(
-        f"The final population of run {check.results.runs[0].run}, against "
-        + ("the tied optimum closest to it" if ties else "one rule set")
+        f"The final population of run {check.results.runs[0].run}, compared with "
+        + (
+            "the optimal rule set that is closest to it"
+            if ties
+            else "the smallest rule set that was found"
+        )
         + ("." if check.expected.proved else ", which is not proved minimal.")
         + f" These are the first {_MOST_RULES} of {len(beside)} rules."
         * (len(beside) > _MOST_RULES)
@@ -147,7 +152,7 @@ def _rule_blocks(check: Check) -> Iterator[Block]:
     )
     yield Grid(("condition", "action", "payoff", "evolved", *shown), beside[:_MOST_RULES], "rules")
     if others:
-        yield Text("subheading", f"The {len(others)} most numerous of its {len(rest)} other rules")
+        yield Text("subheading", f"Its other rules: the {len(others)} most numerous of {len(rest)}")
         yield Grid(("condition", "action", *estimates.values(), *shown), others, "rules")
 
 
@@ -168,17 +173,17 @@ def _sequential_blocks(check: Check, system: str, folder: Path) -> Iterator[Bloc
         states_figure(check.states),
         folder / "states",
         "The final populations' predictions against the true values",
-        f"The final populations against the true values, as means over runs.{framed} The numbers "
-        "are in states.csv.",
+        "The final populations' predictions and the true values of the states, as means over the "
+        f"runs.{framed} The numbers are in states.csv.",
     )
-    yield Text("heading", "The cost of generalising")
+    yield Text("heading", "Comparison with tabular Q-learning")
     yield publish(
         baseline_figure(system, check.results, baseline),
         folder / "q_learning",
         "Performance beside that of tabular Q-learning",
-        "Q-learning has an entry for each input and action, and the same episodes, gamma and "
-        f"learning rate. The right panel is the first tenth of the left. {BAND_CAPTION} The "
-        "numbers are in q_learning.csv.",
+        "Q-learning has one table entry for each input and action, and used the same number of "
+        "episodes, gamma and learning rate. The right panel enlarges the first tenth of the left. "
+        f"{BAND_CAPTION} The numbers are in q_learning.csv.",
     )
 
 
@@ -205,7 +210,8 @@ def _page(check: Check, folder: Path) -> Iterator[Block]:
     if has_two_numbers(experiment.problem) and "rules" not in check.results.not_given:
         yield from _box_blocks(check, folder)
     yield from (Text("heading", "How hard the problem is"), Grid(None, analysis.summary()))
-    yield from (Text("subheading", "At the end of the runs"), summary_table(check.results))
+    yield Text("heading", "What the runs measured")
+    yield from summary_table(check.results)
     if analysis.difficulty and analysis.aliased:
         yield Text("heading", "Aliased states")
         yield Text("verbatim", analysis.difficulty.aliasing())
@@ -214,7 +220,11 @@ def _page(check: Check, folder: Path) -> Iterator[Block]:
     yield from (Text("heading", "Methods"), paragraph(methods([experiment], _TESTS)))
     yield Text("subheading", "The claims in full")
     in_full = [
-        (claim.id, claim.prediction.section or "ours", f"{claim.prediction.statement} {claim.note}")
+        (
+            claim.id,
+            claim.prediction.section or "xcslab",
+            f"{claim.prediction.statement} {claim.note}",
+        )
         for claim in check.claims
     ]
     yield Grid(("claim", "source", "statement"), in_full)

@@ -10,13 +10,19 @@ from xcs_sim.report.methods import methods, settings_blocks, settings_table
 from xcs_sim.report.pages import write_document
 from xcs_sim.report.sweep_table import latex_table, main_table
 from xcs_sim.runs.results import MEASURES, TIMES
-from xcs_sim.validation.comparison import COMPARISON_HEADER, READABLE_HEADER
+from xcs_sim.validation.comparison import COMPARISON_HEADER, READABLE_HEADER, READING
 from xcs_sim.validation.drawing import ARRIVAL_CAPTION, BAND_CAPTION
-from xcs_sim.validation.ranking import LEVEL, PAIR_HEADER, Ranking
-from xcs_sim.validation.summaries import CURVE_HEADER, INTERVAL_METHODS, absences, curve_rows
+from xcs_sim.validation.ranking import LEVEL, PAIR_HEADER, READING_PAIRS, Ranking
+from xcs_sim.validation.summaries import (
+    CURVE_HEADER,
+    INTERVAL_METHODS,
+    absences,
+    curve_rows,
+    meaning,
+)
 from xcs_sim.validation.sweep import Sweep
 from xcs_theory.atomic import write_file
-from xcs_theory.display import write_csv
+from xcs_theory.display import counted, write_csv
 from xcs_theory.display.document import (
     Block,
     Details,
@@ -65,12 +71,13 @@ def _only_first(arms: Sequence[Arm]) -> str:
 def _problem_blocks(sweep: Sweep, folder: Path) -> Iterator[Block]:
     yield Text("heading", "Each problem")
     yield paragraph(
-        "Each arm is compared with the first arm on the same problem. Times are medians and the "
-        "other measures means, with 95% intervals that are not corrected for the number of "
-        "comparisons. A run that never got there is censored, and counts as slower than any that "
-        "did. A is Vargha and Delaney's effect size: the chance that a run of this arm has the "
-        "higher value, so 0.5 is no effect."
+        f"Each arm is compared with the first arm on the same problem. {READING} The intervals are "
+        "not corrected for the number of comparisons. A run that never reached a goal counts as "
+        "slower than every run that did."
     )
+    experiments = [arm.results.experiment for arm in sweep.arms]
+    measures = dict.fromkeys(row.summary.measure for row in sweep.comparisons)
+    yield Grid(("measure", "meaning"), [(name, meaning(name, experiments)) for name in measures])
     problems = by_problem(sweep.arms)
     for group, compared in groupby(sweep.comparisons, key=lambda row: row.arm.group):
         arms, first = problems[group], problems[group][0].results
@@ -139,8 +146,8 @@ def _ranking_blocks(
     measure, timed, most = ranking.measure, ranking.measure in TIMES, figures.MOST_IN_A_DIAGRAM
     if ranking.pairs:
         caption = (
-            "A bar joins arms, marked by its dots, among which no difference is shown. That is not "
-            "evidence that they are equal."
+            "A blue bar joins arms that do not differ significantly; its dots mark those arms. "
+            "That is not evidence that they are equal."
         ) + f" Only the best {most} arms are drawn." * (len(ranking.ranks) > most)
         diagram = figures.difference_diagram(ranking)
         yield publish(diagram, folder / "ranking", "Mean ranks", caption, narrow=True)
@@ -153,20 +160,16 @@ def _ranking_blocks(
         yield publish(by_size, folder / "by-size", f"{measure} by |[O]|", caption, narrow=True)
     if ranked:
         runs, table = len(problems[0][0].results.runs), main_table(ranked, sizes, ranking)
-        caption = f"The {'median' if timed else 'mean'} of {measure} over {runs} runs"
+        caption = f"The {'median' if timed else 'mean'} of {measure} over {counted(runs, 'run')}"
         caption += ", with the best of each row in bold." if ranking.pairs else "."
-        caption += " In brackets: how many runs had not got there by the end." * timed
+        caption += " A number in brackets counts the runs that ended without reaching it." * timed
         write_file(folder / "ranking.tex", latex_table(table, caption))
         yield from (Text("heading", f"{measure} by problem"), table, Text("aside", caption))
         yield Links("For a paper", [Link("ranking.tex", "ranking.tex")])
     if ranking.pairs:
         yield Text("heading", "Pairs of arms")
         yield Grid(PAIR_HEADER, [pair.row() for pair in ranking.pairs])
-        yield Text(
-            "aside",
-            "Won, tied and lost count problems. Superiority is the chance that the first arm has "
-            "the better run on one of them, so 0.5 is no effect.",
-        )
+        yield Text("aside", READING_PAIRS)
 
 
 def _tests(ranking: Ranking) -> str:
@@ -177,7 +180,8 @@ def _tests(ranking: Ranking) -> str:
         f"On each problem the {len(ranking.ranks)} arms were ranked by the "
         f"{'median' if timed else 'mean'} of {ranking.measure}, and the ranks were averaged "
         f"over the {len(ranking.groups)} problem{'s' * (len(ranking.groups) != 1)}.",
-        "A run that never got there was censored, and ranked behind all that did." * timed,
+        "A run that never reached the goal was censored, and ranked behind all runs that did."
+        * timed,
         "For each pair of arms, their runs were ranked together within each problem, each run "
         "number's ranks were summed over the problems, and the arms' sums were compared by a "
         f"two-sided Mann-Whitney test, with Holm's correction over all pairs at the {LEVEL:.0%} "
@@ -185,5 +189,7 @@ def _tests(ranking: Ranking) -> str:
     ]
     if ranking.friedman:
         form = "the exact sign test" if len(ranking.ranks) == 2 else "its chi-squared approximation"
-        sentences.append(f"The problems' ranks were given Friedman's test, as {form}.")
+        sentences.append(
+            f"Friedman's test was applied to the arms' ranks on the problems, as {form}."
+        )
     return " ".join([*filter(None, sentences), INTERVAL_METHODS])

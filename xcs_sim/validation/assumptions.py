@@ -8,7 +8,7 @@ from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import Bound
 from xcs_theory.analysis import Analysis
 from xcs_theory.difficulty.niches import Niches
-from xcs_theory.display import cell
+from xcs_theory.display import cell, listed
 
 NOT_LEARNT = "these runs did not learn the problem"
 # The laws of the rules that a population ends with.
@@ -45,13 +45,15 @@ def assumptions(
     # A mutation moves a bound by a step, where it would change a whole symbol.
     mutation = parameters.mu * (parameters.mutation_step if experiment.problem.regions else 1)
     reasons = {
-        f"these settings miss the {' and '.join(unmet)} bound": bool(unmet),
-        f"N = {size:,} leaves fewer than {_RULES_A_NICHE} copies for each of {expected.size:,} "
-        "rules": size < min(advised, _RULES_A_NICHE * expected.size),
-        f"the GA needs about {cell(float(f'{needed:.2g}'))} trials to settle the rarest niche, and "
-        f"these runs have {experiment.trials:,}": experiment.trials < needed,
-        f"mu = {cell(parameters.mu)} is more mutation than the margins allow for": mutation
-        > _MOST_MU,
+        f"these settings do not meet the {listed(unmet)} bound{'s' * (len(unmet) > 1)}": bool(
+            unmet
+        ),
+        f"N = {size:,} allows fewer than {_RULES_A_NICHE} copies of each of the {expected.size:,} "
+        "optimal rules": size < min(advised, _RULES_A_NICHE * expected.size),
+        f"the GA needs about {cell(float(f'{needed:.2g}'))} trials to converge in the rarest "
+        f"niche, and these runs have only {experiment.trials:,}": experiment.trials < needed,
+        f"mu = {cell(parameters.mu)} is a higher mutation rate than the accepted ranges allow "
+        "for": mutation > _MOST_MU,
     }
     reason = next((reason for reason, applies in reasons.items() if applies), None)
 

@@ -17,7 +17,15 @@ from xcs_sim.prediction.guides import bounds_of, caveats
 from xcs_sim.prediction.sizing import base_of, size_up
 from xcs_sim.validation.assumptions import NOT_LEARNT, Assumptions, assumptions
 from xcs_sim.validation.baseline import Baseline, q_learning
-from xcs_sim.validation.claims import WORST_FIRST, Claim, Kind, Verdict, worst
+from xcs_sim.validation.claims import (
+    WORST_FIRST,
+    Claim,
+    Kind,
+    Verdict,
+    by_reason,
+    why_inconclusive,
+    worst,
+)
 from xcs_sim.validation.expectations import CONFIDENCE as CONFIDENCE
 from xcs_sim.validation.expectations import Expectation, expect, learning_time
 from xcs_sim.validation.observed import (
@@ -37,8 +45,17 @@ from xcs_sim.validation.statistics import (
 )
 from xcs_sim.validation.supervised import expect_supervised, observe_supervised
 from xcs_theory.analysis import Analysis, analyze
-from xcs_theory.display import cell
-from xcs_theory.display.document import Block, Details, Grid, Result, Styled, Text
+from xcs_theory.display import cell, counted, listed
+from xcs_theory.display.document import (
+    Block,
+    Details,
+    Document,
+    Grid,
+    Result,
+    Styled,
+    Text,
+    paragraph,
+)
 from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
 
@@ -46,12 +63,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 QUESTIONS: dict[Kind, str] = {
-    "laws": "Do the theory's laws hold?",
+    "laws": "Do the rules that were learnt agree with theory?",
     "learning": "Did these settings learn the problem?",
-    "time": "Was the learning time predicted?",
+    "time": "Did learning take as long as predicted?",
 }
 _DECIDED_BY_THE_CLAIMS = ("until", "population", "against", "tolerance", "keep_population")
-CLASS_HEADER = ("class", "mean performance", "in the worst run")
+CLASS_HEADER = ("class", "share answered correctly", "in the worst run")
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,13 +110,16 @@ class Check(Result):
     def setting(self) -> str:
         """What was run, in a line."""
         analysis, experiment = self.analysis, self.results.experiment
-        name = "the best action map's size" if analysis.kind == "best" else "|[O]|"
-        size = f"{name} {'=' if analysis.proved else 'is UNPROVED, at most'} {analysis.size}"
+        name = "The best action map" if analysis.kind == "best" else "The optimal population [O]"
         if analysis.aliased or not analysis.rules:
-            size = "no accurate rule set exists"
+            size = "No accurate rule set exists for this problem"
+        elif analysis.proved:
+            size = f"{name} has {counted(analysis.size, 'rule')}"
+        else:
+            size = f"{name} has at most {counted(analysis.size, 'rule')} (UNPROVED: fewer may do)"
         return (
-            f"{experiment.runs} runs of {experiment.trials:,} trials, N = "
-            f"{experiment.parameters.population_size}, {size}"
+            f"{counted(experiment.runs, 'run')} of {counted(experiment.trials, 'trial')}, with "
+            f"N = {experiment.parameters.population_size}. {size}"
         )
 
     def claims_table(self, in_words: bool = False) -> Grid:
@@ -108,17 +128,26 @@ class Check(Result):
         for claim in sorted(self.claims, key=lambda c: (c.kind, WORST_FIRST.index(c.verdict))):
             name, _, _, accepted, observed, interval = claim.row()
             verdict, seen = Styled(claim.verdict, claim.verdict), f"{cell(observed)} ({interval})"
-            reason = claim.reason and f"({claim.reason})"
-            remark = f"{claim.prediction.gist} {reason}".strip() if in_words else claim.reason
-            rows.append((claim.kind, name, verdict, seen, accepted, remark))
-        observed = f"observed ({CONFIDENCE:.0%} interval)"
-        return Grid(("kind", "claim", "verdict", observed, "holds if within", ""), rows, "claims")
+            said = [f"{claim.prediction.gist}."] * in_words
+            rows.append((claim.kind, name, verdict, seen, accepted, *said))
+        header = "kind", "claim", "verdict", f"observed ({CONFIDENCE:.0%} interval)", "holds if"
+        return Grid((*header, *["the claim in words"] * in_words), rows, "claims")
+
+    def _why_claims_do_not_hold(self) -> list[str]:
+        failed = [
+            f'{claim.id} fails. The runs contradict the claim "{claim.prediction.gist}".'
+            for claim in self.claims
+            if claim.verdict == "fails"
+        ]
+        return [*failed, *why_inconclusive((claim.id, claim.reason) for claim in self.claims)]
 
     def brief_notes(self) -> list[tuple[str, str]]:
-        """Each note as its first sentence and the rest. The advice's leads with its settings."""
+        """Each note as its first sentence and the rest. A terminal shows only the former."""
         taken = ", ".join(f"{name} = {cell(value)}" for name, value in self.advised.items())
         return [
-            (f"Advised {taken}.", note) if note.startswith("Advised ") else _split(note)
+            (f"These settings were advised for this problem: {taken}.", note)
+            if note.startswith("Advised ")
+            else _split(note)
             for note in self.notes
         ]
 
@@ -182,11 +211,15 @@ class Check(Result):
         ]
         yield Grid(None, answers)
         yield self.claims_table(in_words)
+        yield from map(paragraph, self._why_claims_do_not_hold())
         if classes := self.class_rows():
             yield Grid(CLASS_HEADER, classes)
         yield Text("aside", f"{self.setting}.")
         for first, rest in self.brief_notes():
             yield Details(first, [Text("aside", rest)]) if rest else Text("note", first)
+
+    def _repr_html_(self) -> str:
+        return Document(self.blocks(in_words=True)).html()
 
 
 def check(
@@ -293,7 +326,8 @@ def plan_check(
 ) -> Plan:
     for name in options.keys() & _DECIDED_BY_THE_CLAIMS:
         raise InputError(
-            f"check does not take {name}, as its claims depend on it; leave it out, or use run"
+            f"check does not take {name}, because its claims assume the default; leave it out, or "
+            "use run"
         )
     time_limit = options.get("time_limit", TIME_LIMIT)
     preset = base_of(preset)
@@ -301,7 +335,8 @@ def plan_check(
     problem, parameters, settings, niches, advice, advised, why = sized
     if parameters.program and parameters.program.fits:
         raise InputError(
-            f"check's claims are about trials, and {parameters.program} has none; use run"
+            f"check tests claims about learning trial by trial, but {parameters.program} is "
+            "fitted to all the rows at once; use run"
         )
     expected_of, _ = _claims_of(problem, parameters)
     analysis = analyze(problem, rules=parameters.algorithm.rule_set, time_limit=time_limit)
@@ -339,7 +374,8 @@ def _completed(
     notes = [
         f"The population may be too small for {bound.name}: {bound.statement} {bound.explanation}"
         if bound.given
-        else f"These settings miss the {bound.name} bound. {bound.explanation}"
+        else f"These settings do not meet the {bound.name} bound, so the problem may not be "
+        f"learnt. {bound.explanation}"
         for bound in missed
     ]
     doubted = missed or times.solved.failure
@@ -356,9 +392,8 @@ def _completed(
 
 def _left_out(unjudged: Mapping[str, str]) -> list[str]:
     return [
-        f"Not judged, because {reason}: "
-        f"{', '.join(name for name in unjudged if unjudged[name] == reason)}."
-        for reason in dict.fromkeys(unjudged.values())
+        f"The claim{'s' * (len(names) > 1)} {listed(names)} could not be judged, because {reason}."
+        for reason, names in by_reason(unjudged.items()).items()
     ]
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from xcs_sim.validation.statistics import Alike, Interval, coincide, rounded, short
-from xcs_theory.display import cell
+from xcs_theory.display import cell, listed
 from xcs_theory.display.document import Grid, Styled
 
 Verdict = Literal["holds", "fails", "inconclusive"]
@@ -33,7 +33,7 @@ def span(low: float, high: float) -> str:
     if low == high:
         return f"exactly {cell(low)}"
     if finite(low) is None:
-        return "any" if finite(high) is None else f"at most {cell(high)}"
+        return "unknown" if finite(high) is None else f"at most {cell(high)}"
     return f"at least {cell(low)}" if finite(high) is None else f"{cell(low)} to {cell(high)}"
 
 
@@ -67,7 +67,10 @@ class Prediction:
     def judge(self, observed: Interval, note: str = "") -> "Claim":
         claim = Claim(self, observed, note)
         if isinstance(observed, Alike) and claim.verdict == "inconclusive":
-            note = note or "Nearly all runs gave one value, so that value and the mean are judged."
+            note = note or (
+                "Nearly all runs gave the same value, so the verdict rests on that value and on "
+                "the mean, not on an interval."
+            )
             unbounded = Interval(observed.estimate, -math.inf, math.inf)
             claim = Claim(self, unbounded, note, observed.centres)
         return claim
@@ -141,13 +144,13 @@ class Claim:
         if self.verdict != "inconclusive":
             return ""
         if math.isnan(self.observed.estimate):
-            return "not measured"
+            return "it could not be measured"
         if wanted.predicted and wanted.too_wide:
             factor = wanted.high / wanted.predicted
             return f"the prediction allows a {factor:.1f}-fold error, which is too wide to test"
         if self.observed.estimate == math.inf:
-            return "the runs ended too soon"
-        return "the interval is only partly in the range; more runs may decide"
+            return "the runs ended before most of them reached the goal"
+        return "the interval lies only partly in the accepted range, and more runs may decide"
 
     def row(self) -> tuple[object, ...]:
         """The cells under CLAIM_HEADER, rounded unless the statistic is exact."""
@@ -157,7 +160,8 @@ class Claim:
         predicted = wanted.predicted and figure(wanted.predicted)
         observed = "not reached" if seen.estimate == math.inf else finite(seen.estimate)
         accepted, interval = span(figure(wanted.low), figure(wanted.high)), span(*seen[1:])
-        if self.judged and interval == "any":
+        # A time is judged by its median alone, which says nothing of how alike the runs were.
+        if self.judged and self.kind != "time" and interval == "unknown":
             interval = "all runs alike" if coincide(*self.judged) else "most runs alike"
         return self.id, self.verdict, predicted, accepted, observed, interval
 
@@ -183,6 +187,23 @@ def worst(verdicts: Iterable[Verdict | None]) -> Verdict | None:
     """None if there is no verdict at all."""
     given = set(verdicts)
     return next((verdict for verdict in WORST_FIRST if verdict in given), None)
+
+
+def by_reason(reasons: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """From pairs of a name and a reason, the names that share each reason that is not empty."""
+    names: dict[str, list[str]] = {}
+    for name, reason in reasons:
+        if reason:
+            names.setdefault(reason, []).append(name)
+    return names
+
+
+def why_inconclusive(reasons: Iterable[tuple[str, str]]) -> list[str]:
+    """From pairs of a claim's id and its reason, a sentence for each reason."""
+    return [
+        f"{listed(names)} {'are' if names[1:] else 'is'} inconclusive: {reason}."
+        for reason, names in by_reason(reasons).items()
+    ]
 
 
 def claims_table(claims: Iterable[Claim]) -> Grid:

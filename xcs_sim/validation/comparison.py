@@ -8,13 +8,19 @@ import numpy as np
 from xcs_sim.experiments.sweep import Arm
 from xcs_sim.validation.claims import finite, span
 from xcs_sim.validation.statistics import Interval, rounded
-from xcs_sim.validation.summaries import Summary, compare, summarise, summary_cells
+from xcs_sim.validation.summaries import Summary, compare, summarise, with_interval
+from xcs_theory.display import cell, counted
 
 COMPARISON_HEADER = (
     "problem", "arm", "measure", "runs", "censored", "estimate", "low", "high",
     "difference", "difference_low", "difference_high", "effect_size_a",
 )  # fmt: skip
-READABLE_HEADER = ("estimate", "95% interval", "censored", "difference", "95% interval", "A")
+READABLE_HEADER = ("value (95% interval)", "difference from the first arm", "A")
+READING = (
+    "Numbers of trials are medians over the runs, and other values are means. A is Vargha and "
+    "Delaney's effect size: the probability that a run of this arm has a higher value than a run "
+    "of the first arm, so 0.5 means no difference."
+)
 
 
 class Comparison(NamedTuple):
@@ -34,9 +40,17 @@ class Comparison(NamedTuple):
 
     def readable(self) -> tuple[object, ...]:
         """The cells under READABLE_HEADER."""
-        change = self.difference and rounded(self.difference)
-        difference = (finite(change.estimate), span(*change[1:])) if change else (None, None)
-        return *summary_cells(self.summary), *difference, self.effect_size
+        value, censored = with_interval(self.summary.centre), self.summary.censored
+        if censored:
+            runs = f"{censored} of {counted(len(self.arm.results.runs), 'run')}"
+            value += f" in {runs}" if value == "not reached" else f"; not reached in {runs}"
+        if self.difference is None or self.effect_size is None:
+            return value, "", ""
+        # Where a median was not reached, only one end of the difference is known.
+        estimate, low, high = rounded(self.difference)
+        ends = span(low, high).replace("unknown", "no interval")
+        change = span(low, high) if finite(estimate) is None else f"{cell(estimate)} ({ends})"
+        return value, change, f"{self.effect_size:.2f}"
 
 
 def comparisons(arms: Iterable[Arm]) -> list[Comparison]:

@@ -20,7 +20,7 @@ from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.metrics import specificity
 from xcs_theory.difficulty.niches import Niches
-from xcs_theory.display import cell
+from xcs_theory.display import cell, counted
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
 from xcs_theory.rulesets.solve import solve
@@ -36,12 +36,12 @@ NOISE_MARGIN = 0.1
 # Mastery must last from this share of the run on, as it can always be caught just before the end.
 LASTING_BY = 0.9
 NO_SPECIFICITY = (
-    "No specificity is predicted: with don't-care inputs, conditions of very different "
-    "specificity are the same rule."
+    "No specificity is predicted, because some inputs never occur. Conditions that differ widely "
+    "in specificity can then match exactly the same inputs."
 )
 SPECIFICITY_OF_BOXES = (
-    "In runs and claims, a box's specificity is the share of the attributes' ranges that it leaves "
-    "out. The analysis gives the share of attributes that are bounded, which is higher."
+    "Here a rule's specificity is the share of the attributes' ranges that its intervals leave "
+    "out. analyze reports another, higher figure: the share of attributes that a rule bounds."
 )
 _EVOLVES_OPTIMA = "Kovacs & Kerber 2001, section 6"
 _TOLERANT_INPUTS = 1024
@@ -87,9 +87,11 @@ def as_xcs_sees_it(
     if close:
         pairs = ", ".join(f"{cell(low)} and {cell(high)}" for low, high in close[:-4:-1])
         notes.append(
-            f"epsilon_0 ({cell(tolerance)}) cannot tell apart {len(close)} pair(s) of neighbouring "
-            f"payoff levels, such as {pairs}: a rule that mixes such a pair counts as accurate. "
-            f"An epsilon_0 below {cell(min(gaps)[0] / 2)} separates even mixes of all of them."
+            f"epsilon_0 ({cell(tolerance)}) is too large to separate "
+            f"{counted(len(close), 'pair')} of neighbouring payoff levels, such as {pairs}, so a "
+            "rule that receives both payoffs counts as accurate. With epsilon_0 below "
+            f"{cell(min(gaps)[0] / 2)}, a rule that receives any two payoffs equally often would "
+            "be inaccurate."
         )
     inputs = problem.inputs.count
     if problem.weighted:
@@ -103,24 +105,32 @@ def as_xcs_sees_it(
     try:
         tolerant = analyze(problem, tolerance=tolerance, time_limit=seconds)
     except LimitError as error:
-        notes.append(f"The rule set under that tolerance is unknown ({error}), so [O] is expected.")
+        notes.append(
+            "The smallest rule set that is accurate within epsilon_0 could not be found "
+            f"({error}), so the runs are compared with the exact [O]."
+        )
         return exact
     if tolerant.size >= exact.lower_bound:
         return exact
     notes.append(
-        f"Under epsilon_0 = {cell(tolerance)}, {tolerant.size} rules suffice where the exact [O] "
-        f"has {exact.size}. XCS should be expected to hold the smaller set, so here [O] means it."
+        f"With epsilon_0 = {cell(tolerance)}, a set of {counted(tolerant.size, 'rule')} is "
+        f"accurate enough, where the exact [O] has {exact.size}. XCS is expected to find the "
+        "smaller set, so [O] in these claims means that set."
     )
     return tolerant
 
 
 def behaviour(analysis: Analysis, chosen: str = "best-predicted") -> list[Prediction]:
-    text = "The problem is learnt: the share of right answers in the last 1,000 exploit problems."
+    text = (
+        "The runs end with nearly all answers correct: the share of correct answers in the last "
+        "1,000 exploit problems."
+    )
     least = SOLVED_RIGHT / WINDOW
     predictions = [Prediction("performance", text, 1.0, low=least, kind="learning")]
     if analysis.problem.weighted:
         text = (
-            "No class is neglected: the least share of any class's inputs that is answered right."
+            "Every class is answered correctly, even a rare one: the share of correct answers on "
+            "the inputs of the worst class."
         )
         predictions.append(Prediction("class-performance", text, 1.0, low=least, kind="learning"))
     if mastery_is_measured(analysis.problem):
@@ -130,8 +140,9 @@ def behaviour(analysis: Analysis, chosen: str = "best-predicted") -> list[Predic
 
 def mastery(chosen: str = "best-predicted") -> Prediction:
     text = (
-        f"Most runs master the problem and keep it: the share in which the {chosen} action was "
-        "right on every input, and whose lasting_at comes before the last tenth of the run."
+        "Most runs learn to answer every input correctly, and do not relapse: the share of runs "
+        f"in which the {chosen} action was correct on every input, and performance stayed high "
+        "from before the last tenth of the run to its end."
     )
     return Prediction("mastery", text, 1.0, low=0.5, kind="learning")
 
@@ -143,8 +154,9 @@ def learning_time(forecast: Forecast, notes: list[str]) -> list[Prediction]:
         if time.in_range and time.median and time.scale:
             low, high = time.interval()
             text = (
-                f"The problem is {goal} when the model predicts: the median {goal}_at, against the "
-                f"model's {CONFIDENCE:.0%} interval. Its 80% interval is {low:,} to {high:,}."
+                f"The problem is {goal} after about as many trials as predicted: the median "
+                f"{goal}_at, which must lie in the prediction's {CONFIDENCE:.0%} interval. The "
+                f"prediction's 80% interval is {low:,} to {high:,} trials."
             )
             least, most = time.interval(CONFIDENCE)
             return [Prediction(f"{goal}_at", text, time.median, least, most, kind="time")]
@@ -163,31 +175,33 @@ def population(
     if analysis.optima != 1:
         count = f"{analysis.optima:,}" if analysis.optima else "many"
         notes.append(
-            f"[O] is not unique: {count} rule sets of {analysis.size} rules tie, because the "
-            "inputs that pay alike can be split in several ways. Each run is judged against the "
-            "tied optimum closest to its population."
+            f"[O] is not unique: {count} different sets of {analysis.size} rules are equally "
+            "small. Each run is compared with the set that is closest to its final population."
         )
 
     most_general = ties.closest([rule in general for rule in ties.rules])
     if overspecific := [rule for rule in most_general if rule not in general]:
         example = overspecific[0]
         notes.append(
-            f"XCS may or may not hold all of [O], so neither is claimed. Every tied optimum needs "
-            f"at least {len(overspecific)} of its {analysis.size} rules, such as "
-            f"{example.condition} for action {example.action}, to be more specific than accuracy "
-            "demands, only to avoid overlap. XCS does not avoid overlap, and favours the more "
-            "general accurate rules."
+            f"XCS is not expected to find all of [O], because at least {len(overspecific)} of its "
+            f"{analysis.size} rules could be made more general and stay accurate. One is "
+            f"{example.condition} for action {example.action}. [O] needs such rules only to avoid "
+            "overlap, whereas XCS allows overlap and favours the more general rules. No claim is "
+            "made either way."
         )
         laws = generality(analysis, parameters)
         # The GA's subsumption checks only offspring, so overspecific rules outlive it.
         if parameters.as_subsumption:
-            text = "Only [O]'s maximally general rules are established: the percentage of [O]."
+            text = (
+                "Only the maximally general rules of [O] become experienced and numerous: the "
+                "percentage of [O]'s rules that do."
+            )
             ceiling = 100 * (1 - len(overspecific) / analysis.size)
             # Halfway to the whole of [O] at most, so that holding [O] always refutes this.
             high = ceiling + min(ESTABLISHED_MARGIN, (100 - ceiling) / 2)
             laws.append(Prediction("ceiling", text, ceiling, high=high))
     else:
-        text = "[O] is established: the percentage of its rules that are experienced and numerous."
+        text = "The rules of [O] become experienced and numerous: the percentage of them that do."
         laws = [Prediction("established", text, 100.0, low=100 - ESTABLISHED_MARGIN)]
         if _as_in_kovacs(analysis, parameters):
             laws = [replace(laws[0], source="paper", section=_EVOLVES_OPTIMA)]
@@ -211,8 +225,8 @@ def generality(analysis: Analysis, parameters: Parameters) -> list[Prediction]:
     if parameters.selection != "roulette" or parameters.ga_subsumption == "off":
         return []
     text = (
-        "Most of the population is accurate and maximally general: the share of its "
-        "micro-classifiers that are."
+        "Most of the population is accurate and maximally general: the share of such rules, "
+        "weighted by numerosity."
     )
     return [Prediction("generality", text, None, low=0.5)]
 
@@ -244,13 +258,13 @@ def settled_specificity(analysis: Analysis, name: str, parameters: Parameters) -
         )
         for sign in (-1, 1)
     ]
-    text = f"The population's specificity settles at {name}'s."
+    text = f"The population ends about as specific as {name}."
     law = _specificity(text, sum(ends) / 2, ends)
     if parameters.selection == "roulette":
         return law
     text = (
-        f"The population's specificity is at least {name}'s: a tournament also keeps accurate "
-        "rules that are more specific."
+        f"The population ends at least as specific as {name}: tournament selection also keeps "
+        "accurate rules that are more specific."
     )
     return replace(law, statement=text, predicted=None, high=math.inf)
 
@@ -286,9 +300,15 @@ def _specificity_of_covers(
         for kind in ("cover", "general")
     ]
     if not all(rules.proved for rules in rule_sets):
-        notes.append("No specificity is predicted: the minimum cover is unproved.")
+        notes.append(
+            "No specificity is predicted, because the smallest set of overlapping rules was not "
+            "proved minimal in the time allowed."
+        )
         return []
-    text = "Specificity settles between [O]'s and that of the maximally general rules."
+    text = (
+        "The population's specificity ends between that of [O] and that of the maximally general "
+        "rules."
+    )
     ends = [_bred_specificity(rules.rules, analysis.problem, parameters) for rules in rule_sets]
     optimal = float(np.mean([_rule_specificity(rule, analysis.problem) for rule in analysis.rules]))
     return [_specificity(text, sum(ends) / 2, [*ends, optimal])]
@@ -304,16 +324,18 @@ def _noisy_estimates(problem: Problem, niches: Niches) -> list[Prediction]:
         return []
     margin = PAYOFF_MARGIN + NOISE_MARGIN * niches.floor / (problem.reward_range or 1)
     text = (
-        "Experienced accurate rules predict their expected payoff: the mean by which they "
-        "overshoot it, away from the middle payoff, as a share of the reward range."
+        "Experienced, accurate rules predict their expected payoff: the mean amount by which a "
+        "prediction is too extreme (too far from the middle of the reward range), as a share of "
+        "the reward range."
     )
     predictions = [Prediction("prediction", text, 0.0, -margin, margin)]
     gaussian = bool(problem.noise and problem.noise.kind == "gaussian")
     if gaussian and replace(problem, noise=None).noisy:
         return predictions
     text = (
-        f"Experienced {'accurate ' * gaussian}rules have the error that their payoffs and the "
-        "noise imply: the mean difference, as a share of the reward range."
+        f"Experienced {'accurate ' * gaussian}rules estimate their error correctly, noise "
+        "included: the mean difference between the estimate and its theoretical value, as a share "
+        "of the reward range."
     )
     return [*predictions, Prediction("error", text, 0.0, -margin, margin)]
 
@@ -322,15 +344,15 @@ def estimates() -> list[Prediction]:
     return [
         Prediction(
             "prediction",
-            "Experienced accurate rules predict their payoff: the mean absolute difference, as a "
-            "share of the reward range.",
+            "Experienced, accurate rules predict their true payoff: the mean absolute difference, "
+            "as a share of the reward range.",
             0.0,
             high=PAYOFF_MARGIN,
         ),
         Prediction(
             "error",
-            "Experienced rules have the error that their payoffs imply: the mean difference, as a "
-            "share of the reward range.",
+            "Experienced rules estimate their error correctly: the mean difference between the "
+            "estimate and its theoretical value, as a share of the reward range.",
             0.0,
             -PAYOFF_MARGIN,
             PAYOFF_MARGIN,

@@ -84,7 +84,10 @@ def time_claim(prediction: Prediction, results: Results, forecast: Forecast) -> 
     time = time._replace(low=min(time.low, experiment.horizon))
     if len(times) < getattr(forecast, prediction.id.removesuffix("_at")).runs:
         return prediction.judge(time)
-    note = "The median itself is judged, since the range already allows for its noise."
+    note = (
+        "The verdict rests on the median, not on its interval, because the predicted range "
+        "already allows for the variation between runs."
+    )
     return Claim(prediction, time, note, (min(time.estimate, experiment.horizon), time.estimate))
 
 

@@ -42,6 +42,7 @@ _SETTLING, _APART = 10, 2
 _LEAST_READINGS, _MOST_READINGS, _MOST_TRIALS = 20, 3000, 10**6
 _ALONE = {"theta_ga": 1e15, "specify": False, "as_subsumption": False, "exploit_updates": False}
 _NEVER = 2**40
+_NO_IMBALANCE_CLAIM = "No claim is made about how much imbalance can be tolerated, because"
 
 
 class Probe(NamedTuple):
@@ -59,15 +60,20 @@ def probes(
         return []
     why = None
     if problem.transitions:
-        why = "a rule's target then holds other rules' estimates too"
+        why = "in a sequential problem a rule's payoff also depends on other rules' predictions"
     elif parameters.program:
-        why = "testing them needs runs that start from given rules"
+        why = (
+            "testing it needs runs that start from given rules, which an outside learner cannot "
+            "make"
+        )
     elif parameters.gradient or parameters.plug_ins:
-        why = "the laws are those of XCS's own update"
+        why = "the theory covers only XCS's standard update"
     elif replace(problem, noise=None).noisy:
-        why = "conflicting rows give each rule a noise of its own"
+        why = "rows with the same input and different classes give each rule its own level of noise"
     if why:
-        notes.append(f"No limit of noise or imbalance is claimed, as {why}.")
+        notes.append(
+            f"No claim is made about how much noise or imbalance can be tolerated, because {why}."
+        )
         return []
     found = _of_noise(analysis, problem.noise, parameters, notes) if problem.noise else []
     if problem.weighted and niches.overgeneral:
@@ -85,12 +91,16 @@ def _of_noise(
     rule, gaussian = (commonest.condition, commonest.action), noise.kind == "gaussian"
     floor = problem.prediction_and_error(*rule)[1]
     if not floor or not _affordable(problem, rule, parameters):
-        notes.append("No rule's error under noise is claimed: none has one that can be measured.")
+        notes.append(
+            "No claim is made about a rule's error under noise, because the most used optimal "
+            "rule has no error, or matches too rarely for its error to be measured."
+        )
         return []
     estimate = estimated_error(problem, floor, parameters)
     text = (
-        f"The accurate rule {_called(problem, rule)}, learnt alone, has the mean error that the "
-        f"noise and XCS's update imply. Its irreducible error is {cell(floor)}."
+        "An accurate rule's error estimate is what theory derives from the noise: the mean "
+        f"estimate of the rule {_called(problem, rule)}, when it is updated alone, without the "
+        f"GA. With a perfect prediction its error would be {cell(floor)}."
     )
     watched = _Watched(problem, rule, parameters)
     found = [
@@ -105,11 +115,15 @@ def _of_noise(
     elif reached < problem.reward_range / 2 and not noise.erases:
         limit = laws.FLIP_LIMIT(epsilon_0=reached, R=problem.reward_range)
     else:
-        notes.append("No limit of noise is claimed, as no noise of this kind marks one here.")
+        notes.append(
+            "No claim is made about how much noise can be tolerated, because theory gives no such "
+            "limit for this kind of noise and this epsilon_0."
+        )
         return found
     text = (
-        f"epsilon_0 ({cell(tolerance)}) stops separating rules where that error reaches it, since "
-        f"no rule is then accurate: the {'SD' if gaussian else 'flip chance'} at which it does."
+        "Correct rules stop counting as accurate at the predicted level of noise: the "
+        f"{'standard deviation' if gaussian else 'flip probability'} at which that rule's mean "
+        f"error reaches epsilon_0 ({cell(tolerance)})."
     )
     amounts = [limit * step if gaussian else min(limit * step, 0.5) for step in _LADDER]
     ladder = [replace(problem, noise=Noise(noise.kind, amount)) for amount in amounts]
@@ -125,16 +139,14 @@ def _of_imbalance(
     flips = problem.noise.amount if problem.noise else 0.0
     reached = tolerance / (error_factor(parameters) or math.nan)
     if not (problem.two_level and problem.actions == 2 and np.ptp(payoffs, axis=1).all()):
-        notes.append(
-            "No limit of imbalance is claimed: its law is for two classes and two payoffs."
-        )
+        notes.append(f"{_NO_IMBALANCE_CLAIM} the theory covers only two classes and two payoffs.")
         return []
     if problem.noise and problem.noise.kind == "gaussian":
-        notes.append("No limit of imbalance is claimed: its law does not allow for normal noise.")
+        notes.append(f"{_NO_IMBALANCE_CLAIM} the theory does not cover Gaussian noise.")
         return []
     least = 2 * problem.reward_range * flips * (1 - flips)
     if not least < reached < problem.reward_range / 2:
-        notes.append("No limit of imbalance is claimed: at this epsilon_0, no ratio marks one.")
+        notes.append(f"{_NO_IMBALANCE_CLAIM} theory gives no such limit at this epsilon_0.")
         return []
 
     def odds(of: Problem) -> float:
@@ -149,11 +161,15 @@ def _of_imbalance(
     if not (min(ratios) >= 1 / MAX_RATIO and max(ratios) <= MAX_RATIO) or not _affordable(
         problem.with_imbalance(limit), rule, parameters
     ):
-        notes.append(f"An imbalance of {cell(limit)} hides a rule, which takes too long to test.")
+        notes.append(
+            "In theory an overgeneral rule passes for accurate at an imbalance ratio of "
+            f"{cell(limit)}, but testing that would take too many trials."
+        )
         return []
     text = (
-        f"The overgeneral rule {_called(problem, rule)}, learnt alone, passes for accurate once "
-        f"its mean error is below epsilon_0 ({cell(tolerance)}): the imbalance at which it is."
+        "An overgeneral rule passes for accurate at the predicted imbalance: the ratio at which "
+        f"the mean error of the rule {_called(problem, rule)}, updated alone without the GA, "
+        f"falls below epsilon_0 ({cell(tolerance)})."
     )
     ladder = [_Watched(problem.with_imbalance(ratio), rule, parameters) for ratio in ratios]
     prediction = _within("imbalance-limit", text, limit, LIMIT_MARGIN)

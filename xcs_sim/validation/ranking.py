@@ -23,6 +23,7 @@ from xcs_sim.experiments.sweep import OF_A_RULE_SET, Arm, by_problem
 from xcs_sim.runs.results import TIMES
 from xcs_sim.validation.statistics import Sample, median
 from xcs_sim.validation.summaries import comparable
+from xcs_theory.display import counted, listed
 from xcs_theory.display.document import Block, Grid, Result, Text, notes, paragraph
 from xcs_theory.errors import InputError
 
@@ -31,8 +32,13 @@ if TYPE_CHECKING:
 
 LEVEL = 0.05
 MOST_RANKED = 100
-RANK_HEADER = ("arm", "mean rank")
+RANK_HEADER = ("arm", "mean rank (1 is best)")
 PAIR_HEADER = ("arm", "against", "won-tied-lost", "superiority", "p (Holm)", "better")
+READING_PAIRS = (
+    "Won-tied-lost counts problems. Superiority is the probability that a run of the arm on the "
+    "left beats a run of the other arm on the same problem, so 0.5 means no difference. An arm is "
+    f"called better if p, corrected for the number of pairs, is below {LEVEL}."
+)
 
 
 class Rank(NamedTuple):
@@ -56,7 +62,7 @@ class Pair(NamedTuple):
 
     def row(self) -> tuple[object, ...]:
         """The cells under PAIR_HEADER."""
-        counts, better = "-".join(map(str, self.problems)), self.better or "not shown"
+        counts, better = "-".join(map(str, self.problems)), self.better or "not significant"
         return *self.arms, counts, round(self.superiority, 3), f"{self.p_adjusted:.2g}", better
 
 
@@ -88,42 +94,52 @@ class Ranking(Result):
         if not self.pairs:
             return "There is only one arm." if self.ranks else "The arms are not ranked."
         count, (first, rank) = len(self.groups), self.ranks[0]
-        lead = f"On {self.measure}, over {count} problem{'s' * (count != 1)}, "
+        lead = f"On {self.measure}, over {counted(count, 'problem')}, "
         shown = sum(pair.better is not None for pair in self.pairs)
         if not shown:
-            return f"{lead}no difference between the arms is shown."
+            return (
+                f"{lead}no two arms differ significantly. That does not show that they are equal."
+            )
         rivals = self.pairs[: len(self.ranks) - 1]
         sentences = [f"{lead}{first} has the best mean rank, {rank:.2f}."]
         if self.ranks[1].mean_rank == rank:
             sentences = [f"{lead}{first} shares the best mean rank, {rank:.2f}."]
         for words, arms in (
-            ("Overall, it is better than", [p.arms[1] for p in rivals if p.better == first]),
-            ("It is not shown to differ from", [p.arms[1] for p in rivals if p.better is None]),
-            ("But run for run it loses to", [p.arms[1] for p in rivals if p.better == p.arms[1]]),
+            ("It is significantly better than", [p.arms[1] for p in rivals if p.better == first]),
+            (
+                "It does not differ significantly from",
+                [p.arms[1] for p in rivals if p.better is None],
+            ),
+            (
+                "But when single runs are compared, it is significantly worse than",
+                [p.arms[1] for p in rivals if p.better == p.arms[1]],
+            ),
         ):
             if arms:
-                named = " and ".join(arms) if len(arms) <= 3 else f"{len(arms)} other arms"
+                joined = listed(arms, "or" if " not " in words else "and")
+                named = joined if len(arms) <= 3 else f"{len(arms)} other arms"
                 sentences.append(f"{words} {named}.")
         return " ".join(sentences)
 
     @property
     def scope(self) -> str:
         """What the tests allow one to say."""
-        text = "The pairwise tests speak only of these problems, taken together."
+        text = "The tests between pairs of arms apply only to these problems, taken together."
         if self.friedman is None:
             return text
         statistic, p = self.friedman
         if p >= LEVEL:
-            finding = "finds no consistent difference"
+            finding = "It finds no consistent difference"
         elif any(pair.better for pair in self.pairs):
-            finding = "finds a consistent difference"
+            finding = "It finds a consistent difference"
         else:
             finding = (
-                "does not stand alone, as they share their seeds and no pair is shown to differ"
+                "It is significant, but do not rely on it: the problems share their seeds, and no "
+                "pair of arms differs significantly"
             )
         return (
-            f"{text} Friedman's test (statistic {statistic:.2f}, p = {p:.2g}), which takes the "
-            f"problems as a sample of others like them, {finding}."
+            f"{text} Friedman's test asks whether the arms would also differ on other problems "
+            f"like these. {finding} (statistic {statistic:.2f}, p = {p:.2g})."
         )
 
     def rows(self) -> list[tuple[str, str]]:
@@ -138,6 +154,7 @@ class Ranking(Result):
         if self.pairs:
             yield Grid(RANK_HEADER, self.rows())
             yield Grid(PAIR_HEADER, [pair.row() for pair in self.pairs])
+            yield paragraph(READING_PAIRS)
             yield Text("answer", self.answer)
             yield paragraph(self.scope)
         elif not self.notes:
@@ -240,19 +257,23 @@ def rank(arms: Sequence[Arm], measure: str) -> Ranking:
     problems = by_problem(arms)
     labels = [arm.label for arm in problems[0]]
     if len(labels) > MOST_RANKED:
-        return Ranking(measure, notes=(f"At most {MOST_RANKED} arms a problem are ranked.",))
+        return Ranking(
+            measure, notes=(f"The arms are not ranked, because there are more than {MOST_RANKED}.",)
+        )
     costs: dict[int, Sample] = {}
     left_out: dict[str, list[str]] = {}
     for own in problems:
         values = samples(own, measure)
         if np.isnan(values).any():
             reasons = filter(None, (arm.results.reasons.get(measure) for arm in own))
-            left_out.setdefault(next(reasons, "some runs lack it"), []).append(own[0].short_problem)
+            left_out.setdefault(next(reasons, "some runs do not have it"), []).append(
+                own[0].short_problem
+            )
         else:
             lower_is_better = own[0].results.experiment.measure(measure).lower_is_better
             costs[own[0].group] = values if lower_is_better else -values
     remarks = [
-        f"Left out, with no {measure} ({reason}): {', '.join(names)}."
+        f"The ranking leaves out {listed(names)}, where there is no {measure}: {reason}."
         for reason, names in left_out.items()
     ]
     if not costs:
@@ -266,25 +287,27 @@ def _caveats(arms: Sequence[Arm], costs: Sample, measure: str) -> list[str]:
     caveats, runs, pairs = [], costs.shape[-1], math.comb(len(arms), 2)
     if censored := int(np.isinf(costs).sum()):
         caveats.append(
-            f"{censored:,} of {costs.size:,} runs never got there. They are censored: tied with "
-            "each other, and behind every run that did."
+            f"{censored:,} of {counted(costs.size, 'run')} ended without reaching {measure}. Such "
+            "runs are ranked equal to each other, and behind every run that reached it."
         )
     if pairs:
         apart = stats.mannwhitneyu(np.arange(runs), runs + np.arange(runs))
         if pairs * apart.pvalue >= LEVEL:
             caveats.append(
-                f"With {runs} run{'s' * (runs != 1)} of each of {len(arms)} arms, even an arm that "
-                "wins every run may not pass the test; make more runs."
+                f"With only {counted(runs, 'run')} of each of {len(arms)} arms, even an arm that "
+                "wins every run may not be significantly better. Make more runs."
             )
     experiments = [arm.results.experiment for arm in arms]
     if measure in OF_A_RULE_SET and len({e.against for e in experiments}) > 1:
         targets = "; ".join(f"{a.label}: {a.results.experiment.against}" for a in arms)
         caveats.append(
-            f"The arms' {measure} is taken against different rule sets ({targets}), so it does "
-            "not say which arm answers rightly sooner. mastered_at does."
+            f"The arms' {measure} counts the rules of different rule sets ({targets}), so it does "
+            "not say which arm learns the correct answers sooner. Rank on mastered_at for that."
         )
     if measure not in (*TIMES[:2], "mean_loss") and (
         experiments[0].until or len({e.horizon for e in experiments}) > 1
     ):
-        caveats.append(f"The runs differ in length, and each has its {measure} from its own end.")
+        caveats.append(
+            f"The runs differ in length, and each run's {measure} was taken at its own end."
+        )
     return caveats

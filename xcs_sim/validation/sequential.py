@@ -15,7 +15,7 @@ from xcs_sim.validation.statistics import POSITIVE, SHARE, Interval, mean_interv
 from xcs_theory.analysis import Analysis
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.difficulty.sequential import Difficulty
-from xcs_theory.display import cell
+from xcs_theory.display import cell, counted
 from xcs_theory.problems.table import Floats
 
 CHAIN_MARGIN = 0.05
@@ -34,23 +34,24 @@ def expect_sequential(
         *_behaviour(measures),
         Prediction(
             "chain",
-            "The final population acts rightly in nearly every state: the share of states.",
+            "The final population chooses an optimal action in nearly every state: the share of "
+            "states in which it does.",
             1.0,
             low=1 - CHAIN_MARGIN,
             kind="learning",
         ),
         Prediction(
             "values",
-            "Each state's best prediction is its optimal value: the mean absolute difference, as a "
-            "share of the reward range.",
+            "Each state's highest prediction is close to its optimal value: the mean absolute "
+            "difference, as a share of the reward range.",
             0.0,
             high=xcs.PAYOFF_MARGIN + float(wander(measures, parameters.beta_p).mean()) / scale,
         ),
     ]
     if problem.noisy or not measures.process.deterministic:
         notes.append(
-            "Nothing is claimed about the rules that XCS ends with: chance leaves every rule an "
-            "error, so accuracy as XCS sees it does not pick out [O]."
+            "Nothing is claimed about the rules that XCS ends with, because outcomes are random. "
+            "Every rule then keeps some error, so XCS's accuracy does not single out [O]."
         )
     else:
         analysis = xcs.as_xcs_sees_it(exact, niches, parameters, time_limit, notes)
@@ -64,15 +65,19 @@ def _behaviour(measures: Difficulty) -> list[Prediction]:
     process = measures.process
     within = float(process.solved_within(measures.max_steps))
     if process.scored_by == "steps":
-        text = "The steps to food reach the optimum: their mean over the last 100 exploit episodes."
+        text = (
+            "The runs end with a nearly optimal number of steps to food: the mean over the last "
+            "100 exploit episodes."
+        )
         performance = Prediction("performance", text, measures.optimal_steps, high=within)
     else:
         text = (
-            "The policy's value reaches the optimum: its mean over the last 100 exploit episodes."
+            "The runs end with a nearly optimal policy: its mean value over the last 100 exploit "
+            "episodes."
         )
         least = process.start_value - within - 1e-9 * abs(process.start_value)
         performance = Prediction("performance", text, process.start_value, low=least)
-    text = "Most runs come to solve the problem: the share that do."
+    text = "Most runs reach nearly optimal performance at some point: the share of runs that do."
     return [replace(p, kind="learning") for p in (performance, Prediction("solved", text, 1, 0.5))]
 
 
@@ -80,24 +85,32 @@ def _aliased(measures: Difficulty, notes: list[str]) -> list[Prediction]:
     process, best = measures.process, measures.memoryless
     assert best
     steps, _ = measures.memoryless_episode
-    proof = "proved best" if best.proved else f"UNPROVED: at most {cell(best.upper_bound)}"
+    proof = (
+        "proved best"
+        if best.proved
+        else f"UNPROVED: a better one may reach up to {cell(best.upper_bound)}"
+    )
     notes.append(
-        f"With one action an input, a policy reaches a start value of {cell(best.value)} ({proof}) "
-        f"where the optimum is {cell(process.start_value)}. XCS can do better than that policy "
-        "only while its predictions change within an episode."
+        "A policy that always takes the same action on the same input reaches a start value of "
+        f"{cell(best.value)} ({proof}), against {cell(process.start_value)} if all states could "
+        "be told apart. XCS can beat that policy only while its predictions change within an "
+        "episode."
     )
     # One prediction serves a whole group, so it is at best the median of the states' values.
     values = process.q_values.max(axis=1)
     missed = sum(np.abs(values[[*g]] - np.median(values[[*g]])).sum() for g in process.aliased)
     notes += [
-        f"No predictions can come closer to the optimal values than {cell(missed / len(values))} "
-        "a state, on average."
+        "Aliased states must share one prediction, so predictions differ from the optimal values "
+        f"by at least {cell(missed / len(values))}, averaged over the states."
     ] * bool(missed)
     within = float(process.solved_within(measures.max_steps))
     shortfall = steps if process.scored_by == "steps" else process.start_value - best.value
     if shortfall <= within:
         return _behaviour(measures)
-    text = "Aliasing keeps most runs from solving the problem: the share that do."
+    text = (
+        "Aliasing keeps most runs from reaching nearly optimal performance: the share of runs "
+        "that reach it."
+    )
     return [Prediction("not-solved", text, 0.0, high=0.5)]
 
 
@@ -117,12 +130,12 @@ def cost_of_generalising(results: Results, baseline: Baseline) -> str:
     def solving(times: Floats) -> str:
         solved, median = int(np.isfinite(times).sum()), float(np.median(times))
         when = f", after a median of {median:,.0f} trials" if np.isfinite(median) else ""
-        return f"solves it in {solved} of {len(times)} runs{when}"
+        return f"solved the problem in {solved} of {counted(len(times), 'run')}{when}"
 
     rules = results.values("macroclassifiers").mean()
-    size = "" if np.isnan(rules) else f", which ends with {rules:,.0f} rules,"
+    size = "" if np.isnan(rules) else f", with {rules:,.0f} rules at the end,"
     learner = results.experiment.parameters.program or "XCS"
     return (
-        f"Tabular Q-learning, with {baseline.entries:,} entries, {solving(baseline.solved_at)}. "
+        f"Tabular Q-learning, with {baseline.entries:,} entries, {solving(baseline.solved_at)}; "
         f"{learner}{size} {solving(results.values('solved_at'))}."
     )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from xcs_sim.experiments.batch import Results
 from xcs_sim.runs.inference import predictions
 from xcs_theory.difficulty.sequential import Difficulty
-from xcs_theory.display import cell
+from xcs_theory.display import cell, counted
 from xcs_theory.problems.table import Floats
 
 STATE_HEADER = ("state", "input", "chain", "true value", "predicted value", "Q error", "right")
@@ -78,22 +78,29 @@ class States:
         measures, runs = self.measures, len(self.right)
         broken = [state for state in self.breaks if state is not None]
         if not broken:
-            return f"The chain holds: all {runs} final populations act rightly in every state."
+            return (
+                f"The final population chooses an optimal action in every state, in {runs} of "
+                f"{counted(runs, 'run')}."
+            )
         ((state, count),) = Counter(broken).most_common(1)
         steps, gap = measures.chains[state], float(measures.action_gaps[state])
         if any(state in group for group in measures.process.aliased):
-            cause = "That state is aliased."
+            cause = "That state is aliased: another state gives the same input."
         else:
             cause = (
-                f"The best action leads there by {cell(gap)}, against an epsilon_0 of "
-                f"{cell(measures.epsilon_0)}, and an explore episode comes there "
-                f"{measures.visits[state].sum():.2g} times."
+                f"There the best action's value exceeds the next best by {cell(gap)}, while "
+                f"epsilon_0 is {cell(measures.epsilon_0)}. An explore episode visits that state "
+                f"{measures.visits[state].sum():.2g} times on average."
             )
-        distance = f"{steps} step(s) from a reward" if steps else "from which no reward is sought"
+        distance = (
+            f"{counted(steps, 'step')} from a reward"
+            if steps
+            else "from which the optimal policy reaches no reward"
+        )
         return (
-            f"The chain breaks in {len(broken)} of {runs} final populations. The wrong action "
-            f"nearest a reward is most often ({count} of them) at {self._place(state)}, "
-            f"{distance}. {cause}"
+            f"The final population chooses a wrong action in some state in {len(broken)} of "
+            f"{counted(runs, 'run')}. Counting outwards from the reward, the first such state is "
+            f"most often {self._place(state)} (in {counted(count, 'run')}), {distance}. {cause}"
         )
 
 

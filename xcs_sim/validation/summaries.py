@@ -12,7 +12,7 @@ from xcs_sim.kernel.state import CURVES
 from xcs_sim.learners import RULE_SETS
 from xcs_sim.learners.parameters import system_name
 from xcs_sim.runs.results import COMPACT_MEASURES, MEASURES, TEST_MEASURES, TIMES
-from xcs_sim.validation.claims import finite, span
+from xcs_sim.validation.claims import by_reason, finite, span
 from xcs_sim.validation.statistics import (
     FEWEST_FOR_A_MEAN,
     FEWEST_FOR_A_MEDIAN,
@@ -26,10 +26,33 @@ from xcs_sim.validation.statistics import (
     superiority,
     weighted_sum,
 )
+from xcs_theory.display import cell, counted, listed
 from xcs_theory.display.document import Block, Grid, Text
 
 BAND = (10, 90)
 _ATTRIBUTES_SHOWN = 20
+_MEANINGS = {
+    "solved_at": "trials until 990 of the last 1,000 answers are correct",
+    "mastered_at": "trials until every input is answered correctly",
+    "lasting_at": "trials until it is mastered with no later relapse",
+    "performance": "share of correct answers at the end",
+    "macroclassifiers": "distinct rules at the end",
+    "specificity": "specificity of the final rules, from 0 to 1",
+    "percent_optimal": "% of the optimal rules present at the end",
+    "percent_established": "% that are also experienced and numerous",
+    "regret": "share of the optimal rules missing, over the whole run",
+    "mean_loss": "share of wrong answers over the whole run",
+    "test_accuracy": "share of test rows classified correctly",
+    "test_accuracy_unseen": "accuracy on test inputs that were not trained on",
+    "balanced_accuracy": "test accuracy, averaged over the classes",
+    "compact_rules": "rules in the compact list",
+    "compact_test_accuracy": "test accuracy of the compact list",
+}
+_SEQUENTIAL_MEANINGS = {
+    "solved_at": "trials until the last 100 episodes are nearly optimal",
+    "mastered_at": "trials until every state gets an optimal action",
+    "mean_loss": "loss over the whole run: 0 is optimal, 1 is random",
+}
 CURVE_HEADER = ("trial", "curve", "mean", f"percentile_{BAND[0]}", f"percentile_{BAND[1]}")
 INTERVAL_METHODS = (
     "Intervals have 95% confidence. A mean's is Student's, widened for skewness; a median's comes "
@@ -43,6 +66,21 @@ class Summary(NamedTuple):
     measure: str
     centre: Interval
     censored: int
+
+
+def meaning(measure: str, experiments: Iterable[Experiment]) -> str:
+    """What a measure is, in a few words. It can differ among the experiments' problems."""
+
+    def of(experiment: Experiment) -> str:
+        if name := measure.partition("[")[2].removesuffix("]"):
+            return f"share of correct answers on class {name}"
+        if not experiment.problem.transitions:
+            return _MEANINGS[measure]
+        if measure == "performance":
+            return f"{experiment.measure(measure).label.lower()} at the end"
+        return (_MEANINGS | _SEQUENTIAL_MEANINGS)[measure]
+
+    return ", or ".join(dict.fromkeys(map(of, experiments)))
 
 
 def measured(results: Results) -> list[str]:
@@ -65,8 +103,9 @@ def unseen_note(results: Results) -> str | None:
         return None
     counts = np.array(results.unseen_rows)[~np.isnan(results.values("test_accuracy_unseen"))]
     return (
-        "Some test rows repeat a training input. test_accuracy_unseen is measured on the others: "
-        f"{counts.mean():,.0f} rows a run, in {len(counts)} of {len(results.runs)} runs."
+        "Some test rows have the same input as a training row. test_accuracy_unseen is measured "
+        f"on the other test rows: on average {counts.mean():,.0f} in a run, in {len(counts)} of "
+        f"{counted(len(results.runs), 'run')}."
     )
 
 
@@ -104,15 +143,33 @@ def summarise(results: Results) -> list[Summary]:
     ]
 
 
-def summary_cells(summary: Summary) -> tuple[object, ...]:
-    estimate, low, high = rounded(summary.centre)
-    censored = summary.censored if summary.measure in TIMES else None
-    return "not reached" if finite(estimate) is None else estimate, span(low, high), censored
+def with_interval(interval: Interval) -> str:
+    """Such as "940 (810 to 1100)". An interval that has neither end is left out."""
+    estimate, low, high = rounded(interval)
+    if finite(estimate) is None:
+        return "not reached" if estimate == np.inf else "unknown"
+    ends = f" ({span(low, high)})" if np.isfinite([low, high]).any() else ""
+    return f"{cell(estimate)}{ends}"
 
 
-def summary_table(results: Results) -> Grid:
-    header = "measure", "median time or mean", "95% interval", "never got there"
-    return Grid(header, [(each.measure, *summary_cells(each)) for each in summarise(results)])
+def summary_table(results: Results) -> Iterator[Block]:
+    """The table of measures, and how to read it."""
+    summaries, runs = summarise(results), len(results.runs)
+    rows = [
+        (each.measure, with_interval(each.centre), meaning(each.measure, [results.experiment]))
+        for each in summaries
+    ]
+    yield Grid(("measure", "value (95% interval)", "meaning"), rows)
+    if runs > 1:
+        timed = any(each.measure in TIMES for each in summaries)
+        which = (
+            "Numbers of trials are medians over the runs, and other values" if timed else "Values"
+        )
+        yield Text("aside", f"{which} are means{'' if timed else ' over the runs'}.")
+    counts = ((each.measure, str(each.censored or "")) for each in summaries)
+    for count, names in by_reason(counts).items():
+        ended = f"{count} of {counted(runs, 'run')}" if runs > 1 else "The run"
+        yield Text("aside", f"{ended} ended without reaching {listed(names, 'or')}.")
 
 
 def shortfalls(experiments: Iterable[Experiment]) -> list[str]:
@@ -121,8 +178,8 @@ def shortfalls(experiments: Iterable[Experiment]) -> list[str]:
     for experiment in experiments:
         if experiment.runs < FEWEST_FOR_A_MEDIAN:
             found.append(
-                f'An interval of "any" has too few runs: a mean needs {FEWEST_FOR_A_MEAN}, and a '
-                f"median time {FEWEST_FOR_A_MEDIAN}."
+                f"An interval needs at least {FEWEST_FOR_A_MEAN} runs for a mean, and "
+                f"{FEWEST_FOR_A_MEDIAN} for a median number of trials."
             )
         if experiment.horizon < (window := experiment.scale.window):
             found.append(
@@ -133,11 +190,9 @@ def shortfalls(experiments: Iterable[Experiment]) -> list[str]:
 
 
 def absences(results: Results) -> list[str]:
-    """Why measures are missing. Those that an outside learner cannot have share a sentence."""
-    shared, notes = set(results.not_given.values()), dict[str, list[str]]()
-    for measure, reason in results.reasons.items():
-        notes.setdefault(reason if reason in shared else measure, []).append(measure)
-    return [f"No {', '.join(names)}: {results.reasons[names[0]]}." for names in notes.values()]
+    """Why measures are missing, with a sentence for each reason."""
+    shared = by_reason(results.reasons.items())
+    return [f"No {listed(names, 'or')}: {reason}." for reason, names in shared.items()]
 
 
 def summary_blocks(results: Results) -> Iterator[Block]:
@@ -147,26 +202,31 @@ def summary_blocks(results: Results) -> Iterator[Block]:
     numbered = f", from run {experiment.first_run}" if experiment.first_run else ""
     what = system_name(parameters)
     if "trials" not in results.not_given:
-        length = f"{'up to ' if until else ''}{experiment.horizon:,} trials"
+        length = f"{'up to ' if until else ''}{counted(experiment.horizon, 'trial')}"
         what = f"{length}, {what}, N = {parameters.population_size}"
     yield Text(
         "aside",
-        f"{problem.name}: {experiment.runs} run{'s' * (experiment.runs != 1)} of "
-        f"{what}, seed {experiment.seed}{numbered}",
+        f"{problem.name}: {counted(experiment.runs, 'run')} of {what}, seed "
+        f"{experiment.seed}{numbered}",
     )
-    yield summary_table(results)
+    yield from summary_table(results)
     other_rule_set = results.ties and experiment.against != "optimal"
     lines = (
         other_rule_set
-        and f"The percentages and regret are against {RULE_SETS[str(experiment.against)]}.",
+        and f"The percentages and regret count the rules of {RULE_SETS[str(experiment.against)]}, "
+        "not of [O].",
         results.caveat,
         experiment.holdout and f"test_accuracy is measured {experiment.holdout}.",
         unseen_note(results),
         *shortfalls([experiment]),
-        until and f"Each run ends once {until}, and is measured there.",
-        problem.dont_cares and f"{problem.dont_cares:,} inputs never occur, and are don't-cares.",
+        until
+        and f"Each run stops as soon as the problem is {until}, and its measures are taken at "
+        "that point.",
+        problem.dont_cares
+        and f"The problem leaves out {counted(problem.dont_cares, 'possible input')}, on which a "
+        "rule may say anything.",
         *absences(results),
-        (speed := results.trials_per_cpu_second) and f"{speed:,.0f} trials a CPU-second.",
+        (speed := results.trials_per_cpu_second) and f"Speed: {speed:,.0f} trials per CPU-second.",
     )
     yield from (Text("aside", str(line)) for line in lines if line)
 
@@ -183,7 +243,7 @@ def data_blocks(results: Results) -> Iterator[Block]:
         yield from results.confusion.blocks()
     if use := results.attribute_use:
         use.sort(key=lambda row: (-row.get("compact", 0), -row["population"]))
-        header = ["attribute", "share of the population's rules", "rules of the compact list"]
+        header = ["attribute", "share of the population's rules", "rules in the compact list"]
         rows = [[name, *(round(n, 2) for n in own)] for name, *own in map(dict.values, use)]
         yield Text("heading", "Attributes that the rules use")
         yield Grid(header[: len(rows[0])], rows[:_ATTRIBUTES_SHOWN], "numbers")

@@ -23,11 +23,14 @@ def expect_supervised(
     problem, notes = best.problem, list[str]()
     predictions = [*xcs.behaviour(best, "most-voted"), *_population(best, parameters, notes)]
     if problem.noise and problem.noise.kind == "gaussian":
-        notes.append("Under Gaussian noise, nothing is claimed about the rules' accuracy.")
+        notes.append(
+            "Nothing is claimed about the rules' accuracy estimates, because the noise is Gaussian."
+        )
     else:
         text = (
-            "Experienced rules know their accuracy: its mean difference from the chance that the "
-            "rule's action is right where it matches."
+            "Experienced rules estimate their accuracy correctly: the mean difference between the "
+            "estimate and the probability that the rule's action is correct on an input that it "
+            "matches."
         )
         predictions.append(Prediction("accuracy", text, 0.0, -xcs.PAYOFF_MARGIN, xcs.PAYOFF_MARGIN))
     return xcs.Expectation(best, tuple(predictions), tuple(notes))
@@ -40,19 +43,21 @@ def _population(best: Analysis, parameters: Parameters, notes: list[str]) -> lis
         return []
     if best.optima != 1:
         notes.append(
-            f"The best action map is not unique: several sets of {best.size} rules tie. Each run "
-            "is judged against the one closest to its population."
+            f"The best action map is not unique: several different sets of {best.size} rules are "
+            "equally small. Each run is compared with the set that is closest to its final "
+            "population."
         )
     if not best.attainable:
         notes.append(
-            "UCS may or may not hold all of the best action map, so neither is claimed. Every tied "
-            "map needs rules that are more specific than accuracy demands, only to avoid overlap. "
-            "UCS does not avoid overlap, so no specificity is predicted either."
+            "UCS is not expected to find all of the best action map, because some of its rules "
+            "could be made more general and stay accurate. The map needs such rules only to avoid "
+            "overlap, which UCS allows. No claim is made either way, and no specificity is "
+            "predicted."
         )
         return xcs.generality(best, parameters)
     text = (
-        "The best action map is established: the percentage of its rules that are experienced and "
-        "numerous."
+        "The rules of the best action map become experienced and numerous: the percentage of them "
+        "that do."
     )
     established = Prediction("established", text, 100.0, low=100 - xcs.ESTABLISHED_MARGIN)
     if best.dont_cares:

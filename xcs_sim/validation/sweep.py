@@ -10,10 +10,10 @@ from xcs_sim.experiments.experiment import require_whole
 from xcs_sim.experiments.runner import Progress, run_experiments
 from xcs_sim.experiments.sweep import Arm, by_problem, read_sweep
 from xcs_sim.runs.results import MEASURES, TEST_MEASURES, TIMES
-from xcs_sim.validation.comparison import READABLE_HEADER, Comparison, comparisons
+from xcs_sim.validation.comparison import READABLE_HEADER, READING, Comparison, comparisons
 from xcs_sim.validation.ranking import Ranking, rank
-from xcs_sim.validation.summaries import shortfalls
-from xcs_theory.display.document import Block, Grid, Result, Text
+from xcs_sim.validation.summaries import meaning, shortfalls
+from xcs_theory.display.document import Block, Grid, Result, Text, paragraph
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,13 +111,15 @@ class Sweep(Result):
             *TEST_MEASURES,
             "compact_rules",
         }
-        rows = [
-            (row.arm.short_problem, row.arm.label, row.summary.measure, *row.readable())
-            for row in self.comparisons
-            if row.summary.measure in shown
-        ]
-        yield Grid(("problem", "arm", "measure", *READABLE_HEADER), rows, "numbers")
-        yield Text("aside", "Differences are from each problem's first arm.")
+        measures = dict.fromkeys(row.summary.measure for row in self.comparisons)
+        # The ranked measure comes last, next to the ranking.
+        for measure in sorted(filter(shown.__contains__, measures), key=ranking.measure.__eq__):
+            own = [row for row in self.comparisons if row.summary.measure == measure]
+            rows = [(row.arm.short_problem, row.arm.label, *row.readable()) for row in own]
+            experiments = (row.arm.results.experiment for row in own)
+            yield Text("subheading", f"{measure}: {meaning(measure, experiments)}")
+            yield Grid(("problem", "arm", *READABLE_HEADER), rows, "numbers")
+        yield paragraph(READING)
         yield from (Text("aside", s) for s in shortfalls(a.results.experiment for a in self.arms))
         yield from ranking.blocks()
 

@@ -17,6 +17,17 @@ def cell(value: object) -> str:
     return str(value)
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """Such as "1 run" and "2,000 runs". Give the `plural` where it is not the noun with an s."""
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
+
+
+def listed(items: Iterable[object], last: str = "and") -> str:
+    """Such as "a, b and c"."""
+    names = list(map(str, items))
+    return f" {last} ".join([", ".join(names[:-1]), names[-1]] if names[1:] else names)
+
+
 def guarded(value: object) -> object:
     """A value for a CSV file. Text that a spreadsheet would run gets a leading quote."""
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from xcs_theory.display import counted
 from xcslab.cli import options as o
 from xcslab.cli.output import note, progress_bar, show
 
@@ -12,9 +13,11 @@ if TYPE_CHECKING:
 
 
 def _announce(experiment: "Experiment", expectation: "Expectation") -> None:
-    note(f"These claims will be tested on {experiment.runs} runs of {experiment.trials:,} trials:")
+    runs = f"{counted(experiment.runs, 'run')} of {counted(experiment.trials, 'trial')}"
+    note(f"These claims will be tested on {runs}:")
     for claim in expectation.predictions:
-        note(f"  {claim.kind}: {claim.gist} ({claim.id}: {claim.accepted}).")
+        note(f"  {claim.id}: {claim.gist} ({claim.accepted}).")
+    note("")
 
 
 @o.takes_problem
@@ -26,7 +29,7 @@ def command(
     strict: o.Strict = False,
     json: o.Json = False,
 ) -> None:
-    """Predict, simulate, compare, and write a report."""
+    """Predict how XCS will do on a problem, test that with runs, and write a report."""
     from xcs_sim.validation.check import check
 
     folder = out or o.default_folder(problem.name)
