@@ -57,11 +57,13 @@ REPLAY = record_type(f8="payoff", i8="action")
 #   first_free_word: no earlier word has a free slot.
 #   micros_used, free_micro: how much of `micros` has been used, and its first free entry.
 #   replays_asked, replays_done: how much of `replays` is filled, and how much has been learnt from.
+#   coverings, ga_calls: how often each has run. Learning never reads them, and they are not saved.
+#   new_offspring: how many of the GA's offspring were neither subsumed nor in the population.
 STATUS = record_type(
     f8="fitness_sum error_sum set_size_bound low_fitness_limit",
     i8="trial clock condensing changes micro_count macro_count order_sum used_words "
     "first_free_word free_micro micros_used low_fitness_count next_compaction "
-    "replays_asked replays_done",
+    "replays_asked replays_done coverings ga_calls new_offspring",
 )
 
 # The measures' running totals.
@@ -113,6 +115,9 @@ class Population(Struct):
     # The user's own fields: a row for each slot, and their values in a rule that has no parent.
     fields: Floats
     initial_fields: Floats
+    # The latest calls of the GA, in a ring: each row is a situation and then an action. It has no
+    # rows unless the run is watched.
+    ga_log: Words
 
     # The rest is scratch space. [M] is a bitset of slots. [A], [A]-1 and the set of a replayed
     # step have a row each.

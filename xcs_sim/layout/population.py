@@ -91,6 +91,7 @@ def new_population(
     generator: Record,
     initial_fields: Collection[float],
     replay_shape: tuple[int, int],
+    logged_ga_calls: int,
 ) -> Population:
     """`replay_shape` is the most steps that a hook may replay at once, and a situation's words."""
     slots = _slot_count(settings.population_size)
@@ -109,6 +110,7 @@ def new_population(
         low_fitness_slots=np.zeros(slots + 1, np.uint32),
         fields=np.zeros((slots + 2, len(initial_fields))),
         initial_fields=np.array(list(initial_fields), float),
+        ga_log=np.zeros((logged_ga_calls, replay_shape[1] + 1), np.uint64),
         match_set=aligned_zeros((slots // 64,), np.uint64),
         # Sets are listed four slots at a time.
         action_sets=np.zeros((3, slots + 4), np.uint32),

@@ -80,7 +80,7 @@ def _or_none(value: float) -> float | None:
 
 
 class Run:
-    def __init__(self, setup: Setup, seed: int, number: int) -> None:
+    def __init__(self, setup: Setup, seed: int, number: int, logged_ga_calls: int = 0) -> None:
         from xcs_sim.kernel import build
         from xcs_sim.kernel.operators.linking import Link
 
@@ -103,7 +103,9 @@ class Run:
         self.own_fields, self.own_arrays = tuple(fields), new_arrays(plug_ins.values(), shown)
         settings: Settings = Struct(**values)
         replays = MOST_REQUESTS * ("after_update" in plug_ins), states["inputs"].shape[1]
-        self.pop = new_population(settings, conditions, generator, fields.values(), replays)
+        self.pop = new_population(
+            settings, conditions, generator, fields.values(), replays, logged_ga_calls
+        )
         self._links = {
             slot: Link(slot, parameters, shown, self.pop, self.own_fields, self.own_arrays)
             for slot in plug_ins

@@ -6,7 +6,7 @@ the kernel is compiled, and a trial has no branch on the kind.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -46,6 +46,14 @@ class Representation(Struct, ABC):
     @abstractmethod
     def situations(self, inputs: NDArray[Any]) -> Words:
         """Rows of a problem's inputs as situations."""
+
+    @abstractmethod
+    def inputs_of(self, situations: Words) -> NDArray[Any]:
+        """Situations as rows that `matcher` takes."""
+
+    @abstractmethod
+    def matcher(self, rows: NDArray[np.intp]) -> Callable[[NDArray[Any]], NDArray[np.bool_]]:
+        """As `Space.matcher`, for the conditions that these rows hold at present."""
 
     @abstractmethod
     def write(self, conditions: Sequence[str]) -> None:

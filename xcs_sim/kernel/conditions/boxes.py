@@ -15,7 +15,7 @@ themselves only for the few rules in which a bound has the same code as the inpu
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -46,7 +46,7 @@ from xcs_sim.kernel.runtime.structs import (
     aligned_zeros,
     record_type,
 )
-from xcs_theory.conditions.boxes import GREATEST, OPEN, as_points
+from xcs_theory.conditions.boxes import GREATEST, OPEN, as_points, inside
 from xcs_theory.problems.inputs import SAME_BOX, Inputs, ListedInputs
 from xcs_theory.problems.regions import Regions
 
@@ -118,6 +118,13 @@ class Intervals(Representation):
 
     def situations(self, inputs: NDArray[Any]) -> Words:
         return np.ascontiguousarray(as_points(inputs), np.float64).view(np.uint64)
+
+    def inputs_of(self, situations: Words) -> NDArray[Any]:
+        return np.ascontiguousarray(situations).view(np.float64)
+
+    def matcher(self, rows: NDArray[np.intp]) -> Callable[[NDArray[Any]], NDArray[np.bool_]]:
+        boxes = self.bounds[rows].reshape(-1, self.space.length, 2)
+        return lambda inputs: inside(as_points(inputs), boxes)
 
     def write(self, conditions: Sequence[str]) -> None:
         """The genes become the ordered bounds, or their centre and spread."""

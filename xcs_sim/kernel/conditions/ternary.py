@@ -5,7 +5,7 @@ each attribute's value number in its field. A condition is two such rows: `care`
 each specific field, and `value` has the value numbers there and 0s elsewhere.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Self
 
@@ -72,7 +72,7 @@ class Ternary(Representation):
         settings: Mapping[str, Any] | None = None,
         inputs_with: Words = _NO_BITSETS,
     ) -> None:
-        fields = _fields(inputs.levels)
+        self.space, fields = inputs.space, _fields(inputs.levels)
         words, groups = len(fields["lowest_bits"]), -(-fields["starts"][-1] // 4)
         Struct.__init__(
             self,
@@ -104,15 +104,20 @@ class Ternary(Representation):
             words[:, start >> 6] |= column.astype(np.uint64) << word(start & 63) & mask
         return words
 
+    def inputs_of(self, situations: Words) -> NDArray[Any]:
+        words, shifts = np.divmod(self.starts[:-1], 64)
+        return np.array((situations[:, words] & self.masks) >> shifts.astype(np.uint64), np.uint8)
+
+    def matcher(self, rows: NDArray[np.intp]) -> Callable[[NDArray[Any]], NDArray[np.bool_]]:
+        return self.space.matcher(self.read(rows).astype(str).tolist())
+
     def write(self, conditions: Sequence[str]) -> None:
         cubes = as_cubes(conditions, self.alleles)
         self.care[: len(cubes)] = self.situations((cubes != ANY) * np.uint8(255))
         self.value[: len(cubes)] = self.situations((cubes != ANY) * cubes)
 
     def read(self, rows: NDArray[np.intp]) -> NDArray[np.bytes_]:
-        words, shifts = np.divmod(self.starts[:-1], 64)
-        values = (self.value[rows][:, words] & self.masks) >> shifts.astype(np.uint64)
-        specific = self.care[rows][:, words] & self.masks
+        specific, values = self.inputs_of(self.care[rows]), self.inputs_of(self.value[rows])
         cubes = np.where(specific, values, ANY).astype(np.uint8)
         return np.array(as_conditions(cubes), f"S{self.alleles}")
 

@@ -13,7 +13,7 @@ from xcs_sim.kernel.population import (
     without_deleted,
 )
 from xcs_sim.kernel.runtime.draws import spin, uniform
-from xcs_sim.kernel.runtime.jit import choices, compiled, inlined, signed
+from xcs_sim.kernel.runtime.jit import choices, compiled, inlined, signed, word
 from xcs_sim.kernel.runtime.memory import prefix
 from xcs_sim.kernel.runtime.structs import NONE, Record, Slots
 from xcs_sim.kernel.state import NEGLIGIBLE, ActionSet, Population
@@ -52,6 +52,16 @@ def _ga_is_due(pop: Population, slots: Slots) -> bool:
 
 
 @inlined
+def _note_call(pop: Population, action_set: ActionSet) -> None:
+    if len(pop.ga_log):
+        row, situation = pop.ga_log[pop.status.ga_calls % len(pop.ga_log)], action_set.situation
+        for w in range(len(situation)):
+            row[w] = situation[w]
+        row[len(situation)] = word(pop.rules[action_set.slots[0]].action)
+    pop.status.ga_calls += 1
+
+
+@inlined
 def run_ga(pop: Population, action_set: ActionSet) -> ActionSet:
     """Specify and the GA, each if it is due. Returns the set as specify leaves it."""
     settings, generator, varying = pop.settings, pop.generator, not pop.status.condensing
@@ -60,6 +70,7 @@ def run_ga(pop: Population, action_set: ActionSet) -> ActionSet:
     slots, a, b = action_set.slots, scratch_slot(pop), scratch_slot(pop) + 1
     if not _ga_is_due(pop, slots):
         return action_set
+    _note_call(pop, action_set)
     for slot in slots:
         pop.rules[slot].time_stamp = pop.status.clock
     parents = select_parents(pop.rules, slots, prefix(pop.scores, len(slots)), generator, settings)
@@ -74,7 +85,9 @@ def run_ga(pop: Population, action_set: ActionSet) -> ActionSet:
             mutate_action(pop.rules[child], generator, settings)
         subsumer = subsumer_of(pop, child, parents, slots)
         if subsumer == NONE:
+            rules_before = pop.status.macro_count
             insert_in_population(pop, child)
+            pop.status.new_offspring += pop.status.macro_count - rules_before
         else:
             add_micro(pop, subsumer)
     delete_from_population(pop)

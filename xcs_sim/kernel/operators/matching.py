@@ -92,6 +92,7 @@ def cover(
 ) -> None:
     if tries > _MOST_TRIES * pop.settings.actions and is_plug_in(pop.settings.deletion):
         raise OverflowError("covering never ends, as each rule that it adds is deleted")
+    pop.status.coverings += 1
     slot = scratch_slot(pop)
     pop.conditions.clear(slot)
     for field in range(len(pop.initial_fields)):

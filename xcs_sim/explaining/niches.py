@@ -1,0 +1,86 @@
+"""The niches whose support is followed: the optimal rules or, failing those, classes or states."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xcs_sim.explaining.probe import Indexes, Probe, described
+from xcs_theory.problems.table import Floats
+from xcs_theory.rulesets.ties import Ties
+
+# Past this many rules in all the tied optima together, one optimum stands for them.
+_MOST_TIED_RULES = 2048
+_PAIRS_AT_ONCE = 2**24
+
+
+@dataclass(frozen=True, eq=False)
+class Niches:
+    """Each niche is an action and some of the probe's rows, which `members` (niches, rows) marks.
+
+    Where optima tie, the rules of all of them are followed, and `of_one_optimum` picks afterwards.
+    """
+
+    probe: Probe
+    kind: Literal["optimal rule", "class", "state"]
+    conditions: tuple[str, ...]
+    actions: Indexes
+    members: csr_array
+    ties: Ties | None = None
+
+    @classmethod
+    def of(cls, probe: Probe, ties: Ties | None) -> "Niches":
+        space, process = probe.problem.space, probe.problem.transitions
+        if ties:
+            if len(ties.rules) > _MOST_TIED_RULES:
+                ties = Ties.single(ties.closest([0] * len(ties.rules)))
+            conditions = tuple(rule.condition for rule in ties.rules)
+            matches = space.matcher(conditions)
+            parts = np.array_split(
+                probe.inputs, 1 + len(conditions) * len(probe.inputs) // _PAIRS_AT_ONCE
+            )
+            members = csr_array(np.concatenate([matches(part) for part in parts]).T).astype(float)
+            actions = np.array([rule.action for rule in ties.rules])
+            return cls(probe, "optimal rule", conditions, actions, members, ties)
+        if process and probe.states is not None:
+            conditions = tuple(process.spelled[state] for state in probe.states)
+            members = csr_array(np.eye(len(conditions)))
+            return cls(probe, "state", conditions, probe.best.argmax(axis=1), members)
+        actions = np.flatnonzero(probe.best.any(axis=0))
+        members = csr_array(probe.best.T[actions].astype(float))
+        return cls(probe, "class", (space.anything,) * len(actions), actions, members)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """How many of the probe's rows each niche has. In a sample, it may have none."""
+        return np.asarray(self.members.sum(axis=1))
+
+    @cached_property
+    def _cells(self) -> tuple[Indexes, Indexes]:
+        niche, row = self.members.nonzero()
+        return niche.astype(np.intp), row.astype(np.intp)
+
+    def mean_of(self, amounts: Floats) -> Floats:
+        """For each niche, the mean over its rows of `amounts` (rows, actions) at its action."""
+        niche, row = self._cells
+        totals = np.bincount(niche, amounts[row, self.actions[niche]], len(self.actions))
+        return np.asarray(totals / self.sizes.clip(1))
+
+    def of_one_optimum(self, merits: Floats) -> Indexes:
+        """The niches, of those that have rows, of the optimum with the greatest total of merits."""
+        if not self.ties:
+            return np.arange(len(self.actions))
+        chosen = set(self.ties.closest(merits.tolist()))
+        once = {rule: place for place, rule in enumerate(self.ties.rules) if rule in chosen}
+        places = np.array(list(once.values()))
+        return np.asarray(places[self.sizes[places] > 0])
+
+    def name(self, niche: int) -> str:
+        probe, action = self.probe, self.probe.class_name(int(self.actions[niche]))
+        if self.kind == "class":
+            return f"class {action}"
+        if self.kind == "state":
+            return f"{probe.row_name(niche)} : {action}"
+        return f"{described(probe.problem, self.conditions[niche])} : {action}"
