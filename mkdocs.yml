@@ -14,14 +14,16 @@ validation:
 nav:
   - Home: README.md
   - Tutorial: docs/tutorial.md
-  - How to:
+  - Guides:
       - docs/your-problem.md
+      - docs/your-data.md
       - docs/your-variant.md
       - docs/other-learners.md
       - docs/falsify.md
       - docs/reproduce.md
   - Findings: reports/README.md
   - Reference:
+      - docs/glossary.md
       - docs/commands.md
       - docs/python.md
       - Problems:
@@ -37,6 +39,7 @@ nav:
       - Runs:
           - docs/simulator.md
           - docs/parameters.md
+          - docs/operators.md
           - docs/check.md
           - docs/sweeps.md
           - docs/scale-and-tune.md
@@ -44,7 +47,9 @@ nav:
           - docs/architecture.md
           - docs/performance.md
   - Changelog: CHANGELOG.md
-not_in_nav: /reports/
+not_in_nav: |
+  /reports/
+  /tools/
 
 theme:
   name: material

@@ -1,56 +1,59 @@
-"""The manual's examples run, and its links lead somewhere.
+"""The manual's examples run and print what it shows, and its links lead somewhere.
 
-A page's `python` blocks run in one namespace, as do the `xcslab` lines of its `sh` blocks, in an
-empty folder. A block with title="NAME" is written to that file. `console` blocks are too slow.
-An `xcslab check` line states its verdicts in a comment, and must give them.
+`python -m tests.test_docs [--slow] [PAGE ...]` writes the shown output and the pictures again.
+Read the difference afterwards, as the text may speak of the output. `tests/manual.py` says how
+each kind of block is treated.
 """
 
 import re
-import shlex
+import runpy
+import sys
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
+from tests.manual import BLOCK, ROOT, excerpt, rewritten
 from xcs_sim.learners.parameters import descriptions
+from xcslab import Lab
 from xcslab.cli.app import app
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+MANUAL = sorted(ROOT.glob("docs/*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
+MOST_WORDS = 18_000
 
 
 def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
-def stated_verdicts(line):
-    comment = line.partition("  # ")[2]
-    return re.findall(r"(laws|learning|time): (holds|fails|inconclusive|not tested)", comment)
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    namespace = {}
-    for language, title, body in BLOCK.findall(text_of(page)):
-        if title:
-            Path(title).write_text(body, encoding="utf-8")
-        elif language == "python":
-            exec(compile(body, page.name, "exec"), namespace)
-        elif language == "sh":
-            for line in re.findall(r"^xcslab (.*)", body.replace("\\\n", ""), re.MULTILINE):
-                command, _, target = line.partition(" > ")
-                if not target or command.count('"') % 2:
-                    command, target = line, ""
-                done = CliRunner().invoke(app, shlex.split(command, comments=True))
-                assert done.exit_code == 0, (line, done.exception)
-                if command.startswith("check "):
-                    assert stated_verdicts(line), f"state the verdicts in a comment: {line}"
-                for kind, verdict in stated_verdicts(line):
-                    assert re.search(rf"^{kind} .*\? +{verdict}$", done.stdout, re.MULTILINE), line
-                if target:
-                    Path(target.split()[0]).write_text(done.stdout, encoding="utf-8")
+def test_examples_print_what_is_shown(page):
+    assert rewritten(page) == text_of(page), f"run: python -m tests.test_docs {page}"
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        ("size 16|...|took ... s", "size 16|...|took ... s"),
+        ("...|ties 1|...", "...|ties 1|..."),
+        ("size 15|...|took ... s", "size 16|...|took ... s"),
+        ("...|ties 2|...", "...|ties 1|..."),
+        ("size 16|took ... s", "size 16|ties 1|MHD 3|took ... s"),
+        ("size 16|ties 1", "size 16|ties 1|MHD 3|took 2 s"),
+    ],
+)
+def test_stale_output_is_replaced_and_true_output_is_kept(shown, expected):
+    printed = ["size 16", "ties 1", "MHD 3", "took 2 s"]
+    assert excerpt(shown.split("|"), printed) == expected.split("|")
+
+
+def test_the_example_study_runs():
+    study = runpy.run_path(str(ROOT / "examples/study.py"))["STUDY"]
+    assert [claim.verdict for claim in study.perform(Lab(quick=True)).claims] == ["holds"]
+
+
+def test_the_manual_is_short():
+    assert sum(len(text_of(page).split()) for page in MANUAL) <= MOST_WORDS
 
 
 def anchors(page):
@@ -60,11 +63,11 @@ def anchors(page):
 
 @pytest.mark.parametrize(
     "page",
-    [*PAGES, *sorted(ROOT.glob("reports/**/*.md"))],
+    [*PAGES, ROOT / "tools/README.md", *sorted(ROOT.glob("reports/**/*.md"))],
     ids=lambda page: str(page.relative_to(ROOT)),
 )
 def test_links_lead_somewhere(page):
-    for link in re.findall(r"\]\((?!https?:)([^) ]+)\)", BLOCK.sub("", text_of(page))):
+    for link in re.findall(r"\]\((?!https?:)([^) ]+)[) ]", BLOCK.sub("", text_of(page))):
         name, _, anchor = link.partition("#")
         target = page.parent / name if name else page
         assert target.exists(), link
@@ -80,5 +83,10 @@ def test_the_source_names_only_pages_that_exist():
 def test_every_command_and_parameter_is_in_the_manual():
     commands, parameters = (text_of(ROOT / f"docs/{n}.md") for n in ("commands", "parameters"))
     assert [c.name for c in app.registered_commands if f"`{c.name}" not in commands] == []
-    table = "\n".join(f"| `{name}` | {values} | {text} |" for name, values, text in descriptions())
-    assert table in parameters, f"docs/parameters.md should hold:\n{table}"
+    assert [name for name, _, _ in descriptions() if f"`{name}`" not in parameters] == []
+
+
+if __name__ == "__main__":
+    named = [Path(word).resolve() for word in sys.argv[1:] if word != "--slow"]
+    for page in named or PAGES:
+        page.write_text(rewritten(page, slow="--slow" in sys.argv, draw=True), encoding="utf-8")

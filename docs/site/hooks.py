@@ -11,9 +11,11 @@ PUBLISHED = (
     "LICENSE",
     "CHANGELOG.md",
     "docs/*.*",
+    "docs/pictures/*.png",
     "docs/site/*.css",
     "reports/**/*.*",
-    "examples/*.py",
+    "examples/*.*",
+    "tools/README.md",
     "tests/oracles/*.py",
 )
 
