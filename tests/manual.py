@@ -117,7 +117,15 @@ def excerpt(shown: list[str], printed: list[str]) -> list[str]:
 
 
 def _closest(line: str, lines: list[str]) -> int:
-    return max(range(len(lines)), key=lambda at: SequenceMatcher(None, line, lines[at]).ratio())
+    """The index of the likeliest new form of `line`. A row of a table keeps its first word."""
+    words = line.split()
+
+    def likeness(at: int) -> float:
+        other = lines[at].split()
+        ratio = SequenceMatcher(None, " ".join(words), " ".join(other)).ratio()
+        return ratio + (words[:1] == other[:1]) / 2
+
+    return max(range(len(lines)), key=likeness)
 
 
 def _kept(printed: str, shown: list[str]) -> str:
