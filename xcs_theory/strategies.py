@@ -170,22 +170,25 @@ _SHAPES: tuple[Callable[[st.DrawFn, int, int], Outputs], ...] = (
 
 
 def functions(
-    min_length: int = 1, max_length: int = 6, *, max_actions: int = 2
+    min_length: int = 1, max_length: int = 6, *, min_actions: int = 2, max_actions: int = 2
 ) -> st.SearchStrategy[Problem]:
-    """Two-level problems of `min_length` to `max_length` bits, with up to `max_actions` actions.
+    """Two-level problems of `min_length` to `max_length` bits, and `min_actions` to `max_actions`.
 
     Functions drawn bit by bit are nearly all alike, so decision lists, labelled partitions,
     thresholds, functions of a count of ones and near-parities are mixed with them. Each is named
     `bits:...`. They shrink to a short constant function.
     """
     lengths = _between("length", min_length, max_length, MAX_FUNCTION_LENGTH)
-    action_counts = _between("actions", 2, max_actions, 10)
+    action_counts = _between("actions", max(min_actions, 2), max_actions, 10)
 
     @st.composite
     def function(draw: st.DrawFn) -> Problem:
         length, actions = draw(lengths), draw(action_counts)
         outputs = _SHAPES[draw(st.integers(0, len(_SHAPES) - 1))](draw, length, actions)
-        return load_problem("bits:" + "".join(map(str, outputs.ravel().tolist())))
+        digits = outputs.ravel().tolist()
+        if min_actions > max(2, max(digits) + 1):  # The greatest digit sets the number of actions.
+            digits[-1] = min_actions - 1
+        return load_problem("bits:" + "".join(map(str, digits)))
 
     return function()
 

@@ -19,6 +19,13 @@ from xcs_sim import tune as tune
 from xcs_sim import write_check_report as write_check_report
 from xcs_sim import write_scale_report as write_scale_report
 from xcs_sim import write_sweep_report as write_sweep_report
+from xcs_sim.comparing.outcome import VariantSearch as VariantSearch
+from xcs_sim.comparing.search import SearchOptions as SearchOptions
+from xcs_sim.comparing.search import assert_no_better as assert_no_better
+from xcs_sim.comparing.search import assert_no_worse as assert_no_worse
+from xcs_sim.comparing.search import falsify_variant as falsify_variant
+from xcs_sim.comparing.separating import SeparatingSuite as SeparatingSuite
+from xcs_sim.comparing.separating import separating_suite as separating_suite
 from xcs_sim.estimator import XCSClassifier as XCSClassifier
 from xcs_sim.experiments.experiment import Experiment as Experiment
 from xcs_sim.experiments.experiment import RunOptions as RunOptions
@@ -28,6 +35,7 @@ from xcs_sim.report.figures import BAND_CAPTION as BAND_CAPTION
 from xcs_sim.report.figures import learning_curves as learning_curves
 from xcs_sim.report.run_page import write_run_report as write_run_report
 from xcs_sim.report.study_pages import write_study_report as write_study_report
+from xcs_sim.report.variant_page import write_variant_report as write_variant_report
 from xcs_sim.studies.contrasts import ratio as ratio
 from xcs_sim.studies.criteria import Criterion as Criterion
 from xcs_sim.studies.criteria import at_least as at_least

@@ -44,19 +44,23 @@ def run_experiments(
     experiments: Sequence[Experiment],
     *,
     jobs: int | None = None,
-    out: Path | str | None = None,
+    out: Path | str | Store | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
     optima: Sequence[tuple[Ties | None, str | None]] | None = None,
     deadline: float = math.inf,
 ) -> list[Results]:
-    """With `out`, each run is stored in that folder as it ends. `progress` gets the share done.
+    """With `out`, each run is stored in that folder as it ends; a caller that makes many small
+    batches opens the store once and gives that. `progress` gets the share done.
     A caller that has solved the problems hands over each experiment's `optima_of` as `optima`.
     Runs still going at the `deadline`, by `time.monotonic`, are given up with OutOfTimeError."""
     threads = all_cores() if jobs is None else jobs
     require_whole("jobs", threads, 1, MAX_JOBS)
     with ExitStack() as stack:
-        store = stack.enter_context(closing(Store(Path(out)))) if out is not None else None
+        if isinstance(out, Store | None):
+            store = out
+        else:
+            store = stack.enter_context(closing(Store(Path(out))))
         if any(e.parameters.plug_ins for e in experiments):  # what they print must not spoil --json
             stack.enter_context(redirect_stdout(sys.stderr))
         solved = cache(optima_of)

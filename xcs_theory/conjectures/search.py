@@ -10,10 +10,9 @@ from random import Random
 from types import MappingProxyType
 from typing import NamedTuple
 
-import hypothesis
 from hypothesis import strategies as st
-from hypothesis.errors import InvalidArgument, NoSuchExample, Unsatisfiable
 
+from xcs_theory.conjectures.drawing import smallest
 from xcs_theory.conjectures.judging import Case, Claim, Judge, Verdict, judge_for
 from xcs_theory.conjectures.metrics import TIME_LIMIT, Metrics, UndecidedError, census_metrics
 from xcs_theory.conjectures.outcome import Falsification, Stage
@@ -73,27 +72,7 @@ class _Search:
                 raise InputError(_NOT_PROBLEMS)
             return tuple(Metrics(problem, self.time_limit) for problem in problems)
 
-        settings = hypothesis.settings(
-            max_examples=examples,
-            database=None,
-            deadline=None,
-            derandomize=False,
-            phases=(hypothesis.Phase.generate, hypothesis.Phase.shrink),
-            verbosity=hypothesis.Verbosity.quiet,
-        )
-        try:
-            return hypothesis.find(
-                cases.map(measured), self.refutes, settings=settings, random=random
-            )
-        except NoSuchExample:
-            return None
-        except Unsatisfiable:
-            raise InputError(
-                "the strategy of `problems` gave no problem, so nothing was tried; "
-                "loosen its filters, or give another"
-            ) from None
-        except InvalidArgument as error:
-            raise InputError(f"the strategy of `problems` is not valid: {error}") from None
+        return smallest(cases.map(measured), self.refutes, examples, random)
 
     def stages(self, listed_length: int) -> Iterator[Stage]:
         for length in sorted({case.length for case in self.seen.values()}):
@@ -171,6 +150,8 @@ def falsify(
     further length gets `examples` draws. A strategy of `problems` replaces all that with `examples`
     draws from it. `time_limit` is the seconds allowed for one metric of one problem.
     """
+    if conjecture in ("no-worse", "no-better"):
+        raise InputError(f"{conjecture} is a claim about a learner; call xcslab.falsify_variant")
     _require("max_length", max_length, 1, MAX_FUNCTION_LENGTH)
     _require("examples", examples, 1, _MAX_CASES)
     _require("listed", listed, 0, _MAX_CASES)

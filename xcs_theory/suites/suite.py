@@ -220,8 +220,10 @@ def suite(
 
 
 def _check(kind: str, settings: Mapping[str, Any]) -> None:
+    if kind == "separating":
+        raise InputError("this kind runs two learners; make it with xcslab.separating_suite")
     if kind not in KINDS:
-        raise unknown("kind of suite", kind, KINDS)
+        raise unknown("kind of suite", kind, [*KINDS, "separating"])
     needed, optional = KINDS[kind]
     for name, value in settings.items():
         if name not in ("length", *needed, *optional):

@@ -3,8 +3,10 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
@@ -40,6 +42,12 @@ Base = Annotated[
 ]
 Budget = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Stop the search after this long.")
+]
+Measure = Annotated[
+    str | None, typer.Option(metavar="NAME", help="What to compare the learners by (mean_loss).")
+]
+ComparedTrials = Annotated[
+    int | None, typer.Option(help="Trials in each run of the learners (3,000, or 200 episodes).")
 ]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same results.")]
 Jobs = Annotated[int | None, typer.Option(help="Threads to use (all cores).")]
@@ -189,6 +197,16 @@ def settings_from(pairs: list[str] | None, flag: str = "--set") -> dict[str, str
             raise InputError(f"{flag} takes NAME=VALUE, such as beta=0.1, not {pair!r}")
         settings[name.strip()] = value.strip()
     return settings
+
+
+@contextmanager
+def no_hypothesis_cache() -> Iterator[None]:
+    """Hypothesis would otherwise leave a cache in the working folder."""
+    from hypothesis.configuration import set_hypothesis_home_dir
+
+    with TemporaryDirectory() as cache:
+        set_hypothesis_home_dir(cache)
+        yield
 
 
 def default_folder(name: str) -> Path:

@@ -1,7 +1,8 @@
 """`xcslab falsify`."""
 
 from collections.abc import Callable
-from tempfile import TemporaryDirectory
+from difflib import get_close_matches
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
@@ -12,10 +13,12 @@ from xcslab.cli.output import progress_bar, show
 
 class _Claim(NamedTuple):
     """`search` gets `seed`, `progress`, and those of the options that it `takes` which were given,
-    by their keywords in Python. Its result has a `counterexample`."""
+    by their keywords in Python. Its result has a `counterexample`. `report` takes the result and
+    `--out`, and gives the function that writes a page, if there is to be one."""
 
     search: Callable[..., Any]
     takes: tuple[str, ...]
+    report: Callable[[Any, Path | None], Callable[[], Path] | None] = lambda *_: None
 
 
 def _conjecture(
@@ -46,9 +49,31 @@ def _conjecture(
     return falsify(conjecture, max_length=bits, problems=kinds[problems](), **options)
 
 
+def _variant(claim: str, **options: Any) -> Any:
+    from xcs_sim.comparing.search import falsify_variant
+
+    return falsify_variant(claim, **options)
+
+
+def _variant_report(found: Any, out: Path | None) -> Callable[[], Path] | None:
+    if not (out or found.counterexample):
+        return None
+    from xcs_sim.report.variant_page import write_variant_report
+
+    name = "-".join([found.claim, *(f"{k}-{Path(v).name}" for k, v in found.settings.items())])
+    return lambda: write_variant_report(found, out or o.default_folder(name))
+
+
+_OF_A_VARIANT = (
+    *("settings", "base", "preset", "measure", "trials", "problems", "max_length", "examples"),
+    *("budget", "jobs", "out"),
+)
 _ABOUT_PROBLEMS = _Claim(_conjecture, ("problems", "max_length", "examples", "time_limit"))
 # By the word that names each. Any other text is a conjecture about problems.
-_ABOUT_LEARNERS: dict[str, _Claim] = {}
+_ABOUT_LEARNERS: dict[str, _Claim] = {
+    "no-worse": _Claim(_variant, _OF_A_VARIANT, _variant_report),
+    "no-better": _Claim(_variant, _OF_A_VARIANT, _variant_report),
+}
 
 
 def command(
@@ -56,8 +81,9 @@ def command(
         str,
         typer.Argument(
             metavar="CONJECTURE",
-            help="In quotes, such as 'size == cover_size'. It may name length, size, cover_size, "
-            "general_size, mhd, accurate_share, optima, attainable, values, noise, imbalance, "
+            help="no-worse or no-better, about the variant that --set gives. Or a conjecture about "
+            "problems, in quotes, such as 'size == cover_size'. It may name length, size, "
+            "cover_size, general_size, mhd, accurate_share, optima, attainable, values, noise, imbalance, "
             "best_performance, error_floor and least_error; of sequential problems "
             "also states, aliased, optimal_steps, start_value, longest_chain, reward_chance, "
             "visit_imbalance and least_gap.",
@@ -67,17 +93,20 @@ def command(
         str | None,
         typer.Option(
             help="What to search: functions (the default), noisy, imbalanced, nominal, data, real, "
-            "mazes or processes."
+            "mazes or processes. For a variant also sequential, or a problem or suite of yours."
         ),
     ] = None,
     max_length: Annotated[
         int | None,
-        typer.Option(metavar="L", help="The most bits: all up to 4, samples up to 10 (6)."),
+        typer.Option(
+            metavar="L", help="The most bits: all up to 4, samples up to 10 (6; for a variant 8)."
+        ),
     ] = None,
     examples: Annotated[
         int | None,
         typer.Option(
-            metavar="N", help="Problems to draw; of functions, at each length past 4 (200)."
+            metavar="N",
+            help="Problems to draw; of functions, at each length past 4 (200; for a variant 10).",
         ),
     ] = None,
     seed: o.Seed = 0,
@@ -87,19 +116,22 @@ def command(
     settings: o.Settings = None,
     base: o.Base = None,
     preset: o.Preset = None,
+    measure: o.Measure = None,
+    trials: o.ComparedTrials = None,
     budget: o.Budget = None,
     jobs: o.Jobs = None,
     out: o.Out = None,
     strict: o.Strict = False,
     json: o.Json = False,
 ) -> None:
-    """Search problems for the smallest counterexample to a conjecture."""
-    from hypothesis.configuration import set_hypothesis_home_dir
-
+    """Search for the smallest problem that refutes a conjecture, or a claim about a learner."""
+    from xcs_theory.errors import unknown
     from xcs_theory.problems.names import refuse_option
 
     word = conjecture.strip().lower().replace("_", "-")
     claim = _ABOUT_LEARNERS.get(word, _ABOUT_PROBLEMS)
+    if claim is _ABOUT_PROBLEMS and get_close_matches(word, _ABOUT_LEARNERS, cutoff=0.75):
+        raise unknown("claim", conjecture, _ABOUT_LEARNERS)
     options = {
         "problems": problems,
         "max_length": max_length,
@@ -108,6 +140,8 @@ def command(
         "settings": o.settings_from(settings) or None,
         "base": o.settings_from(base, "--base") or None,
         "preset": preset,
+        "measure": measure,
+        "trials": trials,
         "budget": budget,
         "jobs": jobs,
         "out": out,
@@ -119,11 +153,9 @@ def command(
         users += ["a conjecture about problems"] * (name in _ABOUT_PROBLEMS.takes)
         refuse_option(flag, given[name], " or ".join(users) or "claims about learners")
 
-    # Hypothesis would otherwise leave a cache in the working folder.
-    with TemporaryDirectory() as cache, progress_bar("Searching") as progress:
-        set_hypothesis_home_dir(cache)
+    with o.no_hypothesis_cache(), progress_bar("Searching") as progress:
         text = conjecture if claim is _ABOUT_PROBLEMS else word
         found = claim.search(text, seed=seed, progress=progress, **given)
-    show(found, json)
+    show(found, json, claim.report(found, out))
     if strict and found.counterexample:
         raise typer.Exit(1)
