@@ -3,8 +3,10 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import product
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
@@ -76,6 +78,20 @@ def _leaves(payoffs: NDArray[Any]) -> int:
     return _leaves(low) + (0 if (low == high).all() else _leaves(high))
 
 
+def shorter(problem: Problem) -> list[Candidate]:
+    """What is left of a `bits:` function when one bit is fixed, under its noise or imbalance."""
+    function, at, conditions = problem.name.partition("@")
+    if not function.startswith("bits:") or problem.length == 1:
+        return []
+    outputs = np.array(list(function.removeprefix("bits:"))).reshape((2,) * problem.length)
+    found = []
+    for bit, value in product(range(problem.length), (0, 1)):
+        with suppress(InputError):  # A constant function cannot be imbalanced.
+            digits = "".join(outputs.take(value, bit).ravel())
+            found.append(candidate(f"bits:{digits}{at}{conditions}"))
+    return _in_order(found)
+
+
 def size_in_words(problem: Problem) -> str:
     if problem.transitions:
         return _counted(problem.transitions.states, "state")
@@ -87,9 +103,9 @@ def _counted(count: int, thing: str) -> str:
 
 
 def spread(items: Sequence[Candidate], count: int) -> list[Candidate]:
-    """At most `count` of the items, evenly spaced from the first to the last."""
-    places = np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int)
-    return [items[place] for place in places]
+    """At most `count` of the items, evenly spaced from the first on."""
+    count = min(count, len(items))
+    return [items[place * len(items) // count] for place in range(count)]
 
 
 def _in_order(candidates: Iterable[Candidate]) -> list[Candidate]:

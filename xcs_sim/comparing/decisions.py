@@ -126,7 +126,8 @@ def confirm(sample: Sampler, problem: Problem, direction: int) -> tuple[bool, Sa
 
 def detectable(samples: Sequence[Samples]) -> tuple[float, float] | None:
     """The effects that a race of these problems and its confirmation find with a chance of POWER:
-    one that all the problems have, and one that a single problem of typical variance has.
+    one that all the problems have, and one that a single problem has. The latter takes the
+    variance that only one problem in ten exceeds.
 
     None if all the runs were alike, which says nothing of how runs with an effect would vary.
     """
@@ -138,4 +139,5 @@ def detectable(samples: Sequence[Samples]) -> tuple[float, float] | None:
         for runs, going_on in _rounds(count)
         if going_on < count
     ]
-    return _CONFIRMABLE * deviation, float(max([_CONFIRMABLE, *to_lead])) * deviation
+    high = max(deviation, math.sqrt(np.quantile(variances, 0.9)))
+    return _CONFIRMABLE * deviation, float(max([_CONFIRMABLE, *to_lead])) * high

@@ -28,7 +28,7 @@ from xcs_theory.problems.problem import Problem
 Side = Literal["variant", "base"]
 SIDES: tuple[Side, Side] = ("variant", "base")
 Settings = Mapping[str, object]
-TRIALS, EPISODES = 3000, 200
+TRIALS, SEQUENTIAL_TRIALS = 3000, 200
 _POINTS = 40
 # Starting processes for a learner outside the kernel pays only for a batch of this many seconds.
 _WORTH_PROCESSES = 6
@@ -92,7 +92,7 @@ class Pair:
         return any(own.program for own in self.parameters.values())
 
     def trials_on(self, problem: Problem) -> int:
-        return self.trials or (EPISODES if problem.transitions else TRIALS)
+        return self.trials or (SEQUENTIAL_TRIALS if problem.transitions else TRIALS)
 
     def experiment(self, problem: Problem, side: Side, purpose: Purpose) -> Experiment:
         """Each problem, side and purpose has its own seed, so that all their runs are independent.

@@ -12,7 +12,15 @@ from types import MappingProxyType
 from typing import Any, TypedDict, Unpack
 
 from xcs_sim.comparing import decisions
-from xcs_sim.comparing.candidates import Candidate, Level, Problems, candidate, levels_of, spread
+from xcs_sim.comparing.candidates import (
+    Candidate,
+    Level,
+    Problems,
+    candidate,
+    levels_of,
+    shorter,
+    spread,
+)
 from xcs_sim.comparing.outcome import CLAIMS, IDENTICAL, Stage, VariantSearch
 from xcs_sim.comparing.pair import SIDES, Pair, Runs, Settings, described, started, typed
 from xcs_sim.experiments.experiment import require_whole
@@ -38,7 +46,7 @@ class SearchOptions(TypedDict, total=False):
             `real`, `mazes`, `processes` or `sequential`. Or a Hypothesis strategy, or problems
             of your own: one, a list or a suite.
         measure: What to compare: `mean_loss`, or under imbalance `balanced_performance`.
-        trials: The length of each run: 3,000 trials, or 200 episodes.
+        trials: The length of each run: 3,000 trials, or 200 in a sequential problem.
         max_length: The most bits (8 for functions) or attributes.
         examples: The problems to draw at each size (about 10).
         seed: The same seed gives the same result, unless the budget ends the search.
@@ -68,22 +76,25 @@ class _StopShrinking(BaseException):
 
 @dataclass
 class _Search:
-    """`found` is the simplest counterexample that has been confirmed."""
+    """`found` is the simplest counterexample that has been confirmed. A search may `drop_bits`
+    from it, unless the user chose the problems."""
 
     runs: Runs
     direction: int
+    drop_bits: bool
+    raced: list[Sequence[Candidate]] = field(default_factory=list)
     found: Candidate | None = None
     stages: list[Stage] = field(default_factory=list)
     confirmed: dict[str, bool] = field(default_factory=dict)
     samples: dict[Problem, decisions.Samples] = field(default_factory=dict)
 
     def search(self, label: str, candidates: Sequence[Candidate]) -> None:
+        self.raced.append(candidates)
         by_problem = {each.problem: each for each in candidates}
         leaders, first = decisions.race(self.runs.sample, list(by_problem), self.direction)
         if any(self._confirms(by_problem[problem]) for problem in leaders):
             self.stages.append(Stage(label, len(first), None, None))
-            self._try_simpler(candidates)
-            self._shrink()
+            self._simplify()
         elif first:
             fullest = [self.samples.get(problem, each) for problem, each in first.items()]
             self.stages.append(
@@ -104,10 +115,19 @@ class _Search:
         promising = decisions.sieve(self.runs.sample, list(by_problem), self.direction)
         return any(self._confirms(by_problem[problem]) for problem in promising)
 
-    def _try_simpler(self, candidates: Sequence[Candidate]) -> None:
+    def _simplify(self) -> None:
+        while self.found:
+            self._try_simpler(self.found)
+            self._shrink()
+            if not (self.drop_bits and self._first_confirmed(shorter(self.found.problem))):
+                return
+
+    def _try_simpler(self, than: Candidate) -> None:
         """The race finds the clearest effect, and a simpler problem may have a lesser one."""
-        assert self.found
-        simpler, count = [each for each in candidates if each.size < self.found.size], 1
+        level = next(
+            (each for each in self.raced if each[-1].size[0] >= than.size[0]), self.raced[-1]
+        )
+        simpler, count = [each for each in level if each.size < than.size], 1
         while simpler and not self._first_confirmed(simpler[:count]):
             simpler, count = simpler[count:], 2 * count
 
@@ -164,7 +184,7 @@ def falsify_variant(
     pair = Pair.of(first, settings, base, get("preset"), get("measure"), get("trials"), seed)
     most = _FEW if pair.outside and examples is None and levels[0].strategies else None
     with started(pair, first, get("budget"), get("jobs"), get("out")) as runs:
-        search = _Search(runs, CLAIMS[claim])
+        search = _Search(runs, CLAIMS[claim], drop_bits=len(levels) > 1)
         unfinished = _walk(search, levels, most, get("progress"))
 
     notes = [IDENTICAL] * pair.identical
@@ -207,7 +227,8 @@ def _walk(
         if most:  # Functions of more actions come last, and must not be lost among the census.
             usual = [each for each in candidates if each.problem.actions <= 2]
             others = spread([each for each in candidates if each.problem.actions > 2], most)
-            candidates = spread(usual, max(most // 2, most - len(others))) + others
+            kept = spread(usual, max(most // 2, most - len(others))) + others
+            candidates = sorted(kept, key=lambda each: each.size)
         try:
             search.search(level.label, candidates)
         except OutOfTimeError:

@@ -96,8 +96,8 @@ class SeparatingSuite(Suite):
         yield paragraph(
             f"The correlations are over all {self.tried} functions, and their intervals hold "
             f"together with 95% confidence. Each effect there rests on {_ROUNDS[0][0]} runs of "
-            "each learner, and that noise weakens them. The metrics also correlate with each other, so "
-            "none is shown to be the cause."
+            "each learner, and that noise weakens them. The metrics also correlate with each "
+            "other, so none is shown to be the cause."
         )
 
 

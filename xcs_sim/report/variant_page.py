@@ -17,8 +17,8 @@ _METHODS = (
     "Problems were tried from the smallest up. Those of one size got a few runs each, and the most "
     "promising got more. A counterexample then had to be confirmed on fresh seeds, which differ "
     f"between the two learners: after 40, 100 or 250 runs of each, the {CONFIDENCE:.1%} interval "
-    "of the difference in means had to exclude 0. That is Welch's interval, widened for skewness. A "
-    f"search makes at most {MOST_CONFIRMATIONS} confirmations, so its chance of a false alarm is "
+    "of the difference in means had to exclude 0. That is Welch's interval, widened for skewness. "
+    f"A search makes at most {MOST_CONFIRMATIONS} confirmations, so its chance of a false alarm is "
     "below 5%. The interval allows for that selection, but an effect that was only just confirmed "
     "tends to be overestimated. The effect is above 0 where the variant is better."
 )

@@ -47,7 +47,7 @@ Measure = Annotated[
     str | None, typer.Option(metavar="NAME", help="What to compare the learners by (mean_loss).")
 ]
 ComparedTrials = Annotated[
-    int | None, typer.Option(help="Trials in each run of the learners (3,000, or 200 episodes).")
+    int | None, typer.Option(help="Trials in each run (3,000, or 200 in a sequential problem).")
 ]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same results.")]
 Jobs = Annotated[int | None, typer.Option(help="Threads to use (all cores).")]

@@ -83,8 +83,8 @@ def command(
             metavar="CONJECTURE",
             help="no-worse or no-better, about the variant that --set gives. Or a conjecture about "
             "problems, in quotes, such as 'size == cover_size'. It may name length, size, "
-            "cover_size, general_size, mhd, accurate_share, optima, attainable, values, noise, imbalance, "
-            "best_performance, error_floor and least_error; of sequential problems "
+            "cover_size, general_size, mhd, accurate_share, optima, attainable, values, noise, "
+            "imbalance, best_performance, error_floor and least_error; of sequential problems "
             "also states, aliased, optimal_steps, start_value, longest_chain, reward_chance, "
             "visit_imbalance and least_gap.",
         ),
