@@ -13,7 +13,7 @@ from xcs_theory.difficulty.metrics import mean_hamming_distance
 from xcs_theory.difficulty.sequential import Difficulty, difficulty_of
 from xcs_theory.difficulty.spread import spread
 from xcs_theory.difficulty.window import Window, best_performance, window_of
-from xcs_theory.display import cell
+from xcs_theory.display import cell, counted
 from xcs_theory.display.document import Block, Grid, Result, Text
 from xcs_theory.errors import LimitError
 from xcs_theory.formats.named import names_of, records, with_meanings
@@ -31,11 +31,26 @@ _SIZE_NAMES = {
     "general": "maximally general rules",
     "best": "best action map",
 }
+_SIZE_MEANINGS = {
+    "optimal": "the fewest accurate, non-overlapping rules for all inputs and actions",
+    "cover": "the fewest accurate rules for all inputs and actions, with overlap",
+    "general": "the accurate rules that no other accurate rule subsumes",
+    "best": "the fewest non-overlapping rules that give each input a best action",
+}
+_ATTAINABLE = {
+    True: "yes: some smallest rule set has only maximally general rules",
+    False: "no: every smallest rule set has a rule that could be more general",
+}
 _NOT_IN_JSON = ("ties", "maximally_general", "optimal_steps", "rules", "difficulty", "_reasons")
-_ALIASED = "no accurate rule set exists, because states look alike but pay differently"
+_ALIASED = (
+    "no accurate rule set exists, because some states give the same input but need different "
+    "predictions (aliasing)"
+)
 _NOT_FOR_BOXES = {
-    **dict.fromkeys(("mhd", "mhd_range", "canonical"), "intervals have no Hamming distance"),
-    "window": "the least error of an overgeneral box is not searched",
+    **dict.fromkeys(
+        ("mhd", "mhd_range", "canonical"), "Hamming distance is not defined for intervals"
+    ),
+    "window": "the least error of an overgeneral rule is not computed for real-valued inputs",
     "dont_cares": "real inputs cannot be counted",
 }
 _TOLERANT_INPUTS = 1024
@@ -153,10 +168,26 @@ class Analysis(Result):
             return []
         rows = self.difficulty.summary()
         if visits := self.difficulty.niche_visits(self.rules):
-            rows.append(("niche visits", f"{cell(min(visits))} to {cell(max(visits))} an episode"))
+            rows.append(
+                (
+                    "niche visits",
+                    f"each rule is in the action set {cell(min(visits))} to {cell(max(visits))} "
+                    "times per explore episode",
+                )
+            )
         if (found := self.tolerant) and not self.tolerance:
-            proof = "proved" if found.proved else f"UNPROVED: {found.lower_bound} or more"
-            rows.append(("rules under epsilon_0", f"{found.size} ({proof})"))
+            proof = (
+                "proved"
+                if found.proved
+                else f"UNPROVED: the minimum is at least {found.lower_bound}"
+            )
+            rows.append(
+                (
+                    "rules under epsilon_0",
+                    f"{found.size} ({proof}): the fewest rules, if an error below epsilon_0 "
+                    "counts as accurate",
+                )
+            )
         return rows
 
     def to_dict(self) -> dict[str, Any]:
@@ -205,17 +236,33 @@ class Analysis(Result):
             has_meaning = not self.problem.space.ordered
             return known(key, text) if has_meaning else f"none: {self.reasons[key]}"
 
-        proof = "proved" if self.proved else f"UNPROVED: the least is {self.lower_bound} or more"
-        caveat = "" if self.canonical else f" (of these rules only: {self.reasons['canonical']})"
+        proof = "proved" if self.proved else f"UNPROVED: the minimum is at least {self.lower_bound}"
+        caveat = (
+            ""
+            if self.canonical
+            else f" (for the listed rules only, because {self.reasons['canonical']})"
+        )
         span = " to ".join(map(cell, self.mhd_range or ()))
         among = " (made of maximally general rules)" * (self.kind == "cover")
-        fraction = f" ({_count(self.accurate_rules or 0)} of {_count(self.all_rules or 0)})"
+        fraction = (
+            f": {_count(self.accurate_rules or 0)} of the {_count(self.all_rules or 0)} possible "
+            "rules are accurate"
+        )
+        sets = "rule set has" if self.optima == 1 else "rule sets have"
+        distance = "the mean Hamming distance between the rules"
+        varies = self.mhd is not None and self.optima != 1
+        boxes = self.problem.space.ordered
+        restricted = "attributes that a rule bounds" if boxes else "positions that are not #"
         rows = [
             (
                 "problem",
-                f"{self.problem.name} ({self.problem.inputs.extent}, {self.actions} actions)",
+                f"{self.problem.name} ({self.problem.inputs.extent}, "
+                f"{counted(self.actions, 'action')})",
             ),
-            ("don't-care inputs", f"{self.dont_cares:,}" if self.dont_cares else ""),
+            (
+                "don't-care inputs",
+                f"{self.dont_cares:,} (they never occur)" if self.dont_cares else "",
+            ),
             *self._sequential_rows(),
         ]
         if not self.rules:
@@ -223,24 +270,32 @@ class Analysis(Result):
             return [*(row for row in rows if row[1]), none]
         rows += [
             ("tolerance", cell(self.tolerance) if self.tolerance else ""),
-            (_SIZE_NAMES[self.kind], f"{self.size} ({proof})"),
-            ("tied optima", known("optima", _count(self.optima or 0) + among)),
-            ("attainable", known("attainable", cell(self.attainable))),
-            ("MHD", known_or_none("mhd", cell(self.mhd) + caveat)),
-            ("MHD over ties", "" if self.mhd is None else known("mhd_range", span)),
-            ("specificity", cell(self.specificity)),
+            (_SIZE_NAMES[self.kind], f"{self.size} ({proof}): {_SIZE_MEANINGS[self.kind]}"),
+            ("tied optima", known("optima", f"{_count(self.optima or 0)} {sets} this size{among}")),
+            ("attainable", known("attainable", _ATTAINABLE[bool(self.attainable)])),
+            ("MHD", known_or_none("mhd", f"{cell(self.mhd)}: {distance}{caveat}")),
+            ("MHD over ties", known("mhd_range", span) if varies else ""),
+            ("specificity", f"{cell(self.specificity)}: the share of {restricted}"),
             (
                 "accurate share",
                 known_or_none("accurate_share", cell(self.accurate_share) + fraction),
             ),
         ]
         if (self.problem.noisy or self.problem.weighted) and (best := self.best_performance):
-            rows += [("best performance", cell(best))]
+            most = f"{cell(best)}: the highest share of correct answers that any learner can reach"
+            rows += [("best performance", most)]
         if window := self._shown_window:
-            rows += [("window for epsilon_0", str(window))]
+            rows += [("usable epsilon_0", str(window))]
             if window.rule:
                 condition = self.problem.space.describe(window.rule[0])
-                rows += [("best overgeneral rule", f"{condition} for action {window.rule[1]}")]
+                action = (self.problem.classes or range(self.actions))[window.rule[1]]
+                rows += [
+                    (
+                        "best overgeneral rule",
+                        f"{condition} for action {action}: the overgeneral rule with the least "
+                        "error",
+                    )
+                ]
         return [row for row in rows if row[1]]
 
     def __repr__(self) -> str:
@@ -328,10 +383,12 @@ def analyze(
         if extremes.greatest:
             mhd_range = mean_hamming_distance(chosen), mean_hamming_distance(extremes.greatest)
 
-    unsearched = "the accurate rules are too many to search" if metrics else "it was not asked for"
+    unsearched = (
+        "there are too many accurate rules to search" if metrics else "it was not asked for"
+    )
     for key, missing, reason in (
         ("ties", found.ties is None, found.ties_reason),
-        ("optima", found.optima is None, found.ties_reason or "the count is too long to print"),
+        ("optima", found.optima is None, found.ties_reason or "the number is too large to print"),
         ("canonical", not canonical, why),
         ("mhd_range", mhd_range is None, why),
         ("attainable", found.attainable is None, unsearched if found.proved else why),

@@ -76,9 +76,9 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
         **options: Unpack[ProblemOptions],
     ) -> None:
         if render_mode not in (None, "ansi"):
-            raise InputError(f"render_mode is 'ansi' or None, not {render_mode!r}")
+            raise InputError(f"render_mode must be 'ansi' or None, not {render_mode!r}")
         if max_steps is not None and max_steps < 1:
-            raise InputError(f"max_steps is 1 or more, such as {MAX_STEPS}, not {max_steps}")
+            raise InputError(f"max_steps must be 1 or more, such as {MAX_STEPS}, not {max_steps}")
         self.problem = load_problem(problem, **options)
         self.observation_space = _observation_space(self.problem.inputs)
         self.action_space = gymnasium.spaces.Discrete(self.problem.actions)
@@ -116,7 +116,9 @@ class ProblemEnv(gymnasium.Env[Observation, Action]):
         if not self._steps_left:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
         if not self.action_space.contains(action):
-            raise InputError(f"an action here is 0 to {self.problem.actions - 1}, not {action!r}")
+            raise InputError(
+                f"an action must be from 0 to {self.problem.actions - 1}, not {action!r}"
+            )
         reward, ended = float(self._payoffs[int(action)]), True
         if transitions := self.problem.transitions:
             correct = transitions.best[self._state, int(action)]

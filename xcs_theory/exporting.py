@@ -13,7 +13,7 @@ from typing import cast
 from xcs_theory.analysis import Analysis, analyze
 from xcs_theory.atomic import write_file
 from xcs_theory.conditions import Attribute
-from xcs_theory.display import cell
+from xcs_theory.display import cell, counted
 from xcs_theory.display.document import Block, Result, Text, notes
 from xcs_theory.errors import InputError, unknown
 from xcs_theory.formats.cells import bit
@@ -122,8 +122,8 @@ def _require_fit(problem: Problem, format: str, rules: str | None, tolerance: fl
             problem.transitions.tabulate()
         if format not in ("json", "map", "transitions"):
             raise AliasedMazeError(
-                "states look alike but pay differently, so there is no table of payoffs; "
-                "use --format transitions or json"
+                "some states give the same input but have different payoffs (aliasing), so there "
+                "is no table of payoffs; use --format transitions or json"
             )
     if format == "pla":
         require_pla(problem)
@@ -133,13 +133,19 @@ def _require_fit(problem: Problem, format: str, rules: str | None, tolerance: fl
         if problem.maze is None or rules is not None:
             raise InputError("a map holds only a maze's cells; use --format csv or json")
         if problem.maze.slip:
-            raise InputError("a map cannot hold slip; give it on reading, or use --format json")
+            raise InputError(
+                "a map cannot hold slip; leave out --slip here and give it when you read the map, "
+                "or use --format json"
+            )
     elif format == "transitions" and (problem.transitions is None or rules is not None):
         raise InputError("a transition table holds only a sequential problem; use --format csv")
     if format in ("map", "transitions") and problem.transitions:
         what = "a map" if format == "map" else "a transition table"
         if problem.transitions.gamma != GAMMA:
-            raise InputError(f"{what} cannot hold gamma; give it on reading, or use --format json")
+            raise InputError(
+                f"{what} cannot hold gamma; leave out --gamma here and give it when you read the "
+                "file, or use --format json"
+            )
 
 
 def _text(problem: Problem, format: str, analysis: Analysis | None) -> str:
@@ -165,9 +171,13 @@ def _caption(problem: Problem, analysis: Analysis | None) -> str:
         return f"The problem {name}."
     within = f" within a tolerance of {cell(analysis.tolerance)}" if analysis.tolerance else ""
     proof = (
-        "" if analysis.proved else f" Unproved: the least size is {analysis.lower_bound} or more."
+        ""
+        if analysis.proved
+        else f" Not proved minimal: the minimum is at least {analysis.lower_bound}."
     )
-    return f"The {analysis.kind} rule set of {name}{within}: {analysis.size} rules.{proof}"
+    return (
+        f"The {analysis.kind} rule set of {name}{within}: {counted(analysis.size, 'rule')}.{proof}"
+    )
 
 
 def _conflicts(problem: Problem) -> bool:
@@ -220,7 +230,9 @@ def _options_to_read(problem: Problem, text: str) -> tuple[str, ...]:
             if same_order and _by_names(again.table) == wanted:
                 needed = f"To get the same problem, read the file with {' '.join(flags)}."
                 return (needed,) if flags else ()
-    return ("The file does not read back with these names and values; --format json does.",)
+    return (
+        "Reading this file back will not give the same names and values; --format json keeps them.",
+    )
 
 
 def _by_names(table: Table) -> list[tuple[list[str], str, dict[str, str]]]:
@@ -246,13 +258,15 @@ def _warnings(analysis: Analysis, format: str) -> tuple[str, ...]:
     warnings = []
     if not analysis.proved:
         warnings.append(
-            f"Not proved minimal: the least size is {analysis.lower_bound} to {analysis.size}."
+            f"Not proved minimal: the smallest rule set has between {analysis.lower_bound} and "
+            f"{analysis.size} rules."
         )
     partial = analysis.dont_cares or analysis.problem.space.ordered
     if format == "csv" and (partial or analysis.tolerance):
         lost = "which inputs occur" if partial else "the exact payoffs"
         warnings.append(
-            f"These rules do not record {lost}, so the file can be scored but is not the same "
-            "problem; --format json holds both."
+            f"These rules do not record {lost}. The file can be scored as a population, but "
+            "reading it as a problem gives a different one; --format json holds both the rules "
+            "and the problem."
         )
     return tuple(warnings)

@@ -139,7 +139,9 @@ def _without_suffixes(spec: str, options: ProblemOptions) -> str:
         try:
             options.update({"noise": value} if name == "noise" else {"imbalance": float(value)})
         except ValueError:
-            raise InputError(f"the imbalance is a number, such as 9, not {value[:40]!r}") from None
+            raise InputError(
+                f"the imbalance must be a number, such as 9, not {value[:40]!r}"
+            ) from None
     return spec
 
 

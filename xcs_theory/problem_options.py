@@ -23,7 +23,7 @@ def parse_rewards(text: str) -> tuple[float, float]:
     try:
         right, wrong = map(float, text.split(","))
     except ValueError:
-        raise InputError(f"rewards are RIGHT,WRONG, such as 1000,0, not {text!r}") from None
+        raise InputError(f"rewards must be RIGHT,WRONG, such as 1000,0, not {text!r}") from None
     return right, wrong
 
 
@@ -32,25 +32,37 @@ class ProblemOptions(TypedDict, total=False):
         tuple[float, float] | None,
         Option(
             "RIGHT,WRONG",
-            "A two-level problem's payoffs (1000,0).",
-            "two-level problems",
+            "The payoffs for a right and a wrong answer (default: 1000,0).",
+            "problems with two payoff levels",
             parse_rewards,
         ),
     ]
     gamma: Annotated[
         float | None,
-        Option("G", "The discount factor (0.71).", "mazes and other sequential problems"),
+        Option(
+            "G",
+            "The discount factor of a sequential problem (default: 0.71).",
+            "mazes and other sequential problems",
+        ),
     ]
-    sensor_bits: Annotated[int | None, Option("2|3", "A maze's bits a neighbour.", "mazes")]
+    sensor_bits: Annotated[
+        int | None,
+        Option("2|3", "In a maze, the bits sensed for each neighbouring cell: 2 or 3.", "mazes"),
+    ]
     slip: Annotated[
-        float | None, Option("P", "The chance that a maze's move goes 45 degrees astray.", "mazes")
+        float | None,
+        Option("P", "In a maze, the probability that a move goes 45 degrees astray.", "mazes"),
     ]
     inputs: Annotated[
-        int | None, Option("K", "A table's first K columns are its inputs.", "tables")
+        int | None, Option("K", "Read a table's first K columns as its inputs.", "tables")
     ]
     output: Annotated[
         int | None,
-        Option("N", "Which of a file's outputs, from 0.", "tables, PLA files and .truth files"),
+        Option(
+            "N",
+            "Which output to use, from 0, if a file has several.",
+            "tables, PLA files and .truth files",
+        ),
     ]
     class_: Annotated[
         str | int | None,
@@ -58,7 +70,11 @@ class ProblemOptions(TypedDict, total=False):
     ]
     data: Annotated[
         bool | None,
-        Option("", "Rows are observations: repeats weigh, and conflicts are noise.", "tables"),
+        Option(
+            "",
+            "Read rows as observations: repeated rows occur more often, and rows may conflict.",
+            "tables",
+        ),
     ]
     header: Annotated[
         bool | None, Option("", "Whether a table's first line names the columns.", "tables")
@@ -69,21 +85,37 @@ class ProblemOptions(TypedDict, total=False):
     ]
     letter_case: Annotated[
         str | None,
-        Option("keep|ignore", "Whether Aa and aa, or 01 and 1, are two values.", "tables"),
+        Option(
+            "keep|ignore",
+            "Whether cells such as Aa and aa, or 01 and 1, are different values.",
+            "tables",
+        ),
     ]
     ordered: Annotated[
         str | int | list[str | int] | None,
-        Option("COLUMNS|all", "These columns' numbers have an order.", "tables", str),
+        Option(
+            "COLUMNS|all",
+            "Read these columns as ordered numbers, for rules with intervals.",
+            "tables",
+            str,
+        ),
     ]
     nominal: Annotated[
         str | int | list[str | int] | None,
-        Option("COLUMNS|all", "These columns' numbers are names, with no order.", "tables", str),
+        Option(
+            "COLUMNS|all", "Read these columns' numbers as names, with no order.", "tables", str
+        ),
     ]
     noise: Annotated[
-        str | None, Option("KIND:AMOUNT", "Noise on the payoffs: gaussian:SD or flip:P.", "")
+        str | None,
+        Option(
+            "KIND:AMOUNT",
+            "Add noise to the payoffs: gaussian:SD, or flip:P to swap them with probability P.",
+            "",
+        ),
     ]
     imbalance: Annotated[
-        float | None, Option("RATIO", "Class 0 occurs RATIO times as often as class 1.", "")
+        float | None, Option("RATIO", "Make class 0 occur RATIO times as often as class 1.", "")
     ]
 
 

@@ -48,7 +48,7 @@ def decision_process(
     if paid.shape not in (moves.shape, moves.shape[:2]):
         raise InputError(f"rewards need the shape {moves.shape[:2]} or {moves.shape}")
     if np.asarray(ends).dtype == bool or not set(ends) <= set(range(len(moves))):
-        raise InputError(f"ends are the numbers of states, 0 to {len(moves) - 1}")
+        raise InputError(f"ends must be numbers of states, from 0 to {len(moves) - 1}")
     if inputs is not None and np.shape(inputs)[:1] != (len(moves),):
         raise InputError(f"inputs need one row for each of the {len(moves)} states")
     is_end = np.isin(np.arange(len(moves)), list(ends))

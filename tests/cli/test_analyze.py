@@ -33,7 +33,8 @@ def test_the_json_document():
 def test_the_table_lists_as_many_ties_as_asked():
     done = xcslab("analyze", "majority:3", "--ties", 2)
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
-    assert {"|[O]| 12 (proved)", "tied optima 81", "attainable no"} <= set(lines)
+    for start in ("|[O]| 12 (proved):", "tied optima 81 rule sets", "attainable no:"):
+        assert any(line.startswith(start) for line in lines)
     assert (done.stdout.count("Tied optimum"), done.stderr) == (2, "")
 
 
@@ -48,7 +49,7 @@ def test_past_the_time_limit_the_answer_is_marked_unproved():
     assert done.returncode == 0
     assert "UNPROVED" in done.stdout
     assert "Not proved minimal" in done.stderr
-    assert "No ties are listed" in done.stderr
+    assert "No tied optima are listed" in done.stderr
 
 
 def test_an_aliased_maze_names_its_cells(tmp_path):

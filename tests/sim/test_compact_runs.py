@@ -100,7 +100,7 @@ def test_from_run_to_page_to_predictions(tmp_path, monkeypatch):
         "run rows.csv --set learner=ucs --runs 1 --trials 4000 --folds 2 --compact --out o"
     )
     page = (tmp_path / ran["report"]).read_text()
-    assert "It is 2, and is proved." in page
+    assert "Here it is 2 (proved)." in page
     assert "<b>size" not in page
     scored = command("score rows.csv o/compact.csv --predict new.csv --out p")
     assert scored["compact"] == ran["compact"]

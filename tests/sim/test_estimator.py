@@ -106,7 +106,7 @@ def test_which_columns_are_ordered(options, columns, ordered):
 def test_an_ordered_column_takes_finite_numbers_alone(value):
     with pytest.raises(InputError, match=f"'height' is ordered, and '?{value}"):
         XCSClassifier().fit(pd.DataFrame({"height": [1.5, 1.8, value]}), [0, 1, 1])
-    with pytest.raises(InputError, match="no column's name"):
+    with pytest.raises(InputError, match="not the name or the number of a column"):
         XCSClassifier(ordered=["width"]).fit(pd.DataFrame({"height": [1.5, 1.8]}), [0, 1])
 
 

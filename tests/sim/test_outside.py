@@ -229,7 +229,7 @@ def test_processes_give_the_same_runs_as_one_thread(mine):
     ("helper", "message"),
     [
         ("ACTION = 1 / 0", r"helper.py, line 1: ZeroDivisionError.*run 0, trial 1\)"),
-        ("ACTION = 2", r"mine.py, line 5: act gave 2, and an action is .* 0 to 1"),
+        ("ACTION = 2", r"mine.py, line 5: act gave 2, but an action must be .* 0 to 1"),
         ("ACTION = -1", "line 5: act gave -1"),
         ("ACTION = 0.5", "line 5: act gave 0.5"),
         ("ACTION = None", "line 5: act gave None"),
@@ -253,7 +253,7 @@ def test_an_error_names_the_line_and_keeps_finished_runs(mine, tmp_path, helper,
         ({"learner": "xcsf", "mu": 0.1}, {}, "does not take mu"),
         ({"learner": TREE}, {}, "needs --folds or --test"),
         ({"learner": TREE, "max_dept": 2}, {"folds": 2}, "did you mean 'max_depth'"),
-        ({"learner": Passive, "mutation": len}, {}, "runs in our kernel"),
+        ({"learner": Passive, "mutation": len}, {}, "works only in xcslab's own"),
         ({"learner": Passive, "condensation_trials": 5}, {}, "condense"),
         ({"learner": Passive}, {"until": "mastered"}, "use --until solved"),
         ({"learner": Passive}, {"compact": True}, "gives its rules"),
@@ -300,7 +300,7 @@ def test_classifiers_and_classes_are_ranked_on_the_same_folds(data, tmp_path):
     assert majority.values("test_accuracy") == pytest.approx([2 / 3] * 2)
     assert len(swept.ranking.ranks) == len(read_store(tmp_path)) == 4
     json.dumps(swept.to_dict(), allow_nan=False)
-    assert "fitted at once" in write_sweep_report(swept, tmp_path).read_text()
+    assert "fitted to all the rows at once" in write_sweep_report(swept, tmp_path).read_text()
     assert "100.0% of the test rows" in write_run_report(tree, tmp_path / "tree").read_text()
 
 

@@ -149,7 +149,7 @@ def test_an_edit_never_serves_old_runs_and_files_bring_no_code(tmp_path):
     assert opened.population().equals(simulation.population()) and not marker.exists()
     with pytest.raises(InputError, match="give it again"):
         opened.step()
-    with pytest.raises(InputError, match="was another"):
+    with pytest.raises(InputError, match="saved with a different"):
         Simulation.restore(tmp_path / "run.npz", {"accuracy": operators.exponential})
     resumed = Simulation.restore(tmp_path / "run.npz", settings)
     assert whole(resumed.step(500).result()) == whole(simulation.step(500).result())

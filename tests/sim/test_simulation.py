@@ -64,8 +64,8 @@ def test_a_run_rebuilt_from_its_population_keeps_the_ga_going():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"condition": "0#"}, "rule 1: a condition here is 3 of"),
-        ({"action": 2}, "an action here is 0 to 1"),
+        ({"condition": "0#"}, "rule 1: a condition for this problem must be 3 of"),
+        ({"action": 2}, "an action must be from 0 to 1"),
         ({"condition": "0x1"}, "condition"),
         ({"fitness": 0}, "fitness"),
         ({"prediction": float("nan")}, "finite"),

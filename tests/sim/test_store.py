@@ -169,7 +169,7 @@ def test_a_held_store_and_a_disk_with_no_locks_get_their_own_advice(tmp_path, mo
 
     monkeypatch.setattr(sqlite3, "connect", unlockable)
     for name in ("SQLITE_BUSY", "SQLITE_IOERR_LOCK"):  # noqa: B007
-        with pytest.raises(InputError, match="no file locks"):
+        with pytest.raises(InputError, match="does not support file locks"):
             run("mux:3", runs=2, trials=10, out=tmp_path)
 
 

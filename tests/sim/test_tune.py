@@ -76,15 +76,20 @@ def test_a_second_call_retraces_the_store(stored, monkeypatch):
 @pytest.mark.parametrize(
     ("tuned", "advised", "verdict", "words"),
     [
-        ((1000, 20), (2000, 20), "better", "is faster, and ends with about as many rules"),
-        ((1000, 40), (3000, 20), "better", "is faster, and ends with more rules"),
-        ((2000, 10), (1500, 90), "better", "is slower, and ends with fewer rules"),
-        ((2000, 20), (1000, 20), "worse", "is slower"),
+        (
+            (1000, 20),
+            (2000, 20),
+            "better",
+            "faster, and no difference in the number of rules",
+        ),
+        ((1000, 40), (3000, 20), "better", "are faster, and end with more rules"),
+        ((2000, 10), (1500, 90), "better", "are slower, and end with fewer rules"),
+        ((2000, 20), (1000, 20), "worse", "are slower"),
         ((2000, 20), (2010, 20), "no better", "not shown to differ in speed"),
-        ((2000, 20), (None, 20), "better", "The advice fails the aim"),
+        ((2000, 20), (None, 20), "better", "With the advised settings, at least half"),
         ((None, 20), (None, 20), "no better", "Neither"),
         # The advice has an infinite cost here, as its rules are too specific.
-        ((3000, 52), (1800, 39, 0.9), "no better", "is slower, and ends with more rules"),
+        ((3000, 52), (1800, 39, 0.9), "no better", "are slower, and end with more rules"),
     ],
 )
 def test_the_verdict(stored, tuned, advised, verdict, words):
@@ -99,7 +104,7 @@ def test_the_verdict(stored, tuned, advised, verdict, words):
     made = replace(tuning, tuned=entrant(*tuned), advised=entrant(*advised))
     assert words in made.answer
     assert made.verdict == verdict
-    assert ("is better" in made.answer) == (verdict == "better")
+    assert ("are better" in made.answer) == (verdict == "better")
     json.dumps(made.to_dict(), allow_nan=False)
 
 

@@ -68,9 +68,9 @@ def test_row_numbers_are_neither_a_bit_nor_the_class(caplog):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"inputs": 4}, "--inputs is 1 to 3"),
-        ({"inputs": 0}, "--inputs is 1 to 3"),
-        ({"inputs": 2, "output": 2}, "--output is 0 to 1"),
+        ({"inputs": 4}, "--inputs must be 1 to 3"),
+        ({"inputs": 0}, "--inputs must be 1 to 3"),
+        ({"inputs": 2, "output": 2}, "--output must be 0 to 1"),
         ({"inputs": 2, "output": 0, "class_": 3}, "cannot go with --class"),
         ({"class_": "cary"}, "'sum' and 'carry', or a number from 0 to 3"),
         ({"class_": -1}, "from 0 to 3"),

@@ -74,7 +74,7 @@ def test_max_rules_counts_the_default():
     # Each rule for class 1 adds its 8 inputs to the default's 32.
     accuracies = [compact("mux:6", population, max_rules=k).accuracy for k in (1, 2, 3, 99)]
     assert accuracies == [32 / 64, 40 / 64, 48 / 64, 1]
-    with pytest.raises(InputError, match="whole number from 1"):
+    with pytest.raises(InputError, match="whole number, 1 or more"):
         compact("mux:6", population, max_rules=0)
 
 
@@ -123,10 +123,10 @@ def test_a_list_as_people_type_it(plants, write, text):
         (",,bush\n", "", "no default"),
         (",,bush\n", ",,bush\n> 20,,reed\n", "line 4 has no condition"),
         (",,bush\n", ",,bush\nreed\n", "line 5"),
-        ("< 5", "small", "line 2: 'small' is no condition on 'height'"),
-        ("< 5", "< 5 & > 6", "line 2: nothing can meet"),
-        ("long", "wide", "line 3: 'wide' is no value of 'leaf'"),
-        ("reed", "tree", "line 3: 'tree' is no class"),
+        ("< 5", "small", "line 2: 'small' is not a condition on 'height'"),
+        ("< 5", "< 5 & > 6", "line 2: no input can meet"),
+        ("long", "wide", "line 3: 'wide' is not a value of 'leaf'"),
+        ("reed", "tree", "line 3: 'tree' is not a class"),
         ("if leaf", "if stem", "no attribute 'stem'"),
         ("if leaf", "leaf", "call the column 'leaf' 'if leaf'"),
     ],

@@ -76,7 +76,7 @@ def test_without_data_repeats_count_once_and_a_conflict_names_the_option(caplog)
     assert "line 2 and line 4" in (message := refused(csv([HEADER, *ROWS])))
     assert "--data" in message and "--data" in refused("00,0\n00,1\n")
     assert not loaded(csv([HEADER, *ROWS[:2], *ROWS[3:]])).weighted
-    assert "with --data they weigh" in caplog.text
+    assert "With --data, an input occurs" in caplog.text
     assert loaded("00,0\n00,0\n01,1\n", data=True).table.weights == pytest.approx([2 / 3, 1 / 3])
 
 
@@ -106,7 +106,7 @@ def test_numbered_classes_keep_their_names():
         ("class,a,b\nx,red,big\ny,blue,big\nx,red\n", "line 4: 'x,red' is not a row"),
         ("a,b,class\nred,big,x\nblue,big,x\n", "the same class"),
         ("input,output,weight\n0#,0,1\n", "no wildcard"),
-        ("input,output,weight\n00,0,-1\n", "line 2: '-1' is no weight"),
+        ("input,output,weight\n00,0,-1\n", "line 2: '-1' is not a valid weight"),
         (ARFF + "red,huge,raw\n", "line 8: 'red,huge,raw' holds a value"),
         (ARFF + "red,big\n", "line 8"),
         (ARFF, "no row"),

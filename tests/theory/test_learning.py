@@ -150,7 +150,7 @@ def test_numbers_keep_their_digits_where_floats_would_not():
         (lambda: learning.ERROR(R=1000, c="0.5"), InputError, "c must be 0 to 1"),
         (lambda: learning.ACTION_COVERED(N=9, l=3, n=0.1, s=1), InputError, "1 or more"),
         (lambda: learning.GRADIENT_RATE(N=10, beta=0.2, size=16), LimitError, "at least size"),
-        (lambda: hidden_share(0.5, 0.01, 20), LimitError, "one miss must lift"),
+        (lambda: hidden_share(0.5, 0.01, 20), LimitError, "one wrong answer to lift"),
         (lambda: law_values("mux:6", k=7), InputError, "at most the length"),
         (lambda: law_values("mux:6", i=-1), InputError, "i must be"),
         (lambda: law_values("mux:6", c=0.9, i=2), InputError, "not both"),

@@ -148,7 +148,7 @@ def test_a_best_action_map_is_called_one():
         ("layered-mux:6@noise=flip:0.1", "two payoff levels"),
         ("woods1@noise=flip:0.1", "single-step"),
         ("woods1@imbalance=2", "single-step"),
-        ("mux:6@imbalance=0", "imbalance is"),
+        ("mux:6@imbalance=0", "imbalance must be"),
         ("constant:3@imbalance=2", "class 1"),
     ],
 )

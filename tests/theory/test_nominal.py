@@ -227,8 +227,8 @@ def test_rules_from_python_may_use_names():
     [
         ("condition,action\n0x2,1\n", "line 2.*'action' is # or 0 to 1"),
         ("condition,action\n02,1\n", "has 3 attributes"),
-        ("a,b,c,action\ngreen,#,#,1\n", "line 2: 'green' is no value of 'colour'"),
-        ("a,b,action\nred,#,1\n", "2 columns stand before the action"),
+        ("a,b,c,action\ngreen,#,#,1\n", "line 2: 'green' is not a value of 'colour'"),
+        ("a,b,action\nred,#,1\n", "2 columns come before the action"),
         ('[{"where": {"color": "red"}, "action": 0}]', "no attribute 'color'"),
         (".i 3\n.o 1\n0-1 1\n.e\n", "a PLA needs inputs of bits"),
     ],

@@ -41,12 +41,12 @@ def test_an_untidy_pla_and_its_outputs(caplog):
     assert pays(loaded(text)) == pays(load_problem("mux:3"))
     assert caplog.messages == ["Reading output 0 of 2; --output picks another."]
     assert [x for x, y in outputs(loaded(text, output=1)).items() if y] == ["000"]
-    assert "--output is 0 to 1" in refused(text, output=2)
+    assert "--output must be 0 to 1" in refused(text, output=2)
 
 
 def test_a_pla_that_was_cut_short_is_announced(caplog):
     loaded(".i 2\n.o 1\n.p 2\n11 1\n")
-    assert "promises 2 rows with .p, and has 1" in caplog.text
+    assert "declares 2 rows with .p, but has 1" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -64,8 +64,8 @@ def test_a_pla_that_was_cut_short_is_announced(caplog):
         (".mv 9 2 1\n", "line 1: .mv takes"),
         (".i 2\n.o 2\n#.phase 0\n", "line 3: #.phase"),
         (".i 2\n.o 1\n.type fr\n00 3\n", "line 4: '3'"),
-        (".i 2\n.o 1\n.type esop\n", "line 3: .type is one of"),
-        (".i 2\n.o 1\n00 1\n.e\n11 1\n", "line 5 stands after .e"),
+        (".i 2\n.o 1\n.type esop\n", "line 3: .type must be one of"),
+        (".i 2\n.o 1\n00 1\n.e\n11 1\n", "line 5 comes after .e"),
         (".i 2\n00 1\n", "before .i and .o"),
         (".i 2\n.o 1\n-- -\n", "every input is a don't-care"),
         (".i 5000\n.o 1\n", "1 to 1100 bits"),
@@ -96,7 +96,7 @@ def test_a_phase_turns_only_its_own_output_and_keeps_dont_cares(caplog):
     text = ".i 2\n.o 2\n.tipe fr\n#.phase 10\n11 11\n00 0-\n"
     assert outputs(loaded(text, output=0)) == {"00": 0, "01": 0, "10": 0, "11": 1}
     assert outputs(loaded(text, output=1)) == {"01": 1, "10": 1, "11": 0}
-    assert "'.tipe' is no keyword" in caplog.text and "complement of output 1" in caplog.text
+    assert "'.tipe' is not an Espresso" in caplog.text and "complement of output 1" in caplog.text
 
 
 def test_truth_files():
@@ -157,10 +157,10 @@ def test_a_table_whose_class_is_9_is_no_map():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("1111\n1091\n1281\n", "line 3: '2' is no cell"),
-        ("OOOO\nO.F0\nOOOO\n", "line 2: '0' is no cell"),
-        ("TTXT\nT.FT\n", "line 1: 'X' is no cell"),
-        ("####\nT.FT\n", "line 1: '#' is no cell"),
+        ("1111\n1091\n1281\n", "line 3: '2' is not a maze cell"),
+        ("OOOO\nO.F0\nOOOO\n", "line 2: '0' is not a maze cell"),
+        ("TTXT\nT.FT\n", "line 1: 'X' is not a maze cell"),
+        ("####\nT.FT\n", "line 1: '#' is not a maze cell"),
         ("TTTT\nT.F\n", "line 2 has 3 cells where line 1 has 4"),
         ("TTTT\nsome words\nT.FT\n", "line 2 is not a row"),
         ("TTTT\nT..T\n", "food"),

@@ -149,7 +149,7 @@ def test_a_table_sorts_its_rows_and_refuses_repeats():
         ("decoder:20", {}, "nearest is 10"),
         ("kk:h5", {}, "did you mean"),
         ("woods2:3", {}, "write woods2"),
-        ("woods2", {"rewards": (1, 0)}, "only to two-level"),
+        ("woods2", {"rewards": (1, 0)}, "only to problems with two payoff"),
         ("woods2", {"gamma": 1.5}, "between 0 and 1"),
         ("mux:6", {"gamma": 0.9}, "only to mazes"),
         ("mux:6", {"rewards": (0, 1)}, "pay more"),

@@ -139,7 +139,7 @@ def test_other_columns_stay_unless_they_are_dropped():
     for drop in ("code", "CODE", "0", 0, ["code"]):
         assert loaded(codes, drop=drop).read.attributes == ("a", "b")
     assert loaded(codes, drop="code, 2").read.attributes == ("a",)
-    assert "--drop is one of" in refused(codes, drop="cod")
+    assert "--drop must be one of" in refused(codes, drop="cod")
 
 
 def test_one_line_says_what_was_read(caplog):

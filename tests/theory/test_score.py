@@ -299,7 +299,7 @@ def test_trials_are_given_or_named():
     for trials, words in [
         (None, "--trials"),
         ("500,1000", "another order"),
-        ("5", "2 files have 1 trials"),
+        ("5", "2 files came with 1 trial;"),
         ("5,5", "same trial"),
         ("soon", "takes names"),
     ]:
@@ -322,15 +322,15 @@ def test_xcslibs_snapshots_count_two_problems_a_trial(caplog):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("0#1#,1\n", "line 1: '0#1#' has 4 positions, and the problem has 3"),
+        ("0#1#,1\n", "line 1: '0#1#' has 4 positions, but the problem has 3"),
         ("condition,action\n0#1,1\n11,0\n", "line 3: '11' has 2 positions.*leading zeros"),
         ("0#1,2\n", "line 1: '2' is not one of the problem's actions"),
-        ("condition,action,numerosity\n0#1,1,0.5\n", "line 2: '0.5' is no numerosity"),
+        ("condition,action,numerosity\n0#1,1,0.5\n", "line 2: '0.5' is not a valid numerosity"),
         ("N0,N2,N1,Action,Fitness,Prediction,Prediction Error\n0,#,1,1,1,1,0", "out of order"),
         (listed([("1##", 1), ("#1#", 1), ("##1", 1)], "abc"), "whether 'a' comes before 'b'"),
         (listed([("#11", 1)], "abc"), "name 2 attributes"),
         (listed([("1##", 1)], ["b2", "b3", "b4"]), "name 1 attributes"),
-        (listed([("2##", 1)], "abc"), "line 2: '2.0' is not one bit"),
+        (listed([("2##", 1)], "abc"), "line 2: '2.0' does not have one bit"),
         ("condition,action,numerosity\n0#1,1,x\n0?1,1,1\n", "line 2: 'x'"),
         ('{"classifiers": [{"condition": {"type": "hyperrectangle"}}]}', "only ternary"),
         ('{"rules": [{"condition": "0#", "action": 1}]}', "rule 1: '0#'"),

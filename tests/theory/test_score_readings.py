@@ -109,7 +109,7 @@ def test_heros_gives_a_data_frame():
         (HEROS + '0,7,[0],"[[0.5, inf]]",1,3,\n', "line 2.*holds an interval"),
         (LISTS + '"[0.5,1.5]",N0,1,1,1,4,9\n', "line 2.*holds an interval"),
         (HEROS + "0,7,[2],[1],1,3,\n", "does not fit a problem of 2 attributes"),
-        ("gear,lane,class\n0,#,1\n3,#,0\n", "line 2: '0' is no value of 'gear'"),
+        ("gear,lane,class\n0,#,1\n3,#,0\n", "line 2: '0' is not a value of 'gear'"),
         ("[0.1,0.5] [0.2,0.9] : 1\n", "not a population format that xcslab reads"),
         ("{0#: 1, 1#: 0}\n", "not a population format that xcslab reads"),
         ('[{"weights": [1, 2]}]', "not a population format that xcslab reads"),

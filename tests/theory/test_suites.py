@@ -108,7 +108,7 @@ def test_small_orders_span_the_true_range(size):
     classes = [each for each in set(map(canonical, functions)) if brute_size(each) == size]
     made = suite("sized", length=3, size=size, count=20)
     assert sorted(canonical(spec[5:]) for spec in made.specs) == sorted(classes)
-    assert made.exhaustive and f"exist is {len(classes)}." in made.notes[-1]
+    assert made.exhaustive and f"only {len(classes)}," in made.notes[-1]
 
 
 def test_few_rules_on_many_bits_come_from_the_census():
@@ -156,19 +156,19 @@ def test_no_symmetry_changes_a_long_fingerprint(number, order, negated):
         ("kovacs", {}, "needs --length"),
         ("kovacs", {"length": 0}, "1 to 1100 bits"),
         ("kovacs", {"length": 3, "order": [0, 1, 1]}, "each of the bits 0 to 2 once"),
-        ("kovacs", {"length": 2, "order": [0, 1], "seed": 0}, "fixes the one suite"),
+        ("kovacs", {"length": 2, "order": [0, 1], "seed": 0}, "already decides the suite"),
         ("kovacs", {"length": 3, "count": 7}, "6 orders"),
         ("kovacs", {"length": 99, "count": 201}, "up to 200"),
-        ("kovacs", {"length": 3, "count": 0}, "--count is 1 to"),
-        ("kovacs", {"length": 3, "seed": -1}, "from 0"),
+        ("kovacs", {"length": 3, "count": 0}, "--count must be 1 to"),
+        ("kovacs", {"length": 3, "seed": -1}, "0 or more"),
         ("kovacs", {"length": 3, "size": 4}, "only to --kind sized"),
         ("hamming", {"length": 5}, "have 6 bits"),
-        ("reward-range", {"ranges": [50]}, "each range is 100"),
-        ("reward-range", {"ranges": [float("nan")]}, "each range is 100"),
+        ("reward-range", {"ranges": [50]}, "each range must be 100"),
+        ("reward-range", {"ranges": [float("nan")]}, "each range must be 100"),
         ("conditions", {"conditions": "0#,#0"}, "0# and #0 overlap"),
         ("conditions", {"conditions": "0#,10"}, "matches 11"),
-        ("conditions", {"conditions": "0,1#"}, "of one length"),
-        ("conditions", {"conditions": ""}, "of one length"),
+        ("conditions", {"conditions": "0,1#"}, "equally long"),
+        ("conditions", {"conditions": ""}, "equally long"),
         ("conditions", {"conditions": "0,1", "seed": 1}, "with --count"),
         ("sized", {"length": 3, "size": 7}, "even, from 2 to 16"),
         ("sized", {"length": 3, "size": 18}, "even, from 2 to 16"),

@@ -155,7 +155,7 @@ def test_a_doubtful_file_is_refused_with_its_line_and_cause(text, words):
 def test_omitted_inputs_are_dont_cares():
     problem = loaded("00#,1\n000,1\n110,0\n111,x\n")
     assert outputs(problem) == {"000": 1, "001": 1, "110": 0}
-    assert ("don't-care inputs", "5") in analyze(problem).summary()
+    assert ("don't-care inputs", "5 (they never occur)") in analyze(problem).summary()
 
 
 def test_actions_may_be_bit_strings():
@@ -165,7 +165,7 @@ def test_actions_may_be_bit_strings():
 @pytest.mark.parametrize(
     ("form", "words"),
     [
-        ("zeros lost", "read as 3 bits"),
+        ("zeros lost", "padded to 3 bits"),
         ("names", "'edible' is 0"),
         ("notes", "left out"),
         ("title and no header", "left out: line 1"),

@@ -90,7 +90,9 @@ def _places(option: str, chosen: Chosen, names: Sequence[str]) -> set[int]:
     places = set()
     for column in [chosen] if isinstance(chosen, str | int) else chosen:
         if isinstance(column, bool | np.bool_) or column not in (*names, *range(len(names))):
-            raise InputError(f"{option} lists {column!r}, which is no column's name or place")
+            raise InputError(
+                f"{option} lists {column!r}, which is not the name or the number of a column"
+            )
         places.add(names.index(column) if isinstance(column, str) else int(column))
     return places
 

@@ -54,7 +54,7 @@ class Results(Result):
             why = f"it is not measured above {MASTERY_INPUTS:,} inputs"
             reasons |= dict.fromkeys(("mastered_at", "lasting_at"), why)
         if not self.experiment.scale.has_loss:
-            reasons["mean_loss"] = "acting at random loses nothing here"
+            reasons["mean_loss"] = "random actions do as well as optimal ones on this problem"
         if self.ties is None:
             names = ("percent_optimal", "percent_established", "regret")
             reasons |= dict.fromkeys(names, str(self.ties_reason))
@@ -83,8 +83,9 @@ class Results(Result):
         if not isinstance(self.ties, OneOfTies):
             return None
         return (
-            "Many rule sets tie on this data, and runs are held to one of them. So the percentages "
-            "are lower bounds, and regret is an upper bound; score looks for a nearer rule set."
+            "Many rule sets are equally small on this data, and the runs are compared with just "
+            "one of them. So the percentages may be too low, and regret too high. The command "
+            "score looks for a closer rule set."
         )
 
     @cached_property
@@ -187,7 +188,7 @@ class Results(Result):
         """The compact list of the run at this place in `runs`, which learned from all the rows."""
         require_whole("run", run, 0, len(self.runs) - 1)
         if (rules := self.runs[run].compact_list) is None:
-            raise InputError("these runs were not compacted; give compact=True")
+            raise InputError("these runs have no compact list; run them with compact=True")
         return DecisionList.of(self.experiment.problem, *zip(*rules, strict=True))
 
     @property

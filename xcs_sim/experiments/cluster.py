@@ -72,7 +72,7 @@ def _explained(error: BaseException, address: str, connected: bool) -> InputErro
     if not connected or isinstance(error, OSError):
         return InputError(
             f"the Dask scheduler at {address} stopped answering; start one and run the command "
-            "again, which goes on from the stored runs"
+            "again, and it will continue from the stored runs"
         )
     while error.__cause__:
         error = error.__cause__

@@ -15,7 +15,10 @@ Answer = TypeVar("Answer")
 
 # SQLite is deaf to Ctrl-C while it waits for a lock, so it waits in short turns.
 _TURN_SECONDS, _QUIET_SECONDS, _PATIENCE_SECONDS = 0.2, 3, 120
-_NO_LOCKS = "this disk gives no file locks, which the store needs; use a folder on another disk"
+_NO_LOCKS = (
+    "this disk does not support file locks, which are needed to store runs; use a folder on "
+    "another disk"
+)
 _NO_ROOM = "free some disk space and run the command again"
 _NO_RIGHT = "check the permissions of the file and its folder, or choose another --out"
 # By the start of an error's name; the first that fits applies.
@@ -31,7 +34,10 @@ _CURES = {
     "SQLITE_READONLY": _NO_RIGHT,
     "SQLITE_CANTOPEN": f"the disk may be full; if not, {_NO_RIGHT}",
 }
-_UNREADABLE = "it is no store, or is damaged past repair; move it away, or choose another --out"
+_UNREADABLE = (
+    "it is not a file of xcslab runs, or is damaged past repair; move it away, or choose another "
+    "--out"
+)
 
 
 class StoreError(InputError):
@@ -68,7 +74,7 @@ def patiently(path: Path, work: Callable[[], Answer]) -> Answer:
             if waited > _QUIET_SECONDS and not told:
                 if _lacks_locks(path.parent):
                     raise StoreError(f"{path}: {_NO_LOCKS}") from error
-                notify(f"Waiting for another program to let go of {path}.")
+                notify(f"Waiting for another program to release {path}.")
                 told = True
 
 

@@ -70,10 +70,10 @@ def spoiled_by(until: str | None) -> dict[str, str]:
     """The measures that would mislead if runs end at this goal, each with the reason."""
     if until is None:
         return {}
-    ended = f"each run ends once {until}"
+    ended = f"each run stops as soon as the problem is {until}"
     others = [time for time in TIMES if time != f"{until}_at"]
-    later = dict.fromkeys(others, f"{ended}, which would hide the later times")
-    unequal = f"{ended}, and a mean over the run compares only runs of one length"
+    later = dict.fromkeys(others, f"{ended}, so later times cannot be measured")
+    unequal = f"{ended}, and averages over runs of different lengths cannot be compared"
     return later | dict.fromkeys(("regret", "mean_loss"), unequal)
 
 
@@ -153,7 +153,7 @@ class Experiment:
         if program := self.parameters.program:
             self._require_possible_for(program)
         if not isinstance(self.compact, bool | np.bool_):
-            raise InputError(f"compact is True or False, not {self.compact!r}")
+            raise InputError(f"compact must be True or False, not {self.compact!r}")
         if self.compact:
             require_single_step(self.problem, "--compact")
         if self.until not in (None, *GOALS):
@@ -167,10 +167,13 @@ class Experiment:
         refusals = {
             "cannot be given a starting population": self.population,
             "cannot be told to condense": self.parameters.condensation_trials,
-            "has fit and predict, so it needs --folds or --test": program.fits and not self.holdout,
+            "has the methods fit and predict, so it needs --folds or --test": program.fits
+            and not self.holdout,
             "gives no rules to compact": program.fits and self.compact,
-            "is fitted at once, so it takes no --until": program.fits and self.until,
-            "is fitted on rows, and gets no noisy rewards": program.fits and self.problem.noise,
+            "is fitted to all the rows at once, so it takes no --until": program.fits
+            and self.until,
+            "is fitted to rows and their classes, so it cannot be given noisy rewards": program.fits
+            and self.problem.noise,
         }
         for reason in filter(refusals.get, refusals):
             raise InputError(f"{program} {reason}")

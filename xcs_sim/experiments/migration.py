@@ -64,8 +64,9 @@ def with_derived_measures(
     if scale := _scale_of(name, identity, older):
         return tuple(map(scale.completed, runs))
     notify(
-        f"The stored runs of {name} lack mean_loss and lasting_at, as that name does not load "
-        "their problem. Repeat the command or call that stored them to get these."
+        f"The stored runs of {name} lack mean_loss and lasting_at, because their problem cannot "
+        "be loaded from that name. To get these measures, repeat the command or call that stored "
+        "the runs."
     )
     return tuple(runs)
 

@@ -111,11 +111,13 @@ def _parameters(stored: dict[str, Any], operators: Mapping[str, Any]) -> Paramet
             stored[slot] = PlugIn.from_record(record)
     for slot, given in operators.items():
         if not isinstance(kept := stored.get(slot), PlugIn):
-            raise InputError(f"it has no plug-in for {slot}, and its other settings are fixed")
+            raise InputError(
+                f"it was saved with no plug-in for {slot}, and its other settings cannot be changed"
+            )
         given = import_function(given) if isinstance(given, str) else given
         plug_in = given if isinstance(given, PlugIn) else PlugIn.of(slot, given)
         if plug_in.source != kept.source:
-            raise InputError(f"its {slot} operator was another:\n{kept.source}")
+            raise InputError(f"it was saved with a different {slot} operator:\n{kept.source}")
         stored[slot] = replace(kept, function=plug_in.function)
     return Parameters(**stored)
 
@@ -126,7 +128,11 @@ def _restored(header: dict[str, Any], saved: dict[str, Any], operators: Mapping[
     if header["version"] == 1:
         upgrade_saved_run(header, saved, problem)
     if header["engine"] != ENGINE:
-        warnings.warn("another engine saved this run, so it may go on differently", stacklevel=5)
+        warnings.warn(
+            "this run was saved by another version of the simulator's engine, so it may continue "
+            "differently",
+            stacklevel=5,
+        )
     ties = Ties(tuple(Rule(*rule) for rule in targets), saved["edges"]) if targets else None
     setup = Setup(
         problem, _parameters(header["parameters"], operators), ties, header["record_every"]
@@ -142,7 +148,7 @@ def _restored(header: dict[str, Any], saved: dict[str, Any], operators: Mapping[
         and sorted(micros) == list(range(len(micros)))
         and live <= min(len(micros), setup.parameters.population_size)
     ):
-        raise ValueError("its parts disagree")
+        raise ValueError("its parts are inconsistent")
     run.adopt(rules, slots)
     for name, array in pop.conditions.unwritten().items():
         array[slots] = saved[name]

@@ -16,6 +16,7 @@ from xcs_sim.experiments.database import Answer, StoreError, connect, error_name
 from xcs_sim.experiments.rows import Row
 from xcs_sim.runs.results import TIMES, RunResult
 from xcs_theory.atomic import replacing
+from xcs_theory.display import counted
 from xcs_theory.errors import InputError
 from xcs_theory.formats.files import notify
 
@@ -70,7 +71,7 @@ class _Reading:
                 "upgrade xcslab, or choose another --out"
             )
         if not tables >= set(_TABLES_BY_VERSION.get(self.version, [""])):
-            raise sqlite3.DatabaseError("its tables are not those of its format")
+            raise sqlite3.DatabaseError("its tables do not match its format")
 
     @contextmanager
     def _counting_damage(self) -> Iterator[None]:
@@ -225,8 +226,9 @@ class Store:
             if kept:
                 (runs,) = fresh.execute("SELECT count(*) FROM runs").fetchone()
                 notify(
-                    f"{self.path} was damaged. It keeps its {runs:,} sound runs, and any other is "
-                    f"computed again when asked for. The damaged file is kept as {kept}."
+                    f"{self.path} was damaged, and has been repaired. It keeps "
+                    f"{counted(runs, 'sound run')}, and lost runs are computed again when needed. "
+                    f"The damaged file is kept as {kept}."
                 )
         self._database.execute("PRAGMA locking_mode = NORMAL")
         self._arms = self._transaction("", self._survey)
@@ -277,21 +279,25 @@ def read_store(
     """
     folders = [*([folder] if isinstance(folder, str | os.PathLike) else folder), *more]
     if not folders:
-        raise InputError("read_store was given no folder; name one that --out was given")
+        raise InputError(
+            "read_store was given no folder; name a folder that a command wrote with --out"
+        )
     names: dict[str, str] = {}
     joined: dict[str, dict[int, RunResult]] = {}
     for each in folders:
         path = Path(each, STORE_NAME)
         if not path.is_file():
-            raise InputError(f"{each} holds no {STORE_NAME}; name a folder that --out was given")
+            raise InputError(
+                f"{each} holds no {STORE_NAME}; name a folder that a command wrote with --out"
+            )
         arms, runs, damaged = _contents(path)
         if damaged and not skip_damaged:
             raise StoreError(
-                f"{path} is damaged, and {len(runs):,} of its runs are sound. Run the commands "
-                "that wrote it again to mend it, or pass skip_damaged=True to read those alone"
+                f"{path} is damaged, with {counted(len(runs), 'sound run')}. To repair it, repeat "
+                "the commands that wrote it; to read only the sound runs, pass skip_damaged=True"
             )
         if damaged:
-            notify(f"{path} is damaged; only its {len(runs):,} sound runs were read.")
+            notify(f"{path} is damaged; only {counted(len(runs), 'sound run')} could be read.")
         identities = {key: migration.current_identity(arm[2]) for key, arm in arms.items()}
         for key, result in runs:
             problem, identity = arms[key][1], identities[key]

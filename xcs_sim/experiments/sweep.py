@@ -50,7 +50,7 @@ _Whole = Annotated[int, BeforeValidator(str)]  # through text, so that `true` is
 def _respelled(table: dict[str, Any]) -> dict[str, Any]:
     named = {spelled(name): value for name, value in table.items()}
     if len(named) < len(table):
-        raise ValueError("a parameter stands twice, in two spellings")
+        raise ValueError("a parameter is given twice, in two spellings")
     return named
 
 
@@ -183,11 +183,15 @@ def _measure(plan: _Plan) -> str:
     if (measure := spelled(plan.measure)) not in MEASURES:
         raise unknown("measure", plan.measure, MEASURES)
     if plan.against in ("none", None) and measure in OF_A_RULE_SET:
-        raise InputError(f'{measure} needs a rule set; remove against = "none", or rank on another')
+        raise InputError(
+            f'{measure} needs a rule set; remove against = "none", or rank on another measure'
+        )
     if measure in TEST_MEASURES and not tested:
         raise InputError(f'{measure} needs folds = K, or a test = "FILE" for every problem')
     if reason := spoiled_by(plan.until).get(measure):
-        raise InputError(f"{measure} cannot be ranked on: {reason}; choose another measure")
+        raise InputError(
+            f"the arms cannot be ranked on {measure}: {reason}; choose another measure"
+        )
     return measure
 
 

@@ -33,7 +33,8 @@ def shared_part(plan: PlannedRun) -> bytes:
 def simulate_on_worker(engine: str, shared: bytes, *fields: Any) -> RunResult:
     if engine != ENGINE:
         raise InputError(
-            f"a worker has engine {ENGINE} and the coordinator {engine}; {SAME_XCSLAB}"
+            f"a worker has version {ENGINE} of the simulator's engine, but the coordinator has "
+            f"{engine}; {SAME_XCSLAB}"
         )
     setup, holdout = _unpickled(shared)
     return simulate(PlannedRun(0, setup, *fields)._replace(holdout=holdout))
@@ -69,7 +70,8 @@ def on_processes(planned: Sequence[PlannedRun], jobs: int, tick: Tick) -> Batche
     except BrokenProcessPool:
         names = " or ".join(sorted({str(plan.setup.parameters.learner) for plan in planned}))
         raise InputError(
-            f"a process that ran {names} crashed or was killed; with --jobs 1 it runs in this one"
+            f"a process that ran {names} crashed or was killed; use --jobs 1 to run it in the "
+            "main process and see why"
         ) from None
     finally:
         pool.shutdown(kill_workers=True)

@@ -53,7 +53,7 @@ def settings_of(problem: Problem, parameters: Parameters) -> dict[str, Any]:
         elif value in CHOICES.get(name, ()):
             values[name] = CHOICES[name].index(value)
         elif name not in _DERIVED and (isinstance(value, str) or f"settings.{name}" not in SOURCES):
-            raise NotImplementedError(f"the kernel does not take {name}={value}")
+            raise NotImplementedError(f"the simulator does not support {name}={value}")
     action_sites = {"other": min(problem.actions - 1, 1), "bits": problem.actions.bit_length() - 1}
     derived = {
         "deletion_delay": {"t2": -1, "t3": parameters.theta_del}.get(

@@ -26,13 +26,13 @@ class SharedParameters(BaseModel):
 
     learner: str = "xcs"
     population_size: Annotated[int, Field(ge=2, le=MAX_POPULATION)] = 1000
-    "N, the most micro-classifiers. At least twice the number of actions."
+    "N, the limit on micro-classifiers. It must be at least twice the number of actions."
     p_wildcard: Probability = 0.33
     "P#, the chance of a `#` at each position in covering."
     covering: Literal["random"] | Own = "random"
-    "How a covering rule's condition is made: by `p_wildcard` and `spread`."
+    "How covering makes a condition. `random` uses `p_wildcard` and `spread`."
     intervals: Literal["ordered", "unordered", "centre-spread"] = "ordered"
-    "The two genes of an interval: its bounds in order, in either order, or its centre and spread."
+    "How an interval is encoded: as ordered bounds, unordered bounds, or a centre and a spread."
     spread: Probability = 0.5
     "s0: covering reaches up to this share of an ordered attribute's range to each side."
     mutation_step: Probability = 0.1
@@ -40,49 +40,51 @@ class SharedParameters(BaseModel):
     beta: Rate = 0.2
     "The learning rate."
     alpha: Rate = 0.1
-    "The fall in accuracy at the threshold."
+    "The factor by which accuracy drops when a rule stops counting as accurate."
     nu: Annotated[float, Field(ge=0, le=1000)] = 5.0
     "The exponent of accuracy."
     theta_ga: Annotated[float, Field(ge=0)] = 25.0
-    "The mean wait between runs of the GA in an action set."
+    "The GA runs in an action set when its rules last took part this many steps ago, on average."
     selection: Literal["roulette", "tournament"] | Own = "roulette"
     "Parents are drawn by fitness, or win a tournament on fitness per micro-classifier."
     tau: Rate = 0.4
-    "The chance that a micro-classifier enters a tournament. An empty one is drawn again."
+    "The chance that a micro-classifier enters a tournament. If none enters, it is drawn again."
     chi: Probability = 0.8
     "The chance of crossover."
     crossover: Literal["one-point", "two-point", "uniform"] | Own = "uniform"
-    "Which positions two offspring swap."
+    "How crossover chooses the positions that two offspring swap."
     mu: Probability = 0.04
     "The chance of mutation at each position."
     mutation: Literal["niche", "free"] | Own = "niche"
-    """Between `#` and the input's value, or freely to any other symbol. Under `niche`, an interval
-    does not move so far that it loses the input."""
+    """`niche` mutates between `#` and the input's value, and keeps an interval matching the input.
+    `free` mutates to any other symbol."""
     action_mutation: Literal["other", "bits", "off"] = "other"
-    "With chance mu, take any other action; or flip each of its bits, if they are a power of two."
+    """`other` changes to any other action with chance mu. `bits` flips each bit of the action with
+    chance mu, and needs the number of actions to be a power of two."""
     offspring_fitness: Literal["micro", "macro"] = "micro"
-    "0.1 of the parent's fitness, per micro-classifier or of the whole macro-classifier."
+    "An offspring gets 0.1 of its parent's fitness per micro-classifier, or of its whole fitness."
     ga_subsumption: Literal["off", "parents", "niche"] = "parents"
-    "Who may subsume an offspring. `niche` tries the parents, and then the action set."
+    "Which rules may subsume an offspring. `niche` tries the parents, and then the action set."
     strict_subsumption: bool = False
-    "Whether a rule must be more general than an offspring to subsume it, or may also equal it."
+    "Whether a rule must be strictly more general than an offspring to subsume it."
     as_subsumption: bool = False
-    "Action-set subsumption."
+    "Whether to use action-set subsumption."
     subsumer: Literal["accurate"] | Own = "accurate"
     "Which rules may subsume: those that are accurate and experienced."
     theta_sub: Count = 20
     "A subsumer's experience must exceed this."
     deletion: Literal["t1", "t2", "t3"] | Own = "t3"
-    """`t1` votes set size x numerosity. `t2` multiplies that by mean fitness / f, where the fitness
-    per micro-classifier f is below delta x the mean. `t3` does so for experienced rules alone."""
+    """A rule's deletion vote. `t1` is its action-set size x numerosity. `t2` multiplies that by
+    mean fitness / f if its fitness per micro-classifier, f, is below delta x the mean. `t3` does
+    that only for experienced rules."""
     theta_del: Count = 20
-    "The experience above which `t3` counts fitness."
+    "The experience above which low fitness raises a rule's deletion vote, under `t3`."
     delta: Probability = 0.1
     "The share of the mean fitness below which a rule's deletion vote rises."
     after_update: Literal["off"] | Own = "off"
     "A function of your own that may insert rules, remove them and learn again, after each update."
     condensation_trials: Count = 0
-    "Further trials, in which the GA runs with chi = mu = 0."
+    "Extra trials at the end of a run, in which the GA runs with chi = mu = 0."
 
 
 class Learner(ABC):

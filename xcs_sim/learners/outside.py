@@ -62,7 +62,9 @@ class Program:
     @classmethod
     def _live(cls, given: Any) -> "Program":
         if not isinstance(given, type):
-            raise InputError(f"a learner is a class, not a {type(given).__name__}; give its class")
+            raise InputError(
+                f"a learner must be a class, not a {type(given).__name__}; give its class"
+            )
         described = Description()
         source = digest(described.of(given).encode())
         origin = Live(given, frozenset(described.modules - {"__main__"}))
@@ -74,7 +76,8 @@ class Program:
         if adapter := peers.ADAPTERS.get(spec):
             if not find_spec(adapter.package):
                 raise InputError(
-                    f'learner={spec} is an extra: in a clone, pip install ".[{adapter.extra}]"'
+                    f"learner={spec} needs an optional package: in a clone, pip install "
+                    f'".[{adapter.extra}]"'
                 )
             own = digest(Path(peers.__file__).read_bytes())
             source = "\n".join([own, *gather(adapter.package)[1]])
@@ -105,8 +108,8 @@ class Program:
             names = tuple(each.name for each in declared if each.kind != each.VAR_KEYWORD)
             return replace(self, fits=True, keywords=names if len(names) == len(declared) else None)
         raise InputError(
-            f"{self.name} is no learner: that is a class with the methods act and learn, or with "
-            "fit and predict"
+            f"{self.name} is no learner: a learner is a class with the methods act and learn, or "
+            "with fit and predict"
         )
 
     def with_values(self, given: Mapping[str, Any]) -> "Program":

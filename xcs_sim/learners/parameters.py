@@ -213,7 +213,10 @@ def _typed(settings: dict[str, Any]) -> dict[str, Any]:
             typed[slot] = value.with_values(own)
             for name, _ in typed[slot].values:
                 if name.lower() in _RESERVED:
-                    raise InputError(f"{value.name}: {name} is taken; read settings.{name.lower()}")
+                    raise InputError(
+                        f"{value.name}: the name {name} is taken by xcslab; rename your "
+                        f"parameter, or read settings.{name.lower()}"
+                    )
                 typed.pop(name.lower(), None)
     return typed
 
@@ -235,7 +238,9 @@ def _typed_for(program: Program, settings: dict[str, Any]) -> dict[str, Any]:
     ours = {} if program.fits else {n: settings[n] for n in settings.keys() & known - {"learner"}}
     for slot in SLOTS.keys() & ours.keys():
         if callable(ours[slot]) or ":" in str(ours[slot]):
-            raise InputError(f"a plug-in for {slot} runs in our kernel, and {program} does not")
+            raise InputError(
+                f"a plug-in for {slot} works only in xcslab's own XCS and UCS, not in {program}"
+            )
     return _typed(ours) | {"learner": program.with_values(own)}
 
 
@@ -249,8 +254,8 @@ def require_fit(parameters: Parameters, problem: Problem) -> None:
         raise InputError(f"covering {actions} actions needs population_size={2 * actions} or more")
     if parameters.action_mutation == "bits" and actions.bit_count() != 1:
         raise InputError(
-            f"action_mutation=bits needs a power of two of actions, not {actions}; "
-            "set action_mutation=other"
+            "action_mutation=bits needs the number of actions to be a power of two, not "
+            f"{actions}; set action_mutation=other"
         )
 
 

@@ -209,7 +209,7 @@ def _frozen(given: Any, parts: list[str], callers: tuple[Any, ...]) -> Any:
     """Adds to `parts` the text of the function, and of each value and helper that it uses."""
     function = getattr(given, "py_func", given)
     if not isinstance(function, FunctionType):
-        raise InputError(f"an operator is a plain function, not {type(given).__name__}")
+        raise InputError(f"an operator must be a plain function, not {type(given).__name__}")
     code = function.__code__
     if function in callers:
         raise InputError(f"{place(code)}: {function.__name__} calls itself; use a loop")

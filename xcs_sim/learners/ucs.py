@@ -36,5 +36,5 @@ class Ucs(Learner):
     def kernel_fields(self, rule: Mapping[str, Any]) -> Mapping[str, Any]:
         accuracy = rule.get("accuracy", 1.0)
         if not (isinstance(accuracy, int | float) and 0 <= accuracy <= 1):
-            raise InputError(f"an accuracy is from 0 to 1, not {accuracy!r}")
+            raise InputError(f"an accuracy must be from 0 to 1, not {accuracy!r}")
         return {**rule, "prediction": accuracy, "error": 1 - accuracy}

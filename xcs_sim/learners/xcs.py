@@ -11,13 +11,14 @@ from xcs_theory.problems.problem import Problem
 
 class XcsParameters(SharedParameters):
     beta_p: Rate = 0.2
-    "The learning rate of prediction alone. It follows `beta` unless it is set."
+    "The learning rate for the prediction only. It equals `beta` unless it is set."
     prediction_rate: Literal["beta"] | Own = "beta"
-    "The rate of a rule's prediction update: `beta_p`, as `gradient` and `averaging` change it."
+    "The rate of a prediction update. `beta` uses `beta_p`, modified by `gradient` and `averaging`."
     gradient: bool = False
     "XCSG: scale a rule's prediction update by its share of the set's fitness."
     averaging: bool = True
-    "Average error, set size and (but in XCSG) prediction while experience is at most 1 / beta."
+    """While a rule's experience is at most 1 / beta, update its error, action-set size and (except
+    in XCSG) prediction as plain averages."""
     update_order: Literal["error-first", "prediction-first"] = "error-first"
     "Whether the error is taken from the old prediction or from the new."
     epsilon_0: Annotated[float, Field(gt=0)] = 10.0
@@ -25,20 +26,22 @@ class XcsParameters(SharedParameters):
     error_scale: Literal["absolute", "range"] = "absolute"
     "Whether epsilon_0 is a payoff, or a share of the reward range. Errors are always payoffs."
     accuracy: Literal["power", "exponential"] | Own = "power"
-    "At an error of r x epsilon_0, for r above 1: alpha r^-nu, or 0.1 alpha^(r - 1)."
+    """A rule's accuracy at an error of r x epsilon_0, for r above 1. `power` is alpha r^-nu, and
+    `exponential` is 0.1 alpha^(r - 1)."""
     gamma: Annotated[float, Field(gt=0, lt=1)] = 0.71
     "The discount factor. It also sets a maze's Q-values, as `--gamma` does."
     max_steps: Annotated[int, Field(ge=1, le=100_000)] = 50
-    "The longest episode."
+    "The most steps in an episode."
     exploration: Literal["random"] | Own = "random"
     "How an explore problem's action is chosen."
     exploit_updates: bool = False
     "Whether exploit problems update rules. They never run the GA."
     ga_set: Literal["previous", "current"] = "previous"
-    "In a maze, the GA runs on the previous step's set after its update, or on the current one."
+    "In a maze, whether the GA runs on the previous step's action set or on the current one."
     specify: bool = False
-    """When a set's mean error is at least twice the population's, and its mean experience at least
-    20, copy a rule drawn by error, and set each `#` to the input's value with chance 0.5."""
+    """The Specify operator. When an action set's mean error is at least twice the population's,
+    and its mean experience at least 20, copy a rule drawn by error, and set each `#` to the input's
+    value with chance 0.5."""
 
 
 class Xcs(Learner):

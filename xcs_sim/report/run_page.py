@@ -22,7 +22,7 @@ from xcs_sim.validation.summaries import (
     list_blocks,
     summary_blocks,
 )
-from xcs_theory.display import write_csv
+from xcs_theory.display import counted, write_csv
 from xcs_theory.display.document import Block, Details, Document, Link, Links, Text, paragraph
 from xcs_theory.display.figures import COLOURS, legend_above, one_panel, publish
 from xcs_theory.errors import LimitError
@@ -68,7 +68,7 @@ def size_figure(results: Results, minimum: RuleSet | None) -> Figure:
     mean, low, high = _by_size(results)
     sizes, tested = np.arange(1, len(mean) + 1), results.experiment.holdout is not None
     axes.fill_between(sizes, low, high, color=COLOURS[0], alpha=0.15, linewidth=0)
-    axes.plot(sizes, mean, ".-", color=COLOURS[0], label="list of at most so many rules")
+    axes.plot(sizes, mean, ".-", color=COLOURS[0], label="a list of at most this length")
     size, whole = (results.values(name).mean() for name in ("compact_rules", "macroclassifiers"))
     if tested:
         chosen, voted = (results.values(f"{p}test_accuracy").mean() for p in ("compact_", ""))
@@ -98,27 +98,31 @@ def _size_blocks(results: Results, folder: Path) -> Iterator[Block]:
     points = ((size, *point) for size, point in enumerate(_by_size(results).T.tolist(), 1))
     write_csv(folder / "accuracy_by_size.csv", header, points)
     if (minimum := _exact_minimum(results)) is None:
-        found = "It is past the solver's limits here."
+        found = "It could not be computed for this problem, which is past the solver's limits."
     elif minimum.proved:
-        found = f"It is {minimum.size:,}, and is proved."
+        found = f"Here it is {minimum.size:,} (proved)."
     else:
-        found = f"It is from {minimum.lower_bound:,} to {minimum.size:,}, and is not proved; "
+        found = f"Here it lies between {minimum.lower_bound:,} and {minimum.size:,} (not proved); "
         found += "a longer --time-limit may narrow that."
     yield publish(
         size_figure(results, minimum),
         folder / "accuracy_by_size",
         "Accuracy against the number of rules",
-        "Each list, and the length of the compact one, is chosen on training rows alone. The line "
-        f"is the mean over runs, and the band runs from their {BAND[0]}th to their {BAND[1]}th "
-        "percentile. The exact minimum is the fewest unordered rules, with no default, that give "
-        f"every input of the problem its best class (analyze --rules best). {found}",
+        "Each list, and the length of the compact list, is chosen using only the training rows. "
+        f"The line is the mean over the runs, and the band spans their {BAND[0]}th to {BAND[1]}th "
+        "percentile. The exact minimum is the fewest unordered rules, with no default rule, that "
+        "give every input of the problem its best class, as analyze --rules best finds it. "
+        f"{found}",
         narrow=True,
     )
 
 
 def _answer(results: Results) -> str:
     if not results.experiment.holdout:
-        return "These figures are on the training rows. Add --folds or --test to measure on others."
+        return (
+            "These results are for the training rows. Add --folds or --test to measure accuracy "
+            "on rows that were not trained on."
+        )
     whole, voted, size, listed = (
         results.values(name).mean()
         for name in ("macroclassifiers", "test_accuracy", *COMPACT_MEASURES)
@@ -127,7 +131,7 @@ def _answer(results: Results) -> str:
     who = learner if np.isnan(whole) else f"A population of about {whole:,.0f} rules"
     answer = f"{who} is right on {voted:.1%} of the test rows"
     if results.experiment.compact:
-        answer += f", and a list of about {size:,.0f} rules on {listed:.1%}"
+        answer += f", and a list of about {counted(round(size), 'rule')} on {listed:.1%}"
     return f"{answer}."
 
 

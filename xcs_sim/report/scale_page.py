@@ -20,7 +20,7 @@ from xcs_sim.scaling.scale import Growth, Scaling
 from xcs_sim.scaling.search import arrivals, needed
 from xcs_sim.scaling.verdicts import LABELS, RULES
 from xcs_sim.validation.statistics import Interval
-from xcs_theory.display import write_csv, write_records
+from xcs_theory.display import counted, write_csv, write_records
 from xcs_theory.display.document import Block, Document, Grid, Text, paragraph
 from xcs_theory.display.figures import (
     COLOURS,
@@ -48,7 +48,7 @@ def _draw_points(
     }
     for size, (estimate, low, high) in zip(sizes, values, strict=True):
         if estimate == math.inf:
-            axes.plot(size, max(low, bottom), marker="^", label="Censored: above this", **style)
+            axes.plot(size, max(low, bottom), marker="^", label="Not reached: above this", **style)
         elif not math.isnan(estimate):
             axes.plot(size, estimate, marker="o", markersize=5, label=label, **style)
             for end in (low, high):
@@ -109,15 +109,16 @@ def _procedure(scaling: Scaling) -> str:
     source = "xcslab's advice for that size" if scaling.advice else "the preset"
     return (
         f"At each size, the settings not given came from {source}, and only N varied. An N worked "
-        f"if {needed(runs)} of {runs} runs {scaling.goal} the problem, and was given up if the "
-        f"first {runs - needed(runs) + 1} all failed. N was doubled from the advised one until it "
-        "worked, and then lowered in steps of 2^(1/4) until the four below the least that worked "
-        "had all failed. Its interval was the profile-likelihood interval of the "
-        f"{SHARE:.0%} point of a logistic curve in ln N, widened to the step that was found. "
-        f"Times were medians of {2 * runs} runs on fresh seeds, with intervals from order "
-        "statistics; runs that never got there were censored. Growth was fitted by least squares "
-        "on logarithms, with the wider of Student's interval and the one that the points' own "
-        f"imply. The bounds were taken at a risk of {RISK}. {RULES}"
+        f"if {needed(runs)} of {runs} runs {scaling.goal} the problem; it was abandoned if the "
+        f"first {counted(runs - needed(runs) + 1, 'run')} failed. Starting from the advised "
+        "value, N was doubled until it worked. It was then lowered by factors of 2^(1/4), until "
+        "four values in a row below the least working N had failed. The least N's interval was "
+        f"the profile-likelihood interval of the {SHARE:.0%} point of a logistic curve in ln N, "
+        "widened to include the least working N and the next value tried below it. Times were "
+        f"medians of {2 * runs} runs on fresh seeds, with intervals from order statistics; runs "
+        "that never reached the goal were censored. Growth was fitted by least squares on "
+        "logarithms. Its interval was the wider of Student's and the one implied by the points' "
+        f"own intervals. Each bound was computed for a failure probability of {RISK}. {RULES}"
     )
 
 
@@ -140,34 +141,26 @@ def write_scale_report(scaling: Scaling, folder: Path | str) -> Path:
 
 def _page(scaling: Scaling, experiments: Sequence[Experiment], folder: Path) -> Iterator[Block]:
     yield Text("title", f"How {system_name(experiments[0].parameters)} scales on {scaling.family}")
-    yield paragraph(
-        f"The least N is the smallest population size tried at which {SHARE:.0%} of {scaling.runs} "
-        f"runs {scaling.goal} the problem within the trials allowed. Times are medians on fresh "
-        "seeds."
-    )
     yield publish(
         scaling_figure(scaling),
         folder / "scaling",
-        "The least population size and the trials needed, by size, beside the laws",
-        "Bars are 95% intervals, dotted where they have no end. On the right, the rule set's size "
-        "is scaled to meet the open points. The numbers are in sizes.csv, beside this page.",
+        "The least population size and the trials needed, by size, beside the theoretical bounds",
+        "Left: the smallest population size that learns the problem (black), beside the "
+        "theoretical bounds. Right: the trials needed, beside the size of the optimal rule set, "
+        "which is scaled to pass through the open points. Bars are 95% intervals, dotted where an "
+        "end is unknown. The numbers are in sizes.csv, beside this page.",
         keep_png=True,
         dpi=200,
     )
     yield from scaling.blocks()
-    yield Text("heading", "The laws")
+    yield Text("heading", "The theoretical bounds")
     laws = [
         [size.spec, size.row()[2], *(_short(size.member.laws.get(law)) for law in LABELS)]
         for size in scaling.sizes
     ]
     yield Grid(["problem", "least N", *(name.lower() for name in _NAMES.values())], laws)
-    yield Grid(("claim", "says"), [(c.id, c.prediction.statement) for c in scaling.claims])
-    yield Text(
-        "aside",
-        "The laws' values and these rules were fixed before the first run. For a necessary bound, "
-        "the observation is the lowest ratio of the least N to the bound. For growth, it is the "
-        "highest ratio of measurement to law over the lowest.",
-    )
+    yield Grid(("claim", "statement"), [(c.id, c.prediction.statement) for c in scaling.claims])
+    yield Text("aside", "The bounds and the rules for each verdict were fixed before any run.")
     yield Text("heading", "Methods")
     yield paragraph(methods(experiments, _procedure(scaling)))
     names, settings = settings_table([size.member.experiment for size in scaling.sizes])

@@ -62,8 +62,8 @@ class _Guest:
         actions = self.setup.problem.actions
         if not 0 <= action < actions:
             raise self._failure(
-                f"{self.program.place(method)}: {method.__name__} gave {repr(given)[:60]}, and an "
-                f"action is a whole number from 0 to {actions - 1}"
+                f"{self.program.place(method)}: {method.__name__} gave {repr(given)[:60]}, but an "
+                f"action must be a whole number from 0 to {actions - 1}"
             )
         return action
 
@@ -157,8 +157,8 @@ class SteppedRun(_Guest):
                     self._reached["mastered"] = self.trial
             elif until == "mastered":
                 raise InputError(
-                    f"mastery is measured on rules with a prediction, and {self.program} gives "
-                    "none; use --until solved"
+                    f"mastery is measured from the rules' predictions, which {self.program} does "
+                    "not give; use --until solved"
                 )
         due = self._rules_at == self.trial or self.trial >= _REGRET_STEP * self._regret_at
         if self.setup.ties and due and (rules := self.classifiers()) is not None:

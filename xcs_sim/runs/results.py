@@ -70,7 +70,7 @@ _OF_RULES = (
 # For each thing that an outside learner may not give: the reason in words, and what needs it.
 NEEDING = {
     "trials": (
-        "is fitted at once, and has no trials and no rules",
+        "is fitted to all the rows at once, and has no trials and no rules",
         (*_OF_RULES, "solved_at", "performance", "mean_loss"),
     ),
     "rules": ("does not give its rules", _OF_RULES),

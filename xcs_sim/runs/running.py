@@ -86,7 +86,10 @@ class Run:
 
         problem, parameters = setup.problem, setup.parameters
         if parameters.program:
-            raise InputError(f"{parameters.program} is outside the kernel; use run, check or sweep")
+            raise InputError(
+                f"{parameters.program} is an outside learner, which cannot be run step by step; "
+                "use run, check or sweep"
+            )
         sequential = problem.transitions is not None
         values, states, targets = setup.arrays
         conditions = new_conditions(problem, values)
@@ -115,8 +118,9 @@ class Run:
                 link.compile()
             else:
                 self._failure = (
-                    f"this run uses {link.plug_in} for {link.slot}, and a file never brings code; "
-                    f"give it again: Simulation.restore(path, settings={{{link.slot!r}: ...}})"
+                    f"this run uses {link.plug_in} for {link.slot}, and code is never loaded from "
+                    "a saved run; give it again: Simulation.restore(path, "
+                    f"settings={{{link.slot!r}: ...}})"
                 )
         self.env = new_environment(states, *streams)
         self.measures = new_measures(targets, setup.record_every, sequential)

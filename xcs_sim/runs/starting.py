@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 GivenRules: TypeAlias = "pd.DataFrame | Iterable[Rule | Mapping[str, Any]]"
-_WHAT_IT_IS = "a population is a table like Simulation.population(), or a list of rules"
+_WHAT_IT_IS = "a population must be a table like Simulation.population(), or a list of rules"
 
 
 class _Classifier(BaseModel):
@@ -60,7 +60,7 @@ class StartingPopulation:
                 row = {**settled, **row, "prediction": row["payoff"]}
             rule = _checked(row, number, problem, parameters)
             if (rule.condition, rule.action) in checked:
-                raise InputError(f"rule {number} stands twice; give it once, with a numerosity")
+                raise InputError(f"rule {number} is given twice; give it once, with a numerosity")
             checked[rule.condition, rule.action] = rule.model_dump()
             for name in own:
                 if not (isinstance(row.get(name), Real) and math.isfinite(row[name])):

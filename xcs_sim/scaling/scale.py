@@ -13,27 +13,22 @@ from xcs_sim.learners.parameters import ADVISED_PRESET, MAX_POPULATION
 from xcs_sim.prediction.guides import caveats
 from xcs_sim.prediction.sizing import base_of
 from xcs_sim.runs.results import GOALS
-from xcs_sim.scaling.estimates import slope
+from xcs_sim.scaling.estimates import SHARE, slope
 from xcs_sim.scaling.members import members_of, specs_of
 from xcs_sim.scaling.search import SEEDS, Size, search
-from xcs_sim.scaling.verdicts import LABELS, judged
-from xcs_sim.validation.claims import Claim, claims_table, finite, span
+from xcs_sim.scaling.verdicts import LABELS, READING_CLAIMS, judged
+from xcs_sim.validation.claims import Claim, finite, span, why_inconclusive
 from xcs_sim.validation.statistics import Interval
-from xcs_theory.display.document import Block, Grid, Result, notes
+from xcs_theory.display import cell, counted
+from xcs_theory.display.document import Block, Grid, Result, Styled, notes, paragraph
 from xcs_theory.errors import unknown
 from xcs_theory.problem_options import ProblemOptions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-GROWTH_HEADER = (
-    "growth of",
-    "sizes",
-    "as size^b: b",
-    "95% interval",
-    "as c^size: c",
-    "95% interval",
-)
+GROWTH_HEADER = ("growth of", "sizes fitted", "b, if it grows as size^b", "c, if as c^size")
+CLAIMS_HEADER = ("claim", "verdict", "observed ratio", "holds if")
 _LARGEST_EXPONENT = 700
 
 
@@ -56,10 +51,13 @@ class Growth(NamedTuple):
         )
 
     def cells(self) -> tuple[object, ...]:
-        cells: list[object] = [", ".join(map(str, self.sizes)) or None]
+        if len(self.sizes) < 2:
+            return "too few", "", ""
+        cells = [", ".join(map(str, self.sizes))]
         for fit in (self.exponent, self.factor):
             estimate, low, high = (float(f"{value:.3g}") for value in fit)
-            cells += [finite(estimate), span(low, high) if finite(high) is not None else None]
+            ends = "no interval" if finite(high) is None else span(low, high)
+            cells.append(f"{cell(estimate)} ({ends})")
         return tuple(cells)
 
     def to_dict(self) -> dict[str, Any]:
@@ -106,30 +104,39 @@ class Scaling(Result):
     @property
     def notes(self) -> tuple[str, ...]:
         texts = [
-            f"{size.spec} is censored: no N tried, up to {size.counts()[-1][0]:,}, worked within "
-            f"{size.member.experiment.trials:,} trials. Raise --trials or --max-population, or "
-            "change the settings."
+            f"For {size.spec}, no N up to {size.counts()[-1][0]:,} {self.goal} the problem often "
+            f"enough within {size.member.experiment.trials:,} trials. Raise --trials or "
+            "--max-population, or change the settings."
             for size in self.sizes
             if size.censored
         ]
         if any(len(growth.sizes) < len(self.sizes) for growth in self.growth.values()):
             texts.append(
-                "A fit leaves out each size whose interval lacks an end, as where runs meet the "
-                "limit of trials or solve at once. It describes only the sizes that it lists."
+                "A growth fit uses only the sizes whose interval has both ends. An end is missing "
+                "where runs reach the limit of trials, or solve the problem as early as can be "
+                "measured."
             )
         experiments = [size.member.experiment for size in self.sizes]
         problems = [experiment.problem for experiment in experiments]
         if any(p.dont_cares or p.weighted or p.noisy or not p.inputs.binary for p in problems):
-            texts.append("The laws assume uniform bits and no noise, which these problems lack.")
+            texts.append(
+                "The theoretical bounds assume uniformly drawn bits and no noise, which is not "
+                "true of these problems."
+            )
         return (*texts, *caveats(experiments[0].parameters))
 
     @property
     def header(self) -> tuple[str, ...]:
-        measured = "least N", f"{self.goal} at", "at twice that N"
-        return "problem", "trials allowed", *(x for m in measured for x in (m, "95% interval"))
+        return (
+            "problem",
+            "trials allowed",
+            "least N",
+            f"trials until {self.goal}",
+            "at twice that N",
+        )
 
     def growth_rows(self) -> list[tuple[object, ...]]:
-        names = "the least N", "the trials there", "the trials at twice that N"
+        names = "the least N", "the trials at the least N", "the trials at twice that N"
         return [(n, *fit.cells()) for n, fit in zip(names, self.growth.values(), strict=True)]
 
     def to_dict(self) -> dict[str, Any]:
@@ -172,10 +179,22 @@ class Scaling(Result):
 
     def blocks(self) -> Iterator[Block]:
         yield Grid(self.header, [size.row() for size in self.sizes], "numbers")
+        yield paragraph(
+            f"The least N is the smallest population size tried at which {SHARE:.0%} of "
+            f"{counted(self.runs, 'run')} {self.goal} the problem within the trials allowed. The "
+            "trials are medians over new runs. Brackets hold 95% intervals."
+        )
         yield Grid(GROWTH_HEADER, self.growth_rows())
-        yield claims_table(self.claims)
-        yield from notes(dict.fromkeys(f"Inconclusive: {c.note}" for c in self.claims if c.note))
+        yield Grid(CLAIMS_HEADER, list(map(_claim_row, self.claims)), "numbers")
+        yield paragraph(READING_CLAIMS)
+        yield from notes(why_inconclusive((c.id, c.note or c.reason) for c in self.claims))
         yield from notes(self.notes)
+
+
+def _claim_row(claim: Claim) -> tuple[object, ...]:
+    name, _, _, accepted, observed, interval = claim.row()
+    seen = "not tested" if observed is None else f"{cell(observed)} ({interval})"
+    return name, Styled(claim.verdict, claim.verdict), seen, accepted
 
 
 def scale(

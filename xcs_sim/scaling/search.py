@@ -79,11 +79,12 @@ class Size:
     def row(self) -> tuple[object, ...]:
         if self.censored:
             above = f"above {self.counts()[-1][0]}"
-            return self.spec, self.member.experiment.trials, above, *[None] * 5
+            return self.spec, self.member.experiment.trials, above, *["not measured"] * 2
         cells: list[object] = []
         for estimate, low, high in (self.population(), self.time(), self.time(doubled=True)):
             shown = "not reached" if estimate == math.inf else round(estimate)
-            cells += [shown, span(low or -math.inf, high)]
+            ends = span(low or -math.inf, high)
+            cells.append(shown if ends == "unknown" else f"{shown} ({ends})")
         return self.spec, self.member.experiment.trials, *cells
 
     def to_dict(self) -> dict[str, Any]:

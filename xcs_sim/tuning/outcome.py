@@ -24,11 +24,13 @@ from xcs_sim.validation.statistics import (
     ratio_interval,
     rounded,
 )
+from xcs_sim.validation.summaries import with_interval
+from xcs_theory.display import counted
 from xcs_theory.display.document import Block, Grid, Result, Text, paragraph
 from xcs_theory.problems.problem import Problem
 
 SETTING_HEADER = ("parameter", "advised", "tuned")
-MEASURE_HEADER = ("median on fresh seeds", "advised", "95% interval", "tuned", "95% interval")
+MEASURE_HEADER = ("median of new runs (95% interval)", "advised", "tuned")
 _STEPS = {"mastered_at": 10}
 _UNKNOWN = Interval(math.nan, -math.inf, math.inf)
 
@@ -131,50 +133,75 @@ class Tuning(Result):
     @property
     def answer(self) -> str:
         tables = 2 * self.advised.counts["lookup_tables"] > len(self.advised.runs)
-        return self._comparison() + " The advice ends as a lookup table." * tables
+        return (
+            self._comparison()
+            + " With the advised settings most runs do not generalise, but end as a lookup table."
+            * tables
+        )
 
     def _comparison(self) -> str:
         if self.verdict == "inconclusive":
             return (
-                f"The budget was too small to decide: it allowed {len(self.candidates)} candidates "
-                f"and {len(self.tuned.runs)} fresh runs of each entrant. Raise --budget."
+                "The budget was too small to decide: it allowed "
+                f"{counted(len(self.candidates), 'candidate')}, and "
+                f"{counted(len(self.tuned.runs), 'new run')} each of the advised and the tuned "
+                "settings. Raise --budget."
             )
         if all(each.median("cost").estimate == math.inf for each in (self.tuned, self.advised)):
             return (
-                f"Neither the advice nor the winner met the aim in most runs of {self.trials:,} "
-                "trials. Raise --trials or --budget."
+                "Neither the advised nor the tuned settings learnt the problem with general rules "
+                f"in most runs of {self.trials:,} trials. Raise --trials or --budget."
             )
         if self.tuned is self.advised:
-            return "No other candidate beat the advice. Keep it."
+            return "None of the settings tried beat the advised ones. Keep the advised settings."
         estimate, low, high = rounded(self.cost_ratio)
         if 0 < estimate < math.inf:
-            why = f"Its cost is {estimate:g} times the advice's (95% interval {span(low, high)})."
+            why = (
+                f"Their cost is {estimate:g} times that of the advised settings (95% interval "
+                f"{span(low, high)})."
+            )
         else:
-            why = f"{'It' if estimate else 'The advice'} fails the aim in half its runs or more."
+            why = (
+                f"With the {'tuned' if estimate else 'advised'} settings, at least half the runs "
+                "have an infinite cost."
+            )
         time, size = self._parts
-        speed = _in_words(time, "is faster", "is slower", "is not shown to differ in speed")
-        rules = _in_words(size, "ends with fewer", "ends with more", "ends with about as many")
+        speed = _in_words(
+            time, "They are faster", "They are slower", "They are not shown to differ in speed"
+        )
+        rules = _in_words(
+            size,
+            "end with fewer rules",
+            "end with more rules",
+            "no difference in the number of rules is shown",
+        )
         shown = "not shown to be better" if self.verdict == "no better" else self.verdict
-        keep = " Keep the advice." * (self.verdict != "better")
-        return f"The winner is {shown} than the advice. {why} It {speed}, and {rules} rules.{keep}"
+        keep = " Keep the advised settings." * (self.verdict != "better")
+        return (
+            f"The tuned settings are {shown} than the advised ones. {why} {speed}, and "
+            f"{rules}.{keep}"
+        )
 
     def setting_rows(self) -> list[tuple[object, ...]]:
         advised, tuned = (each.parameters.model_dump() for each in (self.advised, self.tuned))
         return [(n, as_typed(advised[n]), as_typed(tuned[n])) for n in self.settings if n in tuned]
 
     def measure_rows(self) -> list[tuple[object, ...]]:
-        def cells(entrant: Entrant, measure: str) -> tuple[object, ...]:
-            estimate, low, high = rounded(entrant.median(measure))
-            never = "infinite" if measure == "cost" else "not reached"
-            ends = never if low == math.inf else span(low, high)
-            return never if estimate == math.inf else finite(estimate), ends
+        def shown(entrant: Entrant, measure: str) -> str:
+            text = with_interval(entrant.median(measure))
+            return text.replace("not reached", "infinite") if measure == "cost" else text
 
         advised, tuned = self.advised, self.tuned
-        labels = "runs", f"runs that {tuned.aim.goal} it", "lookup tables", "runs that fail the aim"
+        labels = (
+            "runs",
+            f"runs that {tuned.aim.goal} the problem",
+            "runs that end as a lookup table",
+            "runs with an infinite cost",
+        )
         counts = zip(labels, advised.counts.values(), tuned.counts.values(), strict=True)
         return [
-            *((name, *cells(advised, name), *cells(tuned, name)) for name in tuned.measures),
-            *((label, first, "", second, "") for label, first, second in counts),
+            *((name, shown(advised, name), shown(tuned, name)) for name in tuned.measures),
+            *counts,
         ]
 
     def to_dict(self) -> dict[str, Any]:
@@ -215,9 +242,12 @@ class Tuning(Result):
 
     def blocks(self) -> Iterator[Block]:
         yield paragraph(
-            f"{self.problem.name}: {len(self.candidates)} candidates in {self.seconds:g} s, on "
-            f"runs of {self.trials:,} trials. A run's cost is {self.tuned.aim.goal}_at x "
-            "sqrt(macroclassifiers)."
+            f"{self.problem.name}: tried {counted(len(self.candidates), 'combination')} of "
+            f"settings in {self.seconds:g} s, with runs of {self.trials:,} trials. The search "
+            "looks for the lowest cost, which is the trials until the problem is "
+            f"{self.tuned.aim.goal}, times the square root of the final number of rules. A run's "
+            "cost is infinite if it does not learn the problem, forgets it again, or ends as a "
+            "lookup table."
         )
         yield Grid(SETTING_HEADER, self.setting_rows())
         yield Grid(MEASURE_HEADER, self.measure_rows())

@@ -82,7 +82,9 @@ def tune(
         progress: Gets the share of the budget that is spent.
     """
     if isinstance(budget, bool) or not (isinstance(budget, Real) and 0 < float(budget) < math.inf):
-        raise InputError(f"the budget is a number of seconds above 0, such as 60, not {budget!r}")
+        raise InputError(
+            f"the budget must be a number of seconds above 0, such as 60, not {budget!r}"
+        )
     width = all_cores() if jobs is None else jobs
     require_whole("jobs", width, 1, MAX_JOBS)
     require_whole("runs", runs, FEWEST_FOR_A_MEDIAN, MAX_RUNS)

@@ -58,8 +58,9 @@ class BoxSpace(Space):
     def _box(self, condition: str) -> list[tuple[float, float]]:
         if len(words := condition.split()) != self.length:
             raise InputError(
-                f"a condition here has an interval such as (0.5,1], a value's symbol or # for each "
-                f"of {self.extent}, with spaces between, not {condition[:80]!r}"
+                f"a condition for this problem needs one entry for each of {self.extent}, "
+                f"separated by spaces, not {condition[:80]!r}; an entry is an interval such as "
+                "(0.5,1], a value's symbol, or #"
             )
         return [
             OPEN if w == "#" else _ends(a, w) for a, w in zip(self.attributes, words, strict=True)
@@ -178,7 +179,7 @@ def _ends(attribute: Attribute, word: str) -> tuple[float, float]:
         return interval(float(found[2]), float(found[3]), found[1] + found[4])
     else:
         allowed = "#, ? or an interval such as (0.5,1]"
-    raise InputError(f"the condition on {attribute.name!r} is {allowed}, not {word[:60]!r}")
+    raise InputError(f"the condition on {attribute.name!r} must be {allowed}, not {word[:60]!r}")
 
 
 def as_written(low: float, high: float) -> list[tuple[float, bool]]:

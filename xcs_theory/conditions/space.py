@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from xcs_theory.display import counted
 from xcs_theory.errors import InputError
 
 # In text, each value of an attribute is written as one of these.
@@ -84,8 +85,8 @@ class Space(ABC):
         """Refuse a `job` that is not defined for boxes."""
         for name, _ in filter(lambda attribute: attribute.ordered, self.attributes or ()):
             raise InputError(
-                f"{job} needs bits or nominal attributes, and {name!r} is real-valued; "
-                "analyze, run, check, score and export take such a problem"
+                f"{job} needs bits or nominal attributes, but {name!r} is real-valued; analyze, "
+                "run, check, score and export accept real values"
             )
 
     def require_binary(self, job: str, cure: str) -> None:
@@ -94,8 +95,8 @@ class Space(ABC):
         for name, values in self.attributes or ():
             if len(values) != 2:
                 raise InputError(
-                    f"{job} needs inputs of bits, and {name!r} has {len(values)} "
-                    f"value{'s' * (len(values) > 1)}; {cure}"
+                    f"{job} needs inputs of bits, but {name!r} has "
+                    f"{counted(len(values), 'value')}; {cure}"
                 )
 
     @abstractmethod

@@ -41,18 +41,22 @@ class TernarySpace(Space):
 
     def require_condition(self, condition: str) -> None:
         if self.binary and (len(condition) != self.length or condition.strip("01#")):
-            raise InputError(f"a condition here is {self.length} of 0, 1 and #, not {condition!r}")
+            raise InputError(
+                f"a condition for this problem must be {self.length} of 0, 1 and #, not "
+                f"{condition!r}"
+            )
         if self.binary or self.attributes is None:
             return
         if len(condition) != self.length:
             raise InputError(
-                f"a condition here has a symbol for each of {self.extent}, not {condition!r}"
+                f"a condition for this problem must have a symbol for each of {self.extent}, not "
+                f"{condition!r}"
             )
         for symbol, (name, values) in zip(condition, self.attributes, strict=True):
             if symbol != "#" and symbol not in SYMBOLS[: len(values)]:
                 raise InputError(
-                    f"the symbol for {name!r} is # or 0 to {SYMBOLS[len(values) - 1]}, "
-                    f"not {symbol!r} as in {condition!r}"
+                    f"the symbol for {name!r} must be # or 0 to {SYMBOLS[len(values) - 1]}, not "
+                    f"{symbol!r} as in {condition!r}"
                 )
 
     def named(self, condition: str) -> dict[str, str]:

@@ -14,8 +14,8 @@ import numpy as np
 from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.mutations import Conditions
 from xcs_theory.difficulty.spread import spread
-from xcs_theory.display import cell
-from xcs_theory.display.document import Block, Grid, Result
+from xcs_theory.display import cell, counted
+from xcs_theory.display.document import Block, Grid, Result, paragraph
 from xcs_theory.errors import LimitError, unknown
 from xcs_theory.formats.named import records, with_meanings
 from xcs_theory.loading import load_problem
@@ -31,6 +31,13 @@ if TYPE_CHECKING:
 
 MUTATIONS = ("niche", "free")
 MAX_RULES, MAX_EDGES = 150_000, 1_500_000
+_READING = (
+    "The table lists the rules of [O]. A climb starts at a random accurate rule, and generalises "
+    "it one mutation at a time, keeping it accurate, until it reaches a peak. A rule's basin is "
+    "the number of rules from which a climb can pass through it, and its attraction is the share "
+    'of climbs that end at it. "Stays accurate" and "stays optimal" are the probabilities that a '
+    "rule is still accurate, or still in [O], after one mutation."
+)
 
 
 @dataclass(frozen=True)
@@ -104,17 +111,22 @@ class Landscape(Result):
     def summary(self) -> list[tuple[str, str]]:
         """Each measure's name and value in words."""
         sites = "the condition or the action" if self.mutate_action else "the condition only"
-        proof = "proved" if self.proved else "UNPROVED: a smaller one may exist"
+        proof = "proved" if self.proved else "UNPROVED: a smaller set may exist"
         return [
             ("problem", self.problem.name),
             ("mutation", f"{self.mutation}, of {sites}"),
             *([("tolerance", cell(self.tolerance))] if self.tolerance else []),
-            ("accurate rules", f"{self.accurate_rules:,}, joined by {self.edges:,} mutations"),
+            (
+                "accurate rules",
+                f"{self.accurate_rules:,}, of which {counted(self.edges, 'pair')} are one "
+                "mutation apart",
+            ),
             (
                 "components",
-                f"{self.components:,} (rules in the largest: {self.largest_component:,})",
+                f"{counted(self.components, 'group')} connected by mutations; the largest has "
+                f"{counted(self.largest_component, 'rule')}",
             ),
-            ("peaks", f"{self.peaks:,}"),
+            ("peaks", f"{counted(self.peaks, 'rule')} that no mutation can generalise accurately"),
             ("|[O]|", f"{len(self.basins):,} ({proof})"),
             ("mean basin in [O]", cell(self.mean_basin)),
             ("climbs that end in [O]", cell(self.optimal_attraction)),
@@ -140,7 +152,7 @@ class Landscape(Result):
     def blocks(self) -> list[Block]:
         header = [name.replace("_", " ") for name in BASIN_COLUMNS]
         basins = with_meanings(self.problem, self.basins, header, map(astuple, self.basins))
-        return [Grid(None, self.summary()), Grid(*basins, "rules")]
+        return [Grid(None, self.summary()), Grid(*basins, "rules"), paragraph(_READING)]
 
 
 class _Moves(NamedTuple):
@@ -254,7 +266,7 @@ def _accurate_rules(
         own = np.flatnonzero(accurate(conditions.matches, payoffs, tolerance, weights))
         if len(rules) + len(own) > MAX_RULES:
             raise LimitError(
-                f"a landscape holds up to {MAX_RULES:,} accurate rules; use a smaller problem"
+                f"a landscape is limited to {MAX_RULES:,} accurate rules; use a smaller problem"
             )
         paid = means(conditions.matches.take(own), payoffs, weights).tolist()
         rules += (Rule(c, action, p) for c, p in zip(conditions.written(own), paid, strict=True))
@@ -283,7 +295,10 @@ def _moves(
         sources = np.flatnonzero((targets >= 0) & (chances > 0))
         # Every mutation can be undone, so each edge is two moves.
         if (count := count + len(sources)) > 2 * MAX_EDGES:
-            raise LimitError(f"a landscape holds up to {MAX_EDGES:,} edges; use a smaller problem")
+            raise LimitError(
+                f"a landscape is limited to {MAX_EDGES:,} mutations between accurate rules; use a "
+                "smaller problem"
+            )
         sites = conditions.length + mutate_action
         parts.append((sources, targets[sources], chances[sources] / sites))
     return _Moves(*map(np.concatenate, zip(*parts, strict=True)))

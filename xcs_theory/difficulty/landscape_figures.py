@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 
 from xcs_theory.conditions.ternary import order
 from xcs_theory.difficulty.landscape import Landscape
-from xcs_theory.display import cell
+from xcs_theory.display import cell, counted
 from xcs_theory.display.figures import COLOURS, literal, panels, publish
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
@@ -30,15 +30,15 @@ _NAMED_LEVELS = 6
 # Inches: a character of a label, the room that an upright label needs, and the widest graph.
 _CHARACTER, _UPRIGHT, _WIDEST = 0.068, 0.15, 18.0
 _LABEL = {"family": "monospace", "size": 8}
-_SHAPES = {"o": "accurate rule", "^": "peak outside [O]", "s": "rule of [O]"}
+_SHAPES = {"o": "accurate rule", "^": "maximally general, not in [O]", "s": "rule of [O]"}
 
 
 def require_drawable(problem: Problem) -> None:
-    problem.space.require_binary("a Karnaugh map", "leave out --out for the numbers alone")
+    problem.space.require_binary("a Karnaugh map", "leave out --out to get only the numbers")
     if problem.length > MAX_DRAWN_LENGTH or problem.actions > MAX_DRAWN_ACTIONS:
         raise LimitError(
-            f"pictures go up to {MAX_DRAWN_LENGTH} bits and {MAX_DRAWN_ACTIONS} actions; "
-            "leave out --out for the numbers alone"
+            f"pictures are limited to {MAX_DRAWN_LENGTH} bits and {MAX_DRAWN_ACTIONS} actions; "
+            "leave out --out to get only the numbers"
         )
 
 
@@ -224,8 +224,8 @@ def karnaugh_figure(found: Landscape) -> Figure:
         axes.grid(False)
     absent = Patch(facecolor="white", edgecolor="black", label="never occurs")
     palette.explain(figure, [absent] * bool(problem.dont_cares))
-    what = "[O]" if found.proved else "a partition, not proved minimal"
-    _title(figure, found, f"{what}, {len(found.basins)} rules")
+    what = "[O]" if found.proved else "a non-overlapping rule set, not proved minimal"
+    _title(figure, found, f"{what}, {counted(len(found.basins), 'rule')}")
     return figure
 
 

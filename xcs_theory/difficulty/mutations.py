@@ -28,8 +28,8 @@ class Conditions:
         self.length = length = problem.length
         if problem.inputs.count << length > MAX_MATCHES:
             raise LimitError(
-                f"a landscape takes up to {MAX_MATCHES:,} pairs of an input and a condition that "
-                "matches it, which is 11 bits where every input occurs; use a smaller problem"
+                f"a landscape is limited to {MAX_MATCHES:,} pairs of an input and a condition "
+                "that matches it (11 bits, if every input occurs); use a smaller problem"
             )
         table = problem.table
         # A key is the sum of its position's `care` and `value x place`, for each specific position.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.memoryless import Memoryless, best_memoryless
-from xcs_theory.display import cell
+from xcs_theory.display import cell, counted
 from xcs_theory.errors import InputError
 from xcs_theory.problems import planning
 from xcs_theory.problems.names import refuse_option
@@ -39,7 +39,9 @@ class Difficulty:
 
     def __post_init__(self) -> None:
         if not 1 <= self.max_steps <= _MOST_STEPS:
-            raise InputError(f"max_steps is 1 to {_MOST_STEPS:,}, such as 50, not {self.max_steps}")
+            raise InputError(
+                f"max_steps must be from 1 to {_MOST_STEPS:,}, such as 50, not {self.max_steps}"
+            )
 
     @property
     def optimal_steps(self) -> float | None:
@@ -187,18 +189,48 @@ class Difficulty:
     def summary(self) -> list[tuple[str, str]]:
         process, steps = self.process, self.optimal_steps
         imbalance = _finite(self.visit_imbalance)
+        ratio = "visits to the commonest input per visit to the rarest"
         rows = [
-            ("states", f"{process.states:,}, with {process.shown.count:,} distinct inputs"),
-            ("optimal steps", cell(steps) if steps else "an optimal episode need not end"),
-            ("start value", f"{cell(process.start_value)} at gamma {process.gamma}"),
-            ("longest chain", f"{self.longest_chain:,} steps"),
-            ("explore episode", f"{cell(self.explore_steps)} steps, cut at {self.max_steps:,}"),
-            ("chance of a reward", cell(self.reward_chance)),
-            ("visit imbalance", cell(imbalance) if imbalance else "some input is never reached"),
+            (
+                "states",
+                f"{process.states:,}, with {counted(process.shown.count, 'distinct input')}",
+            ),
+            (
+                "optimal steps",
+                f"{cell(steps)} per episode, on average"
+                if steps
+                else "none: an optimal policy may never end its episode",
+            ),
+            (
+                "start value",
+                f"{cell(process.start_value)}: an optimal policy's expected discounted reward, at "
+                f"gamma = {process.gamma}",
+            ),
+            (
+                "longest chain",
+                f"{counted(self.longest_chain, 'step')} from the farthest state to a reward",
+            ),
+            (
+                "explore episode",
+                f"{cell(self.explore_steps)} steps on average, with a limit of {self.max_steps:,}",
+            ),
+            ("chance of a reward", f"{cell(self.reward_chance)} in an explore episode"),
+            (
+                "visit imbalance",
+                f"{cell(imbalance)}: {ratio}"
+                if imbalance
+                else "infinite: exploring never reaches some input",
+            ),
         ]
         if self.least_gap is not None:
-            blurred = f"blurs {self.blurred_gaps:,} of {len(self.level_gaps):,} gaps"
-            gap = f"{cell(self.least_gap)}; epsilon_0 = {cell(self.epsilon_0)} {blurred}"
+            blurred = (
+                f"is too large to separate {self.blurred_gaps:,} of "
+                f"{counted(len(self.level_gaps), 'pair')} of neighbouring Q-values"
+            )
+            gap = (
+                f"{cell(self.least_gap)}; epsilon_0 = {cell(self.epsilon_0)} "
+                f"{blurred if self.blurred_gaps else 'separates all Q-values'}"
+            )
             rows.append(("least payoff gap", gap))
         return rows + self._memoryless_rows()
 
@@ -206,30 +238,39 @@ class Difficulty:
         if not (best := self.memoryless):
             return []
         steps, ends = self.memoryless_episode
-        proof = "proved" if best.proved else f"UNPROVED: at most {cell(best.upper_bound)}"
+        proof = (
+            "proved" if best.proved else f"UNPROVED: up to {cell(best.upper_bound)} may be possible"
+        )
         rows = [
             (
                 "best without memory",
-                f"start value {cell(best.value)} ({proof}), one action an input",
+                f"start value {cell(best.value)} ({proof}), with one fixed action for each input",
             ),
-            ("its episodes", f"{cell(steps)} steps; {ends:.1%} end before the cut"),
+            (
+                "that policy's episodes",
+                f"{cell(steps)} steps on average; {ends:.1%} end within the limit of "
+                f"{self.max_steps:,}",
+            ),
         ]
         if best.mixed_value is not None:
-            found = f"start value {cell(best.mixed_value)} (UNPROVED: the best found)"
-            rows.append(("with random actions", found))
+            found = (
+                f"start value {cell(best.mixed_value)} (UNPROVED: the best found), if actions may "
+                "be drawn at random"
+            )
+            rows.append(("best stochastic policy", found))
         return rows
 
     def aliasing(self) -> str:
         """The groups of aliased states under a letter each, and the map with those letters."""
         process, groups = self.process, self.process.aliased
         lettered = list(zip(ascii_lowercase, groups, strict=False))
-        lines = []
+        lines = ["Aliased states, with a letter for each group:"] * bool(groups)
         for letter, group in lettered:
             more = f" and {len(group) - _STATES_LISTED:,} more" * (len(group) > _STATES_LISTED)
-            places = ", ".join(map(process.place, group[:_STATES_LISTED]))
-            lines.append(f"{letter}  {process.spelled[group[0]]}  {places}{more}")
+            places = "; ".join(map(process.place, group[:_STATES_LISTED]))
+            lines.append(f"{letter}: {places}{more} all give the input {process.spelled[group[0]]}")
         if len(groups) > _GROUPS_LISTED:
-            lines.append(f"?  {len(groups) - _GROUPS_LISTED:,} more groups; --json lists them all")
+            lines.append(f"?: {len(groups) - _GROUPS_LISTED:,} more groups; --json lists them all")
         grid = process.grid
         if groups and grid and max(len(grid.rows), len(grid.rows[0])) <= _WIDEST_PICTURE:
             marks = {state: "?" for group in groups for state in group}

@@ -51,7 +51,7 @@ def spread(ties: Ties, effort: float = 1, deadline: Deadline | None = None) -> S
     marks = _marks(ties)
     width = marks.shape[1]
     budget = Budget(
-        _STEPS * effort, "the tied optima are too many to compare", deadline or Deadline()
+        _STEPS * effort, "there are too many tied optima to compare", deadline or Deadline()
     )
     least = None
     with suppress(ExhaustedError):

@@ -53,8 +53,14 @@ class Window:
             doubt = "" if self.proved else " (UNPROVED)"
             return f"above {floor}, as no rule is overgeneral{doubt}"
         if not self.open:
-            return f"none: an accurate rule has the error {floor}, and an overgeneral one {ceiling}"
-        return f"{floor} to {ceiling}" + " (UNPROVED: it may end lower)" * (not self.proved)
+            return (
+                f"none: an accurate rule has an error of {floor}, and an overgeneral rule only "
+                f"{ceiling}"
+            )
+        return (
+            f"{floor} to {ceiling} tells accurate rules from overgeneral ones"
+            + " (UNPROVED: the upper end may be lower)" * (not self.proved)
+        )
 
 
 def best_performance(problem: Problem) -> float | None:
@@ -72,7 +78,7 @@ def best_performance(problem: Problem) -> float | None:
 
 def window_of(problem: Problem, rules: Sequence[Rule]) -> Window:
     """`rules` are accurate ones, from which the search starts if there are too many to count."""
-    problem.space.require_unordered("the window for epsilon_0")
+    problem.space.require_unordered("finding the usable range of epsilon_0")
     candidates, proved = _extremes_of_family(problem) or _counted(problem), True
     if candidates is None:
         candidates, proved = _searched(problem, rules), False

@@ -36,7 +36,9 @@ def arff_grid(text: str) -> Grid:
                 names.append(_unquoted(tokens[1]))
                 kinds.append(_kind(tokens[2:]))
             elif not (in_data := tokens[0].lower() == "@data" and not tokens[1:]):
-                raise ValueError("is out of place; ARFF has @relation, each @attribute, then @data")
+                raise ValueError(
+                    "is out of place; an ARFF file has @relation, then each @attribute, then @data"
+                )
         except ValueError as error:
             raise InputError(f"line {number}: {quoted(line.strip())} {error}") from None
     if not rows:
@@ -71,7 +73,9 @@ def _kind(tokens: list[str]) -> str | tuple[str, ...]:
     if tokens[0] == "{" and tokens[-1] == "}":
         return tuple(value for value in map(_unquoted, tokens[1:-1]) if value != MISSING)
     if (kind := tokens[0].lower().partition("[")[0]) not in _NUMERIC + _TEXT:
-        raise ValueError("declares a type that is not read; list its values, as in {red,blue}")
+        raise ValueError(
+            "declares a type that xcslab does not read; list its values, as in {red,blue}"
+        )
     return kind
 
 

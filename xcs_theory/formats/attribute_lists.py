@@ -19,10 +19,10 @@ NAMES = ("specified values", "specified attribute names")
 _BRACKETED = re.compile(rf"[\[(]{NUMBER}, ?{NUMBER}[\])]")
 _INTERVAL = re.compile(rf"{_BRACKETED.pattern}|^-?\d+\.\d+,-?\d+\.\d+$")
 INTERVAL_CAUSE = (
-    "holds an interval, and this attribute has no order; give --ordered for a table's column of "
-    "numbers, or name the real-valued problem that this population learned"
+    "holds an interval, but this attribute has no order; give --ordered if it is a table's column "
+    "of numbers, or name the real-valued problem that this population learned"
 )
-_CURE = "export the form with one column an attribute (DCAL=False)"
+_CURE = "export the form with one column for each attribute (DCAL=False)"
 
 
 def by_name(grid: Grid, inputs: Inputs) -> tuple[list[list[str]], tuple[str, ...]]:
@@ -84,11 +84,13 @@ def _rules(grid: Grid, names: int, values: int, inputs: Inputs) -> list[dict[str
     for named, text in zip(grid.columns[names], grid.columns[values], strict=True):
         keys, given = _items(named, in_list), _items(text, in_list)
         if not len(given) == len(keys) == len(set(keys)):
-            raise grid.fault(values, text, "is not one value for each attribute that is named")
+            raise grid.fault(
+                values, text, "does not have one value for each attribute that is named"
+            )
         if not (inputs.attributes or all(map(cells.bit, given))):
             if any(map(is_interval, given)):
                 raise grid.fault(values, text, INTERVAL_CAUSE)
-            raise grid.fault(values, text, "is not one bit for each attribute that is named")
+            raise grid.fault(values, text, "does not have one bit for each attribute that is named")
         rules.append(dict(zip(keys, given, strict=True)))
     return rules
 

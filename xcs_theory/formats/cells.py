@@ -56,7 +56,7 @@ def pick_output(output: int | None, outputs: int) -> int:
     if output is None and outputs > 1:
         notify("Reading output 0 of %d; --output picks another.", outputs)
     if not 0 <= (output or 0) < outputs:
-        raise InputError(f"--output is 0 to {outputs - 1} for this file, not {output}")
+        raise InputError(f"--output must be 0 to {outputs - 1} for this file, not {output}")
     return output or 0
 
 
@@ -89,7 +89,10 @@ def conditions(grid: Grid, columns: Sequence[int]) -> list[str]:
     distinct = set(texts)
     # Only when every input occurs is there no doubt about how many zeros were lost.
     if len(distinct) == 1 << length and all("#" not in c and c == str(int(c)) for c in distinct):
-        notify("The inputs had lost their leading zeros, and are read as %d bits.", length)
+        notify(
+            "The inputs seem to have lost their leading zeros, so they are padded to %d bits.",
+            length,
+        )
         return [condition.zfill(length) for condition in texts]
     sizes = list(map(len, texts))
     short, long = sizes.index(min(sizes)), sizes.index(length)
@@ -177,7 +180,7 @@ def numbers(grid: Grid, column: int, what: str, *, finite: bool = True) -> Float
         raise grid.fault(column, texts[len(values)], cause) from None
     array = np.array(values, dtype=np.float64)
     if finite and not (within := np.abs(array) <= MAX_PAYOFF).all():
-        cause = f"is no {what}; give a number within ±{MAX_PAYOFF:g}"
+        cause = f"is not a valid {what}; give a number within ±{MAX_PAYOFF:g}"
         raise grid.fault(column, texts[within.argmin()], cause)
     return array
 
@@ -206,6 +209,11 @@ def _grouping_mark(grid: Grid, column: int, numerals: str) -> str:
     # Between semicolons, 357,911 has a decimal comma; no spreadsheet writes 1 as 1,000 unasked.
     if unsure := first(_LEAD + (r"(?:\.\d{3}|,000)" if semicolons else r"[.,]\d{3}")):
         text = grid.columns[column][numerals.count("\n", 0, unsure.start())]
-        cause = "may hold a decimal mark or a thousands mark"
-        raise grid.fault(column, text, f"{cause}; write 1000, or add a fourth decimal")
+        cause = "is ambiguous: it may hold a decimal mark or a thousands mark"
+        raise grid.fault(
+            column,
+            text,
+            f"{cause}; write thousands with no mark, as in 1000, or add a fourth decimal to a "
+            "fraction",
+        )
     return "."

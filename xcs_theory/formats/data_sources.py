@@ -32,11 +32,15 @@ def in_memory(data: Any, y: Any, options: ProblemOptions) -> tuple[Grid, Roles |
     if y is None:
         if not isinstance(data, pd.DataFrame):
             raise InputError(
-                f"a problem is a name, a path, a DataFrame, or X and y, not a {type(data).__name__}"
+                "a problem must be a name, a path, a DataFrame, or X and y, not a "
+                f"{type(data).__name__}"
             )
         return frame_grid(data), None
     if any(options.get(name) is not None for name in ("class_", "inputs", "output")):
-        raise InputError("X and y need no choice of columns; leave out class_, inputs and output")
+        raise InputError(
+            "X and y already say which columns are inputs and class; leave out class_, inputs and "
+            "output"
+        )
     grid = paired_grid(data, y)
     last, dropped = len(grid.columns) - 1, dropped_columns(grid, options)
     return grid, Roles([column for column in range(last) if column not in dropped], last)

@@ -59,7 +59,9 @@ def paired_grid(inputs: Any, classes: Any) -> Grid:
     if not isinstance(inputs, pd.DataFrame):
         inputs = inputs if isinstance(inputs, np.ndarray) else np.array(inputs, dtype=object)
         if inputs.ndim != 2:
-            raise InputError("X needs one row an observation and one column an attribute")
+            raise InputError(
+                "X needs one row for each observation and one column for each attribute"
+            )
     labels = classes if isinstance(classes, pd.Series) else np.array(classes, dtype=object)
     if labels.shape not in ((len(inputs),), (len(inputs), 1)):
         raise InputError(f"y needs one class for each of the {len(inputs):,} rows of X")

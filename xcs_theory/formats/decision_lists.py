@@ -73,7 +73,9 @@ def read_decision_list(text: str, problem: Problem) -> tuple[list[str], list[int
     """The conditions and the actions, in order, with the default last."""
     grid, attributes = read_grid(text, header=True), named_attributes(problem.space)
     if (then := grid.find("then")) is None or not grid.lines:
-        raise InputError("a list has the column 'then', and a line for its default at least")
+        raise InputError(
+            "a decision list needs the column 'then', and at least a line for its default class"
+        )
     lines = text.split("\n")
     for line in (n for n in grid.skipped if n > grid.lines[0] and lines[n - 1][:1] != "#"):
         # A last line that fills only its first cell is taken for a footer.
@@ -94,7 +96,7 @@ def read_decision_list(text: str, problem: Problem) -> tuple[list[str], list[int
         ends = [_ends(grid, column, cell, attributes[at]) for cell in grid.columns[column]]
         boxes[:, at] = intersection(boxes[:, at], np.array(ends))
     for row in np.flatnonzero((boxes[..., 0] > boxes[..., 1]).any(axis=1)):
-        raise InputError(f"line {grid.lines[row]}: nothing can meet this condition; mend it")
+        raise InputError(f"line {grid.lines[row]}: no input can meet this condition; correct it")
     _require_default(grid, (boxes == OPEN).all(axis=(1, 2)).tolist())
     actions = [_action(grid, then, cell, problem) for cell in grid.columns[then]]
     return from_boxes(problem.space, boxes), actions
@@ -116,7 +118,9 @@ def _ends(grid: Grid, column: int, cell: str, attribute: Attribute) -> tuple[flo
     for part in () if text == _NOT_MISSING.replace(" ", "") else re.split("&|and", text):
         if not (found := _COMPARISON.fullmatch(part)):
             cure = "write one such as > 1.5, or > 1.5 & <= 4, or leave the cell empty"
-            raise grid.fault(column, cell, f"is no condition on {quoted(attribute.name)}; {cure}")
+            raise grid.fault(
+                column, cell, f"is not a condition on {quoted(attribute.name)}; {cure}"
+            )
         sign, number = found[1], float(found[2])
         low, high = -math.inf if "<" in sign else number, math.inf if ">" in sign else number
         low, high = interval(low, high, {">": "(]", "<": "[)"}.get(sign, "[]"))
@@ -129,8 +133,8 @@ def _require_default(grid: Grid, unconditional: list[bool]) -> None:
         raise InputError("the list has no default; add a last line that has only a class")
     if (first := unconditional.index(True)) < len(unconditional) - 1:
         raise InputError(
-            f"line {grid.lines[first]} has no condition, so it decides every row and the lines "
-            "below it decide none; make it the last line"
+            f"line {grid.lines[first]} has no condition, so it matches every row and the lines "
+            "below it are never used; make it the last line"
         )
 
 
@@ -138,5 +142,5 @@ def _action(grid: Grid, column: int, cell: str, problem: Problem) -> int:
     classes = problem.classes or tuple(map(str, range(problem.actions)))
     if (action := place_of(cell, classes)) is None:
         listed = ", ".join(map(quoted, classes[:8])) + ", ..." * (len(classes) > 8)
-        raise grid.fault(column, cell, f"is no class of the problem; write one of {listed}")
+        raise grid.fault(column, cell, f"is not a class of the problem; write one of {listed}")
     return action

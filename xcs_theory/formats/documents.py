@@ -102,7 +102,9 @@ def parse_json(text: str) -> Any:
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}: this is not valid JSON ({error.msg})") from None
     except (RecursionError, ValueError):
-        raise InputError("the JSON nests too deeply, or holds too long a number") from None
+        raise InputError(
+            "the JSON nests too deeply, or holds a number with too many digits"
+        ) from None
     if (
         isinstance(value, dict)
         and value.get("format") == FORMAT
@@ -138,7 +140,7 @@ def _source(document: _Document, gamma: float | None) -> Table | Diagram | Regio
     parts = [part for _, part in document if isinstance(part, BaseModel)]
     if len(parts) != 1:
         raise InputError(
-            "the JSON needs just one of the keys table, diagram, regions, maze and process"
+            "the JSON needs exactly one of the keys table, diagram, regions, maze and process"
         )
     part: Any = parts[0]
     if isinstance(part, _Maze):
@@ -147,7 +149,9 @@ def _source(document: _Document, gamma: float | None) -> Table | Diagram | Regio
         return part.process(gamma)
     refuse_option("gamma", gamma, "mazes")
     if set(map(len, part.payoffs)) != {document.actions}:
-        raise InputError(f"each row of payoffs needs {document.actions} numbers, one an action")
+        raise InputError(
+            f"each row of payoffs needs {document.actions} numbers, one for each action"
+        )
     if isinstance(part, _Regions):
         return _regions(part, document.length)
     if isinstance(part, _Diagram):
@@ -222,7 +226,7 @@ def _regions(part: _Regions, length: int) -> Regions:
     if regions.weights is not None:
         shares = replace(regions, weights=None).chances
         if shares @ regions.weights < LEAST_REAL_SHARE / 2 * regions.weights.max():
-            raise InputError("the heaviest regions are too small to draw inputs from")
+            raise InputError("the regions with the most weight are too small to draw inputs from")
     return regions
 
 

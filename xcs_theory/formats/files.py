@@ -84,7 +84,7 @@ def is_json(text: str) -> bool:
 
 def _require_size(size: int, what: str) -> None:
     if size > MAX_BYTES:
-        raise LimitError(f"{what} is past the limit of {MAX_BYTES >> 20} MiB; use a smaller one")
+        raise LimitError(f"{what} is past the limit of {MAX_BYTES >> 20} MiB; use a smaller file")
 
 
 @contextmanager

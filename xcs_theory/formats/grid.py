@@ -67,7 +67,7 @@ class Grid:
         found = found if among is None else [place for place in found if place in among]
         if len(found) > 1:
             cure = "pick one with --class" if "class" in names else "remove or rename one"
-            raise InputError(f"{self.called(found[:2])} mean the same; {cure}")
+            raise InputError(f"{self.called(found[:2])} have names that mean the same; {cure}")
         return found[0] if found else None
 
     def numbers_rows(self, column: int) -> bool:
@@ -132,7 +132,7 @@ def read_grid(
         if out_of_place or _is_damaged_row(line, cells if shape.separator else cells[:1], seen):
             count = len(cells) if any(cells[1:]) else 1
             cause = f"it has {count} cell{'s' * (count > 1)} where the table has {width}"
-            cure = "check its quotes" if '"' in line else "mend it, or start a comment with '# '"
+            cure = "check its quotes" if '"' in line else "correct it, or start a comment with '# '"
             raise LineError(f"line {number}: {quoted(line)} is not a row: {cause}; {cure}", number)
     columns = [flat[place::width] for place in range(width)]
     used = [at for at in range(width) if (heads and heads[at]) or any(columns[at])]

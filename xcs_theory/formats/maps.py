@@ -39,7 +39,10 @@ def read_map(text: str, gamma: float | None = None, sensor_bits: int | None = No
     if in_digits:
         notify("The digits are read as a maze: 0 is empty, 1 an obstacle and 9 food.")
     if sensor_bits is None and set("".join(rows)) == set(".OF"):
-        notify("O gives this maze 3 bits a neighbour; --sensor-bits 2 reads O as a plain obstacle.")
+        notify(
+            "The map uses O, so the agent senses 3 bits for each neighbouring cell. With "
+            "--sensor-bits 2, O is a plain obstacle."
+        )
     return maze
 
 
@@ -70,7 +73,7 @@ def _sensed(rows: Sequence[str], bits: int | None) -> tuple[str, ...]:
     if bits is None:
         return tuple(rows)
     if bits not in _SENSED:
-        raise InputError(f"--sensor-bits is 2 or 3, not {bits}")
+        raise InputError(f"--sensor-bits must be 2 or 3, not {bits}")
     if bits == 3 and not set("".join(rows)) - set(".F"):
         raise InputError("--sensor-bits 3 needs a map with an obstacle, or with G for its food")
     return tuple(row.translate(_SENSED[bits]) for row in rows)
@@ -87,11 +90,14 @@ def _rows(text: str, symbols: str) -> list[str]:
         if stray and _is_prose(line[:HEAD], symbols):
             caption = caption or number * bool(rows)
         elif caption:
-            raise InputError(f"line {caption} is not a row of the map, and rows follow it; mend it")
+            raise InputError(
+                f"line {caption} is not a row of the map, but more rows follow it; correct or "
+                "remove it"
+            )
         elif stray:
             raise InputError(
-                f"line {number}: {quoted(stray[0])} is no cell; a map has . or * for an empty "
-                "cell, T, O or Q for an obstacle, and F or G for food, or else 0, 1 and 9"
+                f"line {number}: {quoted(stray[0])} is not a maze cell; a map has . or * for an "
+                "empty cell, T, O or Q for an obstacle, and F or G for food, or else 0, 1 and 9"
             )
         elif rows and len(row) != len(rows[0]):
             raise InputError(

@@ -169,7 +169,7 @@ def symbol_of(text: str, attribute: Attribute) -> str | None:
 
 def not_a_value(attribute: Attribute) -> str:
     listed = ", ".join(map(quoted, attribute.values[:8])) + ", ..." * (len(attribute.values) > 8)
-    return f"is no value of {quoted(attribute.name)}; write # or one of {listed}"
+    return f"is not a value of {quoted(attribute.name)}; write # or one of {listed}"
 
 
 def condition_where(where: Mapping[str, object], attributes: Sequence[Attribute]) -> str:

@@ -110,11 +110,13 @@ def doubt_about_spelling(one: str, other: str, where: str) -> InputError:
 def _require_nominal(grid: Grid, column: int, names: dict[str, str], is_class: bool) -> None:
     for text, name in names.items() if is_class else ():
         if not (number(name) or 0.0).is_integer():
-            cause = f"shows that {grid.called([column])} is real-valued, and a class cannot be"
+            cause = f"shows that {grid.called([column])} is real-valued, so it cannot be the class"
             cure = "group its values under names, or pick the class with --class"
             raise grid.fault(column, text, f"{cause}; {cure}")
     for text in filter(re.compile(r"#[A-Z/0]+[!?]").fullmatch, names):
-        raise grid.fault(column, text, "is a spreadsheet's error; mend it, or write ?")
+        raise grid.fault(
+            column, text, "is a spreadsheet's error; correct it, or write ? for a missing value"
+        )
 
 
 def coded(
@@ -137,9 +139,14 @@ def note_reading(grid: Grid, columns: Sequence[int], values: Sequence[Sequence[s
     """Tell of what might be meant otherwise: gaps, wildcards, and numbers taken as names."""
     pairs = list(zip(columns, values, strict=True))
     if gaps := [column for column, own in pairs if MISSING in own]:
-        notify("A missing value is a value of its own, %s, in %s.", MISSING, grid.called(gaps))
+        notify(
+            "Missing values are treated as one more value, %s, in %s.", MISSING, grid.called(gaps)
+        )
     pairs = [pair for pair in pairs if pair[0] not in grid.declared]
     if wild := [column for column, own in pairs if "#" in own or "*" in own]:
         notify("# and * are read as values, not as wildcards, in %s.", grid.called(wild))
     if counted := [c for c, own in pairs if any(number(v) not in (None, 0, 1) for v in own)]:
-        notify("Numbers are read as names, with no order, in %s.", grid.called(counted))
+        notify(
+            "Numbers are read as names, with no order, in %s; --ordered changes that.",
+            grid.called(counted),
+        )

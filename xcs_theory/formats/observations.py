@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from xcs_theory.conditions.boxes import numeral
+from xcs_theory.display import counted
 from xcs_theory.errors import InputError
 from xcs_theory.formats import cells, nominal, ordered
 from xcs_theory.formats.files import LineError, notify, quoted
@@ -72,8 +73,8 @@ class Observations:
         length = self.inputs.shape[1]
         if length != problem.length:
             raise InputError(
-                f"the rows have {length} attribute{'s' * (length != 1)} and a class, and the "
-                f"problem has {problem.length}; give both the same columns"
+                f"the rows have {counted(length, 'attribute')} and a class, but the problem has "
+                f"{problem.length}; give both the same columns"
             )
         own, wanted = self.attributes or _bits(length), problem.inputs.attributes or _bits(length)
         names = problem.read.attributes if problem.read else [name for name, _ in wanted]
@@ -91,8 +92,8 @@ class Observations:
                 "give both the same class column"
             )
         for unseen, what, effect in (
-            (is_unseen.any(axis=1), "value", "only # matches it"),
-            (labels == UNSEEN_CLASS, "class", "every answer to them is wrong"),
+            (is_unseen.any(axis=1), "value", "only a rule with # there matches such a row"),
+            (labels == UNSEEN_CLASS, "class", "every answer to them counts as wrong"),
         ):
             if count := int(unseen.sum()):
                 notify("Rows with a %s that the problem lacks: %d; %s.", what, count, effect)
@@ -163,7 +164,7 @@ def read_weights(grid: Grid, column: int | None) -> Floats | None:
     weights = cells.numbers(grid, column, "weight")
     if weights.min() < 0:
         least = grid.columns[column][weights.argmin()]
-        raise grid.fault(column, least, "is no weight; give 0 or more")
+        raise grid.fault(column, least, "is not a valid weight; give 0 or more")
     notify("Rows occur in proportion to %s.", grid.called([column]))
     return weights
 
@@ -181,9 +182,12 @@ def read_inputs(
         else:
             values[place], inputs[:, place] = nominal.coded(grid, column)
     if with_order:
-        notify("Numbers have an order in %s.", grid.called(sorted(with_order)))
+        notify(
+            "Numbers are read as ordered values, so rules use intervals, in %s.",
+            grid.called(sorted(with_order)),
+        )
         if gaps := [columns[at] for at in np.flatnonzero(np.isnan(inputs).any(axis=0)).tolist()]:
-            notify("A missing number is a value of its own, ?, in %s.", grid.called(gaps))
+            notify("Missing numbers are treated as one more value, ?, in %s.", grid.called(gaps))
     names = [(grid.names and grid.names[c]) or f"x{place}" for place, c in enumerate(columns)]
     attributes = checked_attributes(zip(names, values, strict=True))
     nominal.note_reading(grid, columns, values)
@@ -193,7 +197,7 @@ def read_inputs(
 def read_labels(grid: Grid, column: int) -> tuple[NDArray[np.intp], tuple[str, ...]]:
     """Each row's action, or -1 if its class is missing, and the actions' names."""
     if "" in grid.columns[column] and column not in grid.declared:
-        raise grid.fault(column, "", "is no class; give one, or remove the row")
+        raise grid.fault(column, "", "is not a class; give one, or remove the row")
     names, labels = nominal.coded(grid, column, is_class=True)
     if MISSING in names:
         labels[labels == names.index(MISSING)] = -1
@@ -247,5 +251,5 @@ def _whole_inputs(grid: Grid, columns: Sequence[int]) -> tuple[Bits, None]:
 def refuse_wildcards(conditions: Sequence[str], lines: Sequence[int]) -> None:
     for condition, line in zip(conditions, lines, strict=True):
         if "#" in condition:
-            cause = "a row that is observed or weighted is one input, with no wildcard"
+            cause = "a row of observed or weighted data must be one input, with no wildcard"
             raise LineError(f"line {line}: {cause}; list each input", line)

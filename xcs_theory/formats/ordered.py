@@ -63,7 +63,7 @@ def read_numbers(grid: Grid, column: int) -> Floats:
         if text not in nominal.GAPS and not re.fullmatch(
             r"[-+\N{MINUS SIGN}]?[\d.,][\d.,eE+-]*", text
         ):
-            cure = "mend it, write ? if it is missing, or use --nominal or --drop"
+            cure = "correct it, write ? if it is missing, or use --nominal or --drop"
             raise grid.fault(column, text, f"{where} is not a number; {cure}")
     texts = ["" if text in nominal.GAPS else text for text in grid.columns[column]]
     filled = replace(grid, columns=(*[texts[:0]] * column, texts))
@@ -71,5 +71,9 @@ def read_numbers(grid: Grid, column: int) -> Floats:
     rows = len(numbers)
     whole = rows >= _ROWS_TO_IDENTIFY and np.array_equal(numbers, numbers.round())
     if whole and 10 * len(grid.distinct[column]) >= 9 * rows:
-        notify("Nearly every row has its own whole number %s; --drop it if it is an ID.", where)
+        notify(
+            "Nearly every row has a different whole number %s. If that is an ID, leave it out "
+            "with --drop.",
+            where,
+        )
     return numbers

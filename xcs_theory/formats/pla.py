@@ -112,7 +112,7 @@ def read_pla(text: str) -> Pla:
             # Either a list of labels wraps, or a title stands above the keywords.
             labels -= len(content.split())
         elif not (pla.inputs and pla.outputs):
-            raise InputError(f"line {number}: a row stands before .i and .o; move them above it")
+            raise InputError(f"line {number}: a row comes before .i and .o; move them above it")
         else:
             row, start, labels = row + symbols, start if row else number, 0
             if len(row) >= pla.width:
@@ -125,9 +125,9 @@ def read_pla(text: str) -> Pla:
         raise InputError("a PLA file needs the lines .i and .o, with its inputs and outputs")
     for number, line in lines:
         if re.match(r"\s*(?:\.i\s|[01-]+[\s|]+[01~-]+\s*$)", line):
-            raise InputError(f"line {number} stands after .e; remove it or the .e")
+            raise InputError(f"line {number} comes after .e; remove it or the .e")
     if pla.products not in (None, len(pla.rows)):
-        notify("The file promises %d rows with .p, and has %d.", pla.products, len(pla.rows))
+        notify("The file declares %d rows with .p, but has %d.", pla.products, len(pla.rows))
     return pla
 
 
@@ -138,7 +138,9 @@ def _read_comment(pla: Pla, line: str, begun: str, number: int) -> None:
     elif words[0].lower() == "#.phase":
         phases = "".join(words[1:])
         if len(phases) != pla.outputs or phases.strip("01"):
-            raise InputError(f"line {number}: #.phase follows .o, with a 0 or 1 for each output")
+            raise InputError(
+                f"line {number}: #.phase must follow .o, with a 0 or 1 for each output"
+            )
         # Espresso copies comments through, so a second pass adds its line to the first one's.
         pla.inverted ^= {output for output, phase in enumerate(phases) if phase == "0"}
     symbols = begun + line.translate(_SYNONYMS)
@@ -174,10 +176,10 @@ def _read_keyword(pla: Pla, keyword: str, words: list[str], number: int) -> int:
     if keyword in (".ilb", ".ob", ".olb"):
         return (pla.inputs if keyword == ".ilb" else pla.outputs) - len(words)
     if keyword in (".i", ".o", ".mv", ".type") and pla.rows:
-        raise InputError(f"line {number}: {keyword} stands after the first row; move it above")
+        raise InputError(f"line {number}: {keyword} comes after the first row; move it above")
     if keyword == ".type":
         if len(words) != 1 or words[0] not in _TYPES:
-            raise InputError(f"line {number}: .type is one of {', '.join(_TYPES)}")
+            raise InputError(f"line {number}: .type must be one of {', '.join(_TYPES)}")
         pla.type = words[0]
     elif keyword in (".i", ".o", ".p"):
         if len(words) != 1 or not re.fullmatch("[0-9]{1,18}", words[0]):
@@ -186,7 +188,7 @@ def _read_keyword(pla: Pla, keyword: str, words: list[str], number: int) -> int:
     elif keyword == ".mv":
         _read_variables(pla, words, number)
     elif keyword not in _IGNORED:
-        notify("Line %d is left out: %s is no keyword of Espresso's.", number, quoted(keyword))
+        notify("Line %d is left out: %s is not an Espresso keyword.", number, quoted(keyword))
     if keyword in (".i", ".mv"):
         require_shape(pla.inputs, 2)
     if pla.outputs > MAX_OUTPUTS:
@@ -213,7 +215,7 @@ def _checked(pla: Pla, row: str, line: int) -> str:
     if len(outputs) != pla.outputs:
         raise InputError(
             f"line {line}: the row that starts here does not have the {pla.inputs} + "
-            f"{pla.outputs} symbols that .i and .o promise; mend the row or those lines"
+            f"{pla.outputs} symbols that .i and .o declare; correct the row or those lines"
         )
     return row
 

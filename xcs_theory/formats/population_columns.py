@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from xcs_theory.conditions import SYMBOLS
+from xcs_theory.display import counted
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.formats import attribute_lists, cells
 from xcs_theory.formats.files import read_each
@@ -101,7 +102,7 @@ def _unpacked(grid: Grid, inputs: Inputs) -> list[list[str]]:
                 if fits and not inputs.space.ordered
                 else "name the problem that this population learned"
             )
-            cause = f"has {len(rule)} positions, and the problem has {inputs.extent}"
+            cause = f"has {counted(len(rule), 'position')}, but the problem has {inputs.extent}"
             raise grid.fault(column, text, f"{cause}; {cure}")
     if inputs.attributes:
         return [[rule[place] for rule in rules] for place in range(length)]
@@ -118,7 +119,9 @@ def _field(grid: Grid, field: str) -> Sequence[Any]:
         return [value if math.isfinite(value) else None for value in values]
     for text, value in zip(grid.columns[column], values, strict=True):
         if value < 0 or (field == "numerosity" and not value.is_integer()):
-            raise grid.fault(column, text, f"is no {field}; give a whole number from 0")
+            raise grid.fault(
+                column, text, f"is not a valid {field}; give a whole number, 0 or more"
+            )
     return list(map(int, values)) if field == "numerosity" else values
 
 
@@ -158,7 +161,7 @@ def from_table(grid: Grid, inputs: Inputs) -> Written:
     unused = [c for c in range(0 if packed else action, len(header)) if header[c] not in known]
     if name or not (unused := [column for column in unused if column != action]):
         return rules
-    return rules._replace(notes=(*rules.notes, f"Unused and left out: {grid.called(unused)}."))
+    return rules._replace(notes=(*rules.notes, f"These are not used: {grid.called(unused)}."))
 
 
 def _before_action(name: str, grid: Grid, action: int, inputs: Inputs) -> Written:
@@ -170,8 +173,8 @@ def _before_action(name: str, grid: Grid, action: int, inputs: Inputs) -> Writte
         parts, notes = attribute_lists.by_name(grid, inputs)
     elif action != inputs.length:
         raise InputError(
-            f"{action} columns stand before the action, and the problem has {inputs.extent}; "
-            "name the problem that this population learned"
+            f"{action} columns come before the action, but the problem has {inputs.extent}; name "
+            "the problem that this population learned"
         )
     elif inputs.attributes:
         places = attribute_columns(grid, inputs.attributes) or range(action)

@@ -85,12 +85,14 @@ def _printed(text: str, pattern: re.Pattern[str]) -> Grid:
             record = records[number] = found.groupdict()
             line = line[found.end("action") :]
         elif _TRACE_OF_A_RULE.search(line):
-            raise InputError(f"line {number}: the rule {quoted(line)} is damaged; mend it")
+            raise InputError(f"line {number}: the rule {quoted(line)} is damaged; correct it")
         elif pattern is _PYALCS_RULE:
             continue
         for name, value in _FIELD.findall(line[:HEAD]):
             if records and name.lower() in record:
-                raise InputError(f"line {number}: a rule has {quoted(name)} twice; mend the rule")
+                raise InputError(
+                    f"line {number}: a rule has {quoted(name)} twice; correct the rule"
+                )
             record[name.lower()] = value
     return _grid(records.items(), "line")
 
@@ -136,7 +138,7 @@ def _box_named(rule: Mapping[str, Any], where: object, problem: Problem) -> str:
     """`bounds` include their ends, unless the rule's `condition` is the same box and says more."""
     bounds, space = rule.get("bounds") or {}, problem.inputs.box_space
     if not isinstance(bounds, Mapping):
-        raise InputError("a rule's bounds map each attribute's name to [low, high]")
+        raise InputError("a rule's bounds must map each attribute's name to [low, high]")
     named = {**(where if isinstance(where, Mapping) else {}), **bounds}
     with suppress(InputError):
         if space.named(str(rule.get("condition"))) == named:
@@ -187,7 +189,10 @@ def _from_pla(text: str, problem: Problem) -> Written:
     problem.space.require_binary("a PLA", "give the rules as CSV or JSON")
     pla = read_pla(text)
     if pla.outputs != 1 or problem.actions != 2:
-        raise InputError("a PLA is a population only with one output and a problem of 2 actions")
+        raise InputError(
+            "a PLA can be read as a population only if it has one output and the problem has 2 "
+            "actions"
+        )
     records = (
         (line, {"condition": condition, "action": action})
         for condition, value, line in pla.terms(0)

@@ -197,7 +197,9 @@ def _column(grid: Grid, chosen: str | int, flag: str) -> int:
     if str(chosen) in map(str, range(width := len(grid.columns))):
         return int(chosen)
     names = f"one of {grid.called(range(width))}, or " if grid.names else ""
-    raise InputError(f"{flag} is {names}a number from 0 to {width - 1}, not {quoted(str(chosen))}")
+    raise InputError(
+        f"{flag} must be {names}a number from 0 to {width - 1}, not {quoted(str(chosen))}"
+    )
 
 
 def _action_and_reward(grid: Grid, free: list[int], chosen: int | None) -> tuple[int | None, ...]:
@@ -233,7 +235,10 @@ def _by_name(grid: Grid, free: list[int], chosen: int | None, nominal: bool, dat
     if len(named) != 1 or cells.holds_bits(grid, named[0]):
         return Roles([c for c in others if c < action] or others, action, reward)
     if reward is None and grid.header[action] == "action" and others != named:
-        raise InputError("beside input and action, name the column that holds the reward 'reward'")
+        raise InputError(
+            "the table has the columns input and action; name the column that holds the reward "
+            "'reward'"
+        )
     return Roles(named, action, reward)
 
 
@@ -242,7 +247,7 @@ def _by_count(
 ) -> Roles:
     most = len(free) - (chosen is None)
     if not 1 <= count <= most:
-        raise InputError(f"--inputs is 1 to {most} for this table, not {count}")
+        raise InputError(f"--inputs must be 1 to {most} for this table, not {count}")
     rest = [c for c in free[count:] if not _is_weight(grid, c)] or free[count:]
     if output is None:
         action, reward = _action_and_reward(grid, rest, chosen)

@@ -105,9 +105,9 @@ class _Rows:
             if length > MAX_TABLE_LENGTH:
                 example = _input_of(numbered, int(absent(values).argmax()))
                 raise LimitError(
-                    f"the rows leave don't-cares, such as {example}, and such a problem is "
-                    f"limited to {MAX_TABLE_LENGTH} bits or {_MAX_LISTED:,} matched inputs; "
-                    "give every input a row"
+                    f"some inputs have no row, such as {example}, and a problem with such "
+                    f"don't-cares is limited to {MAX_TABLE_LENGTH} bits or {_MAX_LISTED:,} "
+                    "matched inputs; give every input a row"
                 )
             require_cells(1 << length, self._width)
             table = numbered.tabulate()
@@ -178,7 +178,7 @@ class _Rows:
         action = f" for action {self.slots[one]}" if self.what == "rewards" else ""
         return InputError(
             f"line {first} and line {second} give the input {as_strings(shared[None])[0]} "
-            f"different {self.what}{action}; remove or mend one{DATA_CURE * (not action)}"
+            f"different {self.what}{action}; remove or correct one{DATA_CURE * (not action)}"
         )
 
     def _require_all_slots(self, values: Floats, input_at: Callable[[int], str]) -> None:

@@ -142,12 +142,16 @@ def _nominal(grid: Grid, roles: Roles, options: ProblemOptions) -> tuple[Table, 
     _, first, cell = np.unique(rows * seen.actions + slots, True, True)
     for row in np.flatnonzero(values != values[first[cell]]):
         pair = f"line {lines[first[cell[row]]]} and line {lines[row]}"
-        raise InputError(f"{pair} give one input different {what}; remove or mend one{cure}")
+        raise InputError(f"{pair} give one input different {what}; remove or correct one{cure}")
     for row in firsts[np.isnan(paid).any(axis=1)]:
         raise InputError(f"line {lines[row]}: give this input a reward for each action")
     weights = None if seen.weights is None else _totals(seen.inputs, slots, seen.weights, lines)
     if weights is None and (repeats := len(rows) - len(first)):
-        notify("Repeated rows count once (there are %d); with --data they weigh.", repeats)
+        notify(
+            "Repeated rows count once (there are %d). With --data, an input occurs as often as "
+            "its rows do.",
+            repeats,
+        )
     return Table.of(seen.inputs[firsts], paid, weights, seen.attributes, seen.classes), seen.read
 
 
@@ -162,9 +166,11 @@ def _actions(grid: Grid, column: int, are_classes: bool) -> tuple[Integers, tupl
     numbered = any(text[:1].isdigit() for text in said)
     for text in said:
         if text in nominal.GAPS:
-            raise grid.fault(column, text, "is no output or action; give one, or remove the row")
+            raise grid.fault(
+                column, text, "is not an output or action; give one, or remove the row"
+            )
         if numbered and nominal.number(text) is None and not cells.bit(text):
-            cause = "is no output or action; use only numbers or only names, or use --data"
+            cause = "is not an output or action; use only numbers or only names, or use --data"
             raise grid.fault(column, text, cause)
     spelled = dict.fromkeys(unsaid, MISSING)
     if len(said) > 2 and all(map(cells.bit, said)) and not nominal.is_nominal(grid, column):

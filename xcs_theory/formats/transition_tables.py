@@ -65,7 +65,10 @@ def _of_states(grid: Grid, column: int, states: Sequence[str]) -> dict[str, int]
 def _inputs(grid: Grid, of_rows: Sequence[str]) -> tuple[Bits, list[tuple[str, str]] | None]:
     states = dict.fromkeys(of_rows)
     if (column := grid.find("input")) is None:
-        notify("There is no input column, so each state shows its number, from 0, in binary.")
+        notify(
+            "There is no input column, so each state's input is its number in binary, counting "
+            "from 0."
+        )
         return numbered(len(states)), None
     said = _of_states(grid, column, of_rows)
     for state in states:
@@ -75,7 +78,7 @@ def _inputs(grid: Grid, of_rows: Sequence[str]) -> tuple[Bits, list[tuple[str, s
     shown = [(grid.lines[said[state]], texts[said[state]]) for state in states]
     for line, text in shown:
         if not text or set(text) - VALUES.keys():
-            raise InputError(f"line {line}: an input is digits or letters, not {quoted(text)}")
+            raise InputError(f"line {line}: an input must be digits or letters, not {quoted(text)}")
         if len(text) != len(shown[0][1]):
             raise InputError(
                 f"the inputs on line {shown[0][0]} and line {line} differ in length; if a "
@@ -113,7 +116,9 @@ def _outcomes(grid: Grid) -> Grid:
             raise InputError(f"line {line}: an outcome needs its state and its action; give both")
         if action and state.lower() == "end":
             cure = "remove its rows, or rename the state"
-            raise InputError(f"line {line}: `end` ends an episode, so it has no actions; {cure}")
+            raise InputError(
+                f"line {line}: `end` ends an episode, so it cannot have actions; {cure}"
+            )
     if not any(actions):
         raise InputError("the transition table has no rows; give one for each outcome")
     columns = tuple(list(compress(column, actions)) for column in grid.columns)
@@ -131,7 +136,7 @@ def read_transitions(name: str, table: Grid, options: ProblemOptions) -> Problem
     )
     if (column := grid.find("done")) is not None:
         for text in (text for text in grid.distinct[column] if text and whole(text) not in (0, 1)):
-            raise grid.fault(column, text, "is not allowed, as done is true or false")
+            raise grid.fault(column, text, "is not allowed; done must be true or false")
         pairs = zip(followers, grid.columns[column], strict=True)
         followers = ["" if whole(done) else following for following, done in pairs]
     places = {state: number for number, state in enumerate(dict.fromkeys(states))}
@@ -156,7 +161,7 @@ def read_transitions(name: str, table: Grid, options: ProblemOptions) -> Problem
         inputs, list(outcomes), options.get("gamma"), starts, list(places), attributes
     )
     if unused := len(places) - made.states:
-        notify("No start leads to %s of the states, which are left out.", unused)
+        notify("No episode can reach %s of the states, so they are left out.", unused)
     roles = Roles(
         [column for column, meaning in enumerate(meanings) if meaning], meanings.index("state")
     )

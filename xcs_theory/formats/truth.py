@@ -19,11 +19,13 @@ def read_truth(text: str) -> list[str]:
         if not bits:
             continue
         if stray := bits.strip("01"):
-            raise InputError(f"line {number}: {quoted(stray[0])} is no output; write only 0 and 1")
+            raise InputError(
+                f"line {number}: {quoted(stray[0])} is not an output; write only 0 and 1"
+            )
         if len(bits) < 2 or len(bits).bit_count() > 1 or (outputs and len(bits) != len(outputs[0])):
             raise InputError(
-                f"line {number} has {len(bits)} digits; give every line the same power of two, "
-                "one digit an input"
+                f"line {number} has {len(bits)} digits; every line needs one digit for each "
+                "input, so its length must be the same power of two"
             )
         outputs.append(bits)
     if not outputs:

@@ -42,7 +42,10 @@ def _observations(grid: Grid, problem: Problem) -> Observations:
     if not grid.lines:
         raise InputError("there is no row to predict")
     if grid.skipped:
-        notify("Lines that are no rows get no class: %s.", ", ".join(map(str, grid.skipped)))
+        notify(
+            "These lines are not rows of data, so they get no prediction: %s.",
+            ", ".join(map(str, grid.skipped)),
+        )
     wanted, labels = named_attributes(problem.space), np.zeros(len(grid.lines), np.intp)
     if not problem.inputs.attributes and len(grid.columns) <= 2 < problem.length:
         conditions = cells.conditions(grid, [0])

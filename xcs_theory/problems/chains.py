@@ -52,11 +52,14 @@ def lanes(
     counting = chain.bit_length() - 1
     if chain.bit_count() != 1 or not 1 <= parity <= length - counting:
         raise InputError(
-            "the chain is a power of two, 2^c, and the parity reads 1 to length - c bits, "
-            "as in lanes:6,4,3"
+            "in lanes:LENGTH,CHAIN,PARITY, CHAIN must be a power of two, 2^c, and PARITY from 1 "
+            "to LENGTH - c, as in lanes:6,4,3"
         )
     if not (1 <= ratio <= 1e9 and 0 <= slip < 0.5):
-        raise InputError("the ratio is 1 to 1e9 and the slip below 0.5, as in lanes:6,4,3,16,0.2")
+        raise InputError(
+            "the fourth number (the ratio) must be 1 to 1e9, and the fifth (the slip) below 0.5, "
+            "as in lanes:6,4,3,16,0.2"
+        )
     inputs, here = numbered(1 << length), np.arange(1 << length)
     lane, count = np.divmod(here, chain)
     forward = (inputs[:, :parity].sum(axis=1) + inputs[:, length - counting : -1].sum(axis=1)) % 2

@@ -19,7 +19,9 @@ def from_gym(environment: Any, gamma: float | None = None) -> Transitions:
             "use one that does, such as gym:FrozenLake-v1, or write a transition table"
         )
     if getattr(inner, "fickle_passenger", False):
-        raise InputError("a fickle passenger is not in the environment's table; turn it off")
+        raise InputError(
+            "the environment's table does not describe a fickle passenger; turn that option off"
+        )
     states = len(inner.P)
     outcomes = [
         (state, action, END if ends else following, chance, reward)

@@ -31,7 +31,9 @@ class Maze(Transitions):
 
     def __init__(self, rows: Sequence[str], gamma: float = GAMMA, slip: float = 0.0) -> None:
         if not 0 <= slip <= 1:
-            raise InputError(f"slip is a chance, from 0 to 1, not {slip}; try 0.2")
+            raise InputError(
+                f"slip is a probability, so it must be from 0 to 1, not {slip}; try 0.2"
+            )
         codes = _codes(rows)
         symbols = np.frombuffer("".join(rows).encode(), np.uint8).reshape(len(rows), -1)
         is_empty = symbols == ord(".")
@@ -58,7 +60,10 @@ class Maze(Transitions):
         self.slip = float(slip)
         if not self.distances.all():
             shut_in = self.place(int(self.distances.argmin()))
-            raise InputError(f"no food can be reached from {shut_in}; open or fill it")
+            raise InputError(
+                f"no food can be reached from {shut_in}; open a path from that cell, or make it "
+                "an obstacle"
+            )
 
     def __repr__(self) -> str:
         slip = f", slip={self.slip}" if self.slip else ""

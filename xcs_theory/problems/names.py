@@ -69,10 +69,10 @@ def named_problem(text: str, rewards: Rewards | None = None, gamma: float | None
         if rest and _EXAMPLES[kind] == kind:
             raise InputError(f"this problem takes no numbers; write {kind}")
         if kind in published.MAZES:
-            refuse_option("rewards", rewards, "two-level problems")
+            refuse_option("rewards", rewards, "problems with two payoff levels")
             return Problem(kind, Maze(published.MAZES[kind], GAMMA if gamma is None else gamma))
         if kind in ("corridor", "lanes", "gym"):
-            refuse_option("rewards", rewards, "two-level problems")
+            refuse_option("rewards", rewards, "problems with two payoff levels")
             return _process(kind, text.partition(":")[2].strip(), gamma)
         refuse_option("gamma", gamma, "mazes and other sequential problems")
         if kind in FAMILIES:
@@ -125,7 +125,7 @@ def _member(kind: str, rest: str, rewards: Rewards | None) -> Problem:
     numbers = tuple(map(int, rest.split(",")))
     require_shape(numbers[0 if kind == "random" else -1], 2)
     if recipe.layered:
-        refuse_option("rewards", rewards, "two-level problems")
+        refuse_option("rewards", rewards, "problems with two payoff levels")
         source = recipe.build(*numbers)
     else:
         source = recipe.build(*numbers, rewards_or_default(rewards))
@@ -154,7 +154,7 @@ def _from_digits(kind: str, rest: str, rewards: Rewards) -> Table | Diagram:
         below = 1 << count.bit_length() - 1
         nearest = below if count - below < 2 * below - count and below > 1 else 2 * below
         raise InputError(
-            f"it needs a power of two of outputs, not {count}; the nearest is {nearest}"
+            f"the number of outputs must be a power of two, not {count}; the nearest is {nearest}"
         )
     outputs = np.frombuffer(digits.encode(), dtype=np.uint8) - ord("0")
     return Table.full(two_level(outputs, max(2, int(outputs.max()) + 1), rewards))
@@ -170,5 +170,5 @@ def _from_kk(rest: str, rewards: Rewards | None) -> Table:
     reward = re.fullmatch(r"fig10,([0-9]+(?:\.[0-9]+)?)", rest)
     if not reward and rest != "fig5":
         raise unknown("problem of Kovacs & Kerber", f"kk:{rest}", [f"kk:{n}" for n in _KK_NAMES])
-    refuse_option("rewards", rewards, "two-level problems")
+    refuse_option("rewards", rewards, "problems with two payoff levels")
     return published.reward_range_parity(float(reward[1])) if reward else published.graded_mux()

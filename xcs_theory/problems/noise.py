@@ -11,7 +11,7 @@ from xcs_theory.errors import InputError
 from xcs_theory.problems.table import MAX_PAYOFF, Floats
 
 KINDS = ("gaussian", "flip")
-_FORMS = "noise is gaussian:SD or flip:P, such as gaussian:100 or flip:0.1"
+_FORMS = "noise must be gaussian:SD or flip:P, such as gaussian:100 or flip:0.1"
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class Noise:
             raise InputError(f"{_FORMS}, not {self.kind!r}")
         object.__setattr__(self, "amount", float(self.amount) + 0.0)
         if self.kind == "flip" and not 0 <= self.amount <= 1:
-            raise InputError(f"the chance of a flip is 0 to 1, not {self.amount:g}")
+            raise InputError(f"the probability of a flip must be 0 to 1, not {self.amount:g}")
         if not 0 <= self.amount <= MAX_PAYOFF:
-            raise InputError(f"the noise's SD is 0 to {MAX_PAYOFF:g}, not {self.amount:g}")
+            raise InputError(f"the noise's SD must be 0 to {MAX_PAYOFF:g}, not {self.amount:g}")
 
     def __str__(self) -> str:
         return f"{self.kind}:{self.amount!r}".removesuffix(".0")

@@ -74,7 +74,9 @@ def optimal_values(onward: "csr_array", rewards: Floats, sizes: Floats, gamma: f
         doubt = backed_up(sizes, size) * SAME + np.finfo(float).tiny
         if (q_values - values[:, None] <= doubt / 10 + doubt[states, policy, None] / 10).all():
             return _merged(q_values, doubt)
-    raise LimitError(f"the values do not settle with gamma {gamma}; use one further from 1")
+    raise LimitError(
+        f"value iteration does not converge with gamma {gamma}; use a gamma further from 1"
+    )
 
 
 def _merged(values: Floats, doubt: Floats) -> Floats:
@@ -109,7 +111,10 @@ def least_steps(onward: "csr_array", ending: Floats, allowed: Mask) -> Floats:
             steps = np.where(is_lost, 0, after.min(axis=1))
             after = np.where(allowed, 1 + (onward @ steps).reshape(allowed.shape), np.inf)
         policy = np.eye(allowed.shape[1])[after.argmin(axis=1)] * allowed
-    raise LimitError("the optimal steps do not settle; make the rarest moves likelier")
+    raise LimitError(
+        "computing the optimal number of steps does not converge; make the rarest moves more "
+        "probable"
+    )
 
 
 def _nearer(onward: "csr_array", distances: NDArray[np.int64]) -> Floats:

@@ -235,7 +235,7 @@ class Problem:
         """Raise InputError unless this problem can have such a `condition` and `action`."""
         self.space.require_condition(condition)
         if not 0 <= action < self.actions:
-            raise InputError(f"an action here is 0 to {self.actions - 1}, not {action}")
+            raise InputError(f"an action must be from 0 to {self.actions - 1}, not {action}")
 
     def discounted(self, gamma: float) -> "Problem":
         """The problem under the discount factor `gamma`. A single-step one does not change."""

@@ -40,7 +40,9 @@ def from_outcomes(
         raise InputError("inputs need one row for each state")
     shown = checked_inputs(shown, np.zeros((len(shown), 1)), named)
     if len(shown) > MAX_STATES or len(rows) > MAX_OUTCOMES:
-        raise LimitError(f"a process has at most {MAX_STATES:,} states, {MAX_OUTCOMES:,} outcomes")
+        raise LimitError(
+            f"a process has at most {MAX_STATES:,} states and {MAX_OUTCOMES:,} outcomes"
+        )
     labels = np.array(range(len(shown)) if names is None else names, dtype=str)
     if len(labels) != len(shown) or (grid and len(grid.cells) != len(shown)):
         raise InputError(f"each of the {len(shown):,} states needs one name, and one cell")
@@ -68,7 +70,9 @@ def from_outcomes(
 def _checked(rows: Floats, names: list[str], length: int) -> Floats:
     """The outcomes that can happen, by state and action, with chances that sum to 1."""
     if rows.ndim != 2 or rows.shape[1] != 5 or not len(rows):
-        raise InputError("each outcome needs a state, an action, a next state, a chance, a reward")
+        raise InputError(
+            "each outcome needs a state, an action, a next state, a chance and a reward"
+        )
     state, action, following, chance, reward = rows.T
     known = (state >= 0) & (state < len(names)) & (following >= END) & (following < len(names))
     if not (known & (action >= 0) & (np.floor(rows[:, :3]) == rows[:, :3]).all(axis=1)).all():
@@ -83,14 +87,17 @@ def _checked(rows: Floats, names: list[str], length: int) -> Floats:
         return InputError(f"state {names[pair // actions][:40]}, action {pair % actions}: {fault}")
 
     for at in np.flatnonzero(~((chance >= 0) & (chance <= 1 + _SUM_SLACK))):
-        raise refuse(pairs[at], f"a chance is from 0 to 1, not {chance[at]:g}")
+        raise refuse(pairs[at], f"a chance must be from 0 to 1, not {chance[at]:g}")
     for at in np.flatnonzero(~(np.abs(reward) <= MAX_PAYOFF)):
-        raise refuse(pairs[at], f"a reward is a number within ±{MAX_PAYOFF:g}, not {reward[at]:g}")
+        raise refuse(
+            pairs[at], f"a reward must be a number within ±{MAX_PAYOFF:g}, not {reward[at]:g}"
+        )
     sums = np.bincount(pairs, chance, len(names) * actions).astype(float)
     for pair in np.flatnonzero(np.abs(sums - 1) > _SUM_SLACK).tolist():
         if not sums[pair]:
             raise refuse(
-                pair, "it has no outcome; where it does nothing, let it lead to that state"
+                pair,
+                "it has no outcome; if the action does nothing, let it lead back to the same state",
             )
         raise refuse(pair, f"its chances sum to {sums[pair]:g}; make them sum to 1")
     chance /= _unless_rounding(sums)[pairs]
@@ -106,7 +113,9 @@ def _unless_rounding(sums: Floats) -> Floats:
 def _start_chances(starts: ArrayLike | None, states: int) -> Floats:
     weights = np.ones(states) if starts is None else np.array(starts, dtype=float)
     if weights.shape != (states,) or not (weights >= 0).all() or not 0 < weights.sum() < np.inf:
-        raise InputError("each state needs a start weight of 0 or more, and some state above 0")
+        raise InputError(
+            "each state needs a start weight of 0 or more, and at least one weight must be above 0"
+        )
     return weights / _unless_rounding(weights.sum())
 
 

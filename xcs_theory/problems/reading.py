@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from xcs_theory.display import counted
+
 _LISTED = 6
 
 
@@ -39,14 +41,14 @@ class Reading:
         }
 
     def __str__(self) -> str:
-        text = f"{_counted(self.rows, 'row')} of {_counted(len(self.attributes), 'attribute')}"
+        text = f"{counted(self.rows, 'row')} of {counted(len(self.attributes), 'attribute')}"
         text += f" ({_listed(self.attributes)})" if any(self.names) else ", with no header"
         if self.class_ is not None:
             text += f"; the class is {self._columns([self.class_])}"
         left_out = [
             self.dropped and self._columns(self.dropped),
             self.skipped and f"line{'s' * (len(self.skipped) > 1)} {_listed(self.skipped)}",
-            self.unlabelled and f"{_counted(self.unlabelled, 'row')} with no class",
+            self.unlabelled and f"{counted(self.unlabelled, 'row')} with no class",
         ]
         return f"{text}; left out: {' and '.join(map(str, filter(None, left_out))) or 'nothing'}"
 
@@ -57,12 +59,8 @@ class Reading:
 
     def _columns(self, columns: Sequence[int]) -> str:
         called = [repr(self.names[column]) if self.names[column] else column for column in columns]
-        counted = "" if all(self.names[column] for column in columns) else " (counting from 0)"
-        return f"the column{'s' * (len(columns) > 1)} {_listed(called)}{counted}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+        numbering = "" if all(self.names[column] for column in columns) else " (counting from 0)"
+        return f"the column{'s' * (len(columns) > 1)} {_listed(called)}{numbering}"
 
 
 def _listed(items: Sequence[object]) -> str:

@@ -17,7 +17,7 @@ _MAX_UNEVENNESS = 1e6
 
 def _real_mux(rewards: Rewards, length: int, threshold: float = 0.5) -> Regions:
     if not 1e-6 <= threshold <= 1 - 1e-6:
-        raise InputError(f"the threshold lies between 0 and 1, such as 0.75, not {threshold:g}")
+        raise InputError(f"the threshold must lie between 0 and 1, such as 0.75, not {threshold:g}")
     tests = [(at, at + 1, threshold) for at in range(min(length, MAX_LENGTH))]
     return Regions.of(length, tests, mux(length, rewards))
 
@@ -27,9 +27,13 @@ def _checkerboard(
 ) -> Regions:
     """The strips' widths grow by a constant factor, to `unevenness` times the first."""
     if relevant < 1 or strips < 2:
-        raise InputError("a checkerboard has 1 or more inputs of 2 or more strips; try 2,4")
+        raise InputError(
+            "a checkerboard needs at least 1 input, and at least 2 strips for each; try 2,4"
+        )
     if not 1 <= unevenness <= _MAX_UNEVENNESS:
-        raise InputError(f"the widest strip is 1 to {_MAX_UNEVENNESS:,.0f} times the narrowest")
+        raise InputError(
+            f"the widest strip must be 1 to {_MAX_UNEVENNESS:,.0f} times as wide as the narrowest"
+        )
     if relevant * (strips - 1) > MAX_LENGTH:
         raise LimitError(f"a checkerboard has at most {MAX_LENGTH} boundaries between strips")
     require_shape(relevant + irrelevant, 2)

@@ -57,7 +57,7 @@ class Regions(Inputs):
         """`tests` has (first, stop, threshold) for each of the diagram's bits."""
         spans = np.array([test[:2] for test in tests], dtype=np.int32)
         if (spans[:, 1] - spans[:, 0]).max() > MAX_SUMMED:
-            raise LimitError(f"a threshold is on the sum of at most {MAX_SUMMED} inputs")
+            raise LimitError(f"a threshold can be on the sum of at most {MAX_SUMMED} inputs")
         thresholds = np.array([test[2] for test in tests], dtype=float)
         return cls(length, spans, thresholds, diagram.nodes, diagram.payoffs, diagram.weights)
 
@@ -176,8 +176,8 @@ class Regions(Inputs):
 
     def tabulate(self) -> Table:
         raise InputError(
-            "this needs a list of the inputs, and these are drawn from all real numbers in "
-            "[0, 1); use a data set, or a problem over bits"
+            "this needs a finite list of inputs, but this problem draws its inputs from all real "
+            "numbers in [0, 1); use a data set, or a problem over bits"
         )
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:

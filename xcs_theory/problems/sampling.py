@@ -81,7 +81,9 @@ def reweighted(table: Table, weights: ArrayLike | Mapping[str, float]) -> Table:
         table.space.require_unordered("a mapping of weights")
         names = ["".join(SYMBOLS[value] for value in row) for row in table.inputs.tolist()]
         for name in sorted(map(repr, weights.keys() - names))[:1]:
-            raise InputError(f"{name} is no input of this problem; one is written {names[0]!r}")
+            raise InputError(
+                f"{name} is not an input of this problem; write inputs like {names[0]!r}"
+            )
         weights = [weights.get(name, 1.0) for name in names]
     factors = given_weights(weights, table.count) / table.chances
     return _scaled(table, factors[table.observed.rows])
@@ -97,7 +99,7 @@ def imbalanced(source: Table | Diagram | Regions, ratio: float) -> Table | Diagr
     """Class 0 occurs `ratio` times as often as each other class. An input's class is its first
     best action, and an observation's is the one seen. Within a class, weights keep their ratios."""
     if not 1 / MAX_RATIO <= ratio <= MAX_RATIO:
-        raise InputError(f"the imbalance is {1 / MAX_RATIO:g} to {MAX_RATIO:g}, not {ratio:g}")
+        raise InputError(f"the imbalance must be {1 / MAX_RATIO:g} to {MAX_RATIO:g}, not {ratio:g}")
     _, payoffs, chances = source.observed
     classes: NDArray[np.intp] = payoffs.argmax(axis=1)
     for absent in sorted({0, 1} - set(classes.tolist()))[:1]:

@@ -47,7 +47,7 @@ def checked_payoffs(payoffs: ArrayLike) -> Floats:
     """A read-only copy, in which -0.0 is 0.0 so that equal problems have equal bytes."""
     values: Floats = np.array(payoffs, dtype=np.float64, order="C") + 0.0
     if values.ndim != 2 or not values.size:
-        raise InputError("payoffs need one row an input and one column an action")
+        raise InputError("payoffs need one row for each input and one column for each action")
     if not (np.abs(values) <= MAX_PAYOFF).all():
         raise InputError(f"every payoff must be a number within ±{MAX_PAYOFF:g}")
     values.flags.writeable = False
@@ -77,7 +77,9 @@ def checked_inputs(
         return values
     reals = given.astype(np.float64, order="C") + 0.0
     if (np.abs(reals) > MAX_NUMBER).any():
-        raise InputError(f"an input's numbers lie within ±{MAX_NUMBER:g}, or are NaN if missing")
+        raise InputError(
+            f"an input's numbers must lie within ±{MAX_NUMBER:g}, or be NaN if missing"
+        )
     reals[np.isnan(reals)] = np.nan  # One NaN, so that equal problems have equal bytes.
     return reals
 
@@ -90,7 +92,9 @@ def given_weights(weights: ArrayLike, count: int) -> Floats:
     if values.shape != (count,):
         raise InputError(f"weights need one number for each of {count:,} rows, not {values.shape}")
     if not ((values >= 0) & (values <= 1e300)).all() or not values.any():
-        raise InputError("a weight is a finite number, 0 or more, and not every weight can be zero")
+        raise InputError(
+            "a weight must be a finite number, 0 or more, and not every weight can be zero"
+        )
     return values
 
 
@@ -175,7 +179,9 @@ class Table(ListedInputs):
         values = checked_payoffs(payoffs)
         length = len(values).bit_length() - 1
         if len(values) != 1 << length:
-            raise InputError(f"a full table has a power of two of rows, not {len(values)}")
+            raise InputError(
+                f"the number of rows of a full table must be a power of two, not {len(values)}"
+            )
         require_tabulable(length, values.shape[1])
         inputs = all_inputs(length)
         return cls(inputs, values) if weights is None else cls.of(inputs, values, weights)
@@ -204,13 +210,13 @@ class Table(ListedInputs):
         values = checked_inputs(inputs, paid, named)
         rows, _ = distinct_rows(values)
         if len(rows) < len(values):
-            raise InputError("an input stands twice in the table; list each once")
+            raise InputError("an input appears twice in the table; list each once")
         if weights is not None:
             given = given_weights(weights, len(rows))
             rows = rows[given[rows] > 0]
             weights = checked_weights(given[rows])
         if classes is not None and not len(set(classes)) == len(classes) == paid.shape[1]:
-            raise InputError(f"classes need {paid.shape[1]} distinct names, one an action")
+            raise InputError(f"classes need {paid.shape[1]} distinct names, one for each action")
         names = None if classes is None else tuple(map(str, classes))
         paid = checked_payoffs(paid[rows])
         return cls(values[rows], paid, attributes=named, weights=weights, classes=names)

@@ -55,7 +55,9 @@ class Grid(NamedTuple):
         places = np.array(cells, dtype=np.int64)
         is_inside = (places >= 0) & (places < (len(rows), len(rows[0])))
         if len(set(map(len, rows))) > 1 or not is_inside.all():
-            raise InputError("a picture needs rows of one length, and each state's cell on them")
+            raise InputError(
+                "a picture needs rows of equal length, and every state's cell must lie within it"
+            )
         return cls(tuple(rows), places)
 
 
@@ -99,7 +101,9 @@ class Transitions:
     def moves(self) -> NDArray[np.int32]:
         """The state that each action leads to, or END: shape (states, actions)."""
         if not self.deterministic:
-            raise InputError("here an action has several outcomes; read next_states and chances")
+            raise InputError(
+                "in this problem an action can have several outcomes; read next_states and chances"
+            )
         return self.next_states.reshape(self.states, self.actions)
 
     @cached_property
@@ -268,8 +272,9 @@ class Transitions:
             named = "; ".join(f"{self.place(a)} and {self.place(b)}" for a, b in pairs)
             more = f" (and {len(self.aliased) - 5} more)" if len(self.aliased) > 5 else ""
             raise AliasedMazeError(
-                "no accurate rule set exists, because states look alike but pay differently: "
-                f"{named}{more}. `analyze` lists them all, and the best that can be done"
+                "no accurate rule set exists, because some states give the same input but need "
+                f"different predictions (aliasing): {named}{more}. `analyze` lists all such "
+                "states, and the best policy without memory"
             )
         if self._is_shortest_path and len(merged := np.flatnonzero(np.diff(self._levels) >= 0)):
             raise LimitError(

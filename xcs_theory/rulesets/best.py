@@ -89,7 +89,10 @@ class BestModel:
 class _TiedModel(ListedModel):
     """Its problem pays 1 for a best action. A set is a candidate if one action is always best."""
 
-    _PAST_A_TABLE = "inputs with several best actions need a table", "ask for another rule set"
+    _PAST_A_TABLE = (
+        "where inputs have several best actions, every input must be listed",
+        "ask for another rule set",
+    )
     _ONE_PAYOFF_A_RULE = False
 
     def __init__(self, problem: Problem, deadline: Deadline) -> None:

@@ -36,7 +36,7 @@ _SECONDS_AN_ENTRY = 1e-8
 
 
 class ListedModel:
-    _PAST_A_TABLE = "a tolerance needs a table", "leave the tolerance out"
+    _PAST_A_TABLE = "with a tolerance, every input must be listed", "leave the tolerance out"
     _ONE_PAYOFF_A_RULE = True
 
     def __init__(self, problem: Problem, tolerance: float | None, deadline: Deadline):
@@ -51,7 +51,7 @@ class ListedModel:
         self._speller = None if rows.full else ShortestCondition(problem.table)
         unread = np.delete(problem.inputs.levels, rows.positions).tolist()
         self._spellings = math.prod(level + 1 for level in unread if level > 1)
-        reason = f"the problem's distinct rules match more than {_MAX_ENTRIES:,} inputs in all"
+        reason = f"the problem's distinct rules together match more than {_MAX_ENTRIES:,} inputs"
         self._budget = Budget(_MAX_ENTRIES, reason, deadline)
         self._accurate: dict[int, Indices] = {}
         # A closed budget tells each later step that there is no list.

@@ -108,11 +108,13 @@ def require_request(kind: str, tolerance: float | None, time_limit: float) -> No
         refuse_option("tolerance", tolerance, "rule sets of accurate rules")
     if tolerance is not None and not 0 < tolerance < math.inf:
         raise InputError(
-            f"a tolerance is a payoff above 0, such as 10, not {tolerance:g}; "
-            "leave it out for exact accuracy"
+            f"a tolerance must be a payoff above 0, such as 10, not {tolerance:g}; leave it out "
+            "for exact accuracy"
         )
     if not time_limit > 0:
-        raise InputError(f"a time limit is seconds above 0, such as 60, not {time_limit:g}")
+        raise InputError(
+            f"a time limit must be a number of seconds above 0, such as 60, not {time_limit:g}"
+        )
 
 
 class Solver:
@@ -139,7 +141,10 @@ class Solver:
                 return BestModel(problem, self._model_of, deadline)
             return self._model_of(problem, deadline)
         if self._tolerance is not None:
-            raise LimitError("boxes are solved for exact accuracy only; leave the tolerance out")
+            raise LimitError(
+                "a problem with real-valued inputs is solved for exact accuracy only; leave the "
+                "tolerance out"
+            )
         if regions is None:
             return DataModel(problem.table, best)
         if BitsModel.suits(regions) and np.ptp(regions.payoffs, axis=0).any():
@@ -154,7 +159,7 @@ class Solver:
     def count_rules(self) -> tuple[int, int]:
         """(accurate rules, all rules). Raises ExhaustedError if that costs too much."""
         if self._problem.space.ordered:
-            raise ExhaustedError("real bounds make endlessly many rules")
+            raise ExhaustedError("with real-valued inputs there are infinitely many rules")
         # A deadline of its own, since running out here leaves the rules as they are.
         deadline = Deadline.after(self._deadline.left / 4)
         try:
@@ -180,7 +185,7 @@ class Solver:
         # Runs are measured against ties, so for those only steps may end the search for them.
         budget = Budget(
             _TIE_STEPS * self.effort,
-            "the tied optima are too many to search",
+            "there are too many tied optima to search",
             Deadline() if ties_or_nothing else self.overtime,
             vital=ties_or_nothing,
         )
@@ -220,7 +225,7 @@ class Solver:
         if bound < len(rules):
             reason, optima = UNPROVED, None
         elif whole.edges is None or not ties:
-            reason = budget.closed or "the tied optima are too many to hold"
+            reason = budget.closed or "there are too many tied optima to keep in memory"
         else:
             graph = Ties(tuple(pool), whole.edges)
         return RuleSet(

@@ -70,7 +70,7 @@ class Compaction:
     def decision_list(self, max_rules: int | None = None) -> DecisionList:
         """The best list, or the best with at most `max_rules` rules, the default among them."""
         if max_rules is not None and not (isinstance(max_rules, Integral) and max_rules >= 1):
-            raise InputError(f"max_rules is a whole number from 1, not {max_rules!r}")
+            raise InputError(f"max_rules must be a whole number, 1 or more, not {max_rules!r}")
         kept, default, _ = self._within(min(self.size, max_rules or self.size))
         rules = [self.rules[at] for at in kept]
         rules.append(Chosen(np.full((self.problem.length, 2), OPEN), default))

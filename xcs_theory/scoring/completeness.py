@@ -70,7 +70,9 @@ def _by_splitting(conditions: Collection[str], problem: Problem) -> Fraction:
             continue
         readers = Counter(at for cube in cubes for at in cube)
         if (steps := steps - readers.total() - 20) < 0:
-            raise LimitError("counting the inputs that these long rules match is past the limit")
+            raise LimitError(
+                "counting the inputs that these long rules match would take too many steps"
+            )
         if max(readers.values(), default=1) == 1 and not (cubes and problem.weighted):
             # Conditions that share no bit match independently.
             unmatched = size = Fraction(1, 1 << order(part))

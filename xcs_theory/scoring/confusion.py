@@ -81,9 +81,10 @@ class Confusion(Result):
         yield Text("heading", f"Confusion matrix, on {self.on}")
         yield Grid(("true class", *columns, "recall"), rows, "numbers")
         yield Text(
-            "aside",
-            f"Accuracy is {self.accuracy:.4g}. Balanced accuracy, the mean recall, is "
-            f"{self.balanced_accuracy:.4g}.",
+            "paragraph",
+            "A row is a true class, and a column is the answer given. Recall is the share of a "
+            f"class that is answered correctly. Accuracy is {self.accuracy:.4g}, and balanced "
+            f"accuracy (the mean recall) is {self.balanced_accuracy:.4g}.",
         )
 
     def __repr__(self) -> str:

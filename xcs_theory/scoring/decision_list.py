@@ -141,10 +141,10 @@ class DecisionList(Result):
         yield Grid.of([row | {"precision": _rounded(row["precision"])} for row in self.records()])
         rows = "random inputs" if is_drawn(self.problem) else "training rows"
         yield Text(
-            "aside",
+            "paragraph",
             f"The first rule that matches decides. The list is right on {self.accuracy:.1%} of "
-            f"the {sum(rule.rows for rule in self.rules):,} {rows}, on which rows and precision "
-            "are counted.",
+            f"the {sum(rule.rows for rule in self.rules):,} {rows}. The column 'rows' counts "
+            "those that a rule decides, and 'precision' is the share of them that it gets right.",
         )
 
     def __repr__(self) -> str:

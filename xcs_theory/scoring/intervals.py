@@ -46,7 +46,9 @@ def interval_words(written: Written, at: int, problem: Problem, scaled: bool) ->
         else:
             name = quoted(space.attributes[0].name)
             cure = "write an interval such as [0.5,1.5], or #"
-            raise written.grid.fault(at, text, f"is no condition on the numbers of {name}; {cure}")
+            raise written.grid.fault(
+                at, text, f"is not a condition on the numbers of {name}; {cure}"
+            )
         return space.conditions(np.array([[interval(*ends, brackets)]]))[0]
 
     return {text: word(text) for text in dict.fromkeys(written.grid.columns[at])}

@@ -167,8 +167,9 @@ class Judge:
         if not any(isinstance(self._ties[k], OneOfTies) and p < 100 for k, p in percent.items()):
             return ()
         return (
-            "Boxes on data have too many tied optima to search. The percentages are of the nearest "
-            "one that was found, so the true ones may be higher.",
+            "On real-valued data, too many rule sets are equally small to search them all. The "
+            "percentages refer to the closest one that was found, so the true percentages may be "
+            "higher.",
         )
 
     def _only_best(
@@ -183,9 +184,9 @@ class Judge:
         if not weights or best < _NEARLY_ALL * sum(weights):
             return ()
         return (
-            "This population is a best action map: its accurate rules advocate best actions. It "
-            f"holds {percent['best']:.4g}% of that map. %[O] also counts the rules for wrong "
-            "actions, which such a learner does not keep.",
+            "This population looks like a best action map: its accurate rules advocate the best "
+            f"actions. It holds {percent['best']:.4g}% of that map. %[O] is lower because it also "
+            "counts the rules for wrong actions, which such a learner does not keep.",
         )
 
     def _is_best(self, rule: ScoredRule) -> bool:
@@ -249,12 +250,14 @@ class Judge:
         mirrored = fitting(-1) if levels == levels[::-1] else 0
         if mirrored - fit > max(total / 4, 3):
             return (
-                f"Of {total} rules, {fit} are accurate as read and {mirrored} with their bits in "
-                "the opposite order. Check the bit order; --reverse-bits turns it round.",
+                f"Of {total} rules, {fit} are accurate as read, and {mirrored} would be with "
+                "their bits in the opposite order. Check the bit order; --reverse-bits reverses "
+                "it.",
             )
         if any(rule.error is not None and rule.experience is not None for rule in rows):
             return (
-                f"The learner holds {total} rules accurate, and only {fit} are. Check that it "
-                "learned this problem, with the bits and actions in this order.",
+                f"By the learner's own estimates {total} rules are accurate, but on this problem "
+                f"only {fit} of them are. Check that it learned this problem, with the bits and "
+                "actions in this order.",
             )
         return ()

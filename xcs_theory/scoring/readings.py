@@ -77,9 +77,9 @@ def interpret(
     Otherwise the population is refused: to pick the best reading would flatter the learner.
     """
     if values not in (None, "names", "codes"):
-        raise InputError(f"--values is names or codes, not {values!r}")
+        raise InputError(f"--values must be names or codes, not {values!r}")
     if code_order not in (None, "problem", "sorted"):
-        raise InputError(f"--code-order is problem or sorted, not {code_order!r}")
+        raise InputError(f"--code-order must be problem or sorted, not {code_order!r}")
     if scaled and not problem.space.ordered:
         raise InputError("--scaled applies only to problems with real-valued inputs; leave it out")
     attributes = dict(enumerate(problem.inputs.attributes or ()))

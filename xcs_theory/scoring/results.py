@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any, Literal, cast
 
 from xcs_theory.conditions import Rule
-from xcs_theory.display import cell
+from xcs_theory.display import cell, counted
 from xcs_theory.display.document import Block, Grid, Result, Text, notes, paragraph
 from xcs_theory.formats.named import records, with_meanings
 from xcs_theory.problems.problem import Problem
@@ -29,6 +29,11 @@ _OTHER_MEASURES = {
     "percent_best": "% of the best action map",
     "completeness": "completeness",
     "accuracy": "accuracy",
+}
+_MEANINGS = {
+    "percent_established": "counting only rules that are experienced and numerous",
+    "completeness": "the share of input-action pairs that some rule matches",
+    "accuracy": "the share of inputs on which the population picks a best action",
 }
 SERIES_HEADER = ("trial", "rules", *_PERCENTS.values())
 
@@ -83,7 +88,10 @@ class Score(Result):
     def of_list(cls, rules: DecisionList) -> "Score":
         """An ordered list is judged by its answers alone."""
         unknown = ("size", "missing", "percent_best", "completeness", *_PERCENTS)
-        why = "an ordered list's rules depend on those above them, so they are not judged alone"
+        why = (
+            "each rule of an ordered list depends on the rules above it, so the rules are not "
+            "judged one by one"
+        )
         return cls(
             rules.problem,
             LIST_FORMAT,
@@ -188,15 +196,24 @@ class Score(Result):
             label: f"unknown: {reasons[key]}" if key in reasons else cell(getattr(self, key))
             for key, label in (_PERCENTS | _OTHER_MEASURES).items()
         }
-        percents["%[O]"] += f" ({self.held} of {self.size})" if self.size else ""
+        percents["%[O]"] += (
+            f" ({self.held} of {self.size} optimal rules are present)" if self.size else ""
+        )
         for label in ("accuracy", *["completeness"] * bool(self.problem.regions)):
             if self.draws and label not in reasons:
                 percents[label] += f" (on {self.draws:,} random inputs)"
+        for key, meaning in _MEANINGS.items():
+            if key not in reasons:
+                percents[(_PERCENTS | _OTHER_MEASURES)[key]] += f": {meaning}"
         rows = [
             ("problem", self.problem.name),
             ("don't-care inputs", f"{dont_cares:,}" if dont_cares else ""),
             ("tolerance", cell(self.tolerance) if self.tolerance else ""),
-            ("population", f"{self.rules:,} distinct rules in {self.rows:,} rows ({self.format})"),
+            (
+                "population",
+                f"{counted(self.rules, 'distinct rule')} in {counted(self.rows, 'row')} (format: "
+                f"{self.format})",
+            ),
             ("rows that match no input", f"{self.unmatched:,}" if self.unmatched else ""),
             *percents.items(),
             *answers,
@@ -223,15 +240,23 @@ class Score(Result):
         """What --compact, --test and --predict add. It takes the place of the tables of rules."""
         blocks: list[Block] = list(self.test.blocks()) if self.test else []
         if self.compact:
-            blocks += Text("heading", "The list"), *self.compact.blocks()
+            blocks += Text("heading", "The compact list"), *self.compact.blocks()
         if self.predictions:
             blocks += Text("heading", "Predictions"), Grid.of(self.predictions)
         return blocks
 
     def _rule_blocks(self) -> Iterator[Block]:
         for title, header, rules in (
-            ("Missing from the closest [O]", ("condition", "action", "payoff"), self.missing),
-            ("The population, with true payoffs and errors", RULE_HEADER, self.classifiers),
+            (
+                "Optimal rules that the population lacks",
+                ("condition", "action", "payoff"),
+                self.missing,
+            ),
+            (
+                "The population's rules, with their true payoffs and errors on this problem",
+                RULE_HEADER,
+                self.classifiers,
+            ),
         ):
             if rules:
                 shown: Sequence[Any] = rules[:_RULES_SHOWN]
@@ -293,7 +318,12 @@ class ScoreSeries(Result):
 
     def blocks(self) -> Iterator[Block]:
         yield Grid(SERIES_HEADER, self.points())
-        regret = f"Regret {cell(self.regret)} over {self.trials[-1]:,} trials."
+        regret = (
+            f"Regret {cell(self.regret)} over {counted(self.trials[-1], 'trial')}: the share of "
+            "[O] that was missing, on average."
+        )
+        if self.regret is None:
+            regret = "There is no regret, because %[O] is unknown."
         yield paragraph(f"{regret} The last snapshot:")
         yield Grid(None, self.scores[-1].summary())
         yield from self.scores[-1].answer_blocks()

@@ -101,13 +101,15 @@ def score_series(
     `compact`, `test` and `predict` apply to the last.
     """
     if not all(isinstance(trial, Integral) and 0 <= int(trial) < 2**63 for trial in snapshots):
-        raise InputError("a snapshot's trial is a whole number from 0")
+        raise InputError("a snapshot's trial must be a whole number, 0 or more")
     if not any(snapshots):
         raise InputError("a series needs a snapshot after trial 0")
     if not theta_sub >= 0:
-        raise InputError(f"theta_sub is an experience from 0, such as 20, not {theta_sub}")
+        raise InputError(f"theta_sub must be 0 or more, such as 20, not {theta_sub}")
     if population_size is not None and not 1 <= population_size < 2**63:
-        raise InputError(f"a population size is 1 or more, such as 1000, not {population_size}")
+        raise InputError(
+            f"a population size must be 1 or more, such as 1000, not {population_size}"
+        )
     problem, trials = load_problem(problem), sorted(snapshots)
     if reverse_bits and problem.inputs.levels != problem.inputs.levels[::-1]:
         raise InputError(
@@ -200,7 +202,7 @@ def read_population(given: Rules, problem: Problem, *reading: Any, **named: Any)
         return _interpreted(given_population(given, problem), problem, *reading, **named)
     with naming(given):
         if is_decision_list(text := read_text(Path(given))):
-            raise InputError("this is an ordered list, whose rules are no population")
+            raise InputError("this file is an ordered list of rules, not a population")
         return _interpreted(parse_population(text, problem), problem, *reading, **named)
 
 

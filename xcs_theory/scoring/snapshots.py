@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from xcs_theory.display import counted
 from xcs_theory.errors import InputError
 from xcs_theory.formats.files import notify, quoted
 
@@ -16,8 +17,8 @@ def snapshots_of(paths: Sequence[Path], trials: str | None) -> dict[int, Path]:
     """Pair files with `trials`: numbers with commas between them, or "names"."""
     if trials is None:
         raise InputError(
-            "several files are snapshots of one run; give their trials as --trials 500,1000,... "
-            "or, if each file's name ends in its trial, as --trials names"
+            "several files are read as snapshots of one run; give their trials as --trials "
+            "500,1000,... or, if each file's name ends in its trial, as --trials names"
         )
     by_name = trials.strip().lower() == "names"
     pairs = _by_name(paths) if by_name else _by_list(paths, trials)
@@ -53,9 +54,16 @@ def _by_name(paths: Sequence[Path]) -> list[tuple[int, Path]]:
     if finals and not pairs:
         raise InputError(f"{finals[0]} ends in xcslib's experiment number; give --trials N")
     if runs:
-        notify("xcslib counts explore and exploit problems, so a file's trial is half its number.")
+        notify(
+            "xcslib counts explore and exploit problems separately, so a file's trial is half the "
+            "number in its name."
+        )
     for path in finals:
-        notify("%s is left out: its name has no trial, and xcslib also saves it with one.", path)
+        notify(
+            "%s is left out: its name has no trial number, and xcslib saves the same population "
+            "under a name that has one.",
+            path,
+        )
     return pairs
 
 
@@ -64,7 +72,10 @@ def _by_list(paths: Sequence[Path], trials: str) -> list[tuple[int, Path]]:
         raise InputError(f"--trials takes names, or numbers such as 500,1000, not {quoted(trials)}")
     given = list(map(int, listed.split(",")))
     if len(given) != len(paths):
-        raise InputError(f"{len(paths)} files have {len(given)} trials; give one for each file")
+        raise InputError(
+            f"{counted(len(paths), 'file')} came with {counted(len(given), 'trial')}; give one "
+            "trial for each file"
+        )
     pairs = list(zip(given, paths, strict=True))
     # A shell lists pop-1000 before pop-500.
     named = [trial for _, path in sorted(pairs) if (trial := _named_trial(path)) is not None]

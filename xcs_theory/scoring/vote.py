@@ -149,8 +149,14 @@ def _weight(rule: Classifier, program: str) -> float:
 
 def _require_votes(problem: Problem, rules: Sequence[Classifier], program: str) -> None:
     if program == "xcsf" and rules:
-        raise LimitError("the rules compute their predictions; only constant ones can vote here")
+        raise LimitError(
+            "these rules compute their predictions from the input, and xcslab can use only "
+            "constant predictions"
+        )
     unweighted = {r[:2] for r in rules if r.fitness is None and r.numerosity is None}
     actions = Counter(condition for condition, _ in unweighted)
     if problem.actions > 1 and problem.actions in actions.values():
-        raise LimitError("a condition is given with every action, and with no predictions")
+        raise LimitError(
+            "a condition is given with every action and with no predictions, so no action can be "
+            "chosen"
+        )

@@ -110,7 +110,12 @@ class Census(Sequence[CensusRow], Result):
 
     def blocks(self) -> Iterator[Block]:
         yield Grid(TOTALS, self.totals())
-        yield paragraph(f"{self.functions:,} functions in {len(self)} classes.")
+        yield paragraph(
+            f"{self.functions:,} functions in {len(self)} classes. Functions are in one class if "
+            "they differ only by reordering or negating inputs, or by swapping the actions. The "
+            "last two columns count the functions that have only one smallest rule set, and those "
+            "that have a smallest rule set of maximally general rules."
+        )
 
 
 def census(

@@ -29,7 +29,7 @@ def condition_class(
     free = max(groups) + 1
     if count is None and 2**free > MAX_ASSIGNMENTS:
         raise LimitError(
-            f"these conditions take outputs in 2^{free} ways, and the limit is "
+            f"outputs can be assigned to these conditions in 2^{free} ways, and the limit is "
             f"{MAX_ASSIGNMENTS:,}; draw a sample with --count"
         )
     ways = min(2**free, MAX_ASSIGNMENTS)
@@ -48,10 +48,14 @@ def condition_class(
     exhaustive = tried == 2**free
     if not members:
         raise InputError(
-            f"{'no' if exhaustive else f'none of {tried:,} tried'} assignment of outputs needs all "
+            f"no assignment of outputs{'' if exhaustive else f' (of {tried:,} tried)'} needs all "
             f"{len(conditions)} conditions; take conditions from an [O], as `analyze` lists it"
         )
-    note = "This is the whole class." if exhaustive else "This is a sample of the class."
+    note = (
+        "These are all the functions whose [O] has these conditions."
+        if exhaustive
+        else "These are a sample of the functions whose [O] has these conditions."
+    )
     return Draft(sorted(members, key=lambda each: each.spec), (note,), exhaustive)
 
 
@@ -85,7 +89,7 @@ def _drawn(bits: int, count: int, seed: int) -> Iterator[int]:
 def _require_partition(conditions: Sequence[str]) -> None:
     length = len(conditions[0]) if conditions else 0
     if not length or any(len(c) != length or c.strip("01#") for c in conditions):
-        raise InputError("conditions are strings of 0, 1 and # of one length, such as 00,01,1#")
+        raise InputError("conditions must be equally long strings of 0, 1 and #, such as 00,01,1#")
     if length > MAX_GRID_LENGTH:
         raise LimitError(f"conditions here have up to {MAX_GRID_LENGTH} bits, not {length}")
     owners = np.full((2,) * length, -1)

@@ -36,7 +36,7 @@ def graded(
     progress: Progress,
 ) -> Draft:
     if levels is not None and count is not None:
-        raise InputError("--levels fixes the problems; leave out --count")
+        raise InputError("--levels already decides the problems; leave out --count")
     steps = (count or _STEPS) if levels is None else len(levels)
     if not 1 <= steps <= _MOST_STEPS:
         raise LimitError(f"a suite of {kind} has 1 to {_MOST_STEPS} levels, not {steps}")
@@ -61,7 +61,10 @@ def graded(
         members.append(GradedMember(**measures, level=float(level), least_error_proved=proved))
         progress(len(members) / len(plans))
     unproved = 0 if base.space.ordered else sum(not each.least_error_proved for each in members)
-    note = f"For {unproved} of these the least overgeneral error is unproved, and may be lower."
+    note = (
+        f"For {unproved} of these problems, the least error of an overgeneral rule is unproved, "
+        "and may be lower."
+    )
     return Draft(list(members), (note,) * bool(unproved))
 
 

@@ -23,10 +23,11 @@ def kovacs(length: int, order: Sequence[int] | None, count: int | None, seed: in
     require_shape(length, 2)
     if order is not None:
         if (count, seed) != (None, None):
-            raise InputError("--order fixes the one suite; leave out --count and --seed")
+            raise InputError("--order already decides the suite; leave out --count and --seed")
         if sorted(order) != list(range(length)):
             raise InputError(
-                f"--order lists each of the bits 0 to {length - 1} once, the first to drop first"
+                f"--order must list each of the bits 0 to {length - 1} once, in the order in "
+                "which they are dropped"
             )
         orders = [tuple(order)]
     elif count is None and seed is None:
@@ -65,7 +66,9 @@ def _parity(relevant: int, length: int) -> Member:
 def _orders(length: int, count: int, seed: int) -> list[tuple[int, ...]]:
     """Different orders. A greater count adds to those of a smaller one."""
     if count > (possible := math.factorial(length)):
-        raise InputError(f"{length} bits drop in {possible} orders; use a --count up to that")
+        raise InputError(
+            f"{length} bits can be dropped in only {possible} orders; use a --count up to that"
+        )
     if count > (most := MAX_MEMBERS // (length + 1)):
         raise LimitError(f"the limit is {MAX_MEMBERS:,} problems; use a --count up to {most:,}")
     random = np.random.default_rng(seed)
@@ -83,8 +86,9 @@ def hamming() -> Draft:
         for name in HAMMING_CONDITIONS
     ]
     note = (
-        "With the actions as printed, conditions merge: |[O]| varies, and MHD is that of the "
-        "true [O]. The fixed problems keep the printed conditions."
+        "With the actions as printed in the paper, some conditions can be merged, so |[O]| "
+        "varies, and MHD is that of the true [O]. In the group 'fixed size', the actions are "
+        "changed so that the printed conditions are [O]."
     )
     return Draft(members, (note,))
 
@@ -94,11 +98,11 @@ def reward_range(ranges: Sequence[float] | None, count: int | None) -> Draft:
     if ranges is None:
         ranges = np.geomspace(*_REWARD_RANGES, count or 12).round().tolist()
     elif count is not None:
-        raise InputError("--ranges fixes the problems; leave out --count")
+        raise InputError("--ranges already decides the problems; leave out --count")
     least = HAMMING_REWARDS[0]
     if not ranges or not all(least <= each <= MAX_PAYOFF for each in ranges):
         raise InputError(
-            f"the other inputs pay {least:g} and 0, so each range is {least:g} to "
+            f"the other inputs pay {least:g} and 0, so each range must be {least:g} to "
             f"{MAX_PAYOFF:g}, as in --ranges 100,800,5000"
         )
     names = dict.fromkeys(np.format_float_positional(float(x), trim="-") for x in ranges)

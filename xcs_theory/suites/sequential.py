@@ -53,7 +53,7 @@ def sequential(length: int, progress: Progress) -> Draft:
         members.append(replace(measured[numbers], group=group))
         progress(len(members) / len(plans))
     note = (
-        "Each group varies one measure and holds the other three. The cut at 50 steps leaves the "
-        "longest chain's visits within 1% of even, and not exactly so."
+        "Each group varies one measure and keeps the other three constant. Because episodes stop "
+        "after 50 steps, the visits in the longest chain are even only to within 1%."
     )
     return Draft(members, (note,))

@@ -21,12 +21,12 @@ def sized(
 ) -> Draft:
     if not 1 <= length <= MAX_GRID_LENGTH:
         raise LimitError(
-            f"problems are made to order for 1 to {MAX_GRID_LENGTH} bits, not {length}"
+            f"problems with a given |[O]| can be made for 1 to {MAX_GRID_LENGTH} bits, not {length}"
         )
     if size % 2 or not 2 <= size <= 2 << length:
         raise InputError(
-            f"no function of {length} bits has |[O]| = {size}: it counts a rule for each of two "
-            f"actions, so it is even, from 2 to {2 << length}"
+            f"no function of {length} bits has |[O]| = {size}: each condition gives a rule for "
+            f"both actions, so |[O]| is even, from 2 to {2 << length}"
         )
     random = np.random.default_rng(seed)
     notes = []
@@ -37,11 +37,14 @@ def sized(
         pool = search(length, size, count, random, deadline, progress)
         if not pool:
             raise LimitError(
-                f"the search proved no function of {length} bits to have |[O]| = {size}, though "
-                "one may exist; try another --seed or a longer --time-limit"
+                f"the search found no function of {length} bits that is proved to have |[O]| = "
+                f"{size}, though one may exist; try another --seed or a longer --time-limit"
             )
         if not deadline.left:
-            notes.append("The time limit ended the search, so another machine may find others.")
+            notes.append(
+                "The time limit ended the search, so a faster or slower machine may find other "
+                "functions."
+            )
     low, high = min(found.mhd for found in pool), max(found.mhd for found in pool)
     notes.append(
         f"MHD runs from {low:.5g} to {high:.5g} over all such functions."
@@ -51,8 +54,8 @@ def sized(
     )
     if len(pool) < count:
         notes.append(
-            f"{count} were asked for, but up to symmetry "
-            f"{'the number that exist is' if exhaustive else 'the search found'} {len(pool)}."
+            f"{count} were asked for, but {'there are' if exhaustive else 'the search found'} "
+            f"only {len(pool)}, counting symmetric functions as one."
         )
     chosen = _spread([pool[index] for index in random.permutation(len(pool))], count)
     return Draft([member(found) for found in chosen], tuple(notes), exhaustive)

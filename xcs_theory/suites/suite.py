@@ -40,13 +40,13 @@ _COLUMNS = {
     "general_size": "general rules",
     "mhd": "MHD",
     "accurate_share": "accurate share",
-    "longest_chain": "chain",
+    "longest_chain": "longest chain",
     "visit_imbalance": "visit imbalance",
     "slip": "slip",
     "unevenness": "unevenness",
     "irrelevant_inputs": "irrelevant inputs",
-    "rarest_box": "rarest box",
-    "error_floor": "error floor",
+    "rarest_box": "rarest rule's frequency",
+    "error_floor": "accurate rule's error",
     "least_error": "least overgeneral error",
 }
 
@@ -213,8 +213,8 @@ def suite(
     remarks = draft.notes
     if unsearched := sum(not each.canonical and each.mhd is not None for each in draft.members):
         remarks += (
-            f"For {unsearched} of these, the tied optima are too many to search, so MHD is that "
-            "of one optimum and may not be the least.",
+            f"For {unsearched} of these problems there are too many tied optima to search, so MHD "
+            "is that of one optimum, and another may have a lower one.",
         )
     return Suite(kind, tuple(draft.members), draft.exhaustive, remarks, tuple(settings.items()))
 
@@ -232,10 +232,12 @@ def _check(kind: str, settings: Mapping[str, Any]) -> None:
     if missing := [f"--{name}" for name in needed if name not in settings]:
         raise InputError(f"a suite of the kind {kind} needs {' and '.join(missing)}")
     if not 1 <= settings.get("count", 1) <= MAX_COUNT:
-        raise LimitError(f"--count is 1 to {MAX_COUNT:,}, not {settings['count']}")
+        raise LimitError(f"--count must be 1 to {MAX_COUNT:,}, not {settings['count']}")
     if settings.get("seed", 0) < 0:
-        raise InputError(f"--seed is a whole number from 0, not {settings['seed']}")
+        raise InputError(f"--seed must be a whole number, 0 or more, not {settings['seed']}")
     if not 0 < settings.get("time_limit", 1) < float("inf"):
-        raise InputError(f"--time-limit is seconds above 0, not {settings['time_limit']:g}")
+        raise InputError(
+            f"--time-limit must be a number of seconds above 0, not {settings['time_limit']:g}"
+        )
     if kind == "conditions" and "seed" in settings and "count" not in settings:
-        raise InputError("--seed draws a sample of the class; give its size with --count")
+        raise InputError("--seed draws a random sample; give its size with --count")

@@ -69,7 +69,7 @@ def _images(outputs: str) -> NDArray[np.uint64]:
     """The function under every symmetry, each with its outputs read as one binary number."""
     count, length = len(outputs), len(outputs).bit_length() - 1
     if count < 2 or count.bit_count() != 1 or outputs.strip("01"):
-        raise InputError(f"a function is 2^length outputs of 0 and 1, not {outputs[:70]!r}")
+        raise InputError(f"a function must be 2^length outputs of 0 and 1, not {outputs[:70]!r}")
     if length > MAX_CANONICAL_LENGTH:
         raise LimitError(f"canonical forms go up to {MAX_CANONICAL_LENGTH} bits, not {length}")
     bits = (np.frombuffer(outputs.encode(), dtype=np.uint8) - ord("0")).astype(np.uint64)

@@ -236,9 +236,9 @@ def _address_bits(length: int) -> int:
     return length.bit_length() - 1
 
 
-_L = {LENGTH: "the length"}
-_K_OF_L = {K: "the relevant bits", **_L}
-_ADDRESS = {K: "the address bits; the length is k + 2^k"}
+_L = {LENGTH: "the number of bits"}
+_K_OF_L = {K: "the number of relevant bits", **_L}
+_ADDRESS = {K: "the number of address bits; the length is k + 2^k"}
 
 DERIVATIONS = {
     "constant": Derivation(_L, lambda: _parity(sp.S.Zero)),
@@ -248,19 +248,26 @@ DERIVATIONS = {
     "mux": Derivation(_ADDRESS, lambda: _mux(sp.S.One), lambda n: [_address_bits(n)]),
     "layered-mux": Derivation(_ADDRESS, _layered_mux, lambda n: [_address_bits(n)]),
     "parity-mux": Derivation(
-        {BLOCK: "the bits a block", K: "the address blocks; the length is b (k + 2^k)"},
+        {
+            BLOCK: "the number of bits in a block",
+            K: "the number of address blocks; the length is b (k + 2^k)",
+        },
         lambda: _mux(BLOCK),
         lambda block, n: [block, _address_bits(n)],
     ),
     "majority": Derivation(_L, lambda: _count_ones(LENGTH)),
     "count-ones": Derivation(_K_OF_L, lambda: _count_ones(K)),
-    "exactly": Derivation({J: "the ones wanted", **_L}, _exactly),
+    "exactly": Derivation({J: "the number of ones that the input must have", **_L}, _exactly),
     "carry": Derivation({HALF_LENGTH: "half the length"}, _carry, lambda n: [n // 2]),
     "position": Derivation(_L, _position, checked={"mhd": "l = 6"}),
     "decoder": Derivation(_L, _decoder),
     "real-mux": Derivation(_ADDRESS, _real_mux, lambda n, *_: [_address_bits(n)]),
     "checkerboard": Derivation(
-        {RELEVANT: "the relevant inputs", K: "the strips an input", **_L},
+        {
+            RELEVANT: "the number of relevant inputs",
+            K: "the number of strips into which each input is divided",
+            **_L,
+        },
         _checkerboard,
         lambda d, k, irrelevant=0, *_: [d, k, d + irrelevant],
     ),

@@ -21,6 +21,15 @@ _COUNTS = ("size", "cover_size", "general_size", "optima")
 # Python refuses to print an integer of more than 4,300 digits.
 _MAX_PRINTED = 10**4000
 HEADER = ("metric", "value", "status", "formula")
+_MEANINGS = {
+    "size": "|[O]|, the fewest accurate, non-overlapping rules for all inputs and actions",
+    "cover_size": "the same, if rules may overlap",
+    "general_size": "the number of maximally general rules",
+    "mhd": "the mean Hamming distance between the rules of [O]",
+    "specificity": "the share of the positions in [O] that are not #",
+    "accurate_share": "the share of all possible rules that are accurate",
+    "optima": "the number of rule sets that are as small as [O]",
+}
 
 
 @dataclass(frozen=True)
@@ -124,7 +133,11 @@ class Formulas(Result):
 
     def blocks(self, latex: bool = False) -> list[Block]:
         legend = "\n".join([self.problem or self.family, *self.legend()])
-        return [Text("verbatim", legend), Grid(HEADER, self.rows(latex))]
+        table = [HEADER, *self.rows(latex)]
+        # A family has no values.
+        header, *rows = (row if self.problem else (row[0], *row[2:]) for row in table)
+        meanings = [(metric, _MEANINGS[metric]) for metric in self.metrics]
+        return [Text("verbatim", legend), Grid(header, rows), Grid(None, meanings)]
 
 
 def formulas(subject: Problem | str) -> Formulas:
@@ -152,8 +165,8 @@ def formulas(subject: Problem | str) -> Formulas:
 
 def _no_forms(name: str) -> InputError:
     return InputError(
-        f"{name[:60]} has no closed forms, so use `analyze`; "
-        f"the families that have are {', '.join(DERIVATIONS)}"
+        f"{name[:60]} has no closed forms, so use `analyze`; the families that have them are "
+        f"{', '.join(DERIVATIONS)}"
     )
 
 

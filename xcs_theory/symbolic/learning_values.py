@@ -44,7 +44,7 @@ def separating_settings(accuracy: float, reward_range: float = 1000.0) -> Separa
     makes the two meet after one update.
     """
     if not 0.5 <= accuracy <= MAX_ACCURACY:
-        raise InputError(f"an inaccurate rule's accuracy is 0.5 to 1 - 1e-12, not {accuracy}")
+        raise InputError(f"an inaccurate rule's accuracy must be 0.5 to 1 - 1e-12, not {accuracy}")
     # Rounded first, so that 0.9 / (1 - 0.9) is 9 and not a hair above.
     updates = max(2, math.ceil(round(learning.SEPARATING_EXPERIENCE(c=accuracy), 6)))
     gap = learning.ACCURATE_ERROR.expression - learning.INACCURATE_ERROR.expression
@@ -88,8 +88,9 @@ def hidden_share(
     updates = recovery_updates(beta, epsilon_0, reward_range)
     if not updates:
         raise LimitError(
-            "one miss must lift the error to epsilon_0, so that is at most beta x the reward "
-            "range; past it, compare the mean error with epsilon_0"
+            "this needs one wrong answer to lift a rule's error to epsilon_0, so epsilon_0 must "
+            "be at most beta x the reward range; for a larger epsilon_0, compare the rule's mean "
+            "error with it"
         )
     return accuracy**updates
 
@@ -203,7 +204,9 @@ def law_values(problem: Problem | str, *, time_limit: float = 60.0, **given: flo
     elif accuracy < 1:
         symbols = {"c": accuracy, "i": accuracy / (1 - accuracy)} | symbols
     else:
-        raise InputError(f"c is an inaccurate rule's accuracy, so below 1, not {accuracy}")
+        raise InputError(
+            f"c is an inaccurate rule's accuracy, so it must be below 1, not {accuracy}"
+        )
 
     values: dict[str, float | None] = dict.fromkeys(LAWS)
     for name, law in LAWS.items():

@@ -56,7 +56,7 @@ GAUSSIAN_FLOOR = Law(
 )
 GAUSSIAN_ESTIMATE = Law(
     "gaussian_estimate",
-    "XCS's mean estimate of that error, which is higher since the prediction wanders.",
+    "XCS's mean estimate of that error, which is higher because the prediction fluctuates.",
     f"{_NORMAL} Error is updated first, and the prediction at the fixed rate beta.",
     2 * sd / sp.sqrt(sp.pi * (2 - beta)),
     _estimated,
@@ -77,8 +77,8 @@ GAUSSIAN_LIMIT = Law(
 )
 FLIP_FLOOR = Law(
     "flip_floor",
-    "An accurate rule's mean absolute error about its expected payoff, and XCS's mean estimate of "
-    "it: a prediction that stays between the two levels gains as much as it loses by wandering.",
+    "An accurate rule's mean absolute error about its expected payoff. XCS's mean estimate is the "
+    "same, because fluctuations of a prediction between the two levels cancel out.",
     f"{_FLIPS} Error is updated first.",
     2 * R * p * (1 - p),
     lambda: _flipped(1),

@@ -22,7 +22,9 @@ class _Command(TyperCommand):
         if any("--set" in option.opts for option in self.params):
             from xcs_sim.learners.parameters import descriptions
 
-            with formatter.section("Parameters for --set, before any preset"):
+            with formatter.section(
+                "Parameters for --set, with their values under the standard preset"
+            ):
                 formatter.write_dl([(f"{name}={v}", text) for name, v, text in descriptions()])
 
 
@@ -45,7 +47,7 @@ class _Group(TyperGroup):
 
 app = typer.Typer(
     cls=_Group,
-    help="How hard a problem is for XCS, checked against real runs.",
+    help="Find out how hard a problem is for XCS, and test that with real runs.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

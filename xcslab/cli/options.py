@@ -20,21 +20,33 @@ if TYPE_CHECKING:
 LoadedProblem: TypeAlias = "Problem"
 _ProblemName = Annotated[
     str,
-    typer.Argument(metavar="PROBLEM", help="Such as mux:11, bits:0110, woods2 or a file's path."),
+    typer.Argument(
+        metavar="PROBLEM",
+        help="A problem's name, such as mux:11, bits:0110 or woods2, or a file's path.",
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of tables.")]
-TimeLimit = Annotated[float, typer.Option(metavar="S", help="Seconds that the solver may take.")]
+TimeLimit = Annotated[
+    float, typer.Option(metavar="S", help="Seconds allowed for finding the smallest rule set.")
+]
 Tolerance = Annotated[
     float | None,
     typer.Option(metavar="E", help="Call a rule accurate if its mean error is below E."),
 ]
 Preset = Annotated[
     str | None,
-    typer.Option(help="standard, advised (a data set's default), kovacs2001, lanzi2007 or xcslib."),
+    typer.Option(
+        help="The starting settings: standard, advised (derived from the problem; the default for "
+        "a data set), kovacs2001, lanzi2007 or xcslib."
+    ),
 ]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter; repeatable."),
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Set one of the parameters listed below. May be repeated.",
+    ),
 ]
 Base = Annotated[
     list[str] | None,
@@ -50,7 +62,9 @@ ComparedTrials = Annotated[
     int | None, typer.Option(help="Trials in each run (3,000, or 200 in a sequential problem).")
 ]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same results.")]
-Jobs = Annotated[int | None, typer.Option(help="Threads to use (all cores).")]
+Jobs = Annotated[
+    int | None, typer.Option(help="How many threads to use (default: one for each core).")
+]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to write to.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
@@ -59,42 +73,71 @@ Strict = Annotated[bool, typer.Option("--strict", help="Exit with 1 if a claim f
 
 
 Compact = Annotated[
-    bool | None, typer.Option("--compact", help="Also give a short ordered list of rules.")
+    bool | None,
+    typer.Option("--compact", help="Also reduce the population to a short ordered list of rules."),
 ]
 Until = Annotated[
-    str | None, typer.Option(metavar="GOAL", help="End each run once solved, or mastered.")
+    str | None,
+    typer.Option(
+        metavar="GOAL",
+        help="Stop each run when the problem is solved (990 of the last 1,000 answers correct) or "
+        "mastered (every input correct).",
+    ),
 ]
 FirstRun = Annotated[
-    int | None, typer.Option(metavar="K", help="Number the runs from K, to share them among jobs.")
+    int | None,
+    typer.Option(
+        metavar="K",
+        help="Number the runs from K, so that several jobs can each make a different part of a "
+        "batch.",
+    ),
 ]
 # The options of `run`, by their keywords in Python. Other commands take those that they name.
 _RUN_OPTIONS: dict[str, Any] = {
     "preset": Preset,
     "settings": Settings,
-    "runs": Annotated[int | None, typer.Option(help="How many independent runs (20).")],
-    "trials": Annotated[int | None, typer.Option(help="Trials a run; condensation comes on top.")],
-    "seed": Annotated[int | None, typer.Option(help="The same seed gives the same results (0).")],
+    "runs": Annotated[
+        int | None, typer.Option(help="How many independent runs to make (default: 20).")
+    ],
+    "trials": Annotated[
+        int | None,
+        typer.Option(
+            help="Trials in each run, not counting condensation. A trial is one explore and one "
+            "exploit problem."
+        ),
+    ],
+    "seed": Annotated[
+        int | None, typer.Option(help="The same seed gives the same results (default: 0).")
+    ],
     "jobs": Jobs,
     "scheduler": Scheduler,
     "time_limit": Annotated[
         float | None,
-        typer.Option(metavar="S", help="Seconds for the solver (20, or 4 for run on a data set)."),
+        typer.Option(
+            metavar="S",
+            help="Seconds allowed for finding the smallest rule set (default: 20, or 4 for run on "
+            "a data set).",
+        ),
     ],
     "first_run": FirstRun,
-    "record_every": Annotated[int | None, typer.Option(help="Trials between curve points.")],
+    "record_every": Annotated[
+        int | None, typer.Option(help="Trials between two points of a learning curve.")
+    ],
     "test": Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Rows on which to measure test_accuracy.")
+        Path | None,
+        typer.Option(metavar="FILE", help="A file of test rows, on which accuracy is measured."),
     ],
     "folds": Annotated[
-        int | None, typer.Option(metavar="K", help="Measure test_accuracy by cross-validation.")
+        int | None,
+        typer.Option(metavar="K", help="Measure test accuracy by K-fold cross-validation."),
     ],
     "compact": Compact,
     "until": Until,
     "against": Annotated[
         str | None,
         typer.Option(
-            help="The rule set for %[O]: optimal, cover, general, best or none. "
-            "By default, the one that the learner aims at."
+            help="The rule set that populations are compared with, for %[O]: optimal, cover, "
+            "general, best or none (default: optimal for XCS, best for UCS)."
         ),
     ],
 }

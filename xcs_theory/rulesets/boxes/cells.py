@@ -32,7 +32,8 @@ def cuts_of(regions: Regions) -> dict[int, list[float]]:
         return {0: []}
     if regions.oblique:
         raise NoRuleSetError(
-            "a boundary is oblique, so no finite set of accurate boxes covers the inputs"
+            "a class boundary is oblique, so no finite set of accurate rules with intervals "
+            "covers the inputs"
         )
     cuts: dict[int, set[float]] = {}
     for step in regions.steps:

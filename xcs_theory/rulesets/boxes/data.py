@@ -75,7 +75,7 @@ class DataModel:
                 if len(rules) == len(group.actions if self._best else rules) == 1:
                     outcome = Outcome.only(outcome.chosen)
                 elif not found.gap:
-                    goal.ties.close("tied optima are not searched among boxes on data")
+                    goal.ties.close("tied optima are not searched for in real-valued data")
                 yield rules, Part([rule.condition for rule in rules], flags, outcome)
 
     def _started(self, goal: Goal) -> Iterator[Progress]:
@@ -155,4 +155,6 @@ def _maximal(task: Task, deadline: Deadline) -> list[Indices]:
             if (bits := int.from_bytes(part.tobytes(), "little")) and bits not in seen:
                 seen.add(bits)
                 heapq.heappush(pending, (-bits.bit_count(), bits))
-    raise ExhaustedError(f"the search is past the limit of {_MOST_BOXES_SPLIT:,} boxes a class")
+    raise ExhaustedError(
+        f"the search is past the limit of {_MOST_BOXES_SPLIT:,} candidate rules for one class"
+    )

@@ -130,7 +130,9 @@ class ShortestCondition:
             if reduce(or_, (excludes[other] for other in best if other != position), 0) == outside:
                 best.remove(position)
         budget = Budget(
-            allowed := min(self._steps, _STEPS_A_SPELLING) * exactly, "too many steps", deadline
+            allowed := min(self._steps, _STEPS_A_SPELLING) * exactly,
+            "the search would take too many steps",
+            deadline,
         )
 
         def search(left: int, options: list[int], most: int) -> list[int] | None:

@@ -127,7 +127,13 @@ def _component(sets: Sets, best: Indices, prices: Floats, goal: Goal) -> Outcome
     if len(best) > bound:
         with suppress(ExhaustedError):
             if goal.wants_ties():
-                return _searched(sets, prices, bound, goal, Budget(_QUICK_STEPS, "too many steps"))
+                return _searched(
+                    sets,
+                    prices,
+                    bound,
+                    goal,
+                    Budget(_QUICK_STEPS, "the search would take too many steps"),
+                )
         if sets.points > _WORTH_DIVING:
             best = min(best, heuristics.dive(sets, overlap, shares, prices, deadline), key=len)
     if large and bound > _MANY_RULES and len(best) > bound + _WIDE_GAP:
@@ -202,7 +208,9 @@ def _attainable(sets: Sets, maximal: Flags, outcome: Outcome, goal: Goal) -> boo
     if sets.take(essential).depth().max() > 1:
         return False
     with suppress(ExhaustedError):
-        budget = Budget(_ATTAINABLE_STEPS, "too many steps", goal.ties.deadline)
+        budget = Budget(
+            _ATTAINABLE_STEPS, "the search would take too many steps", goal.ties.deadline
+        )
         if Search(sets, 1 / sets.greatest(sets.sizes, 1), size, False, budget).run() is None:
             return False
         return True if proved else None

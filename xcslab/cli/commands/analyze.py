@@ -19,18 +19,24 @@ def command(
     rules: Annotated[
         str,
         typer.Option(
-            help="optimal ([O], no overlap), cover (overlap allowed), general, "
-            "or best (the best action map)."
+            help="The rule set to find: optimal ([O], without overlap), cover (with overlap), "
+            "general (all maximally general rules) or best (the best action map)."
         ),
     ] = "optimal",
     tolerance: options.Tolerance = None,
-    ties: Annotated[int, typer.Option(metavar="N", help="Also list up to N tied optima.")] = 0,
+    ties: Annotated[
+        int, typer.Option(metavar="N", help="Also list up to N rule sets that are equally small.")
+    ] = 0,
     time_limit: options.TimeLimit = 60.0,
     max_steps: Annotated[
-        int | None, typer.Option(metavar="N", help="Where an episode is cut (50).")
+        int | None, typer.Option(metavar="N", help="The most steps in an episode (default: 50).")
     ] = None,
     metrics: Annotated[
-        bool, typer.Option(help="Work out the ties and the accurate share, beside the rules.")
+        bool,
+        typer.Option(
+            help="Count the equally small rule sets and the accurate rules. Without that, it is "
+            "quicker."
+        ),
     ] = True,
     json: options.Json = False,
 ) -> None:
@@ -53,8 +59,8 @@ def command(
         shown = analysis.to_dict() if json else list(analysis.blocks())
     if analysis.rules and not analysis.proved:
         note(
-            f"Not proved minimal: the least size is {analysis.lower_bound} to {analysis.size}. "
-            "A longer --time-limit may narrow that."
+            f"Not proved minimal: the smallest rule set has between {analysis.lower_bound} and "
+            f"{analysis.size} rules. A longer --time-limit may narrow that."
         )
     count = min(ties, analysis.optima or ties) if analysis.ties else 0
     if count * len(analysis.rules) > _MAX_LISTED_RULES:
@@ -63,7 +69,7 @@ def command(
             f"try --ties {_MAX_LISTED_RULES // analysis.size}"
         )
     if ties and not analysis.ties:
-        note(f"No ties are listed: {analysis.reasons['ties']}.")
+        note(f"No tied optima are listed: {analysis.reasons['ties']}.")
     listed = [
         (tie, None if problem.space.ordered else mean_hamming_distance(tie))
         for tie in islice(analysis.ties or (), count)

@@ -17,13 +17,20 @@ def command(
     problem: options.LoadedProblem,
     format: Annotated[
         str | None,
-        typer.Option(help="csv, pla, json, latex, map or transitions (by --out, else csv)."),
+        typer.Option(
+            help="csv, pla, json, latex, map or transitions (default: from the name given to "
+            "--out, or else csv)."
+        ),
     ] = None,
     rules: Annotated[
-        str | None, typer.Option(help="Write a rule set instead: optimal, cover, general or best.")
+        str | None,
+        typer.Option(
+            help="Write a rule set instead of the problem: optimal, cover, general or best."
+        ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The file to write (standard output).")
+        Path | None,
+        typer.Option(metavar="FILE", help="The file to write (default: standard output)."),
     ] = None,
     tolerance: options.Tolerance = None,
     time_limit: options.TimeLimit = 60.0,

@@ -13,13 +13,14 @@ def command(
         str | None,
         typer.Argument(
             metavar="[FAMILY|PROBLEM]",
-            help="Such as mux or mux:135. With none, |[O]| for every family.",
+            help="A family such as mux, or a problem such as mux:135. Without one, list |[O]| for "
+            "every family.",
         ),
     ] = None,
     latex: Annotated[bool, typer.Option("--latex", help="Print the formulas as LaTeX.")] = False,
     json: options.Json = False,
 ) -> None:
-    """Show a family's metrics as formulas, or a problem's with their values."""
+    """Show formulas for the difficulty of a family of problems, such as mux."""
     from xcs_theory.symbolic.families import DERIVATIONS
     from xcs_theory.symbolic.formulas import formulas
 
@@ -30,7 +31,10 @@ def command(
             return
         sizes = [(each.family, each["size"]) for each in families]
         print_table(("family", "|[O]|"), [(n, s.latex if latex else s.text) for n, s in sizes])
-        print("\nName a family for its symbols and its other metrics.")
+        print(
+            "\n|[O]| is the size of the smallest accurate, non-overlapping rule set.\nName a "
+            "family, as in `xcslab formulas mux`, to see its symbols and its other metrics."
+        )
         return
     found = formulas(subject)
     if json:

@@ -12,17 +12,18 @@ from xcslab.cli.output import note, progress_bar, show
 def command(
     problem: options.LoadedProblem,
     mutation: Annotated[
-        str, typer.Option(help="niche (a value and # swap) or free (values swap too).")
+        str,
+        typer.Option(help="niche (between # and the input's value) or free (to any other symbol)."),
     ] = "niche",
     keep_action: Annotated[
-        bool, typer.Option("--keep-action", help="Mutate conditions only.")
+        bool, typer.Option("--keep-action", help="Mutate only the condition, never the action.")
     ] = False,
     tolerance: options.Tolerance = None,
     time_limit: options.TimeLimit = 60.0,
     out: options.Out = None,
     json: options.Json = False,
 ) -> None:
-    """Join a problem's accurate rules by mutation; --out draws that graph and a map of [O]."""
+    """Show how mutation connects a problem's accurate rules; --out draws pictures."""
 
     from xcs_theory.difficulty.landscape import landscape
 

@@ -10,7 +10,7 @@ def command(
     time_limit: o.TimeLimit = 20,
     json: o.Json = False,
 ) -> None:
-    """Say how long XCS will need, which bound binds and what to set, with no simulation."""
+    """Predict how long XCS will need and which settings to use, without running it."""
     from xcs_sim.prediction.predict import predict
 
     with progress_bar("Predicting"):

@@ -21,9 +21,15 @@ def _list_studies(json: bool) -> None:
 def command(
     studies: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[STUDY]...", help="Studies, their groups, or all (both papers)."),
+        typer.Argument(
+            metavar="[STUDY]...",
+            help="Names of studies or of groups (see --list), or all. By default, the two papers' "
+            "experiments.",
+        ),
     ] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Make far fewer runs.")] = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Make far fewer runs, for a quick look.")
+    ] = False,
     out: o.Out = None,
     markdown: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Put the Markdown pages here, not in --out.")
@@ -35,10 +41,15 @@ def command(
     json: o.Json = False,
     other_seed: Annotated[
         list[int] | None,
-        typer.Option(metavar="N", help="Judge each claim on this seed too. Repeatable."),
+        typer.Option(
+            metavar="N", help="Also judge each claim on runs with this seed. May be repeated."
+        ),
     ] = None,
     data: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Further data sets, for the study accuracy.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="A folder of further data sets, for the study called accuracy."
+        ),
     ] = None,
 ) -> None:
     """Rerun the papers' experiments, and give each claim a verdict."""

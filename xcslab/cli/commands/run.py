@@ -25,4 +25,7 @@ def command(
             write_tables(results, out)
         show(results, json)
     if out and not json:
-        print(f"The runs, curves and first population are in {out}.")
+        print(
+            "The runs' measures, their learning curves and the first run's population are in "
+            f"{out}."
+        )

@@ -21,25 +21,43 @@ def command(
     batch: dict[str, Any],
     family: Annotated[
         str,
-        typer.Argument(metavar="FAMILY", help="Such as mux, hidden-parity:K,20 or tables/{}.csv."),
+        typer.Argument(
+            metavar="FAMILY",
+            help="A family of problems, such as mux, hidden-parity:K,20 or tables/{}.csv, where K "
+            "or {} stands for the size.",
+        ),
     ],
-    sizes: Annotated[str, typer.Option(metavar="A,B,C", help="Three or more, for a verdict.")],
+    sizes: Annotated[
+        str,
+        typer.Option(metavar="A,B,C", help="The sizes to measure. A verdict needs three or more."),
+    ],
     advice: Annotated[
-        bool, typer.Option(help="Under the standard preset, take each size's advice.")
+        bool, typer.Option(help="With the standard preset, use the settings advised for each size.")
     ] = True,
     goal: Annotated[
-        str, typer.Option("--goal", "--until", metavar="GOAL", help="solved or mastered.")
+        str,
+        typer.Option(
+            "--goal",
+            "--until",
+            metavar="GOAL",
+            help="What a run must reach: solved (990 of the last 1,000 answers correct) or "
+            "mastered (every input correct).",
+        ),
     ] = "solved",
     runs: Annotated[int, typer.Option(help="Runs for each population size tried.")] = 10,
-    trials: Annotated[int | None, typer.Option(help="The most that a run may take.")] = None,
+    trials: Annotated[int | None, typer.Option(help="The most trials that a run may take.")] = None,
     max_population: Annotated[
-        int | None, typer.Option(metavar="N", help="The greatest to try (16 times the advised).")
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="The largest population size to try (default: 16 times the advised size).",
+        ),
     ] = None,
     out: o.Out = None,
     strict: o.Strict = False,
     json: o.Json = False,
 ) -> None:
-    """Find how a family's least N and learning time grow, and judge the laws."""
+    """Measure how the population size and trials needed grow with a problem's size."""
     from xcs_sim.report.scale_page import write_scale_report
     from xcs_sim.scaling.scale import scale
 

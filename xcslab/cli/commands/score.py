@@ -17,45 +17,66 @@ def command(
         list[Path],
         typer.Argument(
             metavar="POPULATION_FILE...",
-            help="A population or a compact list, or one run's snapshots.",
+            help="A file with a population or a compact list, or several snapshots of one run's "
+            "population.",
         ),
     ],
     trials: Annotated[
         str | None,
         typer.Option(
             metavar="N,N,...|names",
-            help="Each snapshot's trial; 'names' takes it from each file's name.",
+            help="The trial of each snapshot, or 'names' to take it from each file's name.",
         ),
     ] = None,
     theta_sub: Annotated[
-        float, typer.Option(help="An established rule has more experience than this.")
+        float, typer.Option(help="A rule counts as experienced if its experience exceeds this.")
     ] = 20,
     population_size: Annotated[
-        int | None, typer.Option(help="N, for the established share (the file's total numerosity).")
+        int | None,
+        typer.Option(
+            help="The N that the learner used, which decides when a rule counts as numerous "
+            "(default: the file's total numerosity)."
+        ),
     ] = None,
     reverse_bits: Annotated[
         bool, typer.Option("--reverse-bits", help="The file's conditions have x0 on the right.")
     ] = False,
     values: Annotated[
         str | None,
-        typer.Option(metavar="names|codes", help="Whether cells are the data's values, or codes."),
+        typer.Option(
+            metavar="names|codes",
+            help="Whether the rules use the data's own values (names), or number them from 0 "
+            "(codes).",
+        ),
     ] = None,
     code_order: Annotated[
         str | None,
-        typer.Option(metavar="problem|sorted", help="The order in which codes number the values."),
+        typer.Option(
+            metavar="problem|sorted",
+            help="Whether codes number the values in the problem's order, or in sorted order.",
+        ),
     ] = None,
     scaled: Annotated[
         bool, typer.Option("--scaled", help="The learner saw each attribute scaled from 0 to 1.")
     ] = False,
     compact: options.Compact = None,
     max_rules: Annotated[
-        int | None, typer.Option(metavar="K", help="Compact to at most K rules, with the default.")
+        int | None,
+        typer.Option(
+            metavar="K",
+            help="Reduce the population to a list of at most K rules, counting the default rule.",
+        ),
     ] = None,
     test: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Rows on which to measure test_accuracy.")
+        Path | None,
+        typer.Option(metavar="FILE", help="A file of test rows, on which accuracy is measured."),
     ] = None,
     predict: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Give each row's class and deciding rule.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Predict the class of each row in this file, and name the deciding rule.",
+        ),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write compact.csv and predictions.csv here.")
@@ -64,14 +85,14 @@ def command(
     time_limit: options.TimeLimit = 60.0,
     json: options.Json = False,
 ) -> None:
-    """Judge any program's population against a problem's rule sets."""
+    """Compare a population from any program with a problem's optimal rules."""
     from xcs_theory.display import write_records
     from xcs_theory.scoring.results import LIST_FORMAT
     from xcs_theory.scoring.score import score_series
     from xcs_theory.scoring.snapshots import snapshots_of
 
     if out and not (compact or max_rules or predict):
-        raise InputError("--out writes what --compact and --predict give; add one of them")
+        raise InputError("--out writes the results of --compact and --predict; add one of them")
     single = len(files) == 1 and trials is None
     snapshots = {1: files[0]} if single else snapshots_of(files, trials)
     with progress_bar("Scoring") as progress:

@@ -8,7 +8,13 @@ from xcslab.cli.output import progress_bar, show
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="The sweep's description.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE.toml",
+            help="A file that lists the problems, and the arms (learners or settings) to compare.",
+        ),
+    ],
     jobs: o.Jobs = None,
     out: o.Out = None,
     scheduler: o.Scheduler = None,
@@ -16,7 +22,7 @@ def command(
     first_run: o.FirstRun = None,
     json: o.Json = False,
 ) -> None:
-    """Run problems x parameters x runs, and rank the arms."""
+    """Run several learners or settings on several problems, and rank them."""
     from xcs_sim.report.sweep_page import write_sweep_report
     from xcs_sim.validation.sweep import sweep
 

@@ -12,20 +12,39 @@ def command(
     problem: o.LoadedProblem,
     batch: dict[str, Any],
     budget: Annotated[
-        float, typer.Option(metavar="SECONDS", help="By the clock, apart from compiling.")
+        float,
+        typer.Option(
+            metavar="SECONDS", help="Wall-clock seconds for the search, not counting compilation."
+        ),
     ],
-    goal: Annotated[str, typer.Option("--goal", metavar="GOAL", help="solved or mastered.")] = (
-        "solved"
-    ),
-    runs: Annotated[int, typer.Option(help="The most fresh runs of winner and advice.")] = 30,
+    goal: Annotated[
+        str,
+        typer.Option(
+            "--goal",
+            metavar="GOAL",
+            help="What a run must reach: solved (990 of the last 1,000 answers correct) or "
+            "mastered (every input correct).",
+        ),
+    ] = ("solved"),
+    runs: Annotated[
+        int,
+        typer.Option(
+            help="The most new runs with which to compare the tuned and the advised settings."
+        ),
+    ] = 30,
     trials: Annotated[
-        int | None, typer.Option(help="Trials a run (three times what the advice needs).")
+        int | None,
+        typer.Option(
+            help="Trials in each run (default: three times what the advised settings need)."
+        ),
     ] = None,
-    candidates: Annotated[int | None, typer.Option(help="The most settings to try.")] = None,
+    candidates: Annotated[
+        int | None, typer.Option(help="The most combinations of settings to try.")
+    ] = None,
     out: o.Out = None,
     json: o.Json = False,
 ) -> None:
-    """Search from the advice for better settings, and test them on fresh seeds."""
+    """Search for better settings than the advised ones, and test them on new runs."""
     from xcs_sim.experiments.sweep import as_typed
     from xcs_sim.tuning.tune import tune
     from xcs_theory.display import write_csv
