@@ -4,12 +4,14 @@ import json
 import random
 import re
 import tomllib
+from itertools import combinations
 from pathlib import Path
 
 import pytest
 
 from xcs_sim import run, sweep, write_sweep_report
-from xcs_sim.experiments.sweep import read_sweep
+from xcs_sim.experiments.sweep import by_problem, read_sweep
+from xcs_sim.report.sweep_figures import size_figure
 from xcs_theory import InputError, export, load_problem, suite
 from xcs_theory.suites.manifest import suite_at
 
@@ -158,3 +160,18 @@ def test_the_citation_has_the_packages_version():
     root = Path(__file__).parents[2]
     version = tomllib.loads((root / "pyproject.toml").read_text())["project"]["version"]
     assert f"\nversion: {version}\n" in (root / "CITATION.cff").read_text()
+
+
+@pytest.mark.parametrize("arms", [2, 8])
+def test_the_figure_by_size_names_its_problems_and_keeps_its_arrows_apart(arms):
+    names = ["mux:6", "count-ones:3,6", "parity:4"]  # The first two have 16 optimal rules each.
+    plan = {"problems": names, "runs": 1, "trials": 10, "measure": "solved_at"}
+    swept = sweep(plan | {"grid": {"population_size": list(range(20, 20 + arms))}})
+    figure = size_figure(
+        dict(enumerate(by_problem(swept.arms))), {0: 16, 1: 16, 2: 32}, "solved_at"
+    )
+    figure.draw_without_rendering()
+    (axes,) = figure.axes
+    assert [label.get_text().split()[0] for label in axes.get_xticklabels()] == names
+    arrows = [text.get_window_extent() for text in axes.texts]
+    assert len(arrows) == 3 * arms and not any(a.overlaps(b) for a, b in combinations(arrows, 2))

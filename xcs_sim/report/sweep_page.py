@@ -52,8 +52,9 @@ def write_sweep_report(sweep: Sweep, folder: Path | str) -> Path:
     _write_tables(sweep, folder)
     experiments = [arm.results.experiment for arm in sweep.arms]
     blocks = [
-        Text("title", "Sweep"),
+        Text("title", "Comparison of learners and settings"),
         Text("answer", ranking.answer),
+        Text("aside", f"{sweep.measure}: {meaning(sweep.measure, experiments)}."),
         *([paragraph(ranking.scope)] if ranking.pairs else []),
         *notes(ranking.notes),
         *_ranking_blocks(by_problem(sweep.arms), ranking, folder),
@@ -153,11 +154,14 @@ def _ranking_blocks(
         yield publish(diagram, folder / "ranking", "Mean ranks", caption, narrow=True)
     if len(sizes) > 1:
         caption = "A point is one arm on one problem, with its 95% interval."
-        caption += " An arrow is a median that was not reached by the end of the runs." * timed
+        caption += " An arrow means that the median lies beyond the end of the runs." * timed
         caption += " Problems with no proved |[O]| are not drawn." * (len(sizes) < len(ranked))
         caption += _only_first(problems[0])
+        if not figures.names_fit(len(sizes), len(problems[0])):
+            caption += " There is no room for the problems' names; the table below gives them."
         by_size = figures.size_figure(ranked, sizes, measure)
-        yield publish(by_size, folder / "by-size", f"{measure} by |[O]|", caption, narrow=True)
+        narrow = by_size.get_figwidth() < 8
+        yield publish(by_size, folder / "by-size", f"{measure} by |[O]|", caption, narrow=narrow)
     if ranked:
         runs, table = len(problems[0][0].results.runs), main_table(ranked, sizes, ranking)
         caption = f"The {'median' if timed else 'mean'} of {measure} over {counted(runs, 'run')}"
