@@ -43,8 +43,7 @@ _ATTAINABLE = {
 }
 _NOT_IN_JSON = ("ties", "maximally_general", "optimal_steps", "rules", "difficulty", "_reasons")
 _ALIASED = (
-    "no accurate rule set exists, because some states give the same input but need different "
-    "predictions (aliasing)"
+    "no accurate rule set exists, because states that give the same input have different payoffs"
 )
 _NOT_FOR_BOXES = {
     **dict.fromkeys(
@@ -296,7 +295,9 @@ class Analysis(Result):
                         "error",
                     )
                 ]
-        return [row for row in rows if row[1]]
+        # There is only one set of maximally general rules, so nothing can tie with it.
+        pointless = ("tied optima", "attainable") if self.kind == "general" else ()
+        return [row for row in rows if row[1] and row[0] not in pointless]
 
     def __repr__(self) -> str:
         if not self.rules:

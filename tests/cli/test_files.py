@@ -45,7 +45,7 @@ def test_one_population_and_a_series(tmp_path):
     (half := tmp_path / "pop-50.csv").write_text("condition,action\n#,0\n")
     (full := tmp_path / "pop-100.csv").write_text("condition,action\n#,0\n#,1\n1,1\n")
     printed = xcslab("score", "constant:1", half).stdout
-    assert "50 (1 of 2)" in printed and "Optimal rules that the population lacks" in printed
+    assert "50 (1 of 2 " in printed and "Optimal rules that the population lacks" in printed
     series = document("score", "constant:1", full, half, "--trials", "names")
     assert [(p["trial"], p["percent_optimal"]) for p in series["curve"]] == [(50, 50), (100, 100)]
     assert (series["regret"], series["verdicts"]) == (0.5, {"optimal": 2, "overspecific": 1})

@@ -122,7 +122,7 @@ def test_percent_optimal_is_the_theorys_all_through_a_run(problem):
 
 
 def test_on_data_percent_optimal_says_that_it_is_a_lower_bound():
-    assert "lower bound" in run(sample(), runs=1, trials=10).to_dict()["caveat"]
+    assert "may be too low" in run(sample(), runs=1, trials=10).to_dict()["caveat"]
     assert "caveat" not in run("real-mux:3", runs=1, trials=10).to_dict()
 
 

@@ -35,6 +35,6 @@ def test_each_cell_of_the_map_names_the_rule_for_its_input():
 
 
 def test_a_problem_too_large_to_draw_writes_nothing(tmp_path):
-    with pytest.raises(LimitError, match="up to 8 bits"):
+    with pytest.raises(LimitError, match="limited to 8 bits"):
         save_landscape(landscape("decoder:4"), tmp_path / "pictures")
     assert not list(tmp_path.iterdir())

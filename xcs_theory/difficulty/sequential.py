@@ -253,10 +253,7 @@ class Difficulty:
             ),
         ]
         if best.mixed_value is not None:
-            found = (
-                f"start value {cell(best.mixed_value)} (UNPROVED: the best found), if actions may "
-                "be drawn at random"
-            )
+            found = f"start value {cell(best.mixed_value)} (UNPROVED: the best found)"
             rows.append(("best stochastic policy", found))
         return rows
 
@@ -267,8 +264,10 @@ class Difficulty:
         lines = ["Aliased states, with a letter for each group:"] * bool(groups)
         for letter, group in lettered:
             more = f" and {len(group) - _STATES_LISTED:,} more" * (len(group) > _STATES_LISTED)
-            places = "; ".join(map(process.place, group[:_STATES_LISTED]))
-            lines.append(f"{letter}: {places}{more} all give the input {process.spelled[group[0]]}")
+            places = ", ".join(map(process.place, group[:_STATES_LISTED]))
+            lines.append(
+                f"{letter}: the input {process.spelled[group[0]]} is seen at {places}{more}"
+            )
         if len(groups) > _GROUPS_LISTED:
             lines.append(f"?: {len(groups) - _GROUPS_LISTED:,} more groups; --json lists them all")
         grid = process.grid

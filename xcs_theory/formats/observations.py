@@ -183,7 +183,7 @@ def read_inputs(
             values[place], inputs[:, place] = nominal.coded(grid, column)
     if with_order:
         notify(
-            "Numbers are read as ordered values, so rules use intervals, in %s.",
+            "Numbers are read as ordered values in %s, so rules use intervals there.",
             grid.called(sorted(with_order)),
         )
         if gaps := [columns[at] for at in np.flatnonzero(np.isnan(inputs).any(axis=0)).tolist()]:

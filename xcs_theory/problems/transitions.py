@@ -272,9 +272,9 @@ class Transitions:
             named = "; ".join(f"{self.place(a)} and {self.place(b)}" for a, b in pairs)
             more = f" (and {len(self.aliased) - 5} more)" if len(self.aliased) > 5 else ""
             raise AliasedMazeError(
-                "no accurate rule set exists, because some states give the same input but need "
-                f"different predictions (aliasing): {named}{more}. `analyze` lists all such "
-                "states, and the best policy without memory"
+                "no accurate rule set exists, because states that give the same input have "
+                f"different payoffs: {named}{more}. `analyze` lists all such states, and the best "
+                "policy without memory"
             )
         if self._is_shortest_path and len(merged := np.flatnonzero(np.diff(self._levels) >= 0)):
             raise LimitError(
