@@ -90,7 +90,7 @@ def test_symmetric_functions_get_one_prediction():
 @pytest.mark.parametrize(
     ("problem", "preset", "settings", "why"),
     [
-        ("woods101", "standard", {}, "give the same input"),
+        ("woods101", "standard", {}, "look alike"),
         ("mux:20", "standard", {}, "not solved within 50,000 trials"),
         ("kk:fig5", "standard", {}, "pay 1000 or 0"),
         (load_problem("mux:6", rewards=(100, 0)), "standard", {}, "pay 1000 or 0"),

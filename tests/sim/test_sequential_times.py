@@ -39,7 +39,7 @@ def test_runs_bear_out_the_advised_time(name):
 @pytest.mark.parametrize(
     ("problem", "why"),
     [
-        ("woods101", "give the same input"),
+        ("woods101", "look alike"),
         ("woods1@noise=gaussian:50", "noise"),
         ("lanes:10,2,1", "over 600 states"),
         ("process 0,0,0,0,1,1 0,0,1,0,1,0", "no end"),
