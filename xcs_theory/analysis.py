@@ -317,7 +317,7 @@ class Analysis(Result):
         shown, general = rules[:_RULES_SHOWN], self.maximally_general
         columns = self.rule_columns(shown)
         rows = [
-            (r.condition, r.action, r.payoff, *more, None if general is None else r in general)
+            (r.condition, r.action, r.payoff, *more, "unknown" if general is None else r in general)
             for r, *more in zip(shown, *columns.values(), strict=True)
         ]
         header = ("condition", "action", "payoff", *columns, "maximally general")

@@ -123,7 +123,7 @@ def _rule_blocks(check: Check) -> Iterator[Block]:
     beside: list[list[object]] = []
     for rule in optimum:
         twins = [evolved[at] for at in places(rule)]
-        found: list[object] = ["missing", *(None for _ in shown)]
+        found: list[object] = ["missing", *("" for _ in shown)]
         if twins:
             condition, _, *learned, _ = twins[0]
             found = [describe(condition), *_rounded(learned), sum(twin[-1] for twin in twins)]
@@ -134,7 +134,7 @@ def _rule_blocks(check: Check) -> Iterator[Block]:
     others: list[list[object]] = []
     for condition, action, *learned in rest[:_MOST_OTHERS]:
         occurs = problem.payoff_shares(condition, action)
-        true = _rounded(truth(condition, action)) if occurs else [None] * len(estimates)
+        true = _rounded(truth(condition, action)) if occurs else ["no input"] * len(estimates)
         others.append([describe(condition), actions[action], *true, *_rounded(learned)])
     target = "The best action map" if check.expected.kind == "best" else "[O]"
     yield Text("heading", f"{target} beside the evolved rules")

@@ -38,7 +38,9 @@ def learning_curves(
         return legend_above(figure, columns)
     arms = [(label, results) for label, results in arms if results.runs[0].trials]
     if not arms:
-        raise InputError("a classifier that is fitted at once has no learning curve")
+        raise InputError(
+            "a classifier that is fitted to all the rows at once has no learning curve"
+        )
     shown = [name for name in names if any(np.isfinite(r.curves(name)).any() for _, r in arms)]
     figure, all_axes = panels(len(shown))
     for axes, name in zip(all_axes, shown, strict=True):

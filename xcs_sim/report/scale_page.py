@@ -147,8 +147,8 @@ def _page(scaling: Scaling, experiments: Sequence[Experiment], folder: Path) -> 
         "The least population size and the trials needed, by size, beside the theoretical bounds",
         "Left: the smallest population size that learns the problem (black), beside the "
         "theoretical bounds. Right: the trials needed, beside the size of the optimal rule set, "
-        "which is scaled to pass through the open points. Bars are 95% intervals, dotted where an "
-        "end is unknown. The numbers are in sizes.csv, beside this page.",
+        "which is scaled to the average level of the open points. Bars are 95% intervals, dotted "
+        "where an end is unknown. The numbers are in sizes.csv, beside this page.",
         keep_png=True,
         dpi=200,
     )

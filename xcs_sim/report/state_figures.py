@@ -46,7 +46,7 @@ def states_figure(states: States) -> Figure:
     if grid:
         grid, misses = _folded(grid), states.values.mean(axis=0) - states.true_values
         reach = float(np.abs(misses).max()) or 1.0
-        title = "Predicted less true value"
+        title = "Predicted value minus true value"
         _draw_map(all_axes[0], grid, misses, title, cmap="RdBu_r", vmin=-reach, vmax=reach)
         title, wrong = "Runs with a wrong action (%)", 100 - 100 * states.right.mean(axis=0)
         _draw_map(all_axes[1], grid, wrong, title, cmap="Oranges", vmin=0, vmax=100)
@@ -62,12 +62,14 @@ def _draw_chain(states: States, left: Axes, right: Axes) -> None:
     chains = states.measures.chains
     left.plot(chains, states.true_values, "_", color="black", markersize=12, label="true")
     left.plot(chains, states.values.mean(axis=0), "o", color=COLOURS[0], ms=3.5, label="predicted")
-    left.set(ylabel="A state's value")
+    left.set(ylabel="Value of the state")
     left.legend(frameon=False)
     right.plot(chains, 100 * states.right.mean(axis=0), "o", color=COLOURS[1], ms=3.5)
-    right.set(ylabel="Runs with a right action (%)", ylim=(-4, 104))
+    right.set(ylabel="Runs with an optimal action (%)", ylim=(-4, 104))
     for axes in (left, right):
-        axes.set_xlabel("Steps from a reward" + " (0: none is sought)" * (not chains.all()))
+        axes.set_xlabel(
+            "Steps from a reward" + " (0: the optimal policy reaches none)" * (not chains.all())
+        )
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 

@@ -30,7 +30,7 @@ def main_table(
             text += f" ({censored})" * bool(censored)
             is_best = len(arms) > 1 and middle == best < math.inf
             cells[arm.label] = Styled(text, "strong") if is_best else text
-        rows.append((arms[0].short_problem, sizes.get(group, "-"), *map(cells.get, labels)))
+        rows.append((arms[0].short_problem, sizes.get(group, "unknown"), *map(cells.get, labels)))
     rows.append(("mean rank", "", *(f"{rank.mean_rank:.2f}" for rank in ranking.ranks)))
     return Grid(("problem", "|[O]|", *labels), rows, "numbers")
 

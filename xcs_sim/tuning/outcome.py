@@ -142,10 +142,9 @@ class Tuning(Result):
     def _comparison(self) -> str:
         if self.verdict == "inconclusive":
             return (
-                "The budget was too small to decide: it allowed "
-                f"{counted(len(self.candidates), 'candidate')}, and "
-                f"{counted(len(self.tuned.runs), 'new run')} each of the advised and the tuned "
-                "settings. Raise --budget."
+                "The budget was too small to decide: it allowed trying "
+                f"{counted(len(self.candidates), 'combination')} of settings, and "
+                f"{counted(len(self.tuned.runs), 'new run')} to test the result. Raise --budget."
             )
         if all(each.median("cost").estimate == math.inf for each in (self.tuned, self.advised)):
             return (
@@ -249,8 +248,9 @@ class Tuning(Result):
             "cost is infinite if it does not learn the problem, forgets it again, or ends as a "
             "lookup table."
         )
-        yield Grid(SETTING_HEADER, self.setting_rows())
-        yield Grid(MEASURE_HEADER, self.measure_rows())
+        columns = 2 if self.tuned is self.advised else 3  # The last would repeat the one before.
+        yield Grid(SETTING_HEADER[:columns], [row[:columns] for row in self.setting_rows()])
+        yield Grid(MEASURE_HEADER[:columns], [row[:columns] for row in self.measure_rows()])
         yield Text("answer", self.answer)
         if self.verdict == "better":
             pairs = (shlex.quote(f"{name}={as_typed(v)}") for name, v in self.settings.items())

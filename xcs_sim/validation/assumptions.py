@@ -45,9 +45,7 @@ def assumptions(
     # A mutation moves a bound by a step, where it would change a whole symbol.
     mutation = parameters.mu * (parameters.mutation_step if experiment.problem.regions else 1)
     reasons = {
-        f"these settings do not meet the {listed(unmet)} bound{'s' * (len(unmet) > 1)}": bool(
-            unmet
-        ),
+        f"the theory's conditions for learning are not met ({listed(unmet)})": bool(unmet),
         f"N = {size:,} allows fewer than {_RULES_A_NICHE} copies of each of the {expected.size:,} "
         "optimal rules": size < min(advised, _RULES_A_NICHE * expected.size),
         f"the GA needs about {cell(float(f'{needed:.2g}'))} trials to converge in the rarest "

@@ -374,8 +374,7 @@ def _completed(
     notes = [
         f"The population may be too small for {bound.name}: {bound.statement} {bound.explanation}"
         if bound.given
-        else f"These settings do not meet the {bound.name} bound, so the problem may not be "
-        f"learnt. {bound.explanation}"
+        else f"The problem may not be learnt ({bound.name}): {bound.explanation}"
         for bound in missed
     ]
     doubted = missed or times.solved.failure

@@ -6,7 +6,7 @@ import numpy as np
 
 from xcs_sim.experiments.batch import Results
 from xcs_sim.layout import mastery_is_measured
-from xcs_sim.learners.parameters import Parameters
+from xcs_sim.learners.parameters import Parameters, system_name
 from xcs_sim.validation import expectations as xcs
 from xcs_sim.validation.baseline import Baseline
 from xcs_sim.validation.claims import Prediction
@@ -134,7 +134,7 @@ def cost_of_generalising(results: Results, baseline: Baseline) -> str:
 
     rules = results.values("macroclassifiers").mean()
     size = "" if np.isnan(rules) else f", with {rules:,.0f} rules at the end,"
-    learner = results.experiment.parameters.program or "XCS"
+    learner = system_name(results.experiment.parameters)
     return (
         f"Tabular Q-learning, with {baseline.entries:,} entries, {solving(baseline.solved_at)}; "
         f"{learner}{size} {solving(results.values('solved_at'))}."

@@ -55,8 +55,9 @@ _SEQUENTIAL_MEANINGS = {
 }
 CURVE_HEADER = ("trial", "curve", "mean", f"percentile_{BAND[0]}", f"percentile_{BAND[1]}")
 INTERVAL_METHODS = (
-    "Intervals have 95% confidence. A mean's is Student's, widened for skewness; a median's comes "
-    "from order statistics; and a difference's combines the two by Zou and Donner's method."
+    "Intervals have 95% confidence. For a mean, the interval is Student's, widened for skewness. "
+    "For a median, it comes from order statistics. For a difference, the two arms' intervals are "
+    "combined by Zou and Donner's method."
 )
 
 

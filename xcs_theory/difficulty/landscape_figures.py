@@ -30,7 +30,7 @@ _NAMED_LEVELS = 6
 # Inches: a character of a label, the room that an upright label needs, and the widest graph.
 _CHARACTER, _UPRIGHT, _WIDEST = 0.068, 0.15, 18.0
 _LABEL = {"family": "monospace", "size": 8}
-_SHAPES = {"o": "accurate rule", "^": "maximally general, not in [O]", "s": "rule of [O]"}
+_SHAPES = {"o": "accurate rule", "^": "peak, not in [O]", "s": "rule of [O]"}
 
 
 def require_drawable(problem: Problem) -> None:
