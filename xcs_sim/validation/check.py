@@ -127,6 +127,7 @@ class Check(Result):
         rows = []
         for claim in sorted(self.claims, key=lambda c: (c.kind, WORST_FIRST.index(c.verdict))):
             name, _, _, accepted, observed, interval = claim.row()
+            interval = "no interval" if interval == "unknown" else interval
             verdict, seen = Styled(claim.verdict, claim.verdict), f"{cell(observed)} ({interval})"
             said = [f"{claim.prediction.gist}."] * in_words
             rows.append((claim.kind, name, verdict, seen, accepted, *said))
