@@ -17,6 +17,7 @@ nav:
   - Guides:
       - docs/your-problem.md
       - docs/your-data.md
+      - docs/why-it-fails.md
       - docs/your-variant.md
       - docs/other-learners.md
       - docs/falsify.md

@@ -2,9 +2,12 @@ from .experiments.batch import Results as Results
 from .experiments.runner import run as run
 from .experiments.simulation import Simulation as Simulation
 from .experiments.store import read_store as read_store
+from .explaining.explain import explain as explain
+from .explaining.explanation import Explanation as Explanation
 from .learners.parameters import Parameters as Parameters
 from .prediction.predict import predict as predict
 from .report.check_page import write_check_report as write_check_report
+from .report.explain_page import write_explain_report as write_explain_report
 from .report.scale_page import write_scale_report as write_scale_report
 from .report.sweep_page import write_sweep_report as write_sweep_report
 from .runs.results import RunResult as RunResult

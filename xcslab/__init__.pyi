@@ -1,5 +1,6 @@
 from xcs_sim import Check as Check
 from xcs_sim import Claim as Claim
+from xcs_sim import Explanation as Explanation
 from xcs_sim import Parameters as Parameters
 from xcs_sim import Reproduction as Reproduction
 from xcs_sim import Results as Results
@@ -9,6 +10,7 @@ from xcs_sim import Simulation as Simulation
 from xcs_sim import Sweep as Sweep
 from xcs_sim import Tuning as Tuning
 from xcs_sim import check as check
+from xcs_sim import explain as explain
 from xcs_sim import predict as predict
 from xcs_sim import read_store as read_store
 from xcs_sim import reproduce as reproduce
@@ -17,6 +19,7 @@ from xcs_sim import scale as scale
 from xcs_sim import sweep as sweep
 from xcs_sim import tune as tune
 from xcs_sim import write_check_report as write_check_report
+from xcs_sim import write_explain_report as write_explain_report
 from xcs_sim import write_scale_report as write_scale_report
 from xcs_sim import write_sweep_report as write_sweep_report
 from xcs_sim.comparing.outcome import VariantSearch as VariantSearch

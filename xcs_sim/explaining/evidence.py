@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xcs_sim.experiments.experiment import Experiment, optima_of
-from xcs_sim.explaining.niches import Niches
+from xcs_sim.experiments.experiment import Experiment
+from xcs_sim.explaining.niches import niches_of
 from xcs_sim.explaining.probe import Probe
 from xcs_sim.explaining.watching import Look, Watched, watch
 
@@ -43,6 +43,7 @@ class Evidence(NamedTuple):
     lost: float
     full: float
     experienced: float
+    breadth: float
     unmatched: float
     unsupported: float
     overgeneral: float
@@ -101,14 +102,8 @@ def _of_one_run(run: Watched) -> Evidence:
     )
 
 
-def niches_of(experiment: Experiment, probe: Probe | None = None) -> Niches:
-    e = experiment
-    ties, _ = optima_of(e.problem, e.against, e.tolerance, e.time_limit)
-    return Niches.of(probe or Probe.of(e.problem, e.parameters), ties)
-
-
 def measure(experiment: Experiment) -> tuple[Evidence, list[Watched]]:
     """Watch every run of an experiment, one after another, whether it fails or not."""
-    niches = niches_of(experiment)
+    niches = niches_of(experiment, Probe.of(experiment.problem, experiment.parameters))
     runs = [watch(experiment, niches, number) for number in experiment.numbers]
     return Evidence.of(runs), runs

@@ -1,5 +1,6 @@
 """The niches whose support is followed: the optimal rules or, failing those, classes or states."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -7,8 +8,12 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array
 
+from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.explaining.probe import Indexes, Probe, described
+from xcs_theory.errors import LimitError
 from xcs_theory.problems.table import Floats
+from xcs_theory.problems.transitions import AliasedMazeError
+from xcs_theory.rulesets.solve import solve
 from xcs_theory.rulesets.ties import Ties
 
 # Past this many rules in all the tied optima together, one optimum stands for them.
@@ -29,9 +34,11 @@ class Niches:
     actions: Indexes
     members: csr_array
     ties: Ties | None = None
+    # False if the solver ran out of time, so that the rules are only the fewest that it found.
+    proved: bool = True
 
     @classmethod
-    def of(cls, probe: Probe, ties: Ties | None) -> "Niches":
+    def of(cls, probe: Probe, ties: Ties | None, proved: bool = True) -> "Niches":
         space, process = probe.problem.space, probe.problem.transitions
         if ties:
             if len(ties.rules) > _MOST_TIED_RULES:
@@ -43,7 +50,7 @@ class Niches:
             )
             members = csr_array(np.concatenate([matches(part) for part in parts]).T).astype(float)
             actions = np.array([rule.action for rule in ties.rules])
-            return cls(probe, "optimal rule", conditions, actions, members, ties)
+            return cls(probe, "optimal rule", conditions, actions, members, ties, proved)
         if process and probe.states is not None:
             conditions = tuple(process.spelled[state] for state in probe.states)
             members = csr_array(np.eye(len(conditions)))
@@ -57,6 +64,13 @@ class Niches:
         """How many of the probe's rows each niche has. In a sample, it may have none."""
         return np.asarray(self.members.sum(axis=1))
 
+    @property
+    def noun(self) -> str:
+        """What the niches are, in the plural."""
+        if self.kind == "optimal rule":
+            return "optimal rules" if self.proved else "rules of the smallest set that was found"
+        return {"class": "classes", "state": "states"}[self.kind]
+
     @cached_property
     def _cells(self) -> tuple[Indexes, Indexes]:
         niche, row = self.members.nonzero()
@@ -67,6 +81,10 @@ class Niches:
         niche, row = self._cells
         totals = np.bincount(niche, amounts[row, self.actions[niche]], len(self.actions))
         return np.asarray(totals / self.sizes.clip(1))
+
+    def count(self) -> int:
+        """How many niches there are, if one optimum stands for all. Some may have no rows."""
+        return len(self.ties.closest([0] * len(self.actions))) if self.ties else len(self.actions)
 
     def of_one_optimum(self, merits: Floats) -> Indexes:
         """The niches, of those that have rows, of the optimum with the greatest total of merits."""
@@ -84,3 +102,16 @@ class Niches:
         if self.kind == "state":
             return f"{probe.row_name(niche)} : {action}"
         return f"{described(probe.problem, self.conditions[niche])} : {action}"
+
+
+def niches_of(experiment: Experiment, probe: Probe) -> Niches:
+    """By the rule set that the experiment measures %[O] against, if there is one."""
+    e = experiment
+    if e.against:
+        with suppress(LimitError, AliasedMazeError):
+            found = solve(
+                e.problem, e.against, tolerance=e.tolerance, time_limit=e.time_limit, patient=False
+            )
+            if found.rules:
+                return Niches.of(probe, found.ties or Ties.single(found.rules), found.proved)
+    return Niches.of(probe, None)

@@ -156,15 +156,18 @@ class Probe:
         return self.problem.classes[action] if self.problem.classes else str(action)
 
     def row_name(self, row: int) -> str:
-        """A state by its place, and an input as a condition that matches it alone."""
-        space, process = self.problem.space, self.problem.transitions
-        if process and self.states is not None:
+        if (process := self.problem.transitions) and self.states is not None:
             return process.place(int(self.states[row]))
-        if not space.ordered:
-            return space.describe("".join(SYMBOLS[value] for value in self.inputs[row]))
-        point = as_points(self.inputs[row : row + 1])
-        point = np.array([[float(f"{number:.4g}") for number in point[0]]])
-        return space.describe(from_boxes(space, np.stack([point, point], axis=-1))[0])
+        return input_name(self.problem, self.inputs[row])
+
+
+def input_name(problem: Problem, values: NDArray[Any]) -> str:
+    """An input in the user's names, with its numbers rounded."""
+    space = problem.space
+    if not space.ordered:
+        return space.describe("".join(SYMBOLS[value] for value in values))
+    point = np.array([[float(f"{number:.4g}") for number in as_points(values)]])
+    return space.describe(from_boxes(space, np.stack([point, point], axis=-1))[0])
 
 
 def described(problem: Problem, condition: str) -> str:

@@ -10,9 +10,10 @@ from scipy.sparse import csr_array
 
 from xcs_sim.explaining.niches import Niches
 from xcs_sim.explaining.probe import Flags, Indexes, Probe, described
-from xcs_sim.kernel.state import INITIAL_PREDICTION
+from xcs_sim.kernel.state import INITIAL_PREDICTION, NEGLIGIBLE, RULE
 from xcs_sim.learners.parameters import Parameters
 from xcs_sim.runs.inference import chance_right
+from xcs_sim.runs.results import CLASSIFIER_FIELDS, RunResult
 from xcs_sim.runs.running import Run
 from xcs_theory.problems.inputs import SAME_BOX
 from xcs_theory.problems.table import Floats
@@ -66,6 +67,19 @@ class Votes:
         return cls(
             probe, parameters, rules, run.pop.conditions.matcher(slots), not probe.supervised
         )
+
+    @classmethod
+    def of_result(cls, probe: Probe, parameters: Parameters, result: RunResult) -> "Votes":
+        """An outside learner's final rules. An error that it does not give is NaN."""
+        given = result.classifiers
+        assert given is not None
+        fields = [(name, RULE[name]) for name in CLASSIFIER_FIELDS]
+        rules = np.zeros(len(given), [("condition", given.dtype["condition"]), *fields])
+        rules["error"] = np.nan
+        for name in given.dtype.names or ():
+            rules[name] = given[name]
+        matches = probe.problem.space.matcher(rules["condition"].astype(str).tolist())
+        return cls(probe, parameters, rules, matches, "prediction" not in (result.not_given or ()))
 
     def total(self, amounts: Floats | Flags) -> Floats:
         """Shape (rows, actions): the sum of `amounts`, which has an entry for each match."""
@@ -177,6 +191,7 @@ class Votes:
         found = []
         for place in np.argsort(-totals, kind="stable")[: min(most, np.count_nonzero(totals))]:
             rule, condition = self.rules[place], conditions[place].decode()
+            error = float(rule["error"])
             example = self.row[np.argmax(self.blame * (self.rule == place))]
             found.append(
                 WrongRule(
@@ -184,7 +199,7 @@ class Votes:
                     probe.class_name(int(rule["action"])),
                     int(rule["numerosity"]),
                     probe.true_error(condition, int(rule["action"])),
-                    None if np.isnan(rule["error"]) else float(rule["error"]),
+                    None if np.isnan(error) else error * (error > NEGLIGIBLE),
                     bool(self.judged_accurate[place]),
                     float(totals[place] / totals.sum()),
                     probe.row_name(int(example)),

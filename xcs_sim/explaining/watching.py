@@ -10,8 +10,7 @@ from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.explaining.niches import Niches
 from xcs_sim.explaining.probe import Flags, Indexes
 from xcs_sim.explaining.votes import Votes, WrongRule
-from xcs_sim.kernel.state import RULE
-from xcs_sim.runs.results import CLASSIFIER_FIELDS, RunResult
+from xcs_sim.runs.results import RunResult
 from xcs_sim.runs.running import Run, Setup
 from xcs_theory.problems.table import Floats
 
@@ -19,7 +18,6 @@ LOOKS = 24
 # Where the GA runs more often than this between two looks, its latest calls stand for the others.
 _LOGGED_GA_CALLS = 2048
 _WRONG_RULES = 10
-_OUTSIDE_FIELDS = [(name, RULE[name]) for name in CLASSIFIER_FIELDS]
 Tick = Callable[[int], None]
 
 
@@ -36,6 +34,7 @@ class Look(NamedTuple):
         lost: Of the pairs that had one at the last look, the share that have none.
         full: The micro-classifiers, as a share of N.
         experienced: The share of the micro-classifiers with more experience than theta_sub.
+        breadth: The share of the inputs that a micro-classifier matches, on average.
         unmatched: The share of the wrong answers in which a needed action has no rule at all.
         unsupported: The share of the wrong answers in which the right action has no accurate rule.
         overgeneral: The share of the vote that overgeneral rules hold, in wrong answers.
@@ -54,6 +53,7 @@ class Look(NamedTuple):
     lost: float
     full: float
     experienced: float
+    breadth: float
     unmatched: float
     unsupported: float
     overgeneral: float
@@ -155,21 +155,13 @@ def watch(
 
 def examine(experiment: Experiment, niches: Niches, result: RunResult) -> Watched:
     """The one look that an outside learner's final rules allow."""
-    given, probe = result.classifiers, niches.probe
-    assert given is not None
-    rules = np.zeros(len(given), [("condition", given.dtype["condition"]), *_OUTSIDE_FIELDS])
-    rules["error"] = np.nan
-    for name in given.dtype.names or ():
-        rules[name] = given[name]
-    matches = probe.problem.space.matcher(rules["condition"].astype(str).tolist())
-    predicts = "prediction" not in (result.not_given or ())
-    votes = Votes(probe, experiment.parameters, rules, matches, predicts)
+    votes = Votes.of_result(niches.probe, experiment.parameters, result)
     look = _look(votes, None, result.trials, *[np.nan] * 4)
     if {"experience", "error"} & {*(result.not_given or ())}:
         look = look._replace(experienced=np.nan, passing=np.nan)
     support, held = niches.mean_of(votes.support)[None], votes.holds(niches)[None]
     history = (look,), support, held, np.full(len(niches.actions), np.nan)
-    return _watched(result, niches, votes, rules["condition"], *history)
+    return _watched(result, niches, votes, votes.rules["condition"], *history)
 
 
 def _mean(values: Floats | Flags, weights: Floats | Flags) -> float:
@@ -197,6 +189,7 @@ def _look(votes: Votes, support_before: Floats | None, *counts: float) -> Look:
         lost=_mean(~supported, had),
         full=float(copies.sum() / votes.parameters.population_size),
         experienced=_mean(votes.experienced, copies),
+        breadth=float(copies[votes.rule].sum() / (copies.sum() or 1) / len(probe.inputs)),
         unmatched=votes.on_wrong_rows(unmatched),
         unsupported=votes.on_wrong_rows(probe.best & ~supported),
         overgeneral=votes.on_wrong_rows(votes.total(votes.blame * ~votes.accurate)),

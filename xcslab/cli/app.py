@@ -32,7 +32,7 @@ class _Command(TyperCommand):
 _GROUPS = {
     "Measure a problem's difficulty": ("analyze", "formulas", "landscape", "predict"),
     "Generate and search problems": ("suite", "census", "falsify"),
-    "Run learners": ("run", "check", "sweep", "scale", "tune", "reproduce"),
+    "Run learners": ("run", "check", "explain", "sweep", "scale", "tune", "reproduce"),
     "Exchange files with other programs": ("score", "export"),
 }
 

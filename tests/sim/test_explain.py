@@ -1,0 +1,112 @@
+"""`explain`: its causes and cures. tests/benchmarks/explain.py has many more planted causes."""
+
+import json
+import shlex
+from itertools import product
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from tests.oracles.entrant import Twin
+from xcs_theory.errors import InputError
+from xcslab import explain, load_problem, run, write_explain_report
+from xcslab.cli.app import app
+
+MUX = [(*bits, bits[1 + bits[0]]) for bits in product((0, 1), repeat=3)]
+
+
+def table(rows, **options):
+    return load_problem(pd.DataFrame(rows, columns=["<b>a", "b", "c", "class"]), **options)
+
+
+@pytest.mark.parametrize(
+    ("cause", "problem", "settings", "trials"),
+    [
+        ("covering-loop", "hidden-parity:1,9", {"population_size": 100, "p_wildcard": 0}, 4000),
+        ("overgeneral", "mux:6", {"epsilon_0": 600, "population_size": 400}, 8000),
+        ("no-search", "mux:6", {"mu": 0, "chi": 0, "p_wildcard": 0.8, "learner": "ucs"}, 8000),
+        ("niche-loss", "parity:4", {"population_size": 50, "selection": "tournament"}, 20_000),
+        ("noise", "mux:3@noise=gaussian:700", {"population_size": 200}, 8000),
+        ("too-short", "woods1", {"population_size": 600}, 30),
+    ],
+)
+def test_a_planted_cause_is_named_and_cured(cause, problem, settings, trials):
+    found = explain(problem, None, settings, runs=2, trials=trials, jobs=1)
+    assert (found.solved, found.causes[0].id) == (0, cause)
+    assert len(found.cure.settings) <= 3 and found.cured > 0.5
+    cured = settings | found.cure.settings
+    again = run(problem, None, cured, runs=5, trials=found.cure.trials, seed=1, until="solved")
+    assert sum(bool(each.solved_at) for each in again.runs) >= 3
+
+
+@pytest.mark.parametrize(
+    "problem",
+    ["woods101", table(MUX, drop="b", data=True)],
+    ids=["maze", "dropped column"],
+)
+def test_no_setting_helps_against_aliasing(problem):
+    found = explain(problem, "standard", {"population_size": 200}, runs=1, trials=1200)
+    assert [cause.id for cause in found.causes] == ["aliasing"]
+    assert (found.solved, found.cure, found.tried) == (0, None, ())
+    assert "no setting can help" in str(found)
+
+
+def test_a_few_wrong_labels_are_no_cause(tmp_path):
+    mislabelled = table(MUX * 19 + [(*row[:3], 1 - row[3]) for row in MUX], data=True)
+    found = explain(mislabelled, runs=2, trials=4000)
+    assert (found.solved, found.causes, found.cure) == (1, (), None)
+    assert "more than 95.0% of the rows" in found.notes()[0]
+    page = write_explain_report(found, tmp_path).read_text()
+    assert "&lt;b&gt;a" in page and "<b>a" not in page
+
+
+def test_a_minority_of_failures_gets_no_cause_and_agrees_with_run():
+    times = sorted((each.solved_at, each.run) for each in run("mux:6", runs=10, trials=9000).runs)
+    found = explain("mux:6", runs=10, trials=times[-1][0] - 1)
+    assert (found.solved, found.causes) == (0.9, ())
+    assert f"--first-run {times[-1][1]} " in found.notes()[0]
+
+
+def test_a_run_that_ignores_the_rare_class_has_not_succeeded():
+    problem, settings = "mux:3@imbalance=300", {"population_size": 100, "p_wildcard": 0.8}
+    assert run(problem, None, settings, runs=1, trials=3000).runs[0].solved_at
+    found = explain(problem, None, settings, runs=1, trials=3000)
+    assert (found.solved, found.causes[0].id) == (0, "overgeneral")
+
+
+def test_the_answer_does_not_depend_on_the_threads():
+    one, two = (explain("mux:6", runs=3, trials=1500, jobs=jobs).to_dict() for jobs in (1, 2))
+    assert one == two and one["cure"]["trials"] > 1500
+
+
+def test_an_outside_learner_is_judged_by_its_final_rules():
+    settings = {"learner": Twin, "epsilon_0": 600, "population_size": 100}
+    found = explain("mux:3", None, settings, runs=1, trials=1500, jobs=1)
+    assert (found.causes[0].id, found.cure) == ("overgeneral", None)
+    assert found.to_dict()["measurements"]["coverings"] is None
+    assert "What the final rules show" in str(found)
+    with pytest.raises(InputError, match="neither trials nor rules"):
+        explain(table(MUX * 4), None, {"learner": "sklearn.tree:DecisionTreeClassifier"}, folds=2)
+
+
+def invoke(line):
+    done = CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False)
+    assert done.exit_code == 0
+    return done.stdout
+
+
+def test_from_a_failing_check_to_a_cure_by_the_printed_commands(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = "".join(",".join(map(str, (*row, "x"))) + "\n" for row in MUX)
+    (tmp_path / "my mux.csv").write_text(f"a,b,c,class,note\n{rows}")
+    given = "'my mux.csv' --drop note --header --runs 8 --trials 4000 --set Epsilon-0=600"
+    pointer = invoke(f"xcslab check {given}").splitlines()[-1]
+    assert pointer.startswith("xcslab explain 'my mux.csv' ")
+
+    found = json.loads(invoke(f"{pointer} --json --out page"))
+    assert found["causes"][0]["id"] == "overgeneral"
+    assert found["cure"]["settings"] == {"epsilon_0": 10} and "600" not in found["cure"]["command"]
+    assert {"support.svg", "niches.csv"} <= {path.name for path in (tmp_path / "page").iterdir()}
+    runs = json.loads(invoke(f"{found['cure']['command']} --json"))["runs"]
+    assert len(runs) == 8 and sum(bool(each["solved_at"]) for each in runs) > 4
