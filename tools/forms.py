@@ -4,51 +4,111 @@ from tools.fitting import Form
 
 ADVISED_SOLVED: Form = {
     "base": (
-        *("ln period", "ln streak", "ln period * overlap", "ln actions", "graded"),
-        *("usual spare * dissent", "usual spare * ln signal", "spare", "needed spare"),
-        *("rarity", "rarity * rarity", "slack * blur", "noise", "noisy"),
+        *("ln period", "ln streak", "ln period * overlap", "ln actions", "many payoffs"),
+        *(
+            "mean spare bits * disagreement",
+            "mean spare bits * ln signal",
+            "spare bits",
+            "needed spare bits",
+        ),
+        *(
+            "match rarity",
+            "match rarity * match rarity",
+            "order less sensitivity * noise over error",
+            "noise",
+            "noisy",
+        ),
     ),
-    "spread": ("ln misses", "spare", "ln streak", "noisy", "tail"),
+    "spread": ("ln misses", "spare bits", "ln streak", "noisy", "needed less mean order"),
 }
 ADVISED_MASTERED: Form = {
     "base": (
-        *("rarity", "ln beta", "ln actions", "graded", "usual spare", "ln period", "spare"),
-        *("imbalanced", "ln signal", "ln streak", "overlap", "needed spare", "noise"),
+        *(
+            "match rarity",
+            "ln beta",
+            "ln actions",
+            "many payoffs",
+            "mean spare bits",
+            "ln period",
+            "spare bits",
+        ),
+        *("imbalanced", "ln signal", "ln streak", "overlap", "needed spare bits", "noise"),
     ),
-    "spread": ("spare", "ln streak"),
+    "spread": ("spare bits", "ln streak"),
 }
 STANDARD_SOLVED: Form = {
     "base": (
-        *("rarity", "ln N", "ln length", "ln actions", "ln period", "graded", "spare", "linked"),
+        *(
+            "match rarity",
+            "ln N",
+            "ln length",
+            "ln actions",
+            "ln period",
+            "many payoffs",
+            "spare bits",
+            "linked bits",
+        ),
         *("ln signal", "ln general signal", "ln streak", "ln misses"),
         *("ln signal * ln misses", "ln signal * ln streak"),
     ),
-    "covering": ("ln N", "rarity", "ln actions"),
+    "covering": ("ln N", "match rarity", "ln actions"),
     "crowding": ("ln N", "ln niches", "noise"),
-    "search": ("ln N", "linked", "ln length", "solving order"),
-    "noise": ("noise over lead", "blur", "needed order", "rarity", "ln signal"),
+    "search": ("ln N", "linked bits", "ln length", "solving order"),
+    "noise": ("noise over lead", "noise over error", "needed order", "match rarity", "ln signal"),
     "overgeneral": (
         *("ln N", "needed order", "solving order", "ln streak", "ln length", "noise", "exact"),
-        *("exact deceit", "exact scarcity", "exact doubt", "exact rarity", "exact overlap"),
+        *(
+            "exact wrong streak odds",
+            "exact accurate rule rarity",
+            "exact right streak rarity",
+            "exact class rarity",
+            "exact overlap",
+        ),
     ),
-    "spread": ("ln misses", "ln room", "noise", "spare", "rarity", "blur"),
+    "spread": (
+        "ln misses",
+        "ln rules a niche",
+        "noise",
+        "spare bits",
+        "match rarity",
+        "noise over error",
+    ),
 }
 STANDARD_MASTERED: Form = {
     "base": (
-        *("length", "niches", "scarcity", "rarity", "worst deceit"),
-        *("scarcity * scarcity", "dissent * dissent", "dissent * rarity", "length * rarity"),
-        *("doubt * length", "accurate * worst deceit"),
-        *("doubt * ln N", "deceit * ln N", "rarity * ln N"),
+        *("length", "niches", "accurate rule rarity", "class rarity", "worst wrong streak odds"),
+        *(
+            "accurate rule rarity * accurate rule rarity",
+            "disagreement * disagreement",
+            "disagreement * class rarity",
+            "length * class rarity",
+        ),
+        *("right streak rarity * length", "accurate * worst wrong streak odds"),
+        *("right streak rarity * ln N", "wrong streak odds * ln N", "class rarity * ln N"),
     ),
-    "crowding": ("ln N", "dissent", "scarcity", "doubt", "length", "relevant"),
-    "search": ("accurate", "doubt"),
-    "spread": ("dissent", "deceit", "length"),
+    "crowding": (
+        "ln N",
+        "disagreement",
+        "accurate rule rarity",
+        "right streak rarity",
+        "length",
+        "relevant",
+    ),
+    "search": ("accurate", "right streak rarity"),
+    "spread": ("disagreement", "wrong streak odds", "length"),
 }
 # The actions and the length are there so that an unusual number of either counts as novelty.
 SEQUENTIAL_SOLVED: Form = {
     "base": (
-        *("ln states", "ln steps", "ln states * ln steps", "ln reward", "usual gap", "strays"),
+        *(
+            "ln states",
+            "ln steps",
+            "ln states * ln steps",
+            "ln reward",
+            "ln lead",
+            "wrongly matched states",
+        ),
         *("by value", "by value * slip", "ln actions", "ln length", "ln theta_ga"),
     ),
-    "spread": ("blur", "by value"),
+    "spread": ("error over lead", "by value"),
 }

@@ -14,6 +14,7 @@ from tools.single_step_problems import generated, generated_with_sizes
 from xcs_sim.layout import MASTERY_INPUTS, MAZE_WINDOW, WINDOW
 from xcs_sim.learners.parameters import Parameters, parameters_for
 from xcs_sim.prediction.guides import guide_for
+from xcs_sim.prediction.memorising import memorises
 from xcs_sim.prediction.terms import sequential_terms, short_function_terms, single_step_terms
 from xcs_theory.difficulty.lattice import Lattice
 from xcs_theory.difficulty.niches import Niches
@@ -53,6 +54,8 @@ class Case:
     def terms(self, goal: str) -> dict[str, float] | None:
         """None if the model for this goal does not cover the problem."""
         problem, parameters = self.problem, self.parameters
+        if memorises(parameters):
+            return None
         if problem.transitions:
             return sequential_terms(problem, parameters)
         if goal == "mastered" and problem.inputs.count > MASTERY_INPUTS:

@@ -44,6 +44,10 @@ def test_too_small_a_population_fails_to_learn_and_refutes_no_law():
     assert claims(checked)["performance"].prediction.predicted is None
 
 
+# Without the advice for rare niches, the decoder's are lost.
+OVERRUN = {"population_size": 800, "theta_ga": 25, "specify": False}
+
+
 @pytest.mark.parametrize(
     ("problem", "options", "why"),
     [
@@ -51,7 +55,7 @@ def test_too_small_a_population_fails_to_learn_and_refutes_no_law():
         ("mux:6", {"settings": {"mu": 0.3}}, "mutation"),
         ("mux:6@noise=flip:0.1", {"settings": {"epsilon_0": 10}, "trials": 8000}, "noise floor"),
         ("mux:6@noise=flip:0.1", {"settings": {"learner": "ucs"}}, "noise floor"),
-        ("decoder:4", {"trials": 25_000}, "did not learn"),
+        ("decoder:4", {"trials": 25_000, "settings": OVERRUN}, "did not learn"),
     ],
 )
 def test_a_law_is_not_judged_where_its_assumptions_are_not_met(problem, options, why):

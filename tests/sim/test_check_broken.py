@@ -35,7 +35,12 @@ CASES = {
     "freezes errors": ("mux:3", {}, FROZEN_ERRORS, "error"),
     "freezes errors in noise": (NOISY, {}, FROZEN_ERRORS, "error"),
     "UCS keeps a table": ("mux:6", UCS, NO_GENERALISING, "established specificity"),
-    "UCS keeps every rule": ("bits:0111", UCS, NO_SELECTION, "generality"),
+    "UCS keeps every rule": (
+        "bits:0111",
+        UCS | {"population_size": 50},
+        NO_SELECTION,
+        "generality",
+    ),
     "UCS keeps the lucky": (
         "parity:4",
         UCS | {"theta_sub": 0},
@@ -87,14 +92,11 @@ def test_not_solved_fails_of_a_learner_that_is_shown_the_true_state(monkeypatch)
     assert checked.verdicts == {"laws": "fails", "learning": None, "time": None}
 
 
-def test_the_benchmarks_give_a_cause_only_for_a_failure_that_occurred(monkeypatch):
+def test_the_benchmarks_name_the_claims_that_fail(monkeypatch):
     """A thousand trials are too few for the decoder."""
     monkeypatch.setattr(benchmarks, "_QUICK", ("mux:3", "decoder:4"))
     monkeypatch.setattr(Lab, "size", lambda _, full, quick: 8 if quick == 2 else quick)
     sheets = {s.name: s.rows for s in benchmarks.STUDY.perform(Lab(quick=True, jobs=1)).exhibits}
-    failed = {
-        (row[0], name) for row in sheets["benchmarks"] if row[6] for name in row[6].split(", ")
-    }
-    assert {row[:2] for row in sheets["failures"]} == failed
-    causes = {row[1]: row[-1] for row in sheets["failures"]}
-    assert "guess" in causes["mastery"]
+    failed = {row[0]: row[6] for row in sheets["benchmarks"]}
+    assert "performance" in failed["decoder:4"]
+    assert [row[:2] for row in sheets["rare-niches"]][-1] == ("decoder:4", "both (advised)")

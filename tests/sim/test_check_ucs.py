@@ -72,5 +72,5 @@ def test_frequent_rules_count_for_more_in_the_specificity():
 def test_it_is_advised_to_share_fitness_where_a_class_is_rare():
     assert "fitness_sharing" not in predict("mux:6", settings=UCS).advice.reasons
     for own, verdict in ({}, "holds"), ({"fitness_sharing": False}, "fails"):
-        checked = check("mux:6@imbalance=16", settings=UCS | own, runs=8)
+        checked = check("mux:6@imbalance=16", settings=UCS | own, runs=12)
         assert verdicts(checked)["established"] == verdict

@@ -19,6 +19,7 @@ from tools.short_functions import Function
 from tools.single_step_problems import generated
 from xcs_sim import run
 from xcs_sim.learners.parameters import parameters_for
+from xcs_sim.prediction.memorising import memorises
 from xcs_sim.prediction.model import shipped, time_model
 from xcs_sim.runs.running import BEHAVIOUR_VERSION
 from xcs_theory import load_problem
@@ -91,10 +92,11 @@ def test_the_true_model_scores_as_its_noise_implies():
 
 def test_a_small_refit_makes_entries_like_the_shipped_ones(tmp_path):
     name, problems = "sequential solved", generated_sequential(1, states=(5, 12))
+    cases = [Case(*each) for each in islice(problems, 18)]
     plan = replace(
         PLANS[name],
-        form={"base": ("ln states", "strays"), "spread": ()},
-        training=lambda: [Case(*each) for each in islice(problems, 18)],
+        form={"base": ("ln states", "wrongly matched states"), "spread": ()},
+        training=lambda: cases,
         tests=lambda: [Case(PUBLISHED, p) for _, p in islice(generated_sequential(3, UNSEEN), 3)],
         horizon=1000,
         longest=1000,
@@ -102,7 +104,9 @@ def test_a_small_refit_makes_entries_like_the_shipped_ones(tmp_path):
     made = refit.refit(Bench(tmp_path, 1), "solved", plan)
     model, record = json.loads(json.dumps(made, allow_nan=False))
     assert model.keys() == shipped()["models"][name].keys() and record.keys() == RECORD[name].keys()
-    assert (record["fitted_problems"], record["scores"][PUBLISHED]["problems"]) == (18, 3)
+    modelled = sum(not memorises(case.parameters) for case in cases)
+    assert record["fitted_problems"] == modelled >= 15
+    assert record["scores"][PUBLISHED]["problems"] == 3
 
 
 def test_a_generated_problem_that_is_a_benchmark_is_not_fitted():

@@ -175,7 +175,7 @@ def test_a_long_problem_gets_a_solved_at_that_runs_bear_out_and_no_mastered_at()
 
 def test_no_solved_at_is_given_where_a_constant_answer_passes_but_must_spread():
     outlook = predict(NEEDLE)
-    assert outlook.advised_time.solved.median is None and "constant answer" in " ".join(
+    assert outlook.advised_time.solved.median is None and "the same answer" in " ".join(
         outlook.notes
     )
 

@@ -18,10 +18,10 @@ def test_the_terms_of_a_corridor_of_two_cells():
     terms = sequential_terms(problem, parameters)
     assert math.exp(terms["ln steps"]) == pytest.approx((1 + 2) / 2)
     assert math.exp(terms["ln reward"]) == pytest.approx((1 / 2 + 1 / 4) / 2)
-    assert math.exp(terms["strays"]) == pytest.approx(0.01 + 0.3)
+    assert math.exp(terms["wrongly matched states"]) == pytest.approx(0.01 + 0.3)
     # The Q-values are 1000 and 250 in cell 0, where 2 of 3 steps are made, and 500 and 250.
     scale = problem.discounted(0.5).reward_range
-    assert terms["usual gap"] == pytest.approx(math.log(750 ** (2 / 3) * 250 ** (1 / 3) / scale))
+    assert terms["ln lead"] == pytest.approx(math.log(750 ** (2 / 3) * 250 ** (1 / 3) / scale))
 
 
 @pytest.mark.parametrize("name", ["woods1", "maze5", "corridor:12"])
@@ -44,7 +44,7 @@ def test_runs_bear_out_the_advised_time(name):
         ("lanes:10,2,1", "over 600 states"),
         ("process 0,0,0,0,1,1 0,0,1,0,1,0", "no end"),
         ("process 0,0,0,end,1,1 0,0,1,end,1,1", "no action that is worse"),
-        ("corridor:70", "not solved within 8,000 trials"),
+        ("corridor:70", "these settings memorise"),
     ],
 )
 def test_some_problems_get_no_time_but_a_reason(problem, why):

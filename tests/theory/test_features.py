@@ -51,12 +51,12 @@ def by_definition(outputs):
         ),
         "accurate": math.log(len(accurate) / 3**length),
         "niches": ln_mean(2**order for order in orders),
-        "scarcity": ln_mean(1 / chance for chance in expected(0.2, lambda a: a == 1)),
-        "doubt": ln_mean(1 / chance for chance in expected(0.2, lambda a: a**20)),
-        "dissent": -fmean(map(math.log, expected(0.2, lambda a: a))),
-        "rarity": ln_mean(1 / min(agreement[x, m] for m in inputs) for x in inputs),
-        "deceit": ln_mean(each + 0.001 for each in odds),
-        "worst deceit": math.log(1 + max(odds)),
+        "accurate rule rarity": ln_mean(1 / chance for chance in expected(0.2, lambda a: a == 1)),
+        "right streak rarity": ln_mean(1 / chance for chance in expected(0.2, lambda a: a**20)),
+        "disagreement": -fmean(map(math.log, expected(0.2, lambda a: a))),
+        "class rarity": ln_mean(1 / min(agreement[x, m] for m in inputs) for x in inputs),
+        "wrong streak odds": ln_mean(each + 0.001 for each in odds),
+        "worst wrong streak odds": math.log(1 + max(odds)),
     }
 
 

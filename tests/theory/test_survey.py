@@ -11,7 +11,7 @@ def test_hidden_parity_is_blind_in_all_its_bits():
     assert (survey.relevant, survey.order, survey.niche) == (4, 4, 16)
     assert (survey.sensitivity, survey.blind_order) == (4, 4)
     # A rule is a guide only if it keeps all four bits.
-    assert survey.dissents == pytest.approx([(1 - kept**4) / 2 for kept in (0, 0.2, 0.5)])
+    assert survey.disagreements == pytest.approx([(1 - kept**4) / 2 for kept in (0, 0.2, 0.5)])
 
 
 def test_a_multiplexers_rules_are_found_among_its_overlapping_ones():

@@ -17,6 +17,7 @@ from xcs_sim.prediction.advice_rules import (
 )
 from xcs_sim.prediction.bounds import estimated_error, subsumes_wrongly
 from xcs_sim.prediction.boxes import box_changes
+from xcs_sim.prediction.terms import mean_lead
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell
 from xcs_theory.problems.problem import Problem
@@ -25,12 +26,14 @@ from xcs_theory.symbolic.learning_values import separating_settings
 # Nakata & Browne's theta_sub for this accuracy is the most that the simulator takes.
 _MOST_ACCURACY = 1 - 2e-9
 
-# An error estimate should lie this many of its standard deviations from epsilon_0.
-_DEVIATIONS, _LEAST_BETA = 3, 0.005
+_ERROR_OVER_EPSILON, _ERROR_OVER_EPSILON_IF_RARE = 2, 10
+# In standard deviations of an estimate: from an error to epsilon_0, and between two predictions.
+_DEVIATIONS, _DEVIATIONS_A_LEAD = 3, 13
+_NOISY_BETA, _LEAST_BETA, _MOST_NOISY_THETA_SUB = 0.05, 0.005, 160
 
 ADVISED = (
     *("population_size", "p_wildcard", "beta", "epsilon_0", "theta_sub", "theta_ga"),
-    *("selection", "mu", "ga_subsumption", "as_subsumption", "averaging"),
+    *("selection", "mu", "ga_subsumption", "as_subsumption", "averaging", "specify"),
 )
 OF_INTERVALS = ("spread", "mutation_step")
 
@@ -62,18 +65,50 @@ def _ternary_changes(
     demands = Demands(problem, niches)
     changes = population_size_for(demands) if size is None else given_size(size)
     changes |= search_settings(demands, standard, changes["population_size"][0])
-    separation = _separation(problem, niches, standard)
-    if "beta" in changes and separation.get("beta", (0,))[0] > changes["beta"][0]:
-        del separation["beta"], separation["theta_sub"]
-    changes |= separation
+    rates = _rates_against_overgenerals(problem, niches, standard)
+    if rates and rates["beta"][0] <= changes.get("beta", (math.inf,))[0]:
+        changes |= rates
+    changes |= _epsilon_0(demands, standard)
     return changes | _noise_settings(problem, niches, standard, changes)
+
+
+def _rates_against_overgenerals(problem: Problem, niches: Niches, standard: Parameters) -> Changes:
+    if niches.accuracy is None or not subsumes_wrongly(problem, niches, standard):
+        return {}
+    found = separating_settings(min(niches.accuracy, _MOST_ACCURACY), problem.reward_range)
+    right = f"An overgeneral rule is right {found.theta_sub:,} times for each mistake"
+    return {
+        "beta": (
+            rounded(found.beta),
+            f"{right}. This is Nakata & Browne's rate for that number, at which the rule's error "
+            "is not forgotten between two mistakes.",
+        ),
+        "theta_sub": (found.theta_sub, f"{right}, and should not subsume before its first."),
+    }
+
+
+def _epsilon_0(demands: Demands, standard: Parameters) -> Changes:
+    error = demands.niches.error
+    rare = demands.has_rare_niche and not demands.problem.noisy
+    divisor = _ERROR_OVER_EPSILON_IF_RARE if rare else _ERROR_OVER_EPSILON
+    if error is None or error >= divisor * standard.epsilon_0:
+        return {}
+    reason = (
+        f"It is the least mean error of an overgeneral rule, {cell(error)}, divided by {divisor}"
+    )
+    if rare:
+        reason += (
+            ". That error fades between visits to a rare niche, and must stay above epsilon_0."
+        )
+    else:
+        reason += ", so that such a rule does not count as accurate."
+    return {"epsilon_0": (rounded(error / divisor), reason)}
 
 
 def _noise_settings(
     problem: Problem, niches: Niches, standard: Parameters, earlier: Changes
 ) -> Changes:
-    """Under noise, epsilon_0 goes between the errors of accurate and overgeneral rules. An estimate
-    wanders by about sqrt(beta / 2) of the payoffs' SD, so a narrow window needs a low beta."""
+    """Under noise, epsilon_0 goes between the errors of accurate and overgeneral rules."""
     floor, ceiling = estimated_error(problem, niches.floor, standard), niches.error or math.inf
     if not 0 < niches.floor < ceiling:
         return {}
@@ -85,38 +120,61 @@ def _noise_settings(
         deviation = math.sqrt(problem.reward_range * niches.floor / 2)
     clear = floor + _DEVIATIONS * deviation * math.sqrt(standard.beta / 2)
     tolerance = min(max(clear, standard.epsilon_0), (floor + ceiling) / 2)
+    reason = f"Noise leaves an accurate rule an estimated error of {cell(rounded(floor))}"
+    if tolerance == (floor + ceiling) / 2:
+        reason += f", and an overgeneral one has {cell(rounded(ceiling))} or more. This is halfway."
+    else:
+        reason += f". This is at least {_DEVIATIONS} standard deviations of that estimate higher."
     if floor < rounded(tolerance) < ceiling:
         tolerance = rounded(tolerance)
-    reason = f"Noise leaves an accurate rule an error of {cell(niches.floor)}"
-    reason += f", and an overgeneral one has {cell(ceiling)} or more." if niches.error else "."
     changes: Changes = {}
     if tolerance != standard.epsilon_0 or "epsilon_0" in earlier:
         changes["epsilon_0"] = tolerance, reason
-    beta = rounded(max(2 * ((tolerance - floor) / (_DEVIATIONS * deviation)) ** 2, _LEAST_BETA))
+    # An estimate varies by sqrt(beta / 2) times the payoffs' standard deviation.
+    separating = 2 * ((tolerance - floor) / (_DEVIATIONS * deviation)) ** 2
+    beta, reason = _beta_under_noise(problem, deviation, separating)
     if tolerance < rounded(clear) and beta < earlier.get("beta", (standard.beta,))[0]:
-        changes["beta"] = beta, "At the standard rate, errors would wander across epsilon_0."
-        if 2 / beta > earlier.get("theta_sub", (standard.theta_sub,))[0]:
-            changes["theta_sub"] = round(2 / beta), "An error needs that many updates to settle."
+        changes["beta"] = beta, reason
+        wait = max(
+            (round(2 / beta), "It is 2 / beta, the updates that a rule's error needs to settle."),
+            (
+                round(min(2 / rounded(separating), _MOST_NOISY_THETA_SUB)),
+                "A rule should not subsume others after a lucky run of payoffs. It takes about "
+                f"{2 / separating:,.0f} updates to tell an accurate rule from an overgeneral one "
+                f"under this noise, and at most {_MOST_NOISY_THETA_SUB} are advised for that.",
+            ),
+            key=lambda pair: pair[0],
+        )
+        if wait[0] > earlier.get("theta_sub", (standard.theta_sub,))[0]:
+            changes["theta_sub"] = wait
     return changes
 
 
-def _separation(problem: Problem, niches: Niches, standard: Parameters) -> Changes:
-    if niches.accuracy is None or niches.error is None:
-        return {}
-    changes: Changes = {}
-    if subsumes_wrongly(problem, niches, standard):
-        accuracy = min(niches.accuracy, _MOST_ACCURACY)
-        found = separating_settings(accuracy, problem.reward_range)
-        reason = (
-            f"An overgeneral rule is right {found.theta_sub:,} times for each mistake; this is "
-            "Nakata & Browne's value for telling it from an accurate one."
-        )
-        changes = {"beta": (rounded(found.beta), reason), "theta_sub": (found.theta_sub, reason)}
-    if niches.error < 2 * standard.epsilon_0:
-        reason = (
-            f"The standard epsilon_0 ({cell(standard.epsilon_0)}) cannot safely tell apart payoff "
-            f"levels that one rule mixes with a mean error of {cell(niches.error)}; this is half "
-            "that error."
-        )
-        changes["epsilon_0"] = rounded(niches.error / 2), reason
-    return changes
+def _beta_under_noise(problem: Problem, deviation: float, separating: float) -> tuple[float, str]:
+    """At the `separating` rate, an accurate rule's error stays below epsilon_0. But a tournament
+    can do without that, and a low beta slows learning. So beta falls far only where predictions
+    would otherwise pick the wrong action."""
+    lead = mean_lead(problem)
+    for_predictions = 2 * (lead / (_DEVIATIONS_A_LEAD * deviation)) ** 2
+    varies = f"Noise makes each estimate vary by {cell(rounded(deviation))} x sqrt(beta / 2)"
+    beta, reason = max(
+        (
+            separating,
+            f"{varies}. At this rate, an accurate rule's error lies {_DEVIATIONS} times that below "
+            "epsilon_0.",
+        ),
+        min(
+            (
+                for_predictions,
+                f"{varies}. At this rate, {_DEVIATIONS_A_LEAD} times that is the "
+                f"{cell(rounded(lead))} by which the best action pays more than the next.",
+            ),
+            (
+                _NOISY_BETA,
+                f"{varies}. This rate halves the variation at the standard one. A lower rate would "
+                "slow learning, and is not needed to tell the best action from the next.",
+            ),
+        ),
+        (_LEAST_BETA, f"{varies}, which is so much that this is the lowest rate that is advised."),
+    )
+    return rounded(beta), reason

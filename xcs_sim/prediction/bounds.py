@@ -49,7 +49,7 @@ class Bound:
     @property
     def statement(self) -> str:
         if not (self.given and self.population_size):
-            return "Met." if self.met else "Not met at any N."
+            return "Met." if self.met else "Not met, whatever the population size."
         relation = "meets" if self.met else "is below"
         text = f"N = {self.given:,} {relation} the theoretical bound ({self.population_size:,})"
         if not self.fails_below or (self.met and not self.missed):
@@ -100,6 +100,20 @@ def _schema_size(problem: Problem, niches: Niches, p_wildcard: float) -> float:
     return learning.SCHEMA_BOUND(risk=RISK, s=1 - p_wildcard, k=niches.order, n=problem.actions)
 
 
+def _extra_wait(theta_ga: float) -> float:
+    """The bounds are taken to hold as derived up to the standard theta_ga."""
+    return float(max(0, theta_ga - Parameters.model_fields["theta_ga"].default))
+
+
+def offspring_share(niches: Niches, theta_ga: float) -> float:
+    """The share of the offspring, and so of the deletions, that is left at this theta_ga.
+
+    Each of n equally common niches is met once in n steps, so a further wait of w leaves a share
+    n / (n + w). Niches of unequal frequency leave less, so the bounds err on the safe side.
+    """
+    return niches.count / (niches.count + _extra_wait(theta_ga))
+
+
 def reproductive_size(problem: Problem, niches: Niches, parameters: Parameters) -> float:
     """With the irrelevant positions as specific as mutation keeps them."""
     mutation = "free" if parameters.mutation == "free" else "niche"
@@ -107,7 +121,9 @@ def reproductive_size(problem: Problem, niches: Niches, parameters: Parameters) 
     size = learning.REPRODUCTIVE_BOUND(
         n=problem.actions, k=niches.order, l=niches.length, s=resting
     )
-    return size * niches.period / (problem.actions * 2**niches.order) if problem.weighted else size
+    if problem.weighted:
+        size *= niches.period / (problem.actions * 2**niches.order)
+    return size * offspring_share(niches, parameters.theta_ga)
 
 
 def error_factor(parameters: Parameters) -> float:
@@ -136,18 +152,21 @@ def subsumes_wrongly(problem: Problem, niches: Niches, parameters: Parameters) -
 
 def covering_bound(size: float, parameters: Parameters) -> Bound:
     text = (
-        "The rules that covering makes must match every input. With fewer rules, each new one "
-        "pushes out another, and none lasts long enough to be evaluated."
+        "The rules that covering makes must match every input. In a smaller population, each new "
+        "rule causes another to be deleted, and none lasts long enough to be evaluated."
     )
     return Bound.on_size("covering", size, text, parameters)
 
 
 def niche_bound(niches: Niches, parameters: Parameters) -> Bound:
     text = (
-        f"The rarest niche is met once in {cell(niches.period)} explore steps. With fewer "
-        "rules, it is often left with none and must be learnt again."
+        f"The rarest niche is met once in {cell(niches.period)} explore steps. In a smaller "
+        "population, it often loses all its rules and must be learnt again."
     )
-    size = learning.NICHE_BOUND(risk=RISK, p=1 / niches.period)
+    # The niche gets one in so many of all offspring.
+    wait = niches.period + _extra_wait(parameters.theta_ga)
+    period = min(niches.period, wait * offspring_share(niches, parameters.theta_ga))
+    size = learning.NICHE_BOUND(risk=RISK, p=1 / period)
     return Bound.on_size("niche support", size, text, parameters)
 
 
@@ -158,15 +177,15 @@ def size_bounds(problem: Problem, niches: Niches, parameters: Parameters) -> lis
         Bound.on_size(
             "schema supply",
             _schema_size(problem, niches, parameters.p_wildcard),
-            f"The hardest input needs a rule with {order}. With fewer rules, covering is unlikely "
-            "to supply one, and XCS must wait for the GA to build it.",
+            f"The hardest input needs a rule with {order}. In a smaller population, covering is "
+            "unlikely to make one, and XCS must wait for the GA to build it.",
             parameters,
         ),
         Bound.on_size(
             "reproductive opportunity",
             reproductive_size(problem, niches, parameters),
-            f"A new rule with {order} must be in an action set before it is deleted. With fewer "
-            "rules, most die without offspring.",
+            f"A new rule with {order} must be in an action set before it is deleted. In a "
+            "smaller population, most such rules are deleted before they can breed.",
             parameters,
         ),
         niche_bound(niches, parameters),
@@ -188,11 +207,11 @@ def noise_floor(problem: Problem, niches: Niches, parameters: Parameters) -> Bou
         f"is {cell(tolerance)}."
     )
     if floor >= tolerance:
-        text += " XCS takes such a rule for inaccurate, so it subsumes nothing."
+        text += " So XCS counts such a rule as inaccurate, and does not let it subsume others."
     if niches.error is not None and niches.error <= niches.floor:
         text += (
-            f" No epsilon_0 separates all rules here, since an overgeneral one has the error "
-            f"{cell(niches.error)}."
+            " No epsilon_0 can tell all accurate rules from all overgeneral ones here, since an "
+            f"overgeneral rule has an error of only {cell(niches.error)}."
         )
     return Bound("noise floor", floor < tolerance, None, text)
 
@@ -204,19 +223,19 @@ def _hidden_rule(problem: Problem, niches: Niches, parameters: Parameters) -> Bo
     if niches.error < tolerance:
         text = (
             f"An overgeneral rule has a mean error of {cell(niches.error)}, below epsilon_0 "
-            f"({cell(tolerance)}). XCS takes it for accurate, and it displaces the rules that "
-            "would correct it."
+            f"({cell(tolerance)}). So XCS counts it as accurate, and it replaces the more "
+            "specific rules that would correct its mistakes."
         )
         return Bound(name, False, None, text)
     if subsumes_wrongly(problem, niches, parameters):
         text = (
             f"An overgeneral rule is right on {niches.accuracy:.1%} of its inputs. Between its "
-            f"mistakes its error sinks below epsilon_0 ({cell(tolerance)}), and it displaces the "
-            "rules that would correct it."
+            f"mistakes its estimated error falls below epsilon_0 ({cell(tolerance)}), and it "
+            "then subsumes the more specific rules that would correct it."
         )
         return Bound(name, False, None, text)
     text = (
-        f"No overgeneral rule {'' if niches.exact else 'that was looked at '}has a mean error "
+        f"No overgeneral rule {'' if niches.exact else 'that was examined '}has a mean error "
         f"below {cell(niches.error)}, and epsilon_0 is {cell(tolerance)}."
     )
     return Bound(name, True, None, text)

@@ -14,7 +14,14 @@ from collections.abc import Callable
 import numpy as np
 
 from xcs_sim.learners.parameters import MAX_POPULATION, Parameters
-from xcs_sim.prediction.advice_rules import Changes, differing, given_size, rounded, slower_ga
+from xcs_sim.prediction.advice_rules import (
+    TOURNAMENT,
+    Changes,
+    differing,
+    given_size,
+    rounded,
+    slower_ga,
+)
 from xcs_sim.prediction.bounds import RISK, Bound, covering_bound, niche_bound, noise_floor
 from xcs_theory.conditions.boxes import OPEN, Boxes
 from xcs_theory.difficulty.niches import Niches, niches_of
@@ -112,8 +119,8 @@ def box_bounds(problem: Problem, niches: Niches, parameters: Parameters) -> tupl
         rarest = conditions[chances.argmin()]
         name = problem.space.describe(problem.inputs.box_space.rounded(rarest))
         text = (
-            f"The rarest niche is {name}. With fewer rules, covering is unlikely to supply one "
-            "that lies inside it, and XCS must wait for the GA to build it."
+            f"The rarest niche is {name}. In a smaller population, covering is unlikely to make "
+            "a box that lies inside it, and XCS must wait for the GA to build it."
         )
         size = _size_for(problem, supply_chance(problem, rarest, parameters))
         found.append(Bound.on_size("schema supply", size, text, parameters))
@@ -139,15 +146,22 @@ def _population_size(problem: Problem, niches: Niches) -> Changes:
     each = _RULES_A_NICHE + min(_MORE_AN_ATTRIBUTE * problem.length, _MOST_MORE)
     size, rare = each * niches.count, _RULES_A_RARE_STEP * niches.period
     reason = (
-        f"About {niches.count:,.0f} niches take {each} rules each, since many boxes share the "
-        "search for a niche's bounds."
+        f"It is {each} rules for each of about {niches.count:,.0f} niches: {_RULES_A_NICHE}, plus "
+        f"{_MORE_AN_ATTRIBUTE} for each attribute up to {_MOST_MORE}. It takes many boxes to find "
+        "a niche's bounds."
     )
     if rare > size:
         size = rare
-        reason = f"The rarest niche is met once in {niches.period:,.0f} steps, and must keep rules."
+        reason = (
+            f"It is {_RULES_A_RARE_STEP} rules for each of the {niches.period:,.0f} steps between "
+            "visits to the rarest niche, so that this niche keeps its rules."
+        )
     most = MAX_POPULATION if problem.regions else _MOST_ON_DATA
     if size > most:
-        size, reason = most, f"The niches ask for more rules, but the advice stops at {most:,}."
+        size, reason = (
+            most,
+            f"It is the most that is advised, although about {size:,.0f} are needed.",
+        )
     return {"population_size": (max(int(rounded(size)), 2 * problem.actions), reason)}
 
 
@@ -160,21 +174,29 @@ def _search_settings(problem: Problem, niches: Niches, size: int) -> Changes:
         range(100), True, key=lambda percent: _size_for(problem, chance(percent / 100)) <= size
     )
     wildcards = round(open_share / 2, 2)
-    why = f"A niche leaves {open_share:.0%} of the attributes open, and covering half as many."
+    why = f"It is half the share of attributes that an optimal box leaves open ({open_share:.0%})."
     if covers / 100 > wildcards:
-        wildcards, why = covers / 100, "With fewer open attributes, the covering bound is not met."
+        wildcards, why = (
+            covers / 100,
+            f"It is the least value at which {size:,} rules cover every input.",
+        )
     return {
         "p_wildcard": (wildcards, why),
-        "spread": (spread, f"A niche's interval spans about {width:.0%} of its attribute's range."),
-        "mutation_step": (rounded(spread / _STEPS_A_SPREAD), "It is a fifth of the spread."),
+        "spread": (
+            spread,
+            f"An optimal box's interval spans about {width:.0%} of its attribute's range. This is "
+            f"that share, kept from {_LEAST_SPREAD} to {_MOST_SPREAD}.",
+        ),
+        "mutation_step": (
+            rounded(spread / _STEPS_A_SPREAD),
+            "It is a fifth of the spread, so that a bound can be placed finely.",
+        ),
         "mu": (
             float(f"{min(max(_MUTATIONS / problem.length, _LEAST_MU), _MOST_MU):.2g}"),
-            "Only mutation moves a bound, so an offspring should have nearly one mutation.",
+            f"Only mutation gives a box a new bound. This is {_MUTATIONS} divided by the "
+            f"{problem.length} attributes, kept from {_LEAST_MU} to {_MOST_MU}.",
         ),
-        "selection": (
-            "tournament",
-            "It favours the more accurate of two boxes however slight the difference.",
-        ),
+        "selection": ("tournament", TOURNAMENT),
         **(slower_ga(niches) if problem.weighted and problem.regions else {}),
     }
 
@@ -186,10 +208,19 @@ def _noise_settings(niches: Niches, standard: Parameters) -> Changes:
     return {
         "epsilon_0": (
             tolerance,
-            f"Noise leaves an accurate rule an error of {cell(niches.floor)}.",
+            f"It is {_OVER_THE_FLOOR} times the error of {cell(niches.floor)} that noise leaves an "
+            "accurate rule.",
         ),
-        "beta": (_NOISY_BETA, "At the standard rate, noise would hide a box's few mistakes."),
-        "theta_sub": (_NOISY_THETA_SUB, "An error needs that many updates to settle."),
+        "beta": (
+            _NOISY_BETA,
+            f"It averages an error over about {1 / _NOISY_BETA:.0f} updates. At the standard rate, "
+            "noise would hide a box's few mistakes.",
+        ),
+        "theta_sub": (
+            _NOISY_THETA_SUB,
+            f"It is {_NOISY_THETA_SUB * _NOISY_BETA:.0f} / beta, so that a rule's error settles "
+            "before it subsumes others.",
+        ),
     }
 
 

@@ -3,7 +3,7 @@
 The advice for other problems aims at the optimal rule set. On a sample, that set fits the sample's
 noise. A vote among many overlapping rules, each of which matches a few per cent of the rows, does
 better on new rows. This advice reads only the training rows and their weights, and needs no solver.
-docs/predict.md says on which data the constants were chosen.
+tools/README.md says on which data the constants were chosen.
 """
 
 from bisect import bisect_left
@@ -21,7 +21,7 @@ from xcs_theory.problems.table import Floats
 VERSION = 1
 
 
-class _Aims(NamedTuple):
+class _Amounts(NamedTuple):
     """`matched` is the share of the rows that a rule made by covering should match."""
 
     rules: int
@@ -30,7 +30,7 @@ class _Aims(NamedTuple):
 
 
 # Ternary rules are quicker to match and to breed, so the same time allows more of them.
-_WITH_INTERVALS, _NOMINAL = _Aims(3000, 30_000, 0.06), _Aims(6000, 100_000, 0.01)
+_WITH_INTERVALS, _NOMINAL = _Amounts(3000, 30_000, 0.06), _Amounts(6000, 100_000, 0.01)
 # The most that a small data set gets, for each distinct row.
 _RULES_A_ROW, _TRIALS_A_ROW = 50, 1000
 # The least that a large data set gets, for each distinct row or each class, and the limits.
@@ -55,11 +55,14 @@ def data_advice(
 ) -> dict[str, Setting]:
     """Parameters by name, and `trials`. Those that are `named` are left out, and the rest suit the
     values that they have in `given`."""
-    aims = _WITH_INTERVALS if problem.space.ordered else _NOMINAL
-    advice = {"trials": _trials(problem, aims), "population_size": _population_size(problem, aims)}
+    amounts = _WITH_INTERVALS if problem.space.ordered else _NOMINAL
+    advice = {
+        "trials": _trials(problem, amounts),
+        "population_size": _population_size(problem, amounts),
+    }
     size = given.population_size if "population_size" in named else advice["population_size"].value
     spread = given.spread if "spread" in named else _SPREAD
-    advice["p_wildcard"] = _p_wildcard(problem, aims, size, spread)
+    advice["p_wildcard"] = _p_wildcard(problem, amounts, size, spread)
     if problem.space.ordered:
         advice["spread"] = Setting(
             _SPREAD,
@@ -77,8 +80,8 @@ def data_advice(
     )
     advice["theta_sub"] = Setting(
         _THETA_SUB,
-        f"A rule that is right on 90% of its rows is right {_THETA_SUB} times running with a "
-        f"chance of only {0.9**_THETA_SUB:.1%}, so it seldom subsumes a better one.",
+        f"A rule that is right on 90% of its rows is right {_THETA_SUB} times in a row with a "
+        f"probability of only {0.9**_THETA_SUB:.1%}, so it seldom subsumes a better one.",
     )
     return {name: setting for name, setting in advice.items() if name not in named}
 
@@ -96,25 +99,25 @@ def _amount(
     of_rows = f"for each of the {rows:,} distinct rows"
     wanted = max(
         Setting(usual, f"On data {kind}, accuracy rose little beyond {usual:,} {what}."),
-        Setting(a_row[0] * rows, f"It allows {a_row[0]} {what} {of_rows}."),
-        Setting(a_class * classes, f"It allows {a_class:,} {what} for each of {classes} classes."),
+        Setting(a_row[0] * rows, f"It is {a_row[0]} {what} {of_rows}."),
+        Setting(a_class * classes, f"It is {a_class:,} {what} for each of {classes} classes."),
     )
     return min(
         wanted,
         Setting(a_row[1] * rows, f"A small data set needs only {a_row[1]:,} {what} {of_rows}."),
-        Setting(most, f"The advice stops at {most:,} {what}, to keep the run short."),
+        Setting(most, f"At most {most:,} {what} are advised, to keep the run short."),
     )
 
 
-def _trials(problem: Problem, aims: _Aims) -> Setting:
+def _trials(problem: Problem, amounts: _Amounts) -> Setting:
     a_row = _LEAST_TRIALS_A_ROW, _TRIALS_A_ROW
-    return _amount(problem, "trials", aims.trials, a_row, _TRIALS_A_CLASS, _MOST_TRIALS)
+    return _amount(problem, "trials", amounts.trials, a_row, _TRIALS_A_CLASS, _MOST_TRIALS)
 
 
-def _population_size(problem: Problem, aims: _Aims) -> Setting:
+def _population_size(problem: Problem, amounts: _Amounts) -> Setting:
     a_row = _LEAST_RULES_A_ROW, _RULES_A_ROW
     return max(
-        _amount(problem, "rules", aims.rules, a_row, _RULES_A_CLASS, _MOST_RULES),
+        _amount(problem, "rules", amounts.rules, a_row, _RULES_A_CLASS, _MOST_RULES),
         Setting(
             2 * problem.actions, f"Covering needs 2 rules for each of {problem.actions} classes."
         ),
@@ -137,10 +140,10 @@ def _reach(problem: Problem, spread: float) -> Floats:
     return np.where(same, 1.0, near * (np.array(problem.space.levels) == 0))
 
 
-def _p_wildcard(problem: Problem, aims: _Aims, size: int, spread: float) -> Setting:
+def _p_wildcard(problem: Problem, amounts: _Amounts, size: int, spread: float) -> Setting:
     """Rows in sparse regions decide, as those in a dense cluster would hide them in a mean."""
     reach, needed = _reach(problem, spread), min(_RULES_A_MATCH * problem.actions / size, 0.5)
-    wanted = max(aims.matched, needed)
+    wanted = max(amounts.matched, needed)
 
     def is_enough(p_wildcard: float) -> bool:
         matched = (p_wildcard + (1 - p_wildcard) * reach).prod(axis=2).mean(axis=1)
@@ -151,7 +154,7 @@ def _p_wildcard(problem: Problem, aims: _Aims, size: int, spread: float) -> Sett
         f"It is the least value, from {_WILDCARDS[0]}, at which three in four rules made by "
         f"covering match at least {wanted:.1%} of the other rows"
     )
-    if needed > aims.matched:
+    if needed > amounts.matched:
         reason += (
             f", which gives each class about {_RULES_A_MATCH} of {size:,} rules in a match set"
         )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from xcs_sim.layout import SOLVED_RIGHT, WINDOW, mastery_is_measured
 from xcs_sim.learners.parameters import Parameters, parameters_for, system_name
 from xcs_sim.prediction.advice import Advice
+from xcs_sim.prediction.memorising import memorises
 from xcs_sim.prediction.model import Terms, half_width, lag_of, time_model
 from xcs_sim.prediction.terms import sequential_terms, short_function_terms, single_step_terms
 from xcs_theory.difficulty.lattice import Lattice
@@ -100,7 +101,9 @@ def forecast(problem: Problem, niches: Niches, advice: Advice, parameters: Param
     else:
         solved = _timed(f"{settings} solved", terms)
     # No constant function was fitted.
-    mastered = _mastered(problem, parameters, settings, terms) if survey.dissents[0] else Time()
+    mastered = (
+        _mastered(problem, parameters, settings, terms) if survey.disagreements[0] else Time()
+    )
     if solved.failure and mastered.median:
         # Such runs may touch mastery for a moment, but a time would suggest that they learn.
         mastered = replace(solved, note=None)
@@ -125,6 +128,8 @@ def _unfitted(problem: Problem, parameters: Parameters) -> str | None:
             "the models were fitted on XCS with its built-in operators, and this is "
             f"{system_name(parameters)}"
         )
+    if memorises(parameters):
+        return "the models were fitted on XCS that generalises, and these settings memorise"
     if process := problem.transitions:
         if process.aliased:
             return "states that look alike pay differently, so XCS may never solve the problem"
@@ -151,14 +156,16 @@ def _timed(name: str, terms: Terms) -> Time:
     model, goal = time_model(name), name.split()[1]
     novelty, notes = float(model.training.novelty(terms)), []
     if novelty > _FARTHEST * model.reach:
-        return Time(note=f"No {goal}_at is predicted: no fitted problem was at all like this one.")
+        return Time(note=f"No {goal}_at is predicted: the model was fitted on no similar problem.")
     time = Time(window=model.window, runs=model.runs, in_range=novelty <= model.reach)
     if not time.in_range:
-        notes.append(f"The {goal}_at is an extrapolation: few fitted problems were this unusual.")
+        notes.append(
+            f"The {goal}_at is an extrapolation: the model was fitted on few similar problems."
+        )
     if (risk := model.risk(terms)) > model.most_risk:
         likely = "probably" if risk > 0.5 else "possibly"
         time = replace(time, failure=f"{likely} not {goal} within {model.horizon:,} trials")
-        notes.insert(0, f"In most runs the problem is {time.failure}, so no {goal}_at is given.")
+        notes.insert(0, f"No {goal}_at is predicted: in most runs, the problem is {time.failure}.")
     else:
         centre, scale = model.distribution(terms)
         median = max(lag_of(model.window) + round(math.exp(centre)), model.window, _FIRST_LOOK)
@@ -184,8 +191,11 @@ def _mastered(problem: Problem, parameters: Parameters, settings: str, terms: Te
         terms = short_function_terms(lattice, parameters)
     time = _timed(f"{settings} mastered", terms)
     if time.in_range and problem.length not in _MASTERED_LENGTHS:
-        doubt = "The mastered_at is an extrapolation: at this length its interval often misses."
-        return replace(time, in_range=False, note=" ".join(filter(None, (time.note, doubt))))
+        caution = (
+            "The mastered_at is an extrapolation: for inputs of this length, the true time "
+            "often lies outside the interval."
+        )
+        return replace(time, in_range=False, note=" ".join(filter(None, (time.note, caution))))
     return time
 
 
@@ -196,9 +206,9 @@ def _solved_by_a_constant(problem: Problem, survey: Survey, parameters: Paramete
     matching = ((1 + parameters.p_wildcard) / 2) ** problem.length
     tries = sum(problem.actions / left for left in range(1, problem.actions + 1))
     spare = (WINDOW - SOLVED_RIGHT) / 2 - WINDOW * (1 - survey.guess)
-    text = "one constant answer is right often enough to count as solving the problem"
+    text = "always giving the same answer is right often enough to count as solving the problem"
     if problem.two_level and not problem.noisy and tries <= spare * matching:
-        note = f"The solved_at is the least possible, and is derived: {text}."
+        note = f"The solved_at is the earliest possible one, because {text}."
         return Time(WINDOW, window=WINDOW, in_range=True, note=note)
     return Time(
         note=f"No solved_at is predicted: {text}. It would tell only how soon XCS gives that "

@@ -8,6 +8,7 @@ from xcs_sim.prediction import sequential, supervised
 from xcs_sim.prediction.advice import Advice, advise
 from xcs_sim.prediction.bounds import Bound, bounds
 from xcs_sim.prediction.boxes import box_bounds, box_niches
+from xcs_sim.prediction.memorising import MEMORISING_NOTE, memorises
 from xcs_theory.difficulty.niches import Niches, niches_of
 from xcs_theory.problems.problem import Problem
 
@@ -48,13 +49,14 @@ def bounds_of(problem: Problem, niches: Niches, parameters: Parameters) -> tuple
 def caveats(parameters: Parameters) -> list[str]:
     """Where the theory was made for another learner than the one that these parameters give."""
     notes = [supervised.CAVEAT] * (parameters.algorithm.supervised)
+    notes += [MEMORISING_NOTE] * memorises(parameters)
     if program := parameters.program:
         notes.append(
             f"The theory and the advice are those of XCS, from which {program} may differ."
         )
     if own := parameters.plug_ins:
         notes.append(
-            f"The theory is that of the built-in operators. It knows nothing of your "
+            "The theory assumes the built-in operators. It knows nothing of your "
             f"{' or '.join(own)}, which may well change what happens."
         )
     return notes

@@ -11,6 +11,7 @@ from xcs_sim.prediction.bounds import Bound, binding
 from xcs_sim.prediction.data_sets import data_advice, values_of
 from xcs_sim.prediction.forecast import CONFIDENCE, Forecast, Time, forecast
 from xcs_sim.prediction.guides import bounds_of, caveats, guide_for
+from xcs_sim.prediction.memorising import MEMORISING_NOTE, memorises
 from xcs_sim.prediction.sizing import TIME_LIMIT, configured, niches_for
 from xcs_sim.runs.results import GOALS
 from xcs_theory.difficulty.niches import Niches
@@ -63,32 +64,39 @@ class Outlook(Result):
             texts.append(f"With the advice: {' '.join(others)}")
         if self.problem.is_data:
             texts.append(
-                "The advice aims at accuracy on unseen rows. The bounds are for learning the "
-                "smallest cover found of these rows, and are rough."
+                "The advice aims at accuracy on unseen rows. The bounds are rough: they are for "
+                "learning the fewest rules that were found to answer all the given rows."
             )
         elif self.problem.transitions:
             texts.append(
-                "The advice was validated where moves are certain and only the end pays; for other "
-                "processes it is a first guess."
+                "The advice was tested mostly on problems in which moves are certain and only the "
+                "end pays. On others it is less reliable."
             )
         elif self.problem.space.ordered and not self.niches.cover:
-            texts.append("No finite set of boxes is accurate here, so the advice is a first guess.")
+            texts.append("No finite set of boxes is accurate here, so the advice is less reliable.")
         elif self.problem.space.ordered:
             texts.append(
-                "The bounds and the advice rest on the smallest cover found. The bounds for boxes "
-                "are derived, and were not compared with the N at which runs fail."
+                "The bounds and the advice are based on the smallest accurate rule set that was "
+                "found. The bounds for intervals come from theory alone, and were not tested."
             )
         elif not self.niches.exact:
             texts.append(
-                "The bounds and the advice rest on the smallest cover found and on the overgeneral "
-                "rules next to it."
+                "The bounds and the advice are based on the smallest accurate rule set that was "
+                "found, and on the overgeneral rules that have one # more than its rules."
             )
         if self.problem.dont_cares and not (self.problem.transitions or self.problem.is_data):
             texts.append(
                 "The bounds assume that all inputs are equally likely, so they are rough. The "
-                "advice was validated only where every input occurs."
+                "advice was tested only where every input occurs."
             )
+        if self._advice_memorises and not memorises(self.parameters):
+            texts.append(f"With the advice: {MEMORISING_NOTE}")
         return (*texts, *caveats(self.parameters))
+
+    @property
+    def _advice_memorises(self) -> bool:
+        settings = self.advice.settings
+        return bool(settings["p_wildcard"] == settings["mu"] == 0)
 
     @property
     def _goals(self) -> tuple[str, ...]:
@@ -108,7 +116,7 @@ class Outlook(Result):
                 for label, time in times.items()
                 for goal in self._goals
             ),
-            ("binding bound", bound.name if bound else "none is unmet in theory"),
+            ("most demanding unmet bound", bound.name if bound else "none; all are met in theory"),
         ]
 
     def bound_rows(self) -> list[tuple[object, ...]]:
@@ -122,6 +130,18 @@ class Outlook(Result):
         return [*rows, ("trials", "", self.advised_trials)] if self.advised_trials else [*rows]
 
     def to_dict(self) -> dict[str, Any]:
+        """The JSON of `xcslab predict`.
+
+        `solved_at` and `mastered_at` are medians over runs. Each has an `_interval`, of 80% for the
+        median of 5 runs, and a `_failure` in words where runs may well fail. `beyond_horizon` says
+        so too, and `in_range` whether the case is like those that the model was fitted on. Both
+        speak of `mastered_at` if a model covers it. `with_advice` has the same keys for the advice.
+
+        Each of the `bounds` has the fields of a `Bound`, and `binding` names the unmet one that
+        asks most. `advice` has a value for each advised parameter, `advice_reasons` the reason for
+        each change, and `advice_memorises` whether it makes XCS a lookup table. A data set also has
+        `advised_trials`. `notes` say why a time is missing, or is to be doubted.
+        """
         return {
             "problem": self.problem.name,
             "parameters": self.parameters.model_dump(),
@@ -130,6 +150,7 @@ class Outlook(Result):
             "bounds": [bound.to_dict() for bound in self.bounds],
             "advice": dict(self.advice.settings),
             "advice_reasons": dict(self.advice.reasons),
+            "advice_memorises": self._advice_memorises,
             **({"advised_trials": self.advised_trials} if self.advised_trials else {}),
             "with_advice": self.advised_time.to_dict(),
             "notes": list(self.notes),

@@ -1,6 +1,6 @@
 """Niches, advice and bounds for a sequential problem, from the measures of its difficulty.
 
-docs/sequential.md says on which problems the constants were chosen, and on which they were tested.
+tools/README.md says on which problems the constants were chosen, and on which they were tested.
 """
 
 import math
@@ -12,8 +12,9 @@ import numpy as np
 
 from xcs_sim.learners.parameters import MAX_POPULATION, Parameters, parameters_for
 from xcs_sim.prediction.advice import ADVISED, Advice
-from xcs_sim.prediction.advice_rules import Changes, rounded
+from xcs_sim.prediction.advice_rules import Changes, given_size, rounded
 from xcs_sim.prediction.bounds import Bound, bounds, size_bounds
+from xcs_sim.prediction.memorising import memorises
 from xcs_theory.conditions import Rule
 from xcs_theory.difficulty.niches import Niches, nearest_to_accurate
 from xcs_theory.difficulty.sequential import Difficulty, deviation_of
@@ -21,6 +22,7 @@ from xcs_theory.difficulty.window import widened
 from xcs_theory.display import cell
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.table import Floats
 from xcs_theory.problems.transitions import GAMMA, MAX_STEPS, Transitions
 from xcs_theory.rulesets.solve import solve
 
@@ -34,8 +36,12 @@ _RATE_A_GAP = 1.5
 _RULES_A_NICHE, _LEAST_POPULATION = 30, 400
 _MUTATIONS, _MOST_MU = 0.3, 0.1
 # Below this P#, covering all but fills a lookup table.
-_LEAST_WILDCARDS, _STRAY_MATCHES, _INPUTS_COMPARED = 0.1, 0.25, 256
+_LEAST_WILDCARDS, _WRONG_MATCHES, _INPUTS_COMPARED = 0.1, 0.25, 256
 _SHORT_CHAIN, _STEADY_BETA = 2, 0.02
+# Past either limit, the advice memorises. The lead is a share of the state's largest Q-value.
+_LEAST_RELATIVE_LEAD, _LONGEST_GENERALISED_CHAIN = 0.01, 40
+_ERRORS_A_LEAD, _NEGLIGIBLE_RATIO, _NEVER = 10, 0.001, 10**9
+_QUICK_BETA, _LEAST_BETA, _UPDATES_TO_SETTLE = 0.01, 0.0015, 1.5
 
 
 def _process(problem: Problem) -> Transitions:
@@ -84,43 +90,26 @@ def sequential_niches(problem: Problem, time_limit: float) -> Niches:
 
 
 def sequential_advice(
-    problem: Problem, niches: Niches, population_size: int | None = None, gamma: float | None = None
+    problem: Problem,
+    niches: Niches,
+    population_size: int | None = None,
+    gamma: float | None = None,
+    may_memorise: bool = True,
+    trials: int | None = None,
 ) -> Advice:
-    """With a `gamma`, the other settings that suit it. None of them depends on the population."""
+    """With a `gamma`, the other settings that suit it. None of them depends on the population.
+
+    Where XCS memorises a process of chance, beta is one that solves it soon. With `trials`, it is
+    the one that leaves the best policy after so many."""
     standard = parameters_for(problem)
-    process = _process(problem.discounted(gamma or _gamma(_process(problem))))
-    measures = _episodes(process)
-    size = min(max(_RULES_A_NICHE * niches.count, _LEAST_POPULATION), MAX_POPULATION)
-    changes: Changes = {
-        "population_size": (
-            population_size or int(rounded(size)),
-            f"It gives up to {_RULES_A_NICHE} rules to each of {niches.count:,.0f} niches: one "
-            "that is lost breaks every chain through it.",
-        ),
-        "gamma": (
-            process.gamma,
-            f"The longest chain has {measures.longest_chain:,} steps, and this keeps the payoffs "
-            "at its far end apart.",
-        ),
-        "max_steps": (
-            measures.max_steps,
-            "A greedy episode can then finish the longest chain, and an explore episode finds a "
-            f"reward with chance {measures.reward_chance:.2g}.",
-        ),
-        "gradient": (
-            measures.longest_chain > _SHORT_CHAIN,
-            "An overgeneral rule's error is handed down the chain. With the gradient, unfit rules "
-            "move slowly and hand down less.",
-        ),
-        "mu": (
-            rounded(min(_MUTATIONS / problem.length, _MOST_MU)),
-            f"It changes {_MUTATIONS} positions of an offspring: enough to supply a missing "
-            "specific rule, and too few to swamp the fit ones.",
-        ),
-        **_wildcards(process, standard),
-        **_separation(problem, measures, standard),
-        **_rates(measures, niches, standard),
-    }
+    measures = _episodes(_process(problem.discounted(gamma or _gamma(_process(problem)))))
+    measures = replace(measures, noise=deviation_of(problem))
+    if may_memorise and (why := _why_memorise(measures, niches)):
+        learning = _memorising(measures, why) | _table_rates(measures, niches, standard, trials)
+    else:
+        learning = _generalising(measures, niches, standard)
+    changes = learning | _episode_settings(measures)
+    changes |= given_size(population_size) if population_size else {}
     # beta_p follows beta unless it is set, so it is a change even at its standard value.
     kept = ["beta_p"] * ("beta" in changes)
     changes = {k: c for k, c in changes.items() if c[0] != getattr(standard, k) or k in kept}
@@ -131,6 +120,142 @@ def sequential_advice(
     )
 
 
+def _episode_settings(measures: Difficulty) -> Changes:
+    chain, gamma = int(measures.process.distances.max()), measures.process.gamma
+    return {
+        "gamma": (
+            gamma,
+            f"It is 1 - {_DECAY} / {chain:,}, as the farthest state is {chain:,} steps from a "
+            f"reward. That state keeps {gamma**chain:.0%} of the reward, so its actions can be "
+            "told apart.",
+        ),
+        "max_steps": (
+            measures.max_steps,
+            f"It is at least {_STEPS_A_LINK} times the steps of the best route from any state, and "
+            f"is doubled up to {_MOST_DOUBLINGS} times if under {_LEAST_REWARD_CHANCE:.0%} of the "
+            f"explore episodes find a reward. At this length {measures.reward_chance:.1%} do.",
+        ),
+    }
+
+
+def _on_the_route(measures: Difficulty) -> Floats:
+    """How often an optimal episode is in each state, if the choice of action matters there."""
+    process = measures.process
+    visits = process.visits(process.best, measures.max_steps).sum(axis=1)
+    return np.where(np.isfinite(measures.action_gaps) & (measures.action_gaps > 0), visits, 0)
+
+
+def _error_over_lead(measures: Difficulty) -> float:
+    """The error that chance leaves an accurate rule, over the best action's lead: the geometric
+    mean along the optimal route."""
+    visits = _on_the_route(measures)
+    if not (met := visits > 0).any():
+        return 0.0
+    ratios = measures.errors.max(axis=1)[met] / measures.action_gaps[met]
+    return math.exp(np.average(np.log(ratios.clip(_NEGLIGIBLE_RATIO)), weights=visits[met]))
+
+
+def _why_memorise(measures: Difficulty, niches: Niches) -> str | None:
+    """Why XCS that generalises would probably fail, if a lookup table is little worse than [O]."""
+    process, met = measures.process, _on_the_route(measures) > 0
+    table = process.shown.count * process.actions
+    if process.aliased or not met.any() or not table <= min(2 * niches.count, MAX_POPULATION):
+        return None
+    if (ratio := _error_over_lead(measures)) > 1:
+        return (
+            f"chance leaves an accurate rule an error of about {ratio:.1f} times the best action's "
+            "lead, so accuracy cannot tell it from an overgeneral rule"
+        )
+    lead = (measures.action_gaps[met] / abs(process.q_values[met]).max(axis=1)).min()
+    if process.deterministic and lead < _LEAST_RELATIVE_LEAD:
+        return (
+            f"in one state the best action leads by only {100 * lead:.2g}% of the largest payoff "
+            "or cost, so the vote of any overgeneral rule overturns it"
+        )
+    if measures.longest_chain > _LONGEST_GENERALISED_CHAIN:
+        return (
+            f"the best route has up to {measures.longest_chain:,} steps, and beyond "
+            f"{_LONGEST_GENERALISED_CHAIN} the errors that overgeneral rules pass back along it "
+            "break it"
+        )
+    return None
+
+
+def _memorising(measures: Difficulty, why: str) -> Changes:
+    inputs, actions = measures.process.shown.count, measures.process.actions
+    return {
+        "population_size": (
+            max(inputs, 2) * actions,
+            f"It is one rule for each of {inputs:,} inputs and {actions} actions.",
+        ),
+        "p_wildcard": (
+            0.0,
+            "As a last resort, XCS memorises: covering makes a rule for each input and action. "
+            f"Generalising could save at most half the rules, and would probably fail: {why}.",
+        ),
+        "mu": (0.0, "Mutation would make rules more general."),
+        "theta_ga": (_NEVER, "It turns the GA off, as a lookup table needs no new rules."),
+    }
+
+
+def _table_rates(
+    measures: Difficulty, niches: Niches, standard: Parameters, trials: int | None
+) -> Changes:
+    """A lower beta averages out more of the chance, but forgets the initial predictions later."""
+    ratio = max(_error_over_lead(measures), _NEGLIGIBLE_RATIO)
+    wanted = 2 / (_ERRORS_A_LEAD * ratio) ** 2
+    least, limit = _QUICK_BETA, "as a lower one delays solving. `check` runs longer, and goes lower"
+    if trials:
+        settles = _settling_episodes(measures, niches) / trials
+        least, limit = min(max(settles, _LEAST_BETA), least), "so that it settles within the run"
+    if (beta := rounded(max(wanted, least))) >= standard.beta:
+        return {}
+    reason = (
+        f"Chance makes a prediction vary by about {ratio:.2g} x sqrt(beta / 2) times the best "
+        f"action's lead. A rate of {wanted:.2g} brings that down to 1/{_ERRORS_A_LEAD} of the lead."
+    )
+    reason += f" The rate is kept at {beta}, {limit}." * (wanted < least)
+    return {"beta": (beta, reason), "beta_p": (beta, "It equals beta.")}
+
+
+def _settling_episodes(measures: Difficulty, niches: Niches) -> float:
+    """The episodes in which the rarest rule's prediction settles, times beta."""
+    return _UPDATES_TO_SETTLE * niches.period / measures.explore_steps
+
+
+def table_trials(problem: Problem, niches: Niches, parameters: Parameters) -> float:
+    """The episodes that a lookup table needs at these parameters."""
+    measures = Difficulty(_process(problem), math.inf, parameters.max_steps)
+    return _settling_episodes(measures, niches) / parameters.beta_p
+
+
+def _generalising(measures: Difficulty, niches: Niches, standard: Parameters) -> Changes:
+    process, length = measures.process, measures.process.inputs.shape[1]
+    size = min(max(_RULES_A_NICHE * niches.count, _LEAST_POPULATION), MAX_POPULATION)
+    return {
+        "population_size": (
+            int(rounded(size)),
+            f"It is {_RULES_A_NICHE} rules for each of {niches.count:,.0f} niches, within "
+            f"{_LEAST_POPULATION} and {MAX_POPULATION:,}. A niche that loses its rules breaks "
+            "every route through it.",
+        ),
+        "gradient": (
+            measures.longest_chain > _SHORT_CHAIN,
+            f"The best route has up to {measures.longest_chain:,} steps, and an overgeneral rule's "
+            "error is passed back along it. With the gradient, unfit rules change slowly and pass "
+            "back less.",
+        ),
+        "mu": (
+            rounded(min(_MUTATIONS / length, _MOST_MU)),
+            f"It is {_MUTATIONS} mutations an offspring over {length} positions, and at most "
+            f"{_MOST_MU}. That supplies a missing specific rule without swamping the fit ones.",
+        ),
+        **_wildcards(process, standard),
+        **_error_settings(measures, standard),
+        **_rates(measures, niches, standard),
+    }
+
+
 def _rates(measures: Difficulty, niches: Niches, standard: Parameters) -> Changes:
     rate, changes = standard.beta_p, Changes()
     if measures.longest_chain > _SHORT_CHAIN:
@@ -139,16 +264,18 @@ def _rates(measures: Difficulty, niches: Niches, standard: Parameters) -> Change
         rate = min(rate, rounded(_RATE_A_GAP * share))
         changes["beta_p"] = (
             rate,
-            "Predictions must move in steps that are small beside the gaps between neighbouring "
-            "states, and the gradient slows them further.",
+            f"Neighbouring states' payoffs differ by about {share:.1%}, and predictions must move "
+            f"in steps that do not hide that. This is {_RATE_A_GAP} times that share, and at most "
+            f"{standard.beta_p}.",
         )
-    wait = niches.period / 2 * (standard.beta_p / rate) ** 2
-    slower = " Slower predictions lengthen the wait." * (rate < standard.beta_p)
-    changes["theta_ga"] = (
-        max(standard.theta_ga, rounded(round(wait))),
-        f"The rarest niche is met once in {niches.period:,.0f} explore steps. With half that wait, "
-        f"frequent niches breed little more often, and leave it room.{slower}",
+    slower = (standard.beta_p / rate) ** 2
+    reason = (
+        f"It is half the {niches.period:,.0f} steps between visits to the rarest niche, so that "
+        "the common niches do not crowd out its rules with their offspring."
     )
+    if slower > 1:
+        reason += f" It is multiplied by ({standard.beta_p} / beta_p)^2, to let predictions settle."
+    changes["theta_ga"] = max(standard.theta_ga, rounded(round(niches.period / 2 * slower))), reason
     return changes
 
 
@@ -156,35 +283,41 @@ def _wildcards(process: Transitions, standard: Parameters) -> Changes:
     """A rule that covers one input matches another, d positions away, with chance P#^d."""
     inputs, merits = process.shown.inputs, process.merits[process.first_states]
     sample = range(0, len(inputs), -(-len(inputs) // _INPUTS_COMPARED))
-    strays = np.zeros(inputs.shape[1] + 1)
+    wrongly_matched = np.zeros(inputs.shape[1] + 1)
     for k in sample:
         apart, differs = (inputs != inputs[k]).sum(axis=1), (merits != merits[k]).mean(axis=1)
-        strays += np.bincount(apart, differs, len(strays)) / len(sample)
+        wrongly_matched += np.bincount(apart, differs, len(wrongly_matched)) / len(sample)
     choices = np.arange(round(100 * _LEAST_WILDCARDS), round(100 * standard.p_wildcard) + 1) / 100
-    matches = np.polynomial.polynomial.polyval(choices, strays)
-    chosen = max(0, int((matches <= _STRAY_MATCHES).sum()) - 1)
+    matches = np.polynomial.polynomial.polyval(choices, wrongly_matched)
+    chosen = max(0, int((matches <= _WRONG_MATCHES).sum()) - 1)
     reason = (
-        f"A covering rule then matches {matches[chosen]:.2g} other inputs that pay differently, so "
-        "that accurate rules are there from the start."
+        f"So that covering makes accurate rules, a new rule should match on average at most "
+        f"{_WRONG_MATCHES} other inputs that pay differently. This is the greatest such value, or "
+        f"else {_LEAST_WILDCARDS}, and gives {matches[chosen]:.2g}."
     )
     return {"p_wildcard": (float(choices[chosen]), reason)}
 
 
-def _separation(problem: Problem, measures: Difficulty, standard: Parameters) -> Changes:
+def _error_settings(measures: Difficulty, standard: Parameters) -> Changes:
     gap, changes = float(measures.action_gaps.min()), Changes()
     if 0 < gap < _GAP_OVER_EPSILON * standard.epsilon_0:
         changes["epsilon_0"] = (
             rounded(gap / _GAP_OVER_EPSILON),
-            f"In one state the best action leads by only {cell(gap)}, and a rule that mixes such "
-            "payoffs must not count as accurate.",
+            f"In one state the best action leads by only {cell(gap)}. This is that lead divided by "
+            f"{_GAP_OVER_EPSILON}, so that a rule that mixes such payoffs counts as inaccurate.",
         )
-    if (floor := _error_floor(problem, measures)) > gap / 2:
-        reason = (
-            f"Chance leaves an accurate rule an error of up to {cell(floor)}, so an overgeneral "
-            "one's is only a little greater."
+    if (floor := float(measures.errors.max())) > gap / 2:
+        changes["selection"] = (
+            "tournament",
+            f"Chance leaves an accurate rule an error of up to {cell(floor)}, and an overgeneral "
+            "one's is only a little greater. A tournament favours the better rule however slight "
+            "the difference.",
         )
-        changes["selection"] = "tournament", f"{reason} A tournament tells them apart by rank."
-        changes["beta"] = _STEADY_BETA, "Those errors must be averaged over many updates."
+        changes["beta"] = (
+            _STEADY_BETA,
+            f"It averages each error over about {1 / _STEADY_BETA:.0f} updates, so that chance "
+            "does not hide which of two rules is the more accurate.",
+        )
     return changes
 
 
@@ -208,19 +341,22 @@ def sequential_bounds(
     measures = Difficulty(process, tolerance, parameters.max_steps)
     gap, floor = float(measures.action_gaps.min()), _error_floor(problem, measures)
     lead = (
-        f"The best action's least lead is {cell(gap)}" if gap < math.inf else "No action is worse"
+        f"In one state the best action leads the next best by only {cell(gap)}"
+        if gap < math.inf
+        else "All actions are equally good"
     )
     own = (
         (
             "payoff gap",
             gap / 2 >= tolerance,
             f"{lead}, and epsilon_0 is {cell(tolerance)}. A rule that mixes two payoffs less than "
-            "twice epsilon_0 apart counts as accurate, and the chain can break there.",
+            "twice epsilon_0 apart counts as accurate, so XCS may choose wrongly there.",
         ),
         (
             "episode length",
             measures.longest_chain <= parameters.max_steps,
-            f"The longest chain has {measures.longest_chain:,} steps, and episodes are cut at "
+            f"The best route to a reward has up to {measures.longest_chain:,} steps, and episodes "
+            "are cut at "
             f"{parameters.max_steps:,}.",
         ),
         (
@@ -233,9 +369,13 @@ def sequential_bounds(
         (
             "aliasing",
             not process.aliased,
-            f"{len(process.aliased):,} group(s) of states share an input and pay differently. For "
+            f"{len(process.aliased):,} group(s) of states look alike but pay differently. For "
             "such states no rule is accurate, under any settings.",
         ),
     )
-    usual = _usual_bounds(problem, niches, parameters)
-    return (*usual, *(Bound(name, met, None, text) for name, met, text in own))
+    found = [Bound(name, met, None, text) for name, met, text in own]
+    if memorises(parameters):
+        text = "A lookup table needs a rule for each input and action."
+        table = Bound.on_size("covering", process.shown.count * process.actions, text, parameters)
+        return (table, *(bound for bound in found if bound.name in ("episode length", "aliasing")))
+    return (*_usual_bounds(problem, niches, parameters), *found)

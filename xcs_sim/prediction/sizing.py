@@ -1,12 +1,13 @@
 """A problem's parameters, from a preset, the advice and the user's settings; and a run's length."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xcs_sim.learners.parameters import ADVISED_PRESET, Parameters, parameters_for, spelled
 from xcs_sim.prediction.data_sets import Setting, data_advice
+from xcs_sim.prediction.memorising import OF_GENERALISING, memorises
 from xcs_theory.display import cell
 from xcs_theory.errors import InputError
 from xcs_theory.loading import load_problem
@@ -29,6 +30,8 @@ _BOX_FACTOR = 4
 _SAMPLE_WORK = 5 * 10**8
 # Noise asks for a lower beta, and a run grows in step with 1 / beta, up to this factor.
 _USUAL_BETA, _NOISE_FACTOR = 0.2, 10
+# The longest run that a lookup table gets on a sequential problem.
+MOST_EPISODES = 100_000
 
 
 class Sized(NamedTuple):
@@ -126,35 +129,39 @@ def size_up(
     settings: Mapping[str, object] | None,
     time_limit: float,
     take_advice: bool = True,
+    *,
+    may_memorise: bool = True,
+    trials: int | None = None,
 ) -> Sized:
-    """The `standard` preset takes the advice for what is not set. Others are run as published."""
+    """The `standard` preset takes the advice for what is not set. Others are run as published.
+    With `trials`, the advice aims at the best population at the end of so long a run."""
     from xcs_sim.prediction.guides import guide_for
+    from xcs_sim.prediction.sequential import sequential_advice
 
     problem, given = _with_parameters(problem, preset, settings)
-    guide = guide_for(problem, given)
+    guide, named = guide_for(problem, given), set(map(spelled, settings or {}))
     niches = niches_for(guide.niches, problem, time_limit)
     advice, advised, why = guide.advise(problem, niches), dict[str, Any](), list[str]()
     if take_advice and preset == "standard":
-        advised, why = sized_settings(problem, niches, advice, given, settings or {})
+        suited = advice
+        if problem.transitions:
+            may_memorise &= not (named & OF_GENERALISING or given.program)
+            gamma = given.gamma if "gamma" in named else None
+            suited = sequential_advice(problem, niches, None, gamma, may_memorise, trials)
+        elif "population_size" in named:
+            suited = guide.advise(problem, niches, given.population_size)
+        advised, why = _unnamed_changes(problem, suited, given, named)
     settings = {**advised, **(settings or {})}
     return Sized(
         *_with_parameters(problem, preset, settings), settings, niches, advice, advised, why
     )
 
 
-def sized_settings(
-    problem: Problem, niches: "Niches", advice: "Advice", given: Parameters, named: Collection[str]
+def _unnamed_changes(
+    problem: Problem, advice: "Advice", given: Parameters, named: set[str]
 ) -> tuple[dict[str, Any], list[str]]:
     """The advice's changes to the `standard` preset, but for those that the user has `named`, and
-    a note on each. They suit the user's population size, if there is one."""
-    from xcs_sim.prediction.guides import guide_for
-    from xcs_sim.prediction.sequential import sequential_advice
-
-    named = set(map(spelled, named))
-    if problem.transitions and "gamma" in named:
-        advice = sequential_advice(problem, niches, gamma=given.gamma)
-    elif "population_size" in named:
-        advice = guide_for(problem, given).advise(problem, niches, given.population_size)
+    a note that gives their reasons."""
     free = {*given.algorithm.takes} - named
     settings = {name: advice.settings[name] for name in advice.reasons if name in free}
     if "beta" in named or ("gradient" in named and not given.gradient):
@@ -171,7 +178,11 @@ def sized_trials(problem: Problem, niches: "Niches", parameters: Parameters) -> 
         trials *= _BOX_FACTOR
     if problem.transitions:
         trials = _MAZE_TRIALS
-    if problem.noisy:
+    if problem.transitions and memorises(parameters):
+        from xcs_sim.prediction.sequential import table_trials
+
+        trials = min(max(trials, table_trials(problem, niches, parameters)), MOST_EPISODES)
+    elif problem.noisy:
         trials *= min(max(1, _USUAL_BETA / parameters.beta), _NOISE_FACTOR)
     is_sample = problem.dont_cares or (problem.space.ordered and not problem.regions)
     if is_sample and not problem.transitions:

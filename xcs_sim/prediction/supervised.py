@@ -23,8 +23,8 @@ from xcs_theory.problems.table import Floats, Table
 _SIZING = ("population_size", "p_wildcard", "mu", "theta_ga")
 _MOST_ACCURACY = 1 - 2e-9
 CAVEAT = (
-    "UCS's bounds and advice are XCS's for a single action. The advice leaves out any noise, and "
-    "neither was validated for UCS."
+    "The bounds and the advice for UCS are those of XCS on a problem with one action. The advice "
+    "ignores noise, and the bounds were not tested for UCS."
 )
 
 
@@ -58,7 +58,8 @@ def supervised_advice(
     if nearly > 2 * standard.acc_0 - 1:
         settings["acc_0"] = 1 - float(f"{(1 - nearly) / 2:.3g}")
         reasons["acc_0"] = (
-            f"An overgeneral rule is right on {nearly:.2%} of its inputs; this is halfway to 1."
+            f"An overgeneral rule is right on {nearly:.2%} of its inputs. This is halfway from "
+            "that to 1, so that such a rule does not count as accurate."
         )
     if (streak := math.ceil(nearly / (1 - nearly) - 1e-9)) > standard.theta_sub:
         settings["theta_sub"] = streak
@@ -69,8 +70,9 @@ def supervised_advice(
     if nearly**standard.nu > 0.5 and not problem.noisy:
         settings["fitness_sharing"] = True
         reasons["fitness_sharing"] = (
-            "Without it, an overgeneral rule has over half the fitness of an accurate one, and "
-            "breeds more often."
+            f"Without it, an overgeneral rule that is right on {nearly:.1%} of its inputs has "
+            f"{nearly**standard.nu:.0%} of an accurate rule's fitness. As it matches more inputs, "
+            "it would breed more often."
         )
     return Advice(MappingProxyType(settings), MappingProxyType(reasons))
 
@@ -89,7 +91,7 @@ def supervised_bounds(
     else:
         met = niches.accuracy <= parameters.acc_0
         text = (
-            f"The best overgeneral rule {'' if niches.exact else 'that was looked at '}is right on "
+            f"The best overgeneral rule {'' if niches.exact else 'examined '}is right on "
             f"{niches.accuracy:.2%} of its inputs, and acc_0 is {cell(parameters.acc_0)}."
         ) + " UCS lets it subsume the rules that would correct it." * (not met)
     found = sized if boxes else [*sized, Bound("hidden overgeneral rule", met, None, text)]

@@ -16,11 +16,11 @@ from xcs_theory.problems.table import Floats
 from xcs_theory.problems.transitions import Transitions
 
 # Amounts below these are as good as none. They keep the logarithms finite.
-_LEAST_SIGNAL, _LEAST_MISSES, _LEAST_SHARE, _LEAST_STRAYS = 0.01, 0.005, 1e-6, 0.01
-_EXACT = ("deceit", "scarcity", "doubt", "rarity")
+_LEAST_SIGNAL, _LEAST_MISSES, _LEAST_SHARE, _LEAST_MATCHED = 0.01, 0.005, 1e-6, 0.01
+_EXACT = ("wrong streak odds", "accurate rule rarity", "right streak rarity", "class rarity")
 
 
-def _mean_lead(problem: Problem) -> float:
+def mean_lead(problem: Problem) -> float:
     """By how much the best action beats the second, over the rows of payoffs that have a best."""
     leads = np.diff(np.sort(problem.payoffs.payoffs)[:, -2:])
     return float(leads[leads > 0].mean()) if leads.any() else math.inf
@@ -38,7 +38,7 @@ def _exact_terms(problem: Problem, niches: Niches) -> dict[str, float]:
 def single_step_terms(
     problem: Problem, niches: Niches, survey: Survey, parameters: Parameters
 ) -> dict[str, float]:
-    none, general, young = survey.dissents
+    none, general, young = survey.disagreements
     specificity, length = 1 - parameters.p_wildcard, problem.length
     return {
         "1": 1.0,
@@ -48,28 +48,29 @@ def single_step_terms(
         "ln streak": -math.log(1 - (niches.accuracy or 0) + 1e-9),
         "order": survey.order,
         "needed order": survey.needed_order,
-        "needed spare": math.log1p(length - survey.needed_order),
-        "tail": survey.needed_order - survey.order,
-        "slack": survey.order - survey.sensitivity,
-        "spare": math.log1p(length - survey.solving_order),
-        "usual spare": math.log1p(length - survey.order),
+        "needed spare bits": math.log1p(length - survey.needed_order),
+        "needed less mean order": survey.needed_order - survey.order,
+        "order less sensitivity": survey.order - survey.sensitivity,
+        "spare bits": math.log1p(length - survey.solving_order),
+        "mean spare bits": math.log1p(length - survey.order),
         "overlap": math.log(niches.count / problem.actions / survey.niche),
-        "dissent": none,
+        "disagreement": none,
         "ln signal": math.log(_LEAST_SIGNAL + (1 - young / none if none else 1)),
         "ln general signal": math.log(_LEAST_SIGNAL + (1 - general / none if none else 1)),
-        "linked": survey.blind_order,
+        "linked bits": survey.blind_order,
         "solving order": survey.solving_order,
         "ln niches": math.log(niches.count),
-        "ln room": math.log(parameters.population_size / problem.actions / survey.niche),
-        "noise over lead": math.log1p(niches.floor / _mean_lead(problem)),
+        "ln rules a niche": math.log(parameters.population_size / problem.actions / survey.niche),
+        "noise over lead": math.log1p(niches.floor / mean_lead(problem)),
         "ln misses": math.log(_LEAST_MISSES + 1 - survey.guess),
-        "graded": float(not problem.two_level),
+        "many payoffs": float(not problem.two_level),
         "noise": niches.floor / (problem.reward_range or 1),
-        "blur": min(1, niches.floor / niches.error) if niches.error else 0.0,
+        "noise over error": min(1, niches.floor / niches.error) if niches.error else 0.0,
         "noisy": float(problem.noisy),
         "imbalanced": float(problem.weighted),
+        "specify": float(parameters.specify),
         "ln N": math.log(parameters.population_size),
-        "rarity": -length * math.log(1 - specificity / 2),
+        "match rarity": -length * math.log(1 - specificity / 2),
         "ln beta": math.log(parameters.beta),
         **_exact_terms(problem, niches),
     }
@@ -79,7 +80,7 @@ def short_function_terms(lattice: Lattice, parameters: Parameters) -> dict[str, 
     return {"1": 1.0, **features(lattice), "ln N": math.log(parameters.population_size)}
 
 
-def _strays(process: Transitions, p_wildcard: float) -> Floats:
+def _wrongly_matched(process: Transitions, p_wildcard: float) -> Floats:
     """For each state, how many others that pay differently a rule that covers it matches."""
     inputs, merits = process.inputs, process.merits
     return np.array(
@@ -106,9 +107,11 @@ def sequential_terms(problem: Problem, parameters: Parameters) -> dict[str, floa
         "ln actions": math.log(process.actions),
         "ln steps": math.log(visits.sum()),
         "ln reward": math.log(max(measures.reward_chance, _LEAST_SHARE)),
-        "usual gap": float(np.log(gaps) @ route),
-        "blur": float(np.log1p(measures.errors.max(axis=1) / scale / gaps) @ route),
-        "strays": math.log(_LEAST_STRAYS + _strays(process, parameters.p_wildcard) @ route),
+        "ln lead": float(np.log(gaps) @ route),
+        "error over lead": float(np.log1p(measures.errors.max(axis=1) / scale / gaps) @ route),
+        "wrongly matched states": math.log(
+            _LEAST_MATCHED + _wrongly_matched(process, parameters.p_wildcard) @ route
+        ),
         "slip": float(not process.deterministic),
         "by value": float(process.scored_by == "value"),
         # The advice sets it by the wait between visits to the rarest niche.

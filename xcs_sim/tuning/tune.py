@@ -119,7 +119,9 @@ def tune(
         run_experiments([warming], jobs=1, scheduler=scheduler)
         began = time.monotonic()
 
-        sized = size_up(problem, preset, fixed, min(time_limit, _SOLVED * budget))
+        sized = size_up(
+            problem, preset, fixed, min(time_limit, _SOLVED * budget), may_memorise=False
+        )
         problem, advised, advice, longest = (
             sized.problem,
             sized.parameters,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import Bound
+from xcs_sim.prediction.memorising import memorises
 from xcs_theory.analysis import Analysis
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell, listed
@@ -45,6 +46,7 @@ def assumptions(
     # A mutation moves a bound by a step, where it would change a whole symbol.
     mutation = parameters.mu * (parameters.mutation_step if experiment.problem.regions else 1)
     reasons = {
+        "these settings only memorise": memorises(parameters),
         f"the theory's conditions for learning are not met ({listed(unmet)})": bool(unmet),
         f"N = {size:,} allows fewer than {_RULES_A_NICHE} copies of each of the {expected.size:,} "
         "optimal rules": size < min(advised, _RULES_A_NICHE * expected.size),

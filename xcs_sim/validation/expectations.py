@@ -14,6 +14,7 @@ import numpy as np
 from xcs_sim.layout import SOLVED_RIGHT, WINDOW, mastery_is_measured
 from xcs_sim.learners.parameters import Parameters
 from xcs_sim.prediction.forecast import Forecast
+from xcs_sim.prediction.memorising import memorises
 from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.probes import Probe, probes
 from xcs_theory.analysis import Analysis, analyze
@@ -80,7 +81,7 @@ def as_xcs_sees_it(
     2 gap q (1 - q). XCS counts it as accurate when that is below eps0."""
     problem, tolerance = exact.problem, parameters.tolerance(exact.problem)
     # Under noise, a tolerance on expected payoffs is not XCS's test. Boxes have no such rule set.
-    if problem.noisy or problem.space.ordered:
+    if problem.noisy or problem.space.ordered or memorises(parameters):
         return exact
     gaps = [(high - low, low, high) for low, high in pairwise(problem.payoff_levels)]
     close = [(low, high) for gap, low, high in gaps if gap / 2 < tolerance]

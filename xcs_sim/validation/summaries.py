@@ -11,6 +11,7 @@ from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.kernel.state import CURVES
 from xcs_sim.learners import RULE_SETS
 from xcs_sim.learners.parameters import system_name
+from xcs_sim.prediction.memorising import MEMORISING_NOTE, memorises
 from xcs_sim.runs.results import COMPACT_MEASURES, MEASURES, TEST_MEASURES, TIMES
 from xcs_sim.validation.claims import by_reason, finite, span
 from xcs_sim.validation.statistics import (
@@ -217,6 +218,7 @@ def summary_blocks(results: Results) -> Iterator[Block]:
         and f"The percentages and regret count the rules of {RULE_SETS[str(experiment.against)]}, "
         "not of [O].",
         results.caveat,
+        memorises(parameters) and MEMORISING_NOTE,
         experiment.holdout and f"test_accuracy is measured {experiment.holdout}.",
         unseen_note(results),
         *shortfalls([experiment]),

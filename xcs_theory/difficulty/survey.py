@@ -37,9 +37,9 @@ class Survey:
     flipped. Among those, `blind_order` counts the most that undo one another's change, as parity's
     do, so that none is a guide without the rest; it too is a mean.
 
-    `dissents` are the chances that an input which a rule matches pays otherwise than the input it
-    was made from, for rules that keep none, a fifth and a half of the bits. `guess` is the share of
-    inputs on which the best constant answer is right.
+    `disagreements` are the chances that an input which a rule matches pays otherwise than the
+    input it was made from, for rules that keep none, a fifth and a half of the bits. `guess` is the
+    share of inputs on which the best constant answer is right.
     """
 
     relevant: int
@@ -49,7 +49,7 @@ class Survey:
     needed_order: float
     sensitivity: float
     blind_order: float
-    dissents: tuple[float, float, float]
+    disagreements: tuple[float, float, float]
     guess: float
 
 
@@ -66,7 +66,7 @@ class _Inputs:
             heights.append(1 + max(heights[low], heights[high]))
         self._layers = [np.flatnonzero(np.equal(heights, h)) for h in range(1, max(heights) + 1)]
 
-    def dissent(self, kept: Floats) -> Floats:
+    def disagreement(self, kept: Floats) -> Floats:
         """For each input, the share of other payoffs that a rule made from it meets. `kept` is the
         chance of keeping each bit, with the shape (length, inputs). It is 0 just if accurate."""
         ones = 0.5 + kept * (self.bits.T - 0.5)
@@ -92,7 +92,7 @@ class _Inputs:
         kept[dropping] = 1
         for position in dropping:
             kept[position] = 0
-            kept[position] = self.dissent(kept) > 0
+            kept[position] = self.disagreement(kept) > 0
         orders: Floats = kept.sum(axis=0)
         return orders
 
@@ -157,7 +157,7 @@ def survey_of(problem: Problem) -> Survey | None:
         orders = np.min([inputs.orders([read[at] for at in each]) for each in tries], axis=0)
     blind = _blind_orders(inputs, flips, read)
     none, general, young = (
-        float(inputs.dissent(np.full(bits.T.shape, kept)) @ chances)
+        float(inputs.disagreement(np.full(bits.T.shape, kept)) @ chances)
         for kept in (0, _GENERAL, _YOUNG)
     )
     return Survey(
@@ -168,6 +168,6 @@ def survey_of(problem: Problem) -> Survey | None:
         needed_order=_mean_between(orders, chances, _NEEDED_SHARE, _SOLVED_SHARE),
         sensitivity=float(flips.sum(axis=0) @ chances),
         blind_order=float(blind @ chances),
-        dissents=(none, general, young),
+        disagreements=(none, general, young),
         guess=float(np.bincount(inputs.actions, chances).max()),
     )

@@ -1,20 +1,23 @@
 """`check` on the field's benchmarks, and its rules that followed data on fresh problems."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import count, islice
 from random import Random
 from typing import NamedTuple
 
+from xcs_sim.prediction.memorising import memorises
 from xcs_sim.studies.contrasts import share_true
 from xcs_sim.studies.criteria import Criterion, at_least
+from xcs_sim.studies.questions import rare_niches
+from xcs_sim.studies.questions.grid_worlds import GRID_WORLDS
 from xcs_sim.studies.study import Exhibit, Lab, Remark, Sheet, Study
 from xcs_sim.validation.check import QUESTIONS, Check, plan_check
 from xcs_sim.validation.claims import CLAIM_HEADER, Claim
 from xcs_sim.validation.statistics import Interval
 from xcs_theory.analysis import analyze
-from xcs_theory.display import cell
+from xcs_theory.display import listed
 
 _UCS = "UCS on "
 _BENCHMARKS = (
@@ -27,48 +30,19 @@ _BENCHMARKS = (
     *(_UCS + name for name in ("mux:11", "parity:5", "carry:6", "position:6", "decoder:4")),
     *(_UCS + name for name in ("mux:6@noise=flip:0.1", "mux:6@imbalance=8")),
     *("woods1", "woods2", "maze4", "maze5", "woods14", "woods101"),
+    *("exactly:3,11", *GRID_WORLDS),
 )
 _QUICK = ("mux:6", _UCS + "decoder:4", "woods1")
 _FRESH, _RUNS = 40, 20
-_SUBSUMING = {"as_subsumption": True}
-_RETRIAL_RUNS = 8
-
-
-class Cause(NamedTuple):
-    """Why some of a benchmark's `claims` fail, and the `change` of settings that tests it."""
-
-    claims: tuple[str, ...]
-    change: Mapping[str, object]
-    text: str
-
-
-_LOST = (
-    "A guess at why: where most actions pay 0, overgeneral rules that predict 0 are nearly right, "
-    "and displace the few rules for a right action."
-)
-_FAST_GA = Cause(
-    ("performance", "mastery"),
-    {"theta_ga": 400},
-    f"The advice lets the GA run too often for so many actions. {_LOST}",
-)
-_CAUSES = {
-    "position:6": Cause(
-        ("performance", "mastery"),
-        {"mu": 0.01},
-        f"At the advised mutation rate, runs keep losing what they have mastered. {_LOST}",
-    ),
-    **dict.fromkeys(("decoder:4", "decoder:5"), _FAST_GA),
-}
 
 
 class Data(NamedTuple):
-    """`subsuming` has the `fresh` problems again, with action-set subsumption. `retried` has the
-    benchmarks that failed, each with its cause's change."""
+    """`subsuming` has the `fresh` problems again, with action-set subsumption."""
 
     benchmarks: dict[str, Check]
     fresh: dict[str, Check]
     subsuming: dict[str, Check]
-    retried: dict[str, Check]
+    rare_niches: rare_niches.Measured
 
 
 def fresh_problems() -> Iterator[str]:
@@ -91,18 +65,16 @@ def fresh_problems() -> Iterator[str]:
             yield name
 
 
-def _checked(
-    lab: Lab, settings: Mapping[str, Mapping[str, object]], runs: int = _RUNS
-) -> dict[str, Check]:
-    """`check` on each problem that has `settings`, as one batch."""
+def _checked(lab: Lab, names: Iterable[str], **settings: object) -> dict[str, Check]:
+    """`check` on each problem, as one batch."""
     plans = {
         name: plan_check(
-            name.removeprefix(_UCS),
-            settings={"learner": "ucs" if name.startswith(_UCS) else "xcs", **own},
-            runs=lab.size(runs, 2),
+            GRID_WORLDS[name]() if name in GRID_WORLDS else name.removeprefix(_UCS),
+            settings={"learner": "ucs" if name.startswith(_UCS) else "xcs", **settings},
+            runs=lab.size(_RUNS, 2),
             trials=lab.size(None, 1000),
         )
-        for name, own in settings.items()
+        for name in names
     }
     results = lab.run({name: plan.experiment for name, plan in plans.items()})
     return {name: plan.judge(results[name]) for name, plan in plans.items()}
@@ -110,14 +82,11 @@ def _checked(
 
 def _gather(lab: Lab) -> Data:
     fresh = list(islice(fresh_problems(), lab.size(_FRESH, 1)))
-    benchmarks = _checked(lab, {name: {} for name in lab.size(_BENCHMARKS, _QUICK)})
-    failed = [name for name, each in benchmarks.items() if each.verdict == "fails"]
-    changes = {name: _CAUSES[name].change for name in failed if name in _CAUSES}
     return Data(
-        benchmarks,
-        _checked(lab, {name: {} for name in fresh}),
-        _checked(lab, dict.fromkeys(fresh, _SUBSUMING)),
-        _checked(lab, changes, _RETRIAL_RUNS),
+        _checked(lab, lab.size(_BENCHMARKS, _QUICK)),
+        _checked(lab, fresh),
+        _checked(lab, fresh, as_subsumption=True),
+        rare_niches.gather(lab),
     )
 
 
@@ -186,14 +155,14 @@ def _ids(checked: Check, verdict: str) -> str | None:
     return ", ".join(claim.id for claim in checked.claims if claim.verdict == verdict) or None
 
 
-def _explained(name: str, claim: Claim, data: Data) -> tuple[str | None, str]:
-    """What a change of settings does to a claim that failed, and the cause."""
-    cause = _CAUSES.get(name)
-    if not cause or claim.id not in cause.claims:
-        return None, "Not investigated."
-    (again,) = (other for other in data.retried[name].claims if other.id == claim.id)
-    change = " ".join(f"{setting}={value}" for setting, value in cause.change.items())
-    return f"`{change}`: {cell(again.row()[4])} ({again.verdict})", cause.text
+def _memorised(checks: Mapping[str, Check]) -> Iterator[Remark]:
+    names = [n for n, each in checks.items() if memorises(each.results.experiment.parameters)]
+    if names:
+        yield Remark(
+            f"""On {listed(names)}, the advice falls back on memorising: XCS learns a lookup table,
+            with no GA. The laws about the rules that XCS evolves are not judged there.""",
+            {},
+        )
 
 
 def _present(data: Data) -> Iterator[Exhibit]:
@@ -201,9 +170,9 @@ def _present(data: Data) -> Iterator[Exhibit]:
     learning, laws = (Counter(c.verdicts[k] for c in checks.values()) for k in ("learning", "laws"))
     yield Remark(
         f"""Of {len(checks)} benchmarks, {learning["holds"]} are learnt under the advised settings,
-        and the theory's laws hold on {laws["holds"]} and fail on {laws["fails"]}. Several of their
-        families helped to shape the advice, and the claims of `check` were revised after a first
-        run on this list. Other kinds of problem may fare worse.""",
+        and the theory's laws hold on {laws["holds"]} and fail on {laws["fails"]}. The advice and
+        the claims of `check` were both revised after runs on this list, so other kinds of problem
+        may fare worse.""",
         {"benchmarks-performance": "holds", "benchmarks-unrefuted": "holds"},
         headline=True,
     )
@@ -215,6 +184,7 @@ def _present(data: Data) -> Iterator[Exhibit]:
             f"tested on {counts[None]}.",
             {},
         )
+    yield from _memorised(checks)
     yield Sheet(
         "benchmarks",
         "The benchmarks",
@@ -232,24 +202,15 @@ def _present(data: Data) -> Iterator[Exhibit]:
         ],
         "A verdict is that of the worst claim of its kind. claims.csv has every claim.",
     )
-    failures = [
-        (name, claim.id, *claim.row()[3:5], *_explained(name, claim, data))
-        for name, each in checks.items()
-        for claim in each.claims
-        if claim.verdict == "fails"
-    ]
-    if failures:
-        header = "problem", "claim", "holds if", "observed", "with one change", "cause"
-        caption = f"Each change was chosen after its failure was seen; {_RETRIAL_RUNS} runs."
-        yield Sheet("failures", "Why claims fail", header, failures, caption)
+    yield from rare_niches.present(data.rare_niches)
     yield Sheet(
         "claims",
         "Every claim",
         ("group", "problem", *CLAIM_HEADER, "inconclusive because"),
         [
             (group, name, *claim.row(), claim.reason)
-            for group, members in data._asdict().items()
-            for name, each in members.items()
+            for group in ("benchmarks", "fresh", "subsuming")
+            for name, each in getattr(data, group).items()
             for claim in each.claims
         ],
         shown=False,
@@ -260,8 +221,9 @@ STUDY = Study(
     "benchmarks",
     "Does theory hold on the field's benchmarks?",
     f"""`xcslab check` runs on {len(_BENCHMARKS)} benchmarks with its defaults: the advised settings
-    and {_RUNS} runs. The list was fixed before the runs. It is no random sample, so a share of it
-    speaks only of problems like these, and several of its families helped to shape the advice.
+    and {_RUNS} runs. The list is no random sample, so a share of it speaks only of problems like
+    these. FrozenLake and CliffWalking are Gymnasium's problems, at a discount of 0.71. `woods101`
+    has states that look alike, so it is not expected to be learnt.
 
     Four of `check`'s rules were set after seeing data. They are tested here on {_FRESH} fresh
     functions of 5 and 6 bits, each a sum of two to five random products whose [O] is not

@@ -39,7 +39,8 @@ def _gather(lab: Lab) -> Data:
     arms: dict[tuple[str, str, int], Experiment] = {}
     for length in lengths:
         problem = load_problem(f"corridor:{length}")
-        advised = sequential_advice(problem, sequential_niches(problem, 60)).settings
+        niches = sequential_niches(problem, 60)
+        advised = sequential_advice(problem, niches, may_memorise=False).settings
         for setting, (gamma, epsilon_0) in _SETTINGS.items():
             for system in _SYSTEMS:
                 own = {"gamma": gamma, "epsilon_0": epsilon_0, "gradient": system == "XCSG"}
