@@ -37,7 +37,7 @@ CASES = {
     "UCS keeps a table": ("mux:6", UCS, NO_GENERALISING, "established specificity"),
     "UCS keeps every rule": (
         "bits:0111",
-        UCS | {"population_size": 50},
+        UCS | {"population_size": 60},
         NO_SELECTION,
         "generality",
     ),
