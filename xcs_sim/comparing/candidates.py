@@ -237,11 +237,11 @@ def levels_of(
         return _of_kind(name, max_length, examples or EXAMPLES, seed)
     refuse_option("max-length", max_length, "a kind of problem, such as functions")
     if isinstance(problems, st.SearchStrategy):
-        return [Level("drawn", (), [(problems, examples or 3 * EXAMPLES)], seed)]
+        return [Level("any size", (), [(problems, examples or 3 * EXAMPLES)], seed)]
     refuse_option("examples", examples, "problems that are drawn")
     if not (listed := _listed(problems)):
         raise InputError("`problems` is empty; name a kind, such as 'functions', or some problems")
-    return [Level("as given", listed, (), seed)]
+    return [Level("any size", listed, (), seed)]
 
 
 def _listed(problems: Any) -> list[Any]:

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -137,12 +137,14 @@ def described(settings: Settings | None) -> dict[str, str]:
 @dataclass
 class Runs:
     """A pair's runs so far. A problem that a learner refuses, or that lacks the measure, is
-    `skipped` with the reason. Past the `deadline`, asking for new runs raises OutOfTimeError."""
+    `skipped` with the reason. Past the `deadline`, asking for new runs raises OutOfTimeError.
+    `watch` hears how many runs have been made."""
 
     pair: Pair
     jobs: int | None
     store: Store | None
     deadline: float = math.inf
+    watch: Callable[[float], None] = lambda _: None
     tried: set[str] = field(default_factory=set)
     skipped: dict[Problem, str] = field(default_factory=dict)
     _made: dict[tuple[str, Side, Purpose], Results] = field(default_factory=dict)
@@ -196,10 +198,12 @@ class Runs:
 
     def _run(self, experiments: list[Experiment]) -> list[Results]:
         outside = sum(each.runs for each in experiments if each.parameters.program)
+        before, new = self.count, sum(each.runs for each in experiments)
         results = run_experiments(
             experiments,
             jobs=1 if outside and outside * self._seconds_a_run < _WORTH_PROCESSES else self.jobs,
             out=self.store,
+            progress=lambda share: self.watch(before + share * new),
             optima=[self._optima(e.problem, e.against, None, e.time_limit) for e in experiments],
             deadline=self.deadline,
         )

@@ -1,9 +1,10 @@
 """`falsify no-worse` and `no-better`: the smallest problem that tells a variant from its base."""
 
+import math
 import shlex
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +35,7 @@ from xcs_theory.problems.problem import Problem
 _MOST_SHRINKS, _MOST_OFFERS = 12, 400
 # The most problems of one size for a learner outside the kernel, unless `examples` is given.
 _FEW = 12
+_USUAL_RUNS = 100
 
 
 class SearchOptions(TypedDict, total=False):
@@ -221,14 +223,16 @@ def _walk(
 ) -> str | None:
     """Search level by level. Returns the label of the one in which the budget ended, if it did."""
     for place, level in enumerate(levels):
-        if progress:
-            progress(place / len(levels))
         candidates = level.candidates
         if most:  # Functions of more actions come last, and must not be lost among the census.
             usual = [each for each in candidates if each.problem.actions <= 2]
             others = spread([each for each in candidates if each.problem.actions > 2], most)
             kept = spread(usual, max(most // 2, most - len(others))) + others
             candidates = sorted(kept, key=lambda each: each.size)
+        if progress:
+            search.runs.watch = _watcher(
+                progress, place, len(levels), search.runs.count, candidates
+            )
         try:
             search.search(level.label, candidates)
         except OutOfTimeError:
@@ -240,6 +244,14 @@ def _walk(
         if search.found:
             break
     return None
+
+
+def _watcher(
+    progress: Progress, place: int, levels: int, before: int, candidates: Sequence[Candidate]
+) -> Callable[[float], None]:
+    """How many runs a level takes is not known, so its share nears the whole and never stops."""
+    usual = _USUAL_RUNS + len(candidates)
+    return lambda runs: progress((place + 1 - math.exp((before - runs) / usual)) / levels)
 
 
 def _command(
