@@ -110,8 +110,8 @@ def test_fixing_a_bit_keeps_the_imbalance_and_drops_what_becomes_constant():
 
 def test_identical_learners_run_on_different_seeds_and_the_result_says_so():
     pair = Pair.of(problem := load_problem("mux:3"), {"beta": 0.2}, None, None, None, None, 0)
-    purposes = "screening", "confirming"
-    assert len({pair.experiment(problem, s, p).seed for s in SIDES for p in purposes}) == 4
+    purposes = "screening", "confirming", "measuring"
+    assert len({pair.experiment(problem, s, p).seed for s in SIDES for p in purposes}) == 6
     found = xcslab.assert_no_worse({"beta": 0.2}, max_length=2, **SHORT)
     assert "same parameters as the base" in str(found) and "That is no proof" in str(found)
     assert found.effect is None and found.detectable > 0
@@ -140,7 +140,7 @@ def test_a_problem_that_a_learner_refuses_is_skipped_with_the_reason():
     assert [*found.skip_reasons.values()] == [2] and "power of two" in str(found)
 
 
-def test_the_printed_command_repeats_the_confirmation(table, tmp_path):
+def test_the_printed_command_repeats_the_effect(table, tmp_path):
     found = falsify_variant("no-worse", {"fault": "noise"}, problems="noisy", seed=5, **table)
     again = printed(*shlex.split(found.command)[1:], "--jobs", 1, "--out", tmp_path / "out")
     assert (again["counterexample"], again["effect"]) == (found.counterexample, found.effect)

@@ -3,7 +3,8 @@
 Screening only chooses what to confirm, so it needs no guarantee. A confirmation uses fresh runs,
 and looks at most three times at an interval of CONFIDENCE. Each look has a chance of 0.05% to show
 an effect in a direction in which there is none. A search makes at most MOST_CONFIRMATIONS, so its
-chance of any false alarm is at most 4.5%, however many problems it screens.
+chance of any false alarm is at most 4.5%, however many problems it screens. An effect that was
+only just confirmed is overestimated by those runs, so the one that is reported is measured anew.
 """
 
 import math
@@ -25,6 +26,8 @@ _LOOKS = ((16, 0.3), (40, 1.2), (100, 2.0), (250, math.inf))
 _SIEVE = ((4, 0.5), (12, 1.2), (30, 2.0))
 # Fewer runs can miss a rare bad one altogether, so they confirm nothing.
 _FEWEST_TO_CONFIRM = 40
+# A confirmed effect is measured on the runs that would make it this many standard errors.
+_WELL_MEASURED, _MOST_TO_MEASURE = 6, 500
 # The runner-up of a race is confirmed too, if its effect is this many standard errors.
 _CLEAR = 2.5
 # A variance with fewer degrees of freedom borrows the rest from the other problems.
@@ -33,7 +36,7 @@ _OWN_FREEDOM = 8
 # that a problem needs in each round of a race, in standard errors. Tests plant such effects.
 _CONFIRMABLE, _LEAD = 0.75, 1.5
 
-Purpose = Literal["screening", "confirming"]
+Purpose = Literal["screening", "confirming", "measuring"]
 
 
 class Samples(NamedTuple):
@@ -122,6 +125,11 @@ def confirm(sample: Sampler, problem: Problem, direction: int) -> tuple[bool, Sa
         if standard_scores(samples, direction)[problem] < least:
             break
     return False, samples[problem]
+
+
+def runs_to_measure(confirmed: Samples) -> int:
+    wanted = math.ceil(2 * confirmed.variance * (_WELL_MEASURED / confirmed.effect) ** 2)
+    return min(max(wanted, _FEWEST_TO_CONFIRM), _MOST_TO_MEASURE)
 
 
 def detectable(samples: Sequence[Samples]) -> tuple[float, float] | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xcs_sim.comparing.candidates import size_in_words
-from xcs_sim.comparing.decisions import CONFIDENCE, POWER
+from xcs_sim.comparing.decisions import POWER
 from xcs_sim.comparing.measures import meaning, values_of
 from xcs_sim.experiments.batch import Results
 from xcs_sim.validation.claims import finite, span
@@ -23,6 +23,10 @@ CLAIMS = {"no-worse": -1, "no-better": 1}
 IDENTICAL = (
     "The variant has the same parameters as the base, and only their seeds differ. So any "
     "difference is a false alarm. Give the variant with --set."
+)
+_NOT_SHOWN_AGAIN = (
+    "Fresh runs confirmed this problem, but the further runs that measured its effect do not show "
+    "one. The effect is slight, or this is a false alarm. Try another --seed."
 )
 
 
@@ -50,8 +54,8 @@ class VariantSearch(Result):
 
     Attributes:
         problem: The counterexample, or None.
-        interval: The `effect` on it, with the `low` and `high` ends of its 99.9% interval.
-        results: The fresh runs that confirmed it, of the "variant" and the "base".
+        interval: The `effect` on it, with the `low` and `high` ends at that `confidence`.
+        results: The fresh runs that measured it, of the "variant" and the "base".
         command: Makes those runs again. None if a command line cannot name the variant.
         tried: How many problems were run, in how many `runs`.
         stages: For each size of problem, the effects that would have been found.
@@ -67,6 +71,7 @@ class VariantSearch(Result):
     seed: int
     problem: Problem | None
     interval: Interval | None
+    confidence: float
     results: Mapping[str, Results]
     command: str | None
     tried: int
@@ -122,18 +127,18 @@ class VariantSearch(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """The document that `xcslab falsify no-worse --json` prints."""
-        confirming = self.results["base"].experiment if self.results else None
+        measuring = self.results["base"].experiment if self.results else None
         return {
             "conjecture": self.claim,
             "counterexample": self.counterexample,
             "length": self.problem and self.problem.length,
             "effect": self.effect,
             "interval": self.interval and [finite(end) for end in self.interval[1:]],
-            "confidence": CONFIDENCE,
+            "confidence": self.confidence,
             "measure": self.measure,
             "means": self.means or None,
-            "confirming_runs": confirming and confirming.runs,
-            "trials": confirming and confirming.horizon,
+            "effect_runs": measuring and measuring.runs,
+            "trials": measuring and measuring.horizon,
             "command": self.command,
             "detectable": self.detectable,
             "power": POWER,
@@ -181,6 +186,8 @@ class VariantSearch(Result):
                 f"Every run had the same {self.measure} as the others on its problem, so the "
                 "search cannot say what it could have found. Try more --trials, or another measure."
             )
+        if self.interval and any(CLAIMS[self.claim] * end <= 0 for end in self.interval):
+            yield from notes([_NOT_SHOWN_AGAIN])
         yield from notes(self.notes)
 
     def _summary(self) -> Iterator[tuple[str, str]]:
@@ -194,9 +201,12 @@ class VariantSearch(Result):
             variant, base = (cell(short(self.means[side])) for side in ("variant", "base"))
             yield "counterexample", self.problem.name
             yield self.measure, f"{variant} for the variant, {base} for the base"
-            yield "effect", f"{cell(effect)} ({CONFIDENCE:.1%} interval {span(low, high)})"
             yield (
-                "confirmed by",
+                "effect",
+                f"{cell(effect)} ({100 * self.confidence:g}% interval {span(low, high)})",
+            )
+            yield (
+                "measured on",
                 f"{experiment.runs} fresh runs each, of {experiment.horizon:,} trials",
             )
         yield "tried", f"{self.tried:,} problem{'s' * (self.tried != 1)}, in {self.runs:,} runs"

@@ -86,6 +86,7 @@ class _Search:
     drop_bits: bool
     raced: list[Sequence[Candidate]] = field(default_factory=list)
     found: Candidate | None = None
+    measured: decisions.Samples | None = None
     stages: list[Stage] = field(default_factory=list)
     confirmed: dict[str, bool] = field(default_factory=dict)
     samples: dict[Problem, decisions.Samples] = field(default_factory=dict)
@@ -97,11 +98,18 @@ class _Search:
         if any(self._confirms(by_problem[problem]) for problem in leaders):
             self.stages.append(Stage(label, len(first), None, None))
             self._simplify()
+            self._measure()
         elif first:
             fullest = [self.samples.get(problem, each) for problem, each in first.items()]
             self.stages.append(
                 Stage(label, len(first), *decisions.detectable(fullest) or [None] * 2)
             )
+
+    def _measure(self) -> None:
+        assert self.found
+        problem = self.found.problem
+        runs = decisions.runs_to_measure(self.samples[problem])
+        self.measured = self.runs.sample([problem], runs, "measuring").get(problem)
 
     def _confirms(self, tried: Candidate) -> bool:
         digest = tried.problem.digest
@@ -196,6 +204,9 @@ def falsify_variant(
             "tried. Give --examples to try more, with the whole census."
         )
     problem = search.found.problem if search.found else None
+    # If the budget left no time to measure the effect, the wider interval allows for its selection.
+    purpose: decisions.Purpose = "measuring" if search.measured else "confirming"
+    confidence = 0.95 if search.measured or not problem else decisions.CONFIDENCE
     return VariantSearch(
         claim=claim,
         settings=MappingProxyType(described(settings)),
@@ -204,9 +215,10 @@ def falsify_variant(
         measure=pair.measure,
         seed=pair.seed,
         problem=problem,
-        interval=problem and search.samples[problem].interval(decisions.CONFIDENCE),
+        interval=problem and (search.measured or search.samples[problem]).interval(confidence),
+        confidence=confidence,
         results=MappingProxyType(
-            {side: runs.results(problem, side, "confirming") for side in SIDES} if problem else {}
+            {side: runs.results(problem, side, purpose) for side in SIDES} if problem else {}
         ),
         command=problem and _command(claim, settings, base, pair, problem),
         tried=len(runs.tried),
@@ -257,7 +269,7 @@ def _watcher(
 def _command(
     claim: str, settings: Settings | None, base: Settings | None, pair: Pair, problem: Problem
 ) -> str | None:
-    """It makes the confirming runs again. None if a setting or the problem has no name."""
+    """It confirms and measures the effect again. None if a setting or the problem has no name."""
     words: list[Any] = ["xcslab", "falsify", claim]
     for flag, given in (("--set", settings), ("--base", base)):
         for name, value in (given or {}).items():

@@ -147,7 +147,7 @@ def separating_suite(
     with started(pair, pool[0], budget, jobs, out) as runs:
         try:
             first, chosen = _screen(runs, pool, count, report)
-            fresh = runs.sample(chosen, _FRESH_RUNS, "confirming")
+            fresh = runs.sample(chosen, _FRESH_RUNS, "measuring")
         except OutOfTimeError:
             raise LimitError(
                 "the budget ended before the suite was complete; give a larger one, or give --out "

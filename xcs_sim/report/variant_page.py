@@ -19,8 +19,9 @@ _METHODS = (
     f"between the two learners: after 40, 100 or 250 runs of each, the {CONFIDENCE:.1%} interval "
     "of the difference in means had to exclude 0. That is Welch's interval, widened for skewness. "
     f"A search makes at most {MOST_CONFIRMATIONS} confirmations, so its chance of a false alarm is "
-    "below 5%. The interval allows for that selection, but an effect that was only just confirmed "
-    "tends to be overestimated. The effect is above 0 where the variant is better."
+    "below 5%. Unless the budget ended first, the effect and the curves are from further fresh "
+    "runs, which had no part in choosing the problem. The effect is above 0 where the variant is "
+    "better."
 )
 
 
@@ -47,5 +48,5 @@ def _page(found: VariantSearch, folder: Path) -> Iterator[Block]:
             for side, results in found.results.items()
             for run, value in enumerate(values_of(found.measure, results).tolist())
         )
-        write_csv(folder / "confirmation.csv", ("learner", "seed", "run", found.measure), rows)
-        yield Links("Data", [Link("confirmation.csv", "confirmation.csv")])
+        write_csv(folder / "effect.csv", ("learner", "seed", "run", found.measure), rows)
+        yield Links("Data", [Link("effect.csv", "effect.csv")])

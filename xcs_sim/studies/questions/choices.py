@@ -116,9 +116,7 @@ def _figure(data: Data) -> Figure:
     lengths.set_xticks([*bits, _MAX_LENGTH + 1.5], [*map(str, bits), "none\nfound"])
     lengths.set(xlim=(0.5, _MAX_LENGTH + 2.2), xlabel="Bits of the smallest problem found")
     effects.axvline(1, color="black", linewidth=0.8)
-    effects.set_xscale("log", base=2)
-    effects.xaxis.set_major_formatter("{x:g}")
-    effects.set_xlabel("Wrong answers there, as a multiple of standard XCS's")
+    effects.set_xlabel("Wrong answers on that problem,\nas a multiple of standard XCS's")
     for axes, labels in (
         (lengths, [c.words for c in _CHOICES.values()]),
         (effects, [""] * len(rows)),
