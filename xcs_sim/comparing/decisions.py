@@ -27,7 +27,7 @@ _SIEVE = ((4, 0.5), (12, 1.2), (30, 2.0))
 # Fewer runs can miss a rare bad one altogether, so they confirm nothing.
 _FEWEST_TO_CONFIRM = 40
 # A confirmed effect is measured on the runs that would make it this many standard errors.
-_WELL_MEASURED, _MOST_TO_MEASURE = 6, 500
+_WELL_MEASURED, _MOST_TO_MEASURE = 5, 600
 # The runner-up of a race is confirmed too, if its effect is this many standard errors.
 _CLEAR = 2.5
 # A variance with fewer degrees of freedom borrows the rest from the other problems.
@@ -128,7 +128,10 @@ def confirm(sample: Sampler, problem: Problem, direction: int) -> tuple[bool, Sa
 
 
 def runs_to_measure(confirmed: Samples) -> int:
-    wanted = math.ceil(2 * confirmed.variance * (_WELL_MEASURED / confirmed.effect) ** 2)
+    """Enough even if the confirming runs overestimated the effect by two standard errors."""
+    error = math.sqrt(2 * confirmed.variance / len(confirmed.base))
+    least = max(abs(confirmed.effect) - 2 * error, error)
+    wanted = math.ceil(2 * confirmed.variance * (_WELL_MEASURED / least) ** 2)
     return min(max(wanted, _FEWEST_TO_CONFIRM), _MOST_TO_MEASURE)
 
 

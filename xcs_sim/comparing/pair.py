@@ -223,7 +223,11 @@ class Runs:
 
 @contextmanager
 def started(
-    pair: Pair, first: Problem, budget: float | None, jobs: int | None, out: Path | str | None
+    pair: Pair,
+    first: Problem,
+    budget: float | None,
+    jobs: int | None,
+    out: Path | str | Store | None,
 ) -> Iterator[Runs]:
     """The pair's runs, stored in `out`. The `budget` starts once both learners are compiled."""
     if budget is not None and (
@@ -235,8 +239,8 @@ def started(
     brief = [replace(pair.experiment(first, side, "screening"), runs=1, trials=1) for side in SIDES]
     run_experiments(brief, jobs=1)
     deadline = time.monotonic() + (math.inf if budget is None else budget)
-    if out is None:
-        yield Runs(pair, jobs, None, deadline)
+    if isinstance(out, Store | None):
+        yield Runs(pair, jobs, out, deadline)
         return
     with closing(Store(Path(out))) as store:
         yield Runs(pair, jobs, store, deadline)

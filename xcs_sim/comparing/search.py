@@ -26,6 +26,7 @@ from xcs_sim.comparing.outcome import CLAIMS, IDENTICAL, Stage, VariantSearch
 from xcs_sim.comparing.pair import SIDES, Pair, Runs, Settings, described, started, typed
 from xcs_sim.experiments.experiment import require_whole
 from xcs_sim.experiments.runner import OutOfTimeError, Progress
+from xcs_sim.experiments.store import Store
 from xcs_theory.conjectures.drawing import smallest
 from xcs_theory.errors import InputError, unknown
 from xcs_theory.loading import load_problem
@@ -68,7 +69,7 @@ class SearchOptions(TypedDict, total=False):
     seed: int
     budget: float | None
     jobs: int | None
-    out: Path | str | None
+    out: Path | str | Store | None
     progress: Progress | None
 
 

@@ -200,9 +200,9 @@ def _distinct(
     return list(firsts.values())
 
 
-def _ends(samples: dict[Problem, Samples]) -> tuple[list[Problem], list[Problem]]:
+def _ends(effects: dict[Problem, float]) -> tuple[list[Problem], list[Problem]]:
     """From the variant's greatest gain down, and from its greatest loss up."""
-    ranked = sorted(samples, key=lambda problem: -samples[problem].effect)
+    ranked = sorted(effects, key=effects.__getitem__, reverse=True)
     return _distinct(ranked), _distinct(reversed(ranked))
 
 
@@ -212,19 +212,24 @@ def _screen(
     """Every function's first runs, and the functions for the suite. Only these runs choose them,
     so that the fresh ones measure their effects without bias."""
     first: dict[Problem, Samples] = {}
-    for step, (each, times) in enumerate(_ROUNDS):
+    for step, (so_far, times) in enumerate(_ROUNDS):
         progress(0.3 * step)
-        if not (samples := runs.sample(pool, each, "screening")):
+        if not (samples := runs.sample(pool, so_far, "screening")):
             raise InputError(next(iter(runs.skipped.values())))
         first, kept = first or samples, round(times * max(count, COUNT // 2))
-        pool = list(dict.fromkeys(problem for end in _ends(samples) for problem in end[:kept]))
+        effects = {problem: each.effect for problem, each in samples.items()}
+        # By size alone, the noise of other functions would crowd out small but clear effects.
+        ends = [end[:kept] for end in _ends(effects)]
+        ends += [end[: kept // 2] for end in _ends(standard_scores(samples, 1))]
+        pool = list(dict.fromkeys(problem for end in ends for problem in end))
     progress(0.5)
     samples = runs.sample(pool, _LAST_RUNS, "screening")
     progress(0.7)
-    scores, (gains, losses) = standard_scores(samples, 1), _ends(samples)
+    effects = {problem: each.effect for problem, each in samples.items()}
+    scores, (gains, losses) = standard_scores(samples, 1), _ends(effects)
     clear = [p for p in gains if scores[p] >= _CLEAR], [p for p in losses if scores[p] <= -_CLEAR]
     in_turn = [problem for both in zip_longest(*clear) for problem in both if problem]
-    others = sorted(samples, key=lambda problem: -abs(samples[problem].effect))
+    others = sorted(effects, key=lambda problem: -abs(effects[problem]))
     return first, _distinct([*in_turn, *others])[:count]
 
 

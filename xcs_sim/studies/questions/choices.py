@@ -2,8 +2,11 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from functools import lru_cache, partial
+from contextlib import closing
+from functools import partial
+from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
@@ -12,9 +15,11 @@ from xcs_sim.comparing.outcome import CLAIMS, VariantSearch, in_words
 from xcs_sim.comparing.pair import SIDES, TRIALS
 from xcs_sim.comparing.search import falsify_variant
 from xcs_sim.experiments.experiment import Experiment
+from xcs_sim.experiments.store import Store
 from xcs_sim.studies.contrasts import interval_cell, ratio
 from xcs_sim.studies.criteria import Criterion, at_least, at_most
-from xcs_sim.studies.study import Exhibit, Lab, Plot, Sheet, Study
+from xcs_sim.studies.robustness import ROBUST, Robustness, one_at_a_time
+from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.statistics import Interval, Sample, short
 from xcs_theory.analysis import analyze
 from xcs_theory.display.figures import COLOURS, MARKERS, legend_above, panels
@@ -36,6 +41,7 @@ _CHOICES = {
 }
 _WAYS = {"worse": "no-worse", "better": "no-better"}
 _RUNS, _MAX_LENGTH = 300, 8
+_HEADLINE = ("tournament-better", "free-mutation-better", "set-subsumption-worse", "gradient-worse")
 _SEEDS = {"variant": 1000, "base": 2000}
 
 
@@ -55,25 +61,31 @@ class _Found(NamedTuple):
 Data = Mapping[tuple[str, str], _Found]
 
 
-@lru_cache(maxsize=64)  # The robustness table measures the same problems again.
-def _search(
-    choice: str, way: str, seed: int, quick: bool, jobs: int | None, out: Path | None
-) -> VariantSearch:
-    return falsify_variant(
-        _WAYS[way],
-        _CHOICES[choice].settings,
-        max_length=1 if quick else _MAX_LENGTH,
-        seed=seed,
-        jobs=jobs,
-        out=out,
-    )
+# By seed and by whether it was quick. The robustness table measures the same problems again.
+_SEARCHED: dict[tuple[int, bool], dict[tuple[str, str], VariantSearch]] = {}
+
+
+def _searches(lab: Lab) -> Iterator[tuple[tuple[str, str], VariantSearch]]:
+    """They share one store, and so the runs of the base and each variant's first runs."""
+    keys = list(product(_CHOICES, _WAYS))
+    with TemporaryDirectory() as scratch, closing(Store(lab.out or Path(scratch))) as store:
+        for place, (choice, way) in enumerate(keys):
+            search = falsify_variant(
+                _WAYS[way],
+                _CHOICES[choice].settings,
+                max_length=lab.size(_MAX_LENGTH, 1),
+                seed=lab.seed,
+                jobs=lab.jobs,
+                out=store,
+                progress=lab.part(place, len(keys) + 2).progress,
+            )
+            yield (choice, way), search
 
 
 def _gather(lab: Lab) -> Data:
-    keys, searches = [(choice, way) for choice in _CHOICES for way in _WAYS], {}
-    for place, key in enumerate(keys):
-        lab.progress(0.75 * place / len(keys))
-        searches[key] = _search(*key, lab.seed, lab.quick, lab.jobs, lab.out)
+    if (lab.seed, lab.quick) not in _SEARCHED:
+        _SEARCHED[lab.seed, lab.quick] = dict(_searches(lab))
+    searches = _SEARCHED[lab.seed, lab.quick]
     arms = {
         (key, side): Experiment.of(
             search.problem,
@@ -88,7 +100,7 @@ def _gather(lab: Lab) -> Data:
         for side in SIDES
         if search.problem
     }
-    losses = {arm: results.values("mean_loss") for arm, results in lab.part(3, 4).run(arms).items()}
+    losses = {arm: results.values("mean_loss") for arm, results in lab.part(7, 8).run(arms).items()}
     return {
         key: _Found(search, {side: losses[key, side] for side in SIDES if search.problem})
         for key, search in searches.items()
@@ -199,4 +211,37 @@ STUDY = Study(
     ),
     _gather,
     _present,
+    (
+        Remark(
+            """On some small Boolean functions, tournament selection and free mutation each make
+            XCS give fewer wrong answers early in learning, and action-set subsumption and the
+            gradient each make it give more.""",
+            dict.fromkeys(_HEADLINE, "holds"),
+            headline=True,
+        ),
+        Remark(
+            """No function was found on which any of those four has the opposite effect. Nor was one
+            found on which two-point crossover, or doing without GA subsumption, changes the number
+            of wrong answers. The table of searches says how large a difference could have been
+            missed.""",
+            {
+                f"{choice}-{way}": "inconclusive"
+                for choice, way in product(_CHOICES, _WAYS)
+                if f"{choice}-{way}" not in (*_HEADLINE, "t1-deletion-worse")
+            },
+        ),
+        Remark(
+            """Deletion starts only once the population is full, which takes much of a run of this
+            length. So the study says little about it. Compare deletion schemes with more
+            `--trials`, or with a smaller population in `--base`.""",
+            {},
+        ),
+        Remark(
+            "Under other settings, at least one of the four effects is reversed on its function.",
+            {ROBUST: "fails"},
+        ),
+    ),
+    Robustness(
+        _HEADLINE, one_at_a_time(population_size=400, p_wildcard=(0.2, 0.5), theta_ga=50), share=0.6
+    ),
 )
