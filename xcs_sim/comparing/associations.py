@@ -50,17 +50,17 @@ def associations(
         if len(pairs) >= FEWEST_TO_RESAMPLE and np.ptp(pairs, axis=0).all():
             columns[name] = rankdata(pairs, axis=0).T
     found = (
-        Association(name, ranks.shape[1], _correlation(*ranks, 1 - 0.05 / len(columns)))
+        Association(name, ranks.shape[1], _correlation(ranks, 1 - 0.05 / len(columns)))
         for name, ranks in columns.items()
     )
     return tuple(sorted(found, key=lambda each: -abs(each.correlation.estimate)))
 
 
-def _correlation(first: Sample, second: Sample, confidence: float) -> Interval:
+def _correlation(ranks: Sample, confidence: float) -> Interval:
     def of(places: Sample) -> Sample:
-        x, y = (each[places.astype(int)] for each in (first, second))
+        x, y = (each[places.astype(int)] for each in ranks)
         x, y = x - x.mean(-1, keepdims=True), y - y.mean(-1, keepdims=True)
         return np.asarray((x * y).sum(-1) / np.sqrt((x * x).sum(-1) * (y * y).sum(-1)))
 
-    places = np.arange(len(first), dtype=float)
+    places = np.arange(ranks.shape[1], dtype=float)
     return bootstrap(of, places, confidence=confidence, within=Range(-1, 1))

@@ -187,7 +187,7 @@ def falsify_variant(
         raise InputError(
             f"{unknown('option', name, SearchOptions.__annotations__)} Parameters go in a dict."
         )
-    get = options.get
+    get = dict[str, Any](options).get
     base, seed, examples = get("base"), get("seed", 0), get("examples")
     require_whole("seed", seed, 0, 2**63 - 1)
     levels = levels_of(get("problems", "functions"), get("max_length"), examples, int(seed))
@@ -205,6 +205,7 @@ def falsify_variant(
             "tried. Give --examples to try more, with the whole census."
         )
     problem = search.found.problem if search.found else None
+    samples = (search.measured or search.samples[problem]) if problem else None
     # If the budget left no time to measure the effect, the wider interval allows for its selection.
     purpose: decisions.Purpose = "measuring" if search.measured else "confirming"
     confidence = 0.95 if search.measured or not problem else decisions.CONFIDENCE
@@ -216,12 +217,12 @@ def falsify_variant(
         measure=pair.measure,
         seed=pair.seed,
         problem=problem,
-        interval=problem and (search.measured or search.samples[problem]).interval(confidence),
+        interval=samples.interval(confidence) if samples else None,
         confidence=confidence,
         results=MappingProxyType(
             {side: runs.results(problem, side, purpose) for side in SIDES} if problem else {}
         ),
-        command=problem and _command(claim, settings, base, pair, problem),
+        command=_command(claim, settings, base, pair, problem) if problem else None,
         tried=len(runs.tried),
         runs=runs.count,
         stages=tuple(search.stages),

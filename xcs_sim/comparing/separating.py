@@ -162,7 +162,11 @@ def separating_suite(
     ]
     members.sort(key=lambda each: -each.effect)
     metrics = [vars(rows[p.name]) if p.name in rows else measured(p) for p in first]
-    given = {"settings": described(settings), "base": described(base), "preset": preset}
+    given: dict[str, Any] = {
+        "settings": described(settings),
+        "base": described(base),
+        "preset": preset,
+    }
     given |= {"count": int(count), "length": length and int(length), "measure": measure}
     given |= {"trials": trials and int(trials), "seed": int(seed)}
     return SeparatingSuite(
@@ -235,8 +239,8 @@ def _screen(
 
 def _member(metrics: dict[str, Any], effect: Interval) -> SeparatingMember:
     group = _BETTER if effect.low > 0 else _WORSE if effect.high < 0 else _UNCLEAR
-    numbers = dict(zip(("effect", "effect_low", "effect_high"), effect, strict=True))
-    return SeparatingMember(**metrics | {"group": group} | numbers)
+    fields: dict[str, Any] = {**metrics, "group": group, "effect": effect.estimate}
+    return SeparatingMember(**fields, effect_low=effect.low, effect_high=effect.high)
 
 
 def _notes(members: Sequence[Member], count: int, skipped: int) -> Iterator[str]:

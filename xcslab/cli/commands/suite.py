@@ -66,7 +66,7 @@ def command(
     from xcs_theory.problems.names import refuse_option
     from xcs_theory.suites.suite import suite
 
-    shared = {"length": length, "count": count, "seed": seed}
+    shared: dict[str, Any] = {"length": length, "count": count, "seed": seed}
     of_problems: dict[str, Any] = {
         "size": size,
         "order": _listed("order", order, int),
