@@ -35,7 +35,7 @@ _CHOICES = {
     "two-point": _Choice("Two-point crossover", {"crossover": "two-point"}),
     "free-mutation": _Choice("Free mutation", {"mutation": "free"}),
     "set-subsumption": _Choice("Action-set subsumption", {"as_subsumption": "true"}),
-    "no-subsumption": _Choice("No GA subsumption", {"ga_subsumption": "off"}),
+    "no-subsumption": _Choice("Omitting GA subsumption", {"ga_subsumption": "off"}),
     "t1-deletion": _Choice("Deletion without fitness", {"deletion": "t1"}),
     "gradient": _Choice("The gradient (XCSG)", {"gradient": "true"}),
 }
