@@ -20,7 +20,7 @@ from xcs_sim.layout import mastery_is_measured
 from xcs_sim.layout.population import values_of
 from xcs_sim.learners.outside import Program
 from xcs_sim.runs.episodes import Episodes, as_situations
-from xcs_sim.runs.reported import Classifiers, RuleMeasures, as_classifiers
+from xcs_sim.runs.reported import OPTIONAL, Classifiers, RuleMeasures, as_classifiers
 from xcs_sim.runs.results import RunResult
 from xcs_sim.runs.running import Setup
 from xcs_theory.conditions.boxes import named_attributes
@@ -41,7 +41,7 @@ class _Guest:
         own, self._seeds = np.random.SeedSequence((seed, number)).spawn(2)
         self._seed = int(own.generate_state(1)[0] >> 1)
 
-    def _failure(self, what: str) -> InputError:
+    def _failure(self, what: str) -> Exception:
         when = f", trial {self.trial:,}" if self.trial else ""
         return InputError(f"{what} (on {self.setup.problem.name}, run {self.number}{when})")
 
@@ -82,7 +82,7 @@ class SteppedRun(_Guest):
         self._learner = self._call(
             found, problem.length, problem.actions, self._seed, self._settings()
         )
-        self._hears_of_truncation = "truncated" in inspect.signature(self._learner.learn).parameters
+        self.hears_of_truncation = "truncated" in inspect.signature(self._learner.learn).parameters
         self._episodes = Episodes(problem, setup.parameters.max_steps, self._seeds)
         self._measures = RuleMeasures(setup)
         self._recent: deque[float] = deque(maxlen=setup.scale.window)
@@ -107,12 +107,18 @@ class SteppedRun(_Guest):
         ours = dict(parameters) | {"learner": self.program.name} | values_of(problem, parameters)
         return SimpleNamespace(**ours | described | dict(self.program.values))
 
-    def _act(self, situation: NDArray[Any], explore: bool) -> int:
+    def act(self, situation: NDArray[Any], explore: bool) -> int:
         return self._action(self._call(self._learner.act, situation, explore), self._learner.act)
 
-    def _learn(self, reward: float, done: bool, truncated: bool) -> None:
-        extra = {"truncated": truncated} if self._hears_of_truncation else {}
+    def learn(self, reward: float, done: bool, truncated: bool) -> None:
+        extra = {"truncated": truncated} if self.hears_of_truncation else {}
         self._call(self._learner.learn, reward, done, **extra)
+
+    def play_trial(self) -> float:
+        """An explore episode and an exploit episode. Returns the second's part in `performance`."""
+        self.trial += 1
+        self._episodes.play(self.act, self.learn, explore=True)
+        return self._episodes.play(self.act, self.learn, explore=False)
 
     def advance(
         self,
@@ -125,10 +131,8 @@ class SteppedRun(_Guest):
         for _ in range(trials):
             if until in self._reached:
                 break
-            self.trial += 1
             began = time.thread_time()
-            self._episodes.play(self._act, self._learn, explore=True)
-            outcome = self._episodes.play(self._act, self._learn, explore=False)
+            outcome = self.play_trial()
             self._seconds += time.thread_time() - began
             self._note_outcome(outcome)
             if self.trial == self._next_grid:
@@ -181,27 +185,33 @@ class SteppedRun(_Guest):
         self._curves.append(list(row.values()))
         self._unrecorded_total, self._recorded_at = 0.0, self.trial
 
+    def read_rules(self) -> tuple[Classifiers | None, frozenset[str]]:
+        """What `rules()` gives now, or None, and the fields that all of its rules have."""
+        method = getattr(self._learner, "rules", None)
+        given = self._call(method) if callable(method) else None
+        if isinstance(given, Iterator):
+            given = self._call(list, given)
+        if given is None:
+            return None, frozenset()
+        try:
+            return as_classifiers(given, self.setup.problem)
+        except (ValueError, TypeError) as error:
+            where = self.program.place(method)
+            raise self._failure(f"{where}: in what rules() gave, {error}") from None
+
     def classifiers(self) -> Classifiers | None:
-        """The learner's rules now, or None if it gives none."""
+        """The learner's rules at this trial, or None if it gives none."""
         if self._rules_at != self.trial:
-            method = getattr(self._learner, "rules", None)
-            given = self._call(method) if callable(method) else None
-            self._rules, self._lacking, self._rules_at = None, ("rules",), self.trial
-            if isinstance(given, Iterator):
-                given = self._call(list, given)
-            if given is not None:
-                try:
-                    self._rules, self._lacking = as_classifiers(given, self.setup.problem)
-                except (ValueError, TypeError) as error:
-                    where = self.program.place(method)
-                    raise self._failure(f"{where}: in what rules() gave, {error}") from None
+            (self._rules, fields), self._rules_at = self.read_rules(), self.trial
+            lacking = tuple(name for name in OPTIONAL if name not in fields)
+            self._lacking = ("rules",) if self._rules is None else lacking
         return self._rules
 
     def scores(self, inputs: NDArray[Any]) -> Floats:
         """1 for the action that it takes on each input. It is told nothing of how it did."""
         self.classifiers()  # before answering can change them, by covering
         situations = as_situations(self.setup.problem, inputs)
-        return self._as_scores([self._act(situation, False) for situation in situations])
+        return self._as_scores([self.act(situation, False) for situation in situations])
 
     def result(self, keep_population: bool) -> RunResult:
         if self.trial > self._recorded_at:

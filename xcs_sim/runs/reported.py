@@ -28,8 +28,8 @@ _FIELDS = {
 OPTIONAL = ("prediction", "error", "experience", "numerosity")
 
 
-def as_classifiers(given: Any, problem: Problem) -> tuple[Classifiers, tuple[str, ...]]:
-    """What `rules()` returned as `RunResult.classifiers`, and the OPTIONAL fields that it lacks.
+def as_classifiers(given: Any, problem: Problem) -> tuple[Classifiers, frozenset[str]]:
+    """What `rules()` returned as `RunResult.classifiers`, and the fields that it gives.
 
     A rule with no numerosity counts once, and one with no fitness votes with its numerosity.
     """
@@ -45,7 +45,7 @@ def as_classifiers(given: Any, problem: Problem) -> tuple[Classifiers, tuple[str
             columns[name] = _numbers(name, values, kind)
     if (actions := columns.get("action")) is None or (actions >= problem.actions).any():
         raise InputError(f"each rule needs an action from 0 to {problem.actions - 1}")
-    lacking = tuple(name for name in OPTIONAL if name not in columns)
+    fields = frozenset(columns)
     columns.setdefault("numerosity", np.ones(len(rules), int))
     columns.setdefault("fitness", columns["numerosity"].astype(float))
     names = [name for name in ("condition", *_FIELDS) if name in columns]
@@ -53,7 +53,7 @@ def as_classifiers(given: Any, problem: Problem) -> tuple[Classifiers, tuple[str
     for name in names:
         table[name] = columns[name]
     table = table[table["numerosity"] > 0]
-    return table[np.lexsort((table["action"], table["condition"], -table["numerosity"]))], lacking
+    return table[np.lexsort((table["action"], table["condition"], -table["numerosity"]))], fields
 
 
 def _numbers(name: str, values: list[Any], kind: type) -> NDArray[Any]:

@@ -1,0 +1,1 @@
+"""`falsify is-xcs`: properties that every correct XCS has, and the search for one that breaks."""

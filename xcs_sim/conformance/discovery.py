@@ -1,0 +1,331 @@
+"""Properties of how rules are made: covering and the GA."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import combinations_with_replacement, islice
+
+from scipy.special import bdtr
+
+from xcs_sim.conformance import updates
+from xcs_sim.conformance.drivers import Key, Step, matches
+from xcs_sim.conformance.properties import (
+    NEVER,
+    Case,
+    Property,
+    UndecidedError,
+    ViolationError,
+    by_length,
+    parity_of_two,
+)
+from xcs_sim.conformance.subject import History, Subject, inputs_of
+
+_TRIALS, _COVERING_RUNS = 300, 60
+_MUTATION_RUNS, _MUTATION_TRIALS = 80, 50
+# The chance that a correct learner fails one statistical comparison, before any confirmation.
+_LEVEL = 1e-5
+# Two offspring, a rule from Lanzi's specify, and one to spare.
+_MOST_ADDED = 4
+# A GA in every step, with room for all offspring and nothing else that adds or absorbs rules.
+PLAIN_GA = {
+    **{"population_size": 1000, "p_wildcard": 0.5, "theta_ga": 0.0, "beta": 0.2, "beta_p": 0.2},
+    **{"ga_subsumption": "off", "as_subsumption": False, "theta_sub": NEVER, "specify": False},
+}
+
+
+def births(history: History) -> Iterator[tuple[Step, Counter[Key], set[Key]]]:
+    """Each step in which the GA added micro-classifiers, with those and the ones that are new."""
+    for step in history.with_room():
+        assert step.chosen
+        if step.after.micros > step.chosen.micros:
+            added = step.after.copies - step.chosen.copies
+            yield step, added, added.keys() - step.chosen.copies.keys()
+
+
+def _covering_cases(length: int) -> list[Case]:
+    return [Case(f"constant:{length}", {"p_wildcard": 0.3, "theta_ga": float(NEVER)})]
+
+
+def _covering(subject: Subject, case: Case, seed: int) -> None:
+    wild, total, look_at = Counter[str](), Counter[str](), "covering"
+    for run, (situation, payoffs) in enumerate(islice(inputs_of(case, seed), _COVERING_RUNS)):
+        driver = subject.start(case, seed + run)
+        step = driver.watch(situation, payoffs, exploit=False)[0]
+        covered = step.chosen or step.after
+        if not covered.matching(situation):
+            expected = f"once an action is chosen for input {situation}, some rule matches it"
+            raise ViolationError(expected, f"none of {len(covered.rules)} rules did", look_at)
+        for condition, action in covered.copies - step.before.copies:
+            if not matches(condition, situation):
+                expected = f"a rule that covers input {situation} matches it"
+                raise ViolationError(expected, f"covering made {condition}:{action}", look_at)
+            for at, (symbol, bit) in enumerate(zip(condition, situation, strict=True)):
+                for group in ("all positions", f"position {at}", f"positions whose input is {bit}"):
+                    wild[group] += symbol == "#"
+                    total[group] += 1
+    if not total or subject.has_own("covering"):
+        return
+    own = wild["all positions"] / total["all positions"]
+    chance = driver.parameters.p_wildcard if driver.obeys("p_wildcard") else own
+    for group, count in total.items():
+        tails = bdtr(wild[group], count, chance), bdtr(count - wild[group], count, 1 - chance)
+        # The margin allows for programs that never make a rule of # alone.
+        if min(tails) < _LEVEL and abs(wild[group] / count - chance) > 0.1:
+            raise ViolationError(
+                f"covering puts # at each position with chance {chance:.2g}",
+                f"at {group}, {wild[group]} of {count} symbols were #",
+                look_at,
+            )
+
+
+def _offspring(subject: Subject, case: Case, seed: int) -> None:
+    look_at = "how the GA copies a parent"
+    for step in subject.history(case, seed, updates.TRIALS, exploit=True).steps:
+        if not step.chosen:
+            continue
+        if (added := step.after.micros - step.chosen.micros) > _MOST_ADDED:
+            expected = "the GA adds two offspring, each with a numerosity of 1"
+            raise ViolationError(expected, f"one step added {added} micro-classifiers", look_at)
+        for rule in step.after.rules:
+            # Some programs start the count at 1, and some update offspring in their first step.
+            if rule.experience > 2 and rule[:2] not in step.chosen.copies:
+                seen = f"rule {rule} first appeared with an experience of {rule.experience}"
+                expected = "an offspring is a new rule with no experience, and its parents stay as they were"
+                raise ViolationError(expected, seen, look_at)
+
+
+def _timing_cases(length: int) -> list[Case]:
+    settings = PLAIN_GA | {"theta_ga": 20.0, "mu": 0.3}
+    return [Case(f"constant:{length}", settings, one_input=True, random_rewards=True)]
+
+
+def _timing(subject: Subject, case: Case, seed: int) -> None:
+    history = subject.history(case, seed, _TRIALS)
+    runs = sum(s.after.micros > s.chosen.micros for s in history.steps if s.chosen)
+    theta = history.driver.parameters.theta_ga
+    if history.driver.obeys("theta_ga"):
+        # There are two action sets, and a clock may count the exploit steps too.
+        usual = 2 * _TRIALS / theta
+        least, most = usual / 3, 2.5 * usual
+        expected = f"with theta_ga={theta:g}, the GA runs about {usual:.0f} times"
+    else:
+        least, most = 1, 0.7 * _TRIALS
+        expected = "the GA runs now and then, but not in nearly every step,"
+    if not least <= runs <= most:
+        raise ViolationError(
+            f"{expected} in {_TRIALS} explore steps",
+            f"it added offspring in {runs} of them",
+            "the GA's trigger: the clock, the time stamps and their mean in the action set",
+        )
+
+
+@cache
+def _cloning_cases(length: int) -> list[Case]:
+    return [Case(parity_of_two(length), PLAIN_GA | {"mu": 0.0, "chi": 0.0, "p_wildcard": 0.3})]
+
+
+def _reproduction(subject: Subject, case: Case, seed: int) -> None:
+    history = subject.history(case, seed, _TRIALS)
+    if not any(s.after.micros > s.chosen.micros for s in history.steps if s.chosen):
+        raise ViolationError(
+            "an offspring that equals its parent joins the population too, as one more copy",
+            f"without mutation and crossover, the GA added nothing in {_TRIALS} explore steps",
+            "how offspring are inserted",
+        )
+    total = outside = changed = 0
+    for step, added, new in births(history):
+        total, changed = total + added.total(), changed + len(new)
+        outside += sum(n for key, n in added.items() if not matches(key[0], step.situation))
+    if total >= 20 and outside > total / 2:
+        raise ViolationError(
+            "parents come from the action set, so most offspring match the present input",
+            f"{outside} of {total} offspring did not",
+            "the set from which parents are selected, and mutation",
+        )
+    if total >= 20 and changed > total / 4 and _takes_rates(subject, history):
+        raise ViolationError(
+            "with mu=0 and chi=0, offspring are copies of their parents",
+            f"{changed} of {total} offspring were new rules",
+            "the chances of mutation and crossover",
+        )
+
+
+def _takes_rates(subject: Subject, history: History) -> bool:
+    return history.driver.obeys("mu", "chi") and not subject.has_own("mutation")
+
+
+def _require_rates(subject: Subject, seed: int) -> None:
+    """Offspring reveal their parents only if mutation and crossover can be turned off."""
+    history = subject.history(_cloning_cases(5)[0], seed, _TRIALS)
+    if any(new for _, _, new in births(history)):
+        raise UndecidedError("mu=0 and chi=0 do not turn off the learner's mutation and crossover")
+
+
+def _selection_cases(length: int) -> list[Case]:
+    return [Case(parity_of_two(length), PLAIN_GA | {"mu": 0.04, "chi": 0.0})]
+
+
+def _selection(subject: Subject, case: Case, seed: int) -> None:
+    _require_rates(subject, seed)
+    chosen, blind = 0, 0.0
+    for step, added, new in births(subject.history(case, seed, _TRIALS * 3 // 2)):
+        rules = [r for r in step.after.matching(step.situation, step.action) if r[:2] not in new]
+        # Programs select by fitness per copy, per rule, or times numerosity. These lose by all.
+        scores = [[r.fitness * r.numerosity**power for r in rules] for power in (-1, 0, 1)]
+        bars = [max(row, default=0) / 10 for row in scores]
+        unfit = {
+            rule[:2]
+            for rule, *own in zip(rules, *scores, strict=True)
+            if all(score < bar for score, bar in zip(own, bars, strict=True))
+        }
+        # In a smaller set, a tournament may be little better than a blind draw.
+        if len(rules) >= 5 and len(rules) - len(unfit) >= 2:
+            chosen += sum(added[key] for key in unfit)
+            blind += (added.total() - len(new)) * len(unfit) / len(rules)
+    if blind >= 30 and chosen > 0.75 * blind:
+        raise ViolationError(
+            "rules with under a tenth of their action set's best fitness seldom become parents",
+            f"they had {chosen} offspring, where drawing rules blindly would give {blind:.0f}",
+            "the selection of parents",
+        )
+
+
+def _crossover_cases(length: int) -> list[Case]:
+    settings = PLAIN_GA | {"mu": 0.0, "chi": 1.0}
+    return [Case(f"constant:{length}", settings, random_rewards=True)]
+
+
+def _crossover(subject: Subject, case: Case, seed: int) -> None:
+    if subject.switched_off("chi"):
+        raise UndecidedError("chi is set to 0")
+    _require_rates(subject, seed)
+
+    def symbols(first: str, second: str) -> list[set[str]]:
+        return [{*pair} for pair in zip(first, second, strict=True)]
+
+    chances, crossed, wrong = 0, 0, []
+    for step, added, new in births(subject.history(case, seed, _TRIALS)):
+        assert step.chosen
+        rules = step.chosen.matching(step.situation)
+        mates = [rule.condition for rule in rules if rule.action == step.action]
+        chances += sum(len({*column}) > 1 for column in zip(*mates, strict=True)) > 1
+        crossed += bool(new)
+        if new and len(children := [key[0] for key in added.elements()]) == 2:
+            pairs = combinations_with_replacement({rule.condition for rule in rules}, 2)
+            if not any(symbols(*pair) == symbols(*children) for pair in pairs):
+                wrong.append(children)
+    if chances >= 60 and not crossed:
+        raise ViolationError(
+            "with chi=1, parents that differ have offspring that mix their conditions",
+            f"{chances} runs of the GA in sets of unlike rules made no new rule",
+            "crossover, and whether the two parents are selected independently",
+        )
+    if len(wrong) > max(3, crossed / 4):
+        raise ViolationError(
+            "crossover swaps symbols, so two offspring together hold what their parents held",
+            f"{len(wrong)} of {crossed} pairs of offspring fit no pair of parents, such as "
+            + " and ".join(wrong[0]),
+            "crossover, above all whether a symbol is overwritten before it is copied",
+        )
+
+
+def _mutation_cases(length: int) -> list[Case]:
+    settings = PLAIN_GA | {"population_size": 200, "mu": 0.1, "chi": 0.0}
+    return [Case(f"constant:{length}", settings, one_input=True, random_rewards=True)]
+
+
+def _mutation(subject: Subject, case: Case, seed: int) -> None:
+    """On one input only mutation can bring a symbol that covering did not put at a position."""
+    if subject.switched_off("mu"):
+        raise UndecidedError("mu is set to 0")
+    starts = [replace(case, settings={**case.settings, "p_wildcard": p}) for p in (0.0, 0.8, 0.8)]
+    tries, hits, offspring = Counter[tuple[int, str]](), Counter[tuple[int, str]](), 0
+    for run in range(_MUTATION_RUNS):
+        driver, inputs = subject.start(starts[run % 3], seed + run), inputs_of(case, seed + run)
+        situation, payoffs = next(inputs)
+        step = driver.watch(situation, payoffs, exploit=False)[0]
+        first = step.after
+        for _, payoffs in islice(inputs, _MUTATION_TRIALS):
+            driver.show(situation, payoffs)
+        last = driver.population()
+        offspring += last.micros - first.micros
+        for at, bit in enumerate(situation):
+            for symbol in {"#", bit} - {rule.condition[at] for rule in first.rules}:
+                tries[at, symbol] += 1
+                hits[at, symbol] += any(rule.condition[at] == symbol for rule in last.rules)
+        if len(+hits) == 3 * len(situation):
+            return
+    for (at, symbol), count in sorted(tries.items()):
+        alike = [key for key in tries if (key[1] == "#") == (symbol == "#")]
+        rate = sum(hits[key] for key in alike) / sum(tries[key] for key in alike)
+        # If no position ever changes this way, the measure is a rate of 0.01 for each offspring.
+        rate = rate or 1 - 0.995 ** (offspring / _MUTATION_RUNS)
+        if not hits[at, symbol] and (1 - rate) ** count < 100 * _LEVEL:
+            change = "a specified bit into #" if symbol == "#" else f"# into the input's {symbol}"
+            raise ViolationError(
+                f"mutation can turn {change} at every position",
+                f"it never did so at position {at} (counted from 0), in {count} runs",
+                "mutation",
+            )
+
+
+PROPERTIES = (
+    Property(
+        "covering",
+        "Covering makes matching rules, with # by chance",
+        _covering,
+        *by_length(_covering_cases, 8, least=2),
+        needs=("condition",),
+        stepwise=True,
+    ),
+    Property(
+        "offspring",
+        "Offspring start as single, inexperienced rules",
+        _offspring,
+        *by_length(updates.cases, 4),
+        needs=("experience",),
+        exact=True,
+        stepwise=True,
+    ),
+    Property(
+        "ga-timing",
+        "The GA waits between its runs in a set",
+        _timing,
+        *by_length(_timing_cases, 4),
+        needs=("numerosity",),
+        stepwise=True,
+    ),
+    Property(
+        "reproduction",
+        "The GA reproduces rules of the action set",
+        _reproduction,
+        *by_length(_cloning_cases, 5),
+        needs=("numerosity",),
+        stepwise=True,
+    ),
+    Property(
+        "selection",
+        "Fitter rules become parents more often",
+        _selection,
+        *by_length(_selection_cases, 4, least=3),
+        needs=("fitness", "numerosity"),
+        stepwise=True,
+    ),
+    Property(
+        "crossover",
+        "Crossover swaps symbols between offspring",
+        _crossover,
+        *by_length(_crossover_cases, 6, least=3),
+        needs=("numerosity",),
+        stepwise=True,
+    ),
+    Property(
+        "mutation",
+        "Mutation generalises and specialises every position",
+        _mutation,
+        *by_length(_mutation_cases, 5),
+        needs=("condition",),
+        stepwise=True,
+    ),
+)

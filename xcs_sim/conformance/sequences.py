@@ -1,0 +1,138 @@
+"""Properties of episodes with several steps: discounting, the previous action set and `done`."""
+
+from xcs_sim.conformance.drivers import Driver, OutsideDriver, Population, prediction_array
+from xcs_sim.conformance.learning import MOST_TRIALS, require_learnt, stretches
+from xcs_sim.conformance.properties import (
+    RANGE,
+    Case,
+    CrashError,
+    Property,
+    UndecidedError,
+    ViolationError,
+)
+from xcs_sim.conformance.subject import Subject
+
+# For each state, where each of its two actions leads and what it pays. The best actions are the
+# same for every discount factor above 0.05, and no episode is long enough to be cut short.
+_MOVES = {
+    "goal": (("end", 1000), ("end", 0)),
+    "wait": (("end", 50), ("goal", 0)),
+    "safe": (("end", 700), ("end", 700)),
+    "risk": (("safe", 0), ("goal", 0)),
+    "tip": (("safe", 400), ("goal", 0)),
+    "far": (("goal", 0), ("goal", 0)),
+    "left": (("goal", 0), ("far", 0)),
+    "right": (("far", 0), ("goal", 0)),
+}
+_LOOK_AT = (
+    "the update of the previous action set toward its reward + gamma x the greatest value in the "
+    "prediction array, and what happens when `done` is true"
+)
+
+
+def _process(*states: str) -> Case:
+    rows = [
+        f"{state},{number:03b},{action},{following},1,{reward}"
+        for number, state in enumerate(states)
+        for action, (following, reward) in enumerate(_MOVES[state])
+    ]
+    settings = {"population_size": 200, "p_wildcard": 0.1, "theta_ga": 25.0, "max_steps": 50}
+    return Case(f"process {' '.join(rows)}", settings | {"beta": 0.2, "beta_p": 0.2})
+
+
+_CASES = (
+    _process("wait", "goal"),
+    _process("risk", "safe", "goal"),
+    _process("tip", "safe", "goal"),
+    _process("left", "right", "far", "goal"),
+)
+
+
+def _means_to_look_ahead(driver: Driver) -> bool:
+    told = isinstance(driver, OutsideDriver) and driver.run.hears_of_truncation
+    return told or driver.obeys("gamma") or driver.obeys("ga_set")
+
+
+def _start(subject: Subject, case: Case, seed: int) -> Driver:
+    """Many programs are for single-step problems alone, which is no fault. Such a one refuses the
+    problem, or shows no sign of discounting and never learns to wait for a reward."""
+    if subject.parameters.program:
+        try:
+            driver = subject.start(_CASES[0], seed)
+        except CrashError as error:
+            raise UndecidedError(
+                f"the learner refuses sequential problems: {error.args[1]}"
+            ) from None
+        try:
+            driver.play(1)
+            if not _means_to_look_ahead(driver):
+                require_learnt(driver, _best_return(driver), _LOOK_AT, MOST_TRIALS // 10)
+        except ViolationError:
+            if not _means_to_look_ahead(driver):
+                raise UndecidedError(
+                    "the learner seems to be for single-step problems only"
+                ) from None
+    return subject.start(case, seed)
+
+
+def _best_return(driver: Driver) -> float:
+    assert driver.problem.transitions
+    return driver.problem.transitions.start_value
+
+
+def _policy(subject: Subject, case: Case, seed: int) -> None:
+    driver = _start(subject, case, seed)
+    require_learnt(driver, _best_return(driver), _LOOK_AT)
+
+
+def _worst_value(driver: Driver, population: Population, gamma: float) -> tuple[float, str, str]:
+    """The greatest distance of a prediction or an error from theory's, with both in words."""
+    process = driver.problem.discounted(gamma).transitions
+    assert process
+    gaps = []
+    for bits, values in zip(process.inputs.tolist(), process.q_values.tolist(), strict=True):
+        situation = "".join(map(str, bits))
+        rules = population.matching(situation)
+        predicted, errors = (prediction_array(rules, f, False) for f in ("prediction", "error"))
+        for action, value in enumerate(values):
+            seen, error = predicted.get(action, -RANGE), errors.get(action, 0.0)
+            expected = (
+                f"with gamma={gamma:.3g}, the rules for action {action} on input {situation} predict "
+                f"its Q-value, {value:.4g}, with no error"
+            )
+            words = f"their fitness-weighted prediction was {seen:.4g}, and their error {error:.3g}"
+            gaps.append((max(abs(seen - value), error), expected, words))
+    return max(gaps)
+
+
+def _own_gamma(driver: Driver, population: Population) -> float:
+    """In each process, an action of the first state leads to the goal and pays nothing itself."""
+    first = driver.problem.name.split()[1].partition(",")[0]
+    values = prediction_array(population.matching("000"), "prediction", False)
+    gamma = values.get(_MOVES[first].index(("goal", 0)), 0.0) / RANGE
+    return gamma if 0.05 < gamma < 0.995 else driver.parameters.gamma
+
+
+def _values(subject: Subject, case: Case, seed: int) -> None:
+    driver, was_right = _start(subject, case, seed), False
+    for _ in stretches(driver, MOST_TRIALS // 4):
+        population = driver.population()
+        gamma = driver.parameters.gamma if driver.obeys("gamma") else _own_gamma(driver, population)
+        gap, expected, seen = _worst_value(driver, population, gamma)
+        right = gap <= max(RANGE / 50, 2 * driver.epsilon_0)
+        if right and was_right:
+            return
+        was_right = right
+    raise ViolationError(expected, f"after {MOST_TRIALS // 4:,} trials {seen}", _LOOK_AT)
+
+
+PROPERTIES = (
+    Property(
+        "discounting",
+        "In episodes of several steps, predictions are the Q-values",
+        _values,
+        _CASES,
+        needs=("prediction", "error", "fitness"),
+    ),
+    Property("delayed-reward", "Small sequential problems are learnt", _policy, _CASES),
+)
