@@ -53,6 +53,43 @@ PLANTED = {
     ),
 }
 
+# These were listed after the properties were fixed.
+HELD_OUT = {
+    "the roulette wheel is not scaled to the total": (
+        "point = self.random() * sum(weights)",
+        "point = self.random()",
+    ),
+    "the deletion vote's factor is upside down": (
+        "vote * mean_fitness / own if",
+        "vote * own / mean_fitness if",
+    ),
+    "the more specific rule subsumes the offspring": (
+        "cl.matches(child.condition)",
+        "child.matches(cl.condition)",
+    ),
+    "GA subsumption ignores the action": ("same = cl.action == child.action", "same = True"),
+    "insertion merges rules with different actions": (
+        "cl.condition == new.condition and cl.action == new.action",
+        "cl.condition == new.condition and (cl.action == new.action or new.fitness != 0.01)",
+    ),
+    "niche mutation takes the wrong bit": ("= string[i] if symbol", "= string[i - 1] if symbol"),
+    "crossover sums the parents' estimates": (
+        "(getattr(first, name) + getattr(second, name)) / 2",
+        "getattr(first, name) + getattr(second, name) / 2",
+    ),
+    "accuracy has no alpha": ("p.alpha * ratio**-p.nu", "ratio**-p.nu"),
+    "covering does not delete": (
+        "time_stamp=self.time))\n            self.delete()",
+        "time_stamp=self.time))",
+    ),
+    "the previous set's GA gets the present input": (
+        "self.discover(alive(earlier_set), string)",
+        "self.discover(alive(earlier_set), self.string)",
+    ),
+    "the previous set gets the present reward": ("earlier_reward + p.gamma", "reward + p.gamma"),
+    "offspring keep their parent's numerosity": ("numerosity=1, time_stamp", "time_stamp"),
+}
+
 
 def source(*edits):
     """The twin as one file that defines `Twin`, with each (old, new) text replaced."""
