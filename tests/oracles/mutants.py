@@ -1,4 +1,4 @@
-"""Mistakes that people make in XCS, each as an edit to the source of the plain-Python twin."""
+"""Mistakes that people make in XCS, and fair choices, as edits to the plain-Python twin's source."""
 
 from pathlib import Path
 
@@ -88,6 +88,133 @@ HELD_OUT = {
     ),
     "the previous set gets the present reward": ("earlier_reward + p.gamma", "reward + p.gamma"),
     "offspring keep their parent's numerosity": ("numerosity=1, time_stamp", "time_stamp"),
+}
+
+# For each property, a mistake that breaks it.
+BY_PROPERTY = {
+    "no-crash": PLANTED["the error has no absolute value"],
+    "seed": PLANTED["mutation draws from the global generator"],
+    "population-limit": PLANTED["N limits macro-classifiers"],
+    "action-set": PLANTED["the previous action set outlives its episode"],
+    "prediction-update": ("cl.prediction += rate_p *", "cl.prediction += (1 - rate_p) *"),
+    "error-update": ("abs(payoff - cl.prediction)", "(payoff - cl.prediction) ** 2"),
+    "fitness-update": PLANTED["fitness ignores numerosity"],
+    "set-size-update": ("self.p, micros(action_set),", "self.p, len(action_set),"),
+    "best-action": PLANTED["the prediction array is not divided by fitness"],
+    "covering": ("self.random() < self.p.p_wildcard", "self.random() > self.p.p_wildcard"),
+    "offspring": PLANTED["offspring keep their parent's experience"],
+    "inheritance": HELD_OUT["crossover sums the parents' estimates"],
+    "ga-timing": PLANTED["the GA leaves time stamps alone"],
+    "reproduction": (
+        "= self.select(action_set), self.select(action_set)",
+        "= [self.select(self.population) for _ in 'ab']",
+    ),
+    "selection": (
+        "[cl.fitness for cl in action_set])",
+        "[cl.prediction + 1 for cl in action_set])",
+    ),
+    "crossover": ("a[i], b[i] = b[i], a[i]", "a[i] = b[i]; b[i] = a[i]"),
+    "mutation": HELD_OUT["niche mutation takes the wrong bit"],
+    "numerosity": ("subsumer.numerosity += cl.numerosity", "subsumer.numerosity += 0"),
+    "deletion": HELD_OUT["the deletion vote's factor is upside down"],
+    "set-subsumption": ("subsumer.matches(cl.condition)", "cl.matches(subsumer.condition)"),
+    "ga-subsumption": PLANTED["inaccurate rules subsume"],
+    "subsumed-offspring": HELD_OUT["the more specific rule subsumes the offspring"],
+    "exploration": ("self.below(self.world.actions) if explore", "self.below(2) if explore"),
+    "estimates": ("abs(payoff - cl.prediction)", "(payoff - cl.prediction) ** 2"),
+    "learning": ("value == max(predictions)", "value == min(predictions)"),
+    "generalisation": ("if action_set and self.time -", "if False and self.time -"),
+    "unseen-inputs": ("if action_set and self.time -", "if False and self.time -"),
+    "symmetry": ('= string[i] if symbol == "#"', '= "1" if symbol == "#"'),
+    "discounting": ("p.gamma * max", "max"),
+    "previous-set-ga": HELD_OUT["the previous set's GA gets the present input"],
+    "delayed-reward": PLANTED["the payoff uses the chosen action's prediction"],
+}
+
+
+def _own(**values):
+    """The twin ignores these settings, and has the given values."""
+    start = "        super().__init__(world, settings,"
+    return start, f"        vars(settings).update({values!r})\n{start}"
+
+
+_RULES = "[vars(cl) for cl in self.population]"
+# Correct programs that differ from the twin in many ways at once.
+FAIR = {
+    "after Wilson 1995, with its own parameters": [
+        (
+            "super().__init__(world, settings,",
+            "settings = SimpleNamespace(**vars(settings) | dict(population_size=400, beta=0.1, "
+            "beta_p=0.1, theta_ga=50, mu=0.02, chi=0.5, p_wildcard=0.5, gamma=0.9, epsilon_0=20, "
+            "crossover='one-point', mutation='free', ga_subsumption='off', as_subsumption=False, "
+            "accuracy='exponential', deletion='t1'))\n        super().__init__(world, settings,",
+        ),
+        ("tied[-1 - self.below(len(tied))]", "tied[0]"),
+        (
+            "        for cl in action_set:\n            cl.experience",
+            "        old = [cl.error for cl in action_set]\n        for cl in action_set:\n            cl.experience",
+        ),
+        (
+            "self.accuracy(cl.error) * cl.numerosity for cl in action_set",
+            "self.accuracy(e) * cl.numerosity for cl, e in zip(action_set, old)",
+        ),
+        ("cl.fitness += p.beta *", "cl.fitness += max(p.beta, 1 / cl.experience) *"),
+        ("cl.fitness += max", "cl.fitness += 1e-12 + max"),
+        (_RULES, "[vars(cl) | {'error': cl.error / 1000} for cl in self.population]"),
+    ],
+    "covering only empty sets, and learning in every step": [
+        _own(
+            averaging=False,
+            update_order="prediction-first",
+            crossover="two-point",
+            exploit_updates=True,
+            offspring_fitness="macro",
+            deletion="t2",
+        ),
+        ("if not missing:", "if match_set:"),
+        ("min(missing)", "self.below(self.world.actions)"),
+        ("if f else 10.0", "if f else -math.inf"),
+        ("self.time += explore\n        self.string", "self.time += 1\n        self.string"),
+        (
+            "self.below(self.world.actions) if explore else self.best(self",
+            "(lambda known: known[self.below(len(known))])(sorted({cl.action for cl in match_set})) "
+            "if explore and self.random() < 0.5 else self.best(self",
+        ),
+        ("if explore and (ended or", "if (ended or"),
+        ("prediction: float = 10.0", "prediction: float = 500.0"),
+        ("error: float = 0.0", "error: float = 10.0"),
+        ("fitness: float = 0.01", "fitness: float = 10.0"),
+        ("experience=0, numerosity=1", "experience=1, numerosity=1"),
+    ],
+    "single-step, with fitness for each copy and tournaments of two": [
+        ("truncated):\n", "):\n"),
+        ("done and not truncated", "True"),
+        ("None if done else (self.action_set, self.string, reward)", "None"),
+        ("cl.prediction * cl.fitness", "cl.prediction * cl.fitness * cl.numerosity"),
+        (
+            "fitnesses[cl.action] += cl.fitness",
+            "fitnesses[cl.action] += cl.fitness * cl.numerosity",
+        ),
+        ("(accuracy / total -", "(accuracy / total / cl.numerosity -"),
+        ("parent.fitness / sharers", "parent.fitness"),
+        ("cl.numerosity, cl.fitness / cl.numerosity\n", "cl.numerosity, cl.fitness\n"),
+        (
+            "sum(cl.fitness for cl in self.population)",
+            "sum(cl.fitness * cl.numerosity for cl in self.population)",
+        ),
+        (
+            "self.roulette(action_set, [cl.fitness for cl in action_set])",
+            "max((action_set[self.below(len(action_set))] for _ in 'ab'), key=lambda cl: cl.fitness)",
+        ),
+        (
+            _RULES,
+            "[vars(cl) | {n: round(vars(cl)[n], 4) for n in ('prediction', 'error', 'fitness')} for cl in self.population]",
+        ),
+    ],
+    "with no rules": [("def rules(", "def _rules(")],
+    "with conditions and actions alone": [
+        (_RULES, "[{'condition': cl.condition, 'action': cl.action} for cl in self.population]")
+    ],
 }
 
 

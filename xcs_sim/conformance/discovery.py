@@ -95,6 +95,28 @@ def _offspring(subject: Subject, case: Case, seed: int) -> None:
                 raise ViolationError(expected, seen, look_at)
 
 
+def _inheritance(subject: Subject, case: Case, seed: int) -> None:
+    """Programs copy, average, reduce or reset an offspring's estimates. None makes them larger."""
+    history = subject.history(case, seed, updates.TRIALS, exploit=True)
+    start = history.steps[0].chosen or history.steps[0].after
+    for step, _, new in births(history):
+        assert step.chosen
+        older = [rule for rule in step.after.rules if rule[:2] not in new]
+        sources = [*start.rules, *step.chosen.matching(step.situation)]
+        sources += [rule for rule in older if matches(rule.condition, step.situation)]
+        for child in (r for r in step.after.rules if r[:2] in new and not r.experience):
+            for field in ("prediction", "error", "fitness"):
+                most = max(getattr(rule, field) for rule in sources)
+                most = max(most, step.reward) if field == "prediction" else most
+                if getattr(child, field) > 1.01 * most + 0.01:
+                    raise ViolationError(
+                        f"an offspring's {field} is its parent's, the mean of two parents', or less",
+                        f"rule {child} started with {getattr(child, field):.5g}, and no possible "
+                        f"parent had more than {most:.5g}",
+                        "the estimates that offspring get, above all after crossover",
+                    )
+
+
 def _timing_cases(length: int) -> list[Case]:
     settings = PLAIN_GA | {"theta_ga": 20.0, "mu": 0.3}
     return [Case(f"constant:{length}", settings, one_input=True, random_rewards=True)]
@@ -241,6 +263,7 @@ def _mutation(subject: Subject, case: Case, seed: int) -> None:
         raise UndecidedError("mu is set to 0")
     starts = [replace(case, settings={**case.settings, "p_wildcard": p}) for p in (0.0, 0.8, 0.8)]
     tries, hits, offspring = Counter[tuple[int, str]](), Counter[tuple[int, str]](), 0
+    specialised = Counter[str]()
     for run in range(_MUTATION_RUNS):
         driver, inputs = subject.start(starts[run % 3], seed + run), inputs_of(case, seed + run)
         situation, payoffs = next(inputs)
@@ -254,13 +277,27 @@ def _mutation(subject: Subject, case: Case, seed: int) -> None:
             for symbol in {"#", bit} - {rule.condition[at] for rule in first.rules}:
                 tries[at, symbol] += 1
                 hits[at, symbol] += any(rule.condition[at] == symbol for rule in last.rules)
-        if len(+hits) == 3 * len(situation):
-            return
+            if all(rule.condition[at] == "#" for rule in first.rules):
+                values = {rule.condition[at] for rule in last.rules} - {"#"}
+                specialised[
+                    "both" if len(values) == 2 else "wrong" if values - {bit} else "other"
+                ] += 1
+        if len(+hits) == 3 * len(situation) and specialised.total() >= 40:
+            break
+    # Niche mutation never gives the wrong value. Free mutation gives it alone a quarter of the time
+    # at most, and often gives both.
+    if specialised["wrong"] > max(10, specialised.total() / 3, 4 * specialised["both"]):
+        raise ViolationError(
+            "mutation turns # into the input's value, or into either value by chance",
+            f"on one input, {specialised['wrong']} of {specialised.total()} positions that began "
+            "as # only ever got the other value",
+            "the value that mutation takes from the input",
+        )
     for (at, symbol), count in sorted(tries.items()):
         alike = [key for key in tries if (key[1] == "#") == (symbol == "#")]
         rate = sum(hits[key] for key in alike) / sum(tries[key] for key in alike)
-        # If no position ever changes this way, the measure is a rate of 0.01 for each offspring.
-        rate = rate or 1 - 0.995 ** (offspring / _MUTATION_RUNS)
+        # If no position ever changes this way, take a very low chance for each offspring.
+        rate = rate or 1 - 0.995 ** (offspring / (run + 1))
         if not hits[at, symbol] and (1 - rate) ** count < 100 * _LEVEL:
             change = "a specified bit into #" if symbol == "#" else f"# into the input's {symbol}"
             raise ViolationError(
@@ -285,6 +322,15 @@ PROPERTIES = (
         _offspring,
         *by_length(updates.cases, 4),
         needs=("experience",),
+        exact=True,
+        stepwise=True,
+    ),
+    Property(
+        "inheritance",
+        "Offspring take their estimates from their parents",
+        _inheritance,
+        *by_length(updates.cases, 4),
+        needs=("prediction", "experience", "numerosity"),
         exact=True,
         stepwise=True,
     ),

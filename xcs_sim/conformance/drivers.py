@@ -38,6 +38,8 @@ class Rule(NamedTuple):
 
 
 Key = tuple[str, int]
+# Most rules are the same from one step to the next, and sharing them saves much time and memory.
+_shared_rule = lru_cache(2**11)(Rule._make)
 
 
 @lru_cache(2**16)
@@ -59,7 +61,7 @@ class Population:
             }
             columns["condition"] = table["condition"].astype(str).tolist()
             columns["error"] = [error * error_unit for error in columns["error"]]
-            self.rules = list(map(Rule._make, zip(*columns.values(), strict=True)))
+            self.rules = list(map(_shared_rule, zip(*columns.values(), strict=True)))
         self.micros = sum(rule.numerosity for rule in self.rules)
 
     @cached_property
@@ -148,7 +150,7 @@ class KernelDriver(Driver):
         super().__init__(setup, pulse)
         self._setup, self._seed = setup, seed
         self._run: Run | None = None
-        self._last = Population(None)
+        self._last, self._words = Population(None), dict[str, Any]()
 
     def obeys(self, *settings: str) -> bool:
         return True
@@ -178,10 +180,10 @@ class KernelDriver(Driver):
             setup = replace(self._setup, problem=Problem("one input", table), parameters=parameters)
             states = setup.arrays[1]
             states.update(inputs=states["inputs"].copy(), rewards=states["rewards"].copy())
-            self._run, self._shown = Run(setup, self._seed, 0), situation
-        if situation != self._shown:
-            self._run.env.inputs[:] = self._run.pop.conditions.situations(bits)
-        self._run.env.rewards[0], self._shown = payoffs, situation
+            self._run = Run(setup, self._seed, 0)
+        if situation not in self._words:
+            self._words[situation] = self._run.pop.conditions.situations(bits)
+        self._run.env.inputs[:], self._run.env.rewards[0] = self._words[situation], payoffs
         return round(self._advance(self._run, 1))
 
     def show(self, situation: str, payoffs: Sequence[float], explore: bool = True) -> None:

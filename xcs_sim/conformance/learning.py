@@ -230,7 +230,7 @@ def _symmetry_cases(length: int) -> list[Case]:
     """Action 1 is right if the input starts with 10. One- and two-point crossover favour some
     positions, which is no fault, so crossover is turned off."""
     outputs = "".join(str(int(number >> (length - 2) == 2)) for number in range(2**length))
-    return [Case(f"bits:{outputs}", {"population_size": 100, "theta_ga": 5.0, "chi": 0.0})]
+    return [Case(f"bits:{outputs}", {"population_size": 100, "theta_ga": 5.0, "chi": 0.0, "mu": 0.15})]
 
 
 def _profile(

@@ -18,7 +18,7 @@ from xcs_sim.conformance.properties import (
 )
 from xcs_sim.conformance.subject import Subject, inputs_of
 
-_TRIALS = 400
+_TRIALS, _SHORT = 300, 150
 # A learner with an N of its own is run this far to see its population level off.
 _MOST_TRIALS, _LARGEST_OWN_LIMIT, _STRETCH = 20_000, 20_000, 1000
 # Some programs delete before they insert, and so stay a little below N.
@@ -86,9 +86,14 @@ def _conservation(subject: Subject, case: Case, seed: int) -> None:
         peak = max(peak, step.after.micros)
 
 
+def _deletion_cases(length: int) -> list[Case]:
+    settings = {"population_size": 60, "theta_ga": 4.0, "theta_del": 5, "mu": 0.15}
+    return [Case(parity_of_two(length), PLAIN_GA | settings)]
+
+
 def _deletion(subject: Subject, case: Case, seed: int) -> None:
     deleted, blind = 0, 0.0
-    for step in subject.history(case, seed, _TRIALS).steps:
+    for step in subject.history(case, seed, 2 * _TRIALS).steps:
         if not step.chosen or not (lost := step.chosen.copies - step.after.copies):
             continue
         rules, micros = step.chosen.rules, step.chosen.micros
@@ -96,7 +101,7 @@ def _deletion(subject: Subject, case: Case, seed: int) -> None:
         unfit = [r for r in rules if r.fitness < bar and r.experience > 20]
         deleted += sum(lost[key] for key in {rule[:2] for rule in unfit})
         blind += lost.total() * sum(rule.numerosity for rule in unfit) / micros
-    if blind >= 25 and deleted < blind / 4:
+    if blind >= 15 and deleted < blind / 4:
         raise ViolationError(
             "experienced rules of very low fitness are deleted at least as readily as others",
             f"they lost {deleted} copies, where deleting blindly would take {blind:.0f}",
@@ -150,14 +155,17 @@ def _absorbing_cases(length: int) -> list[Case]:
     ]
 
 
+def _without_subsumption(case: Case) -> Case:
+    return replace(case, settings={**case.settings, "ga_subsumption": "off", "theta_sub": NEVER})
+
+
 def _ga_subsumption(subject: Subject, case: Case, seed: int) -> None:
     """Where no rule may subsume, turning GA subsumption on must make no difference."""
     if subject.has_own("subsumer"):
         raise UndecidedError("your operator decides which rules may subsume")
-    off = replace(case, settings={**case.settings, "ga_subsumption": "off", "theta_sub": NEVER})
     shares, totals = [], []
-    for each in (case, off):
-        history = subject.history(each, seed, _TRIALS // 2)
+    for each in (case, _without_subsumption(case)):
+        history = subject.history(each, seed, _SHORT)
         if each is case and not (case.random_rewards or history.driver.obeys("theta_sub")):
             raise UndecidedError("the learner does not read settings.theta_sub")
         counts = [(added.total(), len(new)) for _, added, new in births(history)]
@@ -170,6 +178,35 @@ def _ga_subsumption(subject: Subject, case: Case, seed: int) -> None:
             f"{shares[0]:.0%} of offspring became copies of existing rules with it, and "
             f"{shares[1]:.0%} without it",
             "the test of whether a rule may subsume",
+        )
+
+
+def _all_may_subsume(length: int) -> list[Case]:
+    on = {"ga_subsumption": "parents", "theta_sub": 1, "p_wildcard": 0.0, "mu": 0.15, "chi": 0.0}
+    return [Case(f"constant:{length}", PLAIN_GA | on | {"theta_ga": 2.0}, one_input=True)]
+
+
+def _what_is_absorbed(subject: Subject, case: Case, seed: int) -> None:
+    """GA subsumption must hold back neither general offspring nor those with another action."""
+    general, switched, totals = [], [], []
+    for each in (case, _without_subsumption(case)):
+        history = subject.history(each, seed, _TRIALS)
+        born = [(s.action, key) for s, added, _ in births(history) for key in added.elements()]
+        totals.append(max(len(born), 1))
+        general.append(sum(key[0].count("#") / len(key[0]) for _, key in born) / totals[-1])
+        switched.append(sum(action != key[1] for action, key in born) / totals[-1])
+    if min(totals) >= 60 and general[0] < general[1] - 0.15:
+        raise ViolationError(
+            "GA subsumption makes the population more general, if anything",
+            f"{general[0]:.0%} of the added symbols were # with it, and {general[1]:.0%} without it",
+            "the test of which condition is the more general",
+        )
+    if switched[1] * min(totals) >= 20 and switched[0] < switched[1] / 2.5:
+        raise ViolationError(
+            "a rule absorbs only offspring that have its action",
+            f"{switched[0]:.0%} of the offspring got a new action with GA subsumption, and "
+            f"{switched[1]:.0%} without it",
+            "the test of whether a rule subsumes another",
         )
 
 
@@ -195,7 +232,7 @@ PROPERTIES = (
         "deletion",
         "Deletion does not spare unfit rules",
         _deletion,
-        *by_length(lambda length: _crowded_cases(length)[:1], 4, least=2),
+        *by_length(_deletion_cases, 3, least=2),
         needs=("fitness", "experience", "numerosity"),
         stepwise=True,
     ),
@@ -212,7 +249,15 @@ PROPERTIES = (
         "ga-subsumption",
         "Only accurate, experienced rules absorb offspring",
         _ga_subsumption,
-        *by_length(_absorbing_cases, 10, least=4),
+        *by_length(_absorbing_cases, 8, least=4),
+        needs=("numerosity",),
+        stepwise=True,
+    ),
+    Property(
+        "subsumed-offspring",
+        "Only more specific offspring of the same action are absorbed",
+        _what_is_absorbed,
+        *by_length(_all_may_subsume, 3, least=2),
         needs=("numerosity",),
         stepwise=True,
     ),

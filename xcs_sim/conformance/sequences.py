@@ -1,7 +1,7 @@
 """Properties of episodes with several steps: discounting, the previous action set and `done`."""
 
 from xcs_sim.conformance.drivers import Driver, OutsideDriver, Population, prediction_array
-from xcs_sim.conformance.learning import MOST_TRIALS, require_learnt, stretches
+from xcs_sim.conformance.learning import MOST_TRIALS, STRETCH, require_learnt, stretches
 from xcs_sim.conformance.properties import (
     RANGE,
     Case,
@@ -9,6 +9,7 @@ from xcs_sim.conformance.properties import (
     Property,
     UndecidedError,
     ViolationError,
+    by_length,
 )
 from xcs_sim.conformance.subject import Subject
 
@@ -17,7 +18,7 @@ from xcs_sim.conformance.subject import Subject
 _MOVES = {
     "goal": (("end", 1000), ("end", 0)),
     "wait": (("end", 50), ("goal", 0)),
-    "safe": (("end", 700), ("end", 700)),
+    "safe": (("end", 900), ("end", 900)),
     "risk": (("safe", 0), ("goal", 0)),
     "tip": (("safe", 400), ("goal", 0)),
     "far": (("goal", 0), ("goal", 0)),
@@ -114,16 +115,46 @@ def _own_gamma(driver: Driver, population: Population) -> float:
 
 
 def _values(subject: Subject, case: Case, seed: int) -> None:
-    driver, was_right = _start(subject, case, seed), False
-    for _ in stretches(driver, MOST_TRIALS // 4):
+    driver, right_in_a_row, trials = _start(subject, case, seed), 0, MOST_TRIALS // 5
+    for _ in stretches(driver, trials):
         population = driver.population()
         gamma = driver.parameters.gamma if driver.obeys("gamma") else _own_gamma(driver, population)
-        gap, expected, seen = _worst_value(driver, population, gamma)
-        right = gap <= max(RANGE / 50, 2 * driver.epsilon_0)
-        if right and was_right:
+        gap, *words = _worst_value(driver, population, gamma)
+        if gap > max(RANGE / 50, 2 * driver.epsilon_0):
+            right_in_a_row, (expected, seen) = 0, words
+        elif (right_in_a_row := right_in_a_row + 1) == 3:
             return
-        was_right = right
-    raise ViolationError(expected, f"after {MOST_TRIALS // 4:,} trials {seen}", _LOOK_AT)
+    raise ViolationError(expected, f"near the end of {trials:,} trials, {seen}", _LOOK_AT)
+
+
+def _two_inputs(length: int, following: str) -> Case:
+    """The input of all 0s leads to that of all 1s, or ends the episode too."""
+    rows = [f"first,{'0' * length},{action},{following},1,0" for action in (0, 1)]
+    rows += [f"last,{'1' * length},{action},end,1,{1000 * action}" for action in (0, 1)]
+    settings = {"population_size": 400, "p_wildcard": 0.0, "theta_ga": 4.0, "mu": 0.2, "chi": 0.0}
+    return Case(f"process {' '.join(rows)}", settings | {"max_steps": 50, "specify": False})
+
+
+def _earlier_ga(subject: Subject, case: Case, seed: int) -> None:
+    """The GA must treat an input in mid-episode as it treats one that ends an episode."""
+    length, shares = case.problem.length, []
+    for each in (_two_inputs(length, "end"), case):
+        driver = _start(subject, each, seed)
+        driver.play(2 * STRETCH)
+        conditions = {rule.condition for rule in driver.population().rules}
+        with_zero = [text for text in conditions if "0" in text]
+        shares.append((len(with_zero), [text for text in with_zero if "1" in text]))
+    (made_at_end, strays_at_end), (made, strays) = shares
+    look_at = "the GA in the previous action set, and the input that its mutation is given"
+    if made_at_end >= 2 * length and made <= 2:
+        expected = "the GA also runs in action sets that do not end an episode"
+        raise ViolationError(expected, "the first input's rules had no new offspring", look_at)
+    if made_at_end >= 2 * length and not strays_at_end and len(strays) > 1:
+        raise ViolationError(
+            "niche mutation keeps offspring matching their set's input in mid-episode too",
+            f"{len(strays)} conditions, such as {min(strays)}, match neither of the two inputs",
+            look_at,
+        )
 
 
 PROPERTIES = (
@@ -133,6 +164,13 @@ PROPERTIES = (
         _values,
         _CASES,
         needs=("prediction", "error", "fitness"),
+    ),
+    Property(
+        "previous-set-ga",
+        "The GA works in mid-episode as it does at the end",
+        _earlier_ga,
+        *by_length(lambda length: [_two_inputs(length, "last")], 5, least=4),
+        needs=("condition",),
     ),
     Property("delayed-reward", "Small sequential problems are learnt", _policy, _CASES),
 )

@@ -23,19 +23,26 @@ from xcs_sim.conformance.properties import (
 )
 from xcs_sim.conformance.subject import History, Subject
 
-TRIALS = 200
+TRIALS = 150
 # Enough for single precision, and for rules that are reported to three decimal places.
 _PAYOFF_SLACK, _SHARE_SLACK = 0.05, 0.01
 _SETTINGS = {
     **{"population_size": 1000, "p_wildcard": 0.5, "theta_ga": 8.0},
+    **{"epsilon_0": 10.0, "error_scale": "absolute"},
     **{"beta": 0.2, "beta_p": 0.2, "as_subsumption": False, "specify": False},
 }
 
 
 @cache
-def cases(length: int) -> tuple[Case, Case]:
-    spec = parity_of_two(length)
-    return Case(spec, _SETTINGS), Case(spec, _SETTINGS, random_rewards=True)
+def cases(length: int) -> tuple[Case, ...]:
+    """Errors that are far from epsilon_0, near it, all zero, and all large."""
+    spec, crowded = parity_of_two(length), {"ga_subsumption": "off", "theta_ga": 4.0, "mu": 0.1}
+    return (
+        Case(spec, _SETTINGS),
+        Case(spec, _SETTINGS | crowded, rewards=(540, 500)),
+        Case(f"constant:{length}", _SETTINGS | crowded, one_input=True),
+        Case(spec, _SETTINGS, random_rewards=True),
+    )
 
 
 class Update(NamedTuple):
@@ -83,7 +90,7 @@ def _only_the_action_set(subject: Subject, case: Case, seed: int) -> None:
                 raise ViolationError(
                     f"after action {step.action} on input {step.situation}, rule {old} {change}",
                     f"its experience went from {old.experience} to {new.experience}"
-                    + f", and its prediction or error changed" * (moved and not inside),
+                    + ", and its prediction or error changed" * (moved and not inside),
                     "matching, the forming of the action set, and the count of experience",
                 )
 
@@ -143,7 +150,7 @@ def _predictions(subject: Subject, case: Case, seed: int) -> None:
             if driver.parameters.gradient:
                 sides = (old, update.old), (new, update.new)
                 rates += [beta * r.fitness / (sum(o.fitness for o in s) or 1) for r, s in sides]
-            _require_step("prediction", update, (old, new), [update.step.reward], rates, "it")
+            _require_step("prediction", update, (old, new), [update.step.reward], rates, "the reward")
 
 
 def _errors(subject: Subject, case: Case, seed: int) -> None:
@@ -257,8 +264,8 @@ def _fitnesses(subject: Subject, case: Case, seed: int) -> None:
 def _best_action(subject: Subject, case: Case, seed: int) -> None:
     ways = {False, True}
     with suppress(UndecidedError, ViolationError):
-        on_rewards = cases(case.problem.length)[0]
-        ways = {version.per_micro for version in _fitness_versions(subject, on_rewards, seed)}
+        all_accurate = cases(case.problem.length)[2]
+        ways = {version.per_micro for version in _fitness_versions(subject, all_accurate, seed)}
     for step in subject.history(case, seed, TRIALS, exploit=True).steps:
         rules = step.chosen.matching(step.situation) if step.chosen and not step.explore else []
         # With little fitness behind a prediction, the rounding of fitness could decide it.
