@@ -29,6 +29,9 @@ from xcs_sim.comparing.search import assert_no_worse as assert_no_worse
 from xcs_sim.comparing.search import falsify_variant as falsify_variant
 from xcs_sim.comparing.separating import SeparatingSuite as SeparatingSuite
 from xcs_sim.comparing.separating import separating_suite as separating_suite
+from xcs_sim.conformance.outcome import Conformance as Conformance
+from xcs_sim.conformance.search import assert_is_xcs as assert_is_xcs
+from xcs_sim.conformance.search import is_xcs as is_xcs
 from xcs_sim.estimator import XCSClassifier as XCSClassifier
 from xcs_sim.experiments.experiment import Experiment as Experiment
 from xcs_sim.experiments.experiment import RunOptions as RunOptions

@@ -1,4 +1,4 @@
-"""Mistakes that people make in XCS, and fair choices, as edits to the plain-Python twin's source."""
+"""Mistakes that people make in XCS, and fair choices, as edits to the plain-Python twin."""
 
 from pathlib import Path
 
@@ -123,8 +123,14 @@ BY_PROPERTY = {
     "exploration": ("self.below(self.world.actions) if explore", "self.below(2) if explore"),
     "estimates": ("abs(payoff - cl.prediction)", "(payoff - cl.prediction) ** 2"),
     "learning": ("value == max(predictions)", "value == min(predictions)"),
-    "generalisation": ("if action_set and self.time -", "if False and self.time -"),
-    "unseen-inputs": ("if action_set and self.time -", "if False and self.time -"),
+    "generalisation": (
+        "    self.mutate(child, string)",
+        "    self.mutate(child, string); child.condition = string",
+    ),
+    "unseen-inputs": (
+        "    self.mutate(child, string)",
+        "    self.mutate(child, string); child.condition = string",
+    ),
     "symmetry": ('= string[i] if symbol == "#"', '= "1" if symbol == "#"'),
     "discounting": ("p.gamma * max", "max"),
     "previous-set-ga": HELD_OUT["the previous set's GA gets the present input"],
@@ -152,7 +158,8 @@ FAIR = {
         ("tied[-1 - self.below(len(tied))]", "tied[0]"),
         (
             "        for cl in action_set:\n            cl.experience",
-            "        old = [cl.error for cl in action_set]\n        for cl in action_set:\n            cl.experience",
+            "        old = [cl.error for cl in action_set]\n"
+            "        for cl in action_set:\n            cl.experience",
         ),
         (
             "self.accuracy(cl.error) * cl.numerosity for cl in action_set",
@@ -177,7 +184,8 @@ FAIR = {
         ("self.time += explore\n        self.string", "self.time += 1\n        self.string"),
         (
             "self.below(self.world.actions) if explore else self.best(self",
-            "(lambda known: known[self.below(len(known))])(sorted({cl.action for cl in match_set})) "
+            "(lambda known: known[self.below(len(known))])"
+            "(sorted({cl.action for cl in match_set})) "
             "if explore and self.random() < 0.5 else self.best(self",
         ),
         ("if explore and (ended or", "if (ended or"),
@@ -204,11 +212,13 @@ FAIR = {
         ),
         (
             "self.roulette(action_set, [cl.fitness for cl in action_set])",
-            "max((action_set[self.below(len(action_set))] for _ in 'ab'), key=lambda cl: cl.fitness)",
+            "max((action_set[self.below(len(action_set))] for _ in 'ab'), "
+            "key=lambda cl: cl.fitness)",
         ),
         (
             _RULES,
-            "[vars(cl) | {n: round(vars(cl)[n], 4) for n in ('prediction', 'error', 'fitness')} for cl in self.population]",
+            "[vars(cl) | {n: round(vars(cl)[n], 4) "
+            "for n in ('prediction', 'error', 'fitness')} for cl in self.population]",
         ),
     ],
     "with no rules": [("def rules(", "def _rules(")],

@@ -29,8 +29,15 @@ _LEVEL = 1e-5
 _MOST_ADDED = 4
 # A GA in every step, with room for all offspring and nothing else that adds or absorbs rules.
 PLAIN_GA = {
-    **{"population_size": 1000, "p_wildcard": 0.5, "theta_ga": 0.0, "beta": 0.2, "beta_p": 0.2},
-    **{"ga_subsumption": "off", "as_subsumption": False, "theta_sub": NEVER, "specify": False},
+    "population_size": 1000,
+    "p_wildcard": 0.5,
+    "theta_ga": 0.0,
+    "beta": 0.2,
+    "beta_p": 0.2,
+    "ga_subsumption": "off",
+    "as_subsumption": False,
+    "theta_sub": NEVER,
+    "specify": False,
 }
 
 
@@ -91,7 +98,7 @@ def _offspring(subject: Subject, case: Case, seed: int) -> None:
             # Some programs start the count at 1, and some update offspring in their first step.
             if rule.experience > 2 and rule[:2] not in step.chosen.copies:
                 seen = f"rule {rule} first appeared with an experience of {rule.experience}"
-                expected = "an offspring is a new rule with no experience, and its parents stay as they were"
+                expected = "an offspring has no experience, and its parents stay as they were"
                 raise ViolationError(expected, seen, look_at)
 
 
@@ -110,7 +117,7 @@ def _inheritance(subject: Subject, case: Case, seed: int) -> None:
                 most = max(most, step.reward) if field == "prediction" else most
                 if getattr(child, field) > 1.01 * most + 0.01:
                     raise ViolationError(
-                        f"an offspring's {field} is its parent's, the mean of two parents', or less",
+                        f"an offspring's {field} is at most that of one of its parents",
                         f"rule {child} started with {getattr(child, field):.5g}, and no possible "
                         f"parent had more than {most:.5g}",
                         "the estimates that offspring get, above all after crossover",
@@ -125,18 +132,19 @@ def _timing_cases(length: int) -> list[Case]:
 def _timing(subject: Subject, case: Case, seed: int) -> None:
     history = subject.history(case, seed, _TRIALS)
     runs = sum(s.after.micros > s.chosen.micros for s in history.steps if s.chosen)
+    trials = len(history.steps)
     theta = history.driver.parameters.theta_ga
     if history.driver.obeys("theta_ga"):
         # There are two action sets, and a clock may count the exploit steps too.
-        usual = 2 * _TRIALS / theta
+        usual = 2 * trials / theta
         least, most = usual / 3, 2.5 * usual
         expected = f"with theta_ga={theta:g}, the GA runs about {usual:.0f} times"
     else:
-        least, most = 1, 0.7 * _TRIALS
+        least, most = 1, 0.7 * trials
         expected = "the GA runs now and then, but not in nearly every step,"
     if not least <= runs <= most:
         raise ViolationError(
-            f"{expected} in {_TRIALS} explore steps",
+            f"{expected} in {trials} explore steps",
             f"it added offspring in {runs} of them",
             "the GA's trigger: the clock, the time stamps and their mean in the action set",
         )

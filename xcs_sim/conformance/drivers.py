@@ -121,7 +121,7 @@ class Driver(ABC):
 
     @abstractmethod
     def obeys(self, *settings: str) -> bool:
-        """Whether the learner has taken each of these from us. If not, it may have its own value."""
+        """Whether the learner has read all of these. If not, it may have values of its own."""
 
     @abstractmethod
     def population(self) -> Population: ...

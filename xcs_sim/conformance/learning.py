@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
+from math import prod
 from random import Random
 from statistics import fmean, median, variance
 
 from scipy.special import stdtr
 
-from xcs_sim.conformance.drivers import Driver, OutsideDriver, Population, Rule
+from xcs_sim.conformance.drivers import Driver, OutsideDriver, Rule
 from xcs_sim.conformance.properties import (
     RANGE,
     Case,
     Property,
+    UndecidedError,
     ViolationError,
     by_length,
     parity_of_two,
@@ -23,17 +25,31 @@ from xcs_theory.suites.census import census
 
 STRETCH = 100
 # Many times what XCS needs, so that slow but correct versions pass. A run ends once it succeeds.
-MOST_TRIALS = 20_000
+MOST_TRIALS, _MOST_SLOWNESS = 20_000, 5
 _SMALL = {"population_size": 200, "theta_ga": 25.0}
 _FAST = {"population_size": 200, "theta_ga": 5.0}
 _BELOW_ZERO = (-RANGE / 10, -RANGE)
 _SYMMETRY_RUNS = 10
-_LEVEL = 1e-3
+# The chance that a correct learner fails the test of symmetry, before any confirmation.
+_LEVEL = 0.01
 
 
-def stretches(driver: Driver, trials: int = MOST_TRIALS) -> Iterator[float]:
-    """The performance in each further stretch of a run."""
-    return (driver.play(STRETCH) for _ in range(trials // STRETCH))
+def _slowness(driver: Driver) -> float:
+    """How much longer than with the standard settings it may take to find and rate a rule."""
+    if not driver.obeys("theta_ga", "mu"):
+        return _MOST_SLOWNESS
+    p = driver.parameters
+    factors = p.theta_ga / 25, 0.04 / (p.mu or 0.04), 0.2 / p.beta, 1 + (p.mutation == "free")
+    return min(prod(max(1, factor) for factor in factors), _MOST_SLOWNESS)
+
+
+def stretches(driver: Driver, trials: int = MOST_TRIALS) -> Iterator[tuple[int, float]]:
+    """The trials so far and the latest performance, after each stretch of a run. A learner with a
+    slower GA gets more than `trials`."""
+    done = 0
+    while done < trials * _slowness(driver):
+        done += STRETCH
+        yield done, driver.play(STRETCH)
 
 
 def _seed_cases(length: int) -> list[Case]:
@@ -88,21 +104,30 @@ def _explores(subject: Subject, case: Case, seed: int) -> None:
 def require_learnt(driver: Driver, best: float, look_at: str, trials: int = MOST_TRIALS) -> None:
     """The run must be at its `best` performance in two stretches in a row."""
     seen = [-RANGE]
-    for performance in stretches(driver, trials):
+    for _, performance in stretches(driver, trials):
         if min(performance, seen[-1]) >= best - 1e-9 * abs(best):
             return
         seen.append(performance)
-    last = fmean(seen[-10:])
+    last, trials = fmean(seen[-10:]), STRETCH * (len(seen) - 1)
     ended = f"{last:.1%} were right" if best == 1 else f"the return was {last:.4g} of {best:.4g}"
     raise ViolationError(
-        f"{2 * STRETCH} exploit problems in a row are answered best within {trials:,} trials",
-        f"they never were, and in the last {10 * STRETCH:,} {ended}",
+        f"{2 * STRETCH} exploit problems in a row are answered best",
+        f"in {trials:,} trials they never were, and in the last {10 * STRETCH:,} {ended}",
         look_at,
     )
 
 
+def _is_unbalanced(spec: str) -> bool:
+    outputs = spec.partition(":")[2]
+    return {*outputs} == {"0", "1"} and min(map(outputs.count, "01")) <= len(outputs) / 4
+
+
 def _functions(length: int) -> list[Case]:
-    return [Case(row.spec, _SMALL, yields=True) for row in census(length).rows]
+    """Where one action is seldom right, an overgeneral rule can hold out against a correct XCS for
+    very long. Covering without # keeps such rules from starting."""
+    specs = (row.spec for row in census(length).rows)
+    specific = _SMALL | {"p_wildcard": 0.0}
+    return [Case(spec, specific if _is_unbalanced(spec) else _SMALL, yields=True) for spec in specs]
 
 
 def _learning_cases() -> list[Case]:
@@ -110,7 +135,7 @@ def _learning_cases() -> list[Case]:
     return [
         *_functions(3),
         Case("bits:00011222", _SMALL, yields=True),
-        Case("position:3", larger, yields=True),
+        Case("bits:00112233", larger, yields=True),
         Case("layered-mux:3", _SMALL, yields=True),
         Case("mux:3", _SMALL, yields=True, rewards=_BELOW_ZERO),
         Case("mux:6", larger, yields=True),
@@ -127,7 +152,13 @@ def _smaller_learning_cases() -> list[Case]:
 
 def _learns(subject: Subject, case: Case, seed: int) -> None:
     look_at = "matching, the updates and the choice of the best action, and then the GA"
-    require_learnt(subject.start(case, seed), 1, look_at)
+    driver = subject.start(case, seed)
+    driver.play(1)
+    if _is_unbalanced(case.spec) and (
+        driver.parameters.p_wildcard or not driver.obeys("p_wildcard")
+    ):
+        raise UndecidedError("an unbalanced problem is a fair test only with p_wildcard=0")
+    require_learnt(driver, 1, look_at)
 
 
 def _typical(rules: Sequence[Rule], measure: Callable[[Rule], float]) -> float:
@@ -186,17 +217,18 @@ def _generalises(subject: Subject, case: Case, seed: int) -> None:
     driver, marks = subject.start(case, seed), case.spec.partition(":")[2]
     optimal = {(marks.replace("0", "#").replace("1", bit), a) for bit in "01" for a in (0, 1)}
     irrelevant = [at for at, mark in enumerate(marks) if mark == "0"]
-    for _ in stretches(driver):
+    for done, _ in stretches(driver):
         copies = driver.population().copies
         specified = sum(n for key, n in copies.items() for at in irrelevant if key[0][at] != "#")
         share = specified / max(copies.total() * len(irrelevant), 1)
         missing = sorted(optimal - copies.keys())
         if share < 1 / 3 and not missing:
             return
+        trials = done
     raise ViolationError(
         "the four rules that specify only the relevant bit are found, and the population has # in "
         "over two thirds of its irrelevant positions",
-        f"after {MOST_TRIALS:,} trials it had # in {1 - share:.0%} of them"
+        f"after {trials:,} trials it had # in {1 - share:.0%} of them"
         + "".join(f", and lacked {condition}:{action}" for condition, action in missing[:1]),
         _GENERALISING,
     )
@@ -205,7 +237,7 @@ def _generalises(subject: Subject, case: Case, seed: int) -> None:
 def _answers_unseen(subject: Subject, case: Case, seed: int) -> None:
     """What `_generalises` shows by the rules, this shows by the answers alone."""
     length, random = case.problem.length, Random(seed)
-    for trials in (MOST_TRIALS // 32, MOST_TRIALS // 8, MOST_TRIALS // 2):
+    for trials in (MOST_TRIALS // 32, MOST_TRIALS // 8, MOST_TRIALS // 2, 2 * MOST_TRIALS):
         driver, inputs = subject.start(case, seed + trials), inputs_of(case, seed)
         unseen = {
             f"{number:0{length}b}" for number in random.sample(range(2**length), 2**length // 4)
@@ -219,6 +251,8 @@ def _answers_unseen(subject: Subject, case: Case, seed: int) -> None:
             right += driver.answer(situation, payoffs) == payoffs.index(max(payoffs))
         if right >= 0.95 * count:
             return
+        if trials >= _slowness(driver) * MOST_TRIALS // 2:
+            break
     raise ViolationError(
         "with one relevant bit, inputs that were held back from learning are answered correctly",
         f"after {trials:,} explore steps, {right} of {count} were",
@@ -230,7 +264,9 @@ def _symmetry_cases(length: int) -> list[Case]:
     """Action 1 is right if the input starts with 10. One- and two-point crossover favour some
     positions, which is no fault, so crossover is turned off."""
     outputs = "".join(str(int(number >> (length - 2) == 2)) for number in range(2**length))
-    return [Case(f"bits:{outputs}", {"population_size": 100, "theta_ga": 5.0, "chi": 0.0, "mu": 0.15})]
+    return [
+        Case(f"bits:{outputs}", {"population_size": 100, "theta_ga": 5.0, "chi": 0.0, "mu": 0.15})
+    ]
 
 
 def _profile(
@@ -238,9 +274,9 @@ def _profile(
 ) -> dict[str, float]:
     """Shares that describe a run, in the terms of the problem before it was changed."""
     performances, shares = [], Counter[str]()
-    for performance in stretches(driver, 3 * STRETCH):
-        performances.append(performance)
-        population: Population = driver.population()
+    for _ in range(3):
+        performances.append(driver.play(STRETCH))
+        population = driver.population()
         for rule in population.rules:
             names = [f"rules with action {rule.action ^ renamed}"]
             for at, symbol in zip(order, rule.condition, strict=True):
@@ -270,14 +306,14 @@ def _symmetric(subject: Subject, case: Case, seed: int) -> None:
         drivers = (subject.start(changed, first + run) for run in range(_SYMMETRY_RUNS))
         return spec, [_profile(driver, order, negated, renamed) for driver in drivers]
 
-    def difference(*change: list[int] | bool) -> str | None:
-        spec, changed = profiles(*change)  # type: ignore[arg-type]
+    def difference(order: list[int], negated: bool, renamed: bool) -> str | None:
+        spec, changed = profiles(order, negated, renamed)
         names = sorted({name for profile in plain + changed for name in profile})
         for name in names:
             a, b = ([profile.get(name, 0.0) for profile in side] for side in (plain, changed))
             gap, spread = abs(fmean(a) - fmean(b)), (variance(a) + variance(b)) / _SYMMETRY_RUNS
             p = 2 * stdtr(_SYMMETRY_RUNS - 1, -gap / (spread**0.5 + 1e-9))
-            if gap > 0.1 and p < 10 * _LEVEL / len(names):
+            if gap > 0.1 and p < _LEVEL / len(names):
                 return (
                     f"the share of {name} was {fmean(a):.2f}, and its counterpart on {spec} was "
                     f"{fmean(b):.2f} (means of {_SYMMETRY_RUNS} runs)"
@@ -296,7 +332,7 @@ def _symmetric(subject: Subject, case: Case, seed: int) -> None:
         if seen := difference(*change):
             raise ViolationError(f"{words} changes nothing in distribution", seen, look_at)
     raise ViolationError(
-        "permuting and negating the inputs, and renaming the actions, change nothing in distribution",
+        "permuting and negating inputs and renaming actions change nothing in distribution",
         together,
         "matching, covering and mutation",
     )

@@ -104,7 +104,7 @@ class Conformance(Result):
             yield Grid(None, [(each.property, each.verdict, each.statement) for each in shown])
         for reason in dict.fromkeys(self.skipped.values()):
             names = ", ".join(name for name, own in self.skipped.items() if own == reason)
-            yield Text("note", f"Skipped, because {reason}: {names}.")
+            yield Text("note", f"Skipped {names}, because {reason}.")
         if not self.finished:
             what = (
                 "A smaller problem may fail too"

@@ -198,7 +198,7 @@ def _what_is_absorbed(subject: Subject, case: Case, seed: int) -> None:
     if min(totals) >= 60 and general[0] < general[1] - 0.15:
         raise ViolationError(
             "GA subsumption makes the population more general, if anything",
-            f"{general[0]:.0%} of the added symbols were # with it, and {general[1]:.0%} without it",
+            f"{general[0]:.0%} of added symbols were # with it, and {general[1]:.0%} without it",
             "the test of which condition is the more general",
         )
     if switched[1] * min(totals) >= 20 and switched[0] < switched[1] / 2.5:

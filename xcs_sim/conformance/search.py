@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, redirect_stdout, suppress
 from numbers import Real
 from pathlib import Path
@@ -26,7 +26,7 @@ from xcs_sim.learners.parameters import system_name
 from xcs_sim.learners.sources import digest
 from xcs_sim.runs.running import ENGINE
 from xcs_theory.atomic import write_file
-from xcs_theory.errors import InputError
+from xcs_theory.errors import InputError, unknown
 
 RUNS = Property(
     "no-crash",
@@ -108,7 +108,14 @@ class _Search:
     def _note(self, prop: Property, case: Case, ending: Ending) -> None:
         name = prop.name if ending[0] == "fails" else RUNS.name
         settings = self.subject.own_settings(case)
-        self.failures[name] = Failure(name, case.spec, tuple(case.changes), settings, *ending[1:])
+        _, expected, seen, look_at = ending
+        if case.yields and (kept := sorted(self.subject.named - {"learner"})):
+            look_at += (
+                f". This check keeps your settings ({', '.join(kept)}), which may be the cause"
+            )
+        self.failures[name] = Failure(
+            name, case.spec, tuple(case.changes), settings, expected, seen, look_at
+        )
 
     def _lacks(self, prop: Property) -> str | None:
         fields = self.subject.fields
@@ -132,9 +139,9 @@ class _Search:
             elif kind != "holds":
                 self._note(prop, case, ending)
                 self._shrink(prop, kind)
-                if kind == "fails":
-                    return Verdict(prop.name, prop.statement, "fails")
-                return Verdict(prop.name, prop.statement, "not reached")
+                return Verdict(
+                    prop.name, prop.statement, "fails" if kind == "fails" else "not reached"
+                )
         if len(undecided) == len(prop.cases):
             return Verdict(prop.name, prop.statement, "skipped", undecided[0])
         return Verdict(prop.name, prop.statement, "holds")
@@ -146,11 +153,13 @@ class _Search:
                 self._note(prop, case, ending)
                 return
 
-    def verdicts(self, every: bool, progress: Callable[[float], None]) -> Iterator[Verdict]:
-        for number, prop in enumerate(PROPERTIES):
+    def verdicts(
+        self, chosen: Sequence[Property], every: bool, progress: Callable[[float], None]
+    ) -> Iterator[Verdict]:
+        for number, prop in enumerate(chosen):
 
             def tick(share: float, done: int = number) -> None:
-                progress((done + share) / len(PROPERTIES))
+                progress((done + share) / len(chosen))
 
             yield self.judge(prop, tick)
             if self.failures and (prop is RUNS or not every):
@@ -164,6 +173,7 @@ def is_xcs(
     seed: int = 0,
     budget: float | None = None,
     out: str | os.PathLike[str] | None = None,
+    only: Collection[str] | None = None,
     every: bool = False,
     progress: Callable[[float], None] | None = None,
 ) -> Conformance:
@@ -176,6 +186,7 @@ def is_xcs(
         seed: The same seed gives the same result.
         budget: Stop after so many seconds. The default is 170 seconds of CPU time.
         out: A folder that keeps finished checks, so that the same call goes on from there.
+        only: The names of the properties to check. By default, all are checked.
         every: Go on to the other properties after one has failed.
         progress: Called with the share that is done.
     """
@@ -183,7 +194,12 @@ def is_xcs(
     if budget is not None and not (isinstance(budget, Real) and budget > 0):
         raise InputError(f"a budget is seconds above 0, such as 60, not {budget!r}")
     if not isinstance(settings, Mapping | None):
-        settings = {"learner": settings}
+        raise InputError('give the learner in a mapping, such as {"learner": Mine}')
+    names = [prop.name for prop in PROPERTIES]
+    wanted = names if only is None else [only] if isinstance(only, str) else only
+    for name in set(wanted).difference(names):
+        raise unknown("property", name, names)
+    chosen = [prop for prop in PROPERTIES if prop is RUNS or prop.name in wanted]
     subject = Subject(preset, settings or {})
     search = _Search(subject, int(seed), None if out is None else Path(out))
     found: dict[str, Verdict] = {}
@@ -201,15 +217,16 @@ def is_xcs(
         subject.pulse = timer.pulse
         if program:
             stack.enter_context(timer.guarding(program.paths))
-        for verdict in search.verdicts(every, progress or (lambda _: None)):
+        for verdict in search.verdicts(chosen, every, progress or (lambda _: None)):
             found[verdict.property] = verdict
         finished = True
-    found |= {
-        p.name: Verdict(p.name, p.statement, "fails")
-        for p in PROPERTIES
-        if p.name in search.failures
-    }
-    verdicts = (found.get(p.name, Verdict(p.name, p.statement, "not reached")) for p in PROPERTIES)
+    # A crash counts against the first property, whichever check met it.
+    found = {name: verdict for name, verdict in found.items() if name not in search.failures}
+    verdicts = (
+        found.get(p.name)
+        or Verdict(p.name, p.statement, "fails" if p.name in search.failures else "not reached")
+        for p in chosen
+    )
     failures = tuple(search.failures.values())
     name = system_name(subject.parameters)
     return Conformance(name, tuple(verdicts), failures, len(search.tried), finished, int(seed))

@@ -25,20 +25,25 @@ _MOVES = {
     "left": (("goal", 0), ("far", 0)),
     "right": (("far", 0), ("goal", 0)),
 }
+_INPUTS = "000000", "001111", "110011", "111100"
 _LOOK_AT = (
     "the update of the previous action set toward its reward + gamma x the greatest value in the "
-    "prediction array, and what happens when `done` is true"
+    "prediction array, and what happens when `done` is true. A learner for single-step problems "
+    "alone should raise an error if settings.sequential is true"
 )
 
 
 def _process(*states: str) -> Case:
+    """An overgeneral rule can hold out against a correct XCS for very long, so the settings make
+    none. For a learner that ignores them, the inputs are far apart."""
     rows = [
-        f"{state},{number:03b},{action},{following},1,{reward}"
-        for number, state in enumerate(states)
+        f"{state},{situation},{action},{following},1,{reward}"
+        for state, situation in zip(states, _INPUTS, strict=False)
         for action, (following, reward) in enumerate(_MOVES[state])
     ]
-    settings = {"population_size": 200, "p_wildcard": 0.1, "theta_ga": 25.0, "max_steps": 50}
-    return Case(f"process {' '.join(rows)}", settings | {"beta": 0.2, "beta_p": 0.2})
+    settings = {"population_size": 200, "p_wildcard": 0.0, "mu": 0.0, "as_subsumption": False}
+    settings |= {"theta_ga": 25.0, "beta": 0.2, "beta_p": 0.2, "max_steps": 50}
+    return Case(f"process {' '.join(rows)}", settings)
 
 
 _CASES = (
@@ -67,7 +72,7 @@ def _start(subject: Subject, case: Case, seed: int) -> Driver:
         try:
             driver.play(1)
             if not _means_to_look_ahead(driver):
-                require_learnt(driver, _best_return(driver), _LOOK_AT, MOST_TRIALS // 10)
+                require_learnt(driver, _best_return(driver), _LOOK_AT, MOST_TRIALS // 20)
         except ViolationError:
             if not _means_to_look_ahead(driver):
                 raise UndecidedError(
@@ -98,8 +103,8 @@ def _worst_value(driver: Driver, population: Population, gamma: float) -> tuple[
         for action, value in enumerate(values):
             seen, error = predicted.get(action, -RANGE), errors.get(action, 0.0)
             expected = (
-                f"with gamma={gamma:.3g}, the rules for action {action} on input {situation} predict "
-                f"its Q-value, {value:.4g}, with no error"
+                f"with gamma={gamma:.3g}, the rules for action {action} on input {situation} "
+                f"predict its Q-value, {value:.4g}, with no error"
             )
             words = f"their fitness-weighted prediction was {seen:.4g}, and their error {error:.3g}"
             gaps.append((max(abs(seen - value), error), expected, words))
@@ -109,22 +114,22 @@ def _worst_value(driver: Driver, population: Population, gamma: float) -> tuple[
 def _own_gamma(driver: Driver, population: Population) -> float:
     """In each process, an action of the first state leads to the goal and pays nothing itself."""
     first = driver.problem.name.split()[1].partition(",")[0]
-    values = prediction_array(population.matching("000"), "prediction", False)
+    values = prediction_array(population.matching(_INPUTS[0]), "prediction", False)
     gamma = values.get(_MOVES[first].index(("goal", 0)), 0.0) / RANGE
     return gamma if 0.05 < gamma < 0.995 else driver.parameters.gamma
 
 
 def _values(subject: Subject, case: Case, seed: int) -> None:
-    driver, right_in_a_row, trials = _start(subject, case, seed), 0, MOST_TRIALS // 5
-    for _ in stretches(driver, trials):
+    driver, right_in_a_row = _start(subject, case, seed), 0
+    for done, _ in stretches(driver, MOST_TRIALS // 5):
         population = driver.population()
         gamma = driver.parameters.gamma if driver.obeys("gamma") else _own_gamma(driver, population)
         gap, *words = _worst_value(driver, population, gamma)
         if gap > max(RANGE / 50, 2 * driver.epsilon_0):
-            right_in_a_row, (expected, seen) = 0, words
+            right_in_a_row, expected, seen = 0, words[0], f"after {done:,} trials, {words[1]}"
         elif (right_in_a_row := right_in_a_row + 1) == 3:
             return
-    raise ViolationError(expected, f"near the end of {trials:,} trials, {seen}", _LOOK_AT)
+    raise ViolationError(expected, seen, _LOOK_AT)
 
 
 def _two_inputs(length: int, following: str) -> Case:

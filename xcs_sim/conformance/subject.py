@@ -16,6 +16,9 @@ from xcs_theory.errors import InputError
 
 FIRST_CASE = Case("mux:3", random_rewards=True)
 _FIRST_TRIALS = 30
+_RATES = {"p_wildcard", "beta", "averaging", "theta_ga", "mu"}
+# Listing the rules in every step is slow, so such a run ends early once it has this many.
+_MOST_RULES = 200
 # Errors that stay below this under rewards from 0 to RANGE are shares of the range.
 _LARGEST_SHARE = 1.5
 
@@ -74,7 +77,9 @@ class Subject:
             return dict(case.settings)
         if self.preset == ADVISED_PRESET:
             return {}
-        return {name: value for name, value in case.settings.items() if name not in self.named}
+        # The case's small N is enough only for the usual rates of covering, learning and the GA.
+        dropped = self.named | ({"population_size"} if self.named & _RATES else set())
+        return {name: value for name, value in case.settings.items() if name not in dropped}
 
     def _setup(self, case: Case) -> Setup:
         if case not in self._configured:
@@ -122,6 +127,8 @@ class Subject:
             driver, steps = self.start(case, seed), []
             for situation, payoffs in islice(inputs_of(case, seed), trials):
                 steps += driver.watch(situation, payoffs, exploit)
+                if steps and len(steps[-1].after.rules) > _MOST_RULES:
+                    break
             self._histories[case, seed] = History(driver, steps)
         history = self._histories[case, seed]
         if any(map(_learns_in_act, history.steps)):

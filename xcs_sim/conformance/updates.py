@@ -27,9 +27,15 @@ TRIALS = 150
 # Enough for single precision, and for rules that are reported to three decimal places.
 _PAYOFF_SLACK, _SHARE_SLACK = 0.05, 0.01
 _SETTINGS = {
-    **{"population_size": 1000, "p_wildcard": 0.5, "theta_ga": 8.0},
-    **{"epsilon_0": 10.0, "error_scale": "absolute"},
-    **{"beta": 0.2, "beta_p": 0.2, "as_subsumption": False, "specify": False},
+    "population_size": 1000,
+    "p_wildcard": 0.5,
+    "theta_ga": 8.0,
+    "epsilon_0": 10.0,
+    "error_scale": "absolute",
+    "beta": 0.2,
+    "beta_p": 0.2,
+    "as_subsumption": False,
+    "specify": False,
 }
 
 
@@ -131,9 +137,9 @@ def _require_step(
     if not any(abs(new - value) <= _PAYOFF_SLACK for value in allowed):
         name = field.replace("_", " ")
         raise ViolationError(
-            f"after a reward of {update.step.reward:.6g}, the {name} of rule {rules[0]} (experience "
-            f"{rules[1].experience}) moves from {old:.6g} toward {toward}, {targets[0]:.6g}, at the "
-            f"rate {rates[0]:.3g}, which gives {allowed[0]:.6g}",
+            f"after a reward of {update.step.reward:.6g}, the {name} of rule {rules[0]} "
+            f"(experience {rules[1].experience}) moves from {old:.6g} toward {toward}, "
+            f"{targets[0]:.6g}, at the rate {rates[0]:.3g}, which gives {allowed[0]:.6g}",
             f"it became {new:.6g}, which no usual order or rate of the updates gives",
             f"the update of the {name}, and its learning rate",
         )
@@ -150,7 +156,9 @@ def _predictions(subject: Subject, case: Case, seed: int) -> None:
             if driver.parameters.gradient:
                 sides = (old, update.old), (new, update.new)
                 rates += [beta * r.fitness / (sum(o.fitness for o in s) or 1) for r, s in sides]
-            _require_step("prediction", update, (old, new), [update.step.reward], rates, "the reward")
+            _require_step(
+                "prediction", update, (old, new), [update.step.reward], rates, "the reward"
+            )
 
 
 def _errors(subject: Subject, case: Case, seed: int) -> None:
@@ -185,7 +193,7 @@ class _Version(NamedTuple):
 
 
 def _accuracy_functions(driver: Driver) -> list[Callable[[float], float]]:
-    """Of an error above epsilon_0, as a multiple of it. None is known if the learner has its own."""
+    """Each takes error / epsilon_0, above 1. There are none if the learner has its own."""
     alpha, nu = driver.parameters.alpha, driver.parameters.nu
     if not driver.obeys("alpha", "nu", "epsilon_0") or "accuracy" in driver.parameters.plug_ins:
         return []
@@ -235,8 +243,9 @@ def _fitness_fault(
         clearly_worse = errors[i] < 1 and errors[j] > RANGE / 4 and ratios[j] > 10
         most = shares[i] / copies[i] * (0.5 if clearly_worse else 1)
         if errors[i] <= errors[j] and shares[j] / copies[j] > most + 2 * slack:
+            amount = "less" if clearly_worse else "no more"
             return (
-                f"for each of its copies, {described(j)} gets {'less' if clearly_worse else 'no more'} "
+                f"for each of its copies, {described(j)} gets {amount} "
                 f"of the action set's fitness than {described(i)}",
                 f"they got {shares[j] / copies[j]:.3g} and {shares[i] / copies[i]:.3g}",
             )

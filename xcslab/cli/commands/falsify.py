@@ -64,6 +64,13 @@ def _variant_report(found: Any, out: Path | None) -> Callable[[], Path] | None:
     return lambda: write_variant_report(found, out or o.default_folder(name))
 
 
+def _is_xcs(_: str, jobs: int | None = None, **options: Any) -> Any:
+    """Its checks follow one another in one process, so any number of `jobs` gets one core."""
+    from xcs_sim.conformance.search import is_xcs
+
+    return is_xcs(**options)
+
+
 _OF_A_VARIANT = (
     *("settings", "base", "preset", "measure", "trials", "problems", "max_length", "examples"),
     *("budget", "jobs", "out"),
@@ -73,6 +80,7 @@ _ABOUT_PROBLEMS = _Claim(_conjecture, ("problems", "max_length", "examples", "ti
 _ABOUT_LEARNERS: dict[str, _Claim] = {
     "no-worse": _Claim(_variant, _OF_A_VARIANT, _variant_report),
     "no-better": _Claim(_variant, _OF_A_VARIANT, _variant_report),
+    "is-xcs": _Claim(_is_xcs, ("settings", "preset", "budget", "jobs", "out")),
 }
 
 
@@ -81,7 +89,8 @@ def command(
         str,
         typer.Argument(
             metavar="CONJECTURE",
-            help="no-worse or no-better, about the variant that --set gives. Or a conjecture about "
+            help="no-worse or no-better, about the variant that --set gives; is-xcs, about the "
+            "learner that --set gives. Or a conjecture about "
             "problems, in quotes, such as 'size == cover_size'. It may name length, size, "
             "cover_size, general_size, mhd, accurate_share, optima, attainable, values, noise, "
             "imbalance, best_performance, error_floor and least_error; of sequential problems "

@@ -1,0 +1,143 @@
+"""`is_xcs`: it passes correct programs, and each of its properties catches a mistake.
+
+`python -m tests.benchmarks.is_xcs` runs the whole search on every mistake and on many seeds.
+"""
+
+import json
+from random import Random
+
+import pytest
+from typer.testing import CliRunner
+
+from tests.oracles.entrant import Twin
+from tests.oracles.mutants import BY_PROPERTY, FAIR, HELD_OUT, PLANTED, source, written
+from xcs_sim.conformance import clock, learning, sequences
+from xcs_sim.conformance.search import PROPERTIES
+from xcs_theory.errors import InputError
+from xcslab import assert_is_xcs, is_xcs
+from xcslab.cli.app import app
+
+UPDATES = ["action-set", "prediction-update", "error-update", "fitness-update", "best-action"]
+# These take seconds to fail in plain Python, so the benchmark alone plants their mistakes.
+SLOW = {"learning", "generalisation", "unseen-inputs", "symmetry", "estimates", "delayed-reward"}
+SLOW |= {"exploration", "subsumed-offspring", "selection"}
+
+
+class Guessing:
+    def __init__(self, length, actions, seed, settings):
+        self.actions, self.random = actions, Random(seed)
+
+    def act(self, situation, explore):
+        return self.random.randrange(self.actions)
+
+    def learn(self, reward, done):
+        pass
+
+
+def test_the_kernel_has_every_property():
+    found = assert_is_xcs(preset="xcslib", seed=3)
+    assert [each.verdict for each in found.verdicts] == ["holds"] * len(PROPERTIES)
+
+
+def test_every_property_has_a_mistake_and_every_edit_applies():
+    assert list(BY_PROPERTY) == [each.name for each in PROPERTIES]
+    for edit in [*PLANTED.values(), *HELD_OUT.values(), *BY_PROPERTY.values()]:
+        compile(source(edit), "twin", "exec")
+
+
+@pytest.mark.parametrize("name", [name for name in BY_PROPERTY if name not in SLOW])
+def test_a_property_catches_its_mistake(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("xcs_sim.conformance.search._Search._shrink", lambda *_: None)
+    monkeypatch.setattr(sequences, "MOST_TRIALS", 2000)
+    found = is_xcs({"learner": written(tmp_path, BY_PROPERTY[name])}, only=[name])
+    assert found.to_dict()["property"] == name
+
+
+@pytest.mark.parametrize("name", ["generalisation", "unseen-inputs"])
+def test_a_kernel_that_cannot_make_wildcards_does_not_generalise(name, monkeypatch):
+    monkeypatch.setattr(learning, "_MOST_SLOWNESS", 1)
+    monkeypatch.setattr(learning, "MOST_TRIALS", 640)
+    found = is_xcs({"p_wildcard": 0, "mu": 0}, only=[name])
+    assert found.to_dict()["property"] == name
+
+
+@pytest.mark.parametrize("name", list(FAIR)[:3])
+def test_other_versions_of_the_updates_pass(name, tmp_path):
+    found = is_xcs({"learner": written(tmp_path, *FAIR[name])}, only=UPDATES)
+    assert {each.verdict for each in found.verdicts} == {"holds"}
+
+
+def test_a_learner_with_its_own_limit_passes_and_one_with_none_fails(tmp_path):
+    for limit, verdict in (("90", "holds"), ("51", "fails")):
+        learner = written(tmp_path, ("self.p.population_size", limit))
+        assert (
+            is_xcs({"learner": learner}, only=["population-limit"]).verdicts[1].verdict == verdict
+        )
+
+
+def test_a_single_step_learner_is_not_accused(tmp_path):
+    learner = written(tmp_path, *list(FAIR.values())[2])
+    found = is_xcs({"learner": learner}, only=["delayed-reward"])
+    assert found.skipped == {
+        "delayed-reward": "the learner seems to be for single-step problems only"
+    }
+
+
+def test_a_failure_is_shrunk_to_the_first_length_that_shows_it(tmp_path):
+    edit = ("self.p.population_size", "self.p.population_size + (len(self.string) >= 3)")
+    with pytest.raises(AssertionError) as raised:
+        assert_is_xcs({"learner": written(tmp_path, edit)})
+    for words in ("hidden-parity:2,3", "at most N = 50", "added up to 51", "Look at: deletion"):
+        assert words in str(raised.value)
+
+
+def test_missing_rules_and_fields_are_named(tmp_path):
+    assert "no rules()" in is_xcs({"learner": Guessing}, only=["covering"]).skipped["covering"]
+    learner = written(tmp_path, *FAIR["with conditions and actions alone"])
+    found = is_xcs({"learner": learner}, only=["error-update", "covering"])
+    assert "Skipped error-update, because rules() gives no prediction." in str(found)
+    assert found.verdicts[-1].verdict == "holds"
+
+
+def test_a_crash_and_an_endless_loop_name_the_line(tmp_path, monkeypatch):
+    found = is_xcs({"learner": written(tmp_path, ("cl.experience += 1", "cl.experience += 0"))})
+    assert found.failures[0].property == "no-crash"
+    assert "mine.py, line" in found.failures[0].seen and "ZeroDivisionError" in str(found)
+    monkeypatch.setattr(clock, "HANG_SECONDS", 0.3)
+    found = is_xcs({"learner": written(tmp_path, ("min(missing)", "0"))})
+    assert "match_set" in found.failures[0].seen and "still running" in found.failures[0].seen
+
+
+def test_a_search_goes_on_from_its_folder(tmp_path, monkeypatch):
+    options = {"only": ["seed", "covering"], "out": tmp_path}
+    with pytest.raises(AssertionError, match="The time ran out"):
+        assert_is_xcs({"learner": Twin}, budget=1e-9, **options)
+    first = is_xcs({"learner": Twin}, **options)
+    monkeypatch.setattr("xcs_sim.conformance.drivers.OutsideDriver.watch", None)
+    assert is_xcs({"learner": Twin}, **options).to_dict() == first.to_dict()
+    with pytest.raises(TypeError):
+        is_xcs({"learner": Twin}, seed=1, **options)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"settings": {"learner": "ucs"}}, "UCS is told the right answers"),
+        ({"settings": {"learner": "sklearn.tree:DecisionTreeClassifier"}}, "told the right"),
+        ({"settings": Twin}, "in a mapping"),
+        ({"only": ["mutaton"]}, "did you mean 'mutation'"),
+        ({"budget": 0}, "above 0"),
+    ],
+)
+def test_bad_input_is_explained(arguments, words):
+    with pytest.raises(InputError, match=words):
+        is_xcs(**arguments)
+
+
+def test_the_command_prints_json_and_is_strict(tmp_path):
+    learner = written(tmp_path, BY_PROPERTY["population-limit"])
+    arguments = ["falsify", "is-xcs", "--set", f"learner={learner}", "--json", "--strict"]
+    done = CliRunner().invoke(app, arguments)
+    shown = json.loads(done.stdout)
+    assert (done.exit_code, shown["property"]) == (1, "population-limit")
+    assert shown["counterexample"] == "parity:1" and shown["tried"] >= 3
