@@ -21,6 +21,7 @@ nav:
       - docs/your-variant.md
       - docs/other-learners.md
       - docs/falsify.md
+      - docs/is-xcs.md
       - docs/reproduce.md
   - Findings: reports/README.md
   - Reference:

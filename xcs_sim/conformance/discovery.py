@@ -262,6 +262,7 @@ def _crossover(subject: Subject, case: Case, seed: int) -> None:
 
 def _mutation_cases(length: int) -> list[Case]:
     settings = PLAIN_GA | {"population_size": 200, "mu": 0.1, "chi": 0.0}
+    del settings["p_wildcard"]  # it changes from run to run
     return [Case(f"constant:{length}", settings, one_input=True, random_rewards=True)]
 
 
