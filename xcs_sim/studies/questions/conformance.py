@@ -132,8 +132,12 @@ def _gather(lab: Lab) -> Found:
     }
 
 
+def _is_whole(result: Conformance) -> bool:
+    return result.finished and len(result.verdicts) == len(PROPERTIES)
+
+
 def _broken(name: str, found: Found, _: float) -> Interval:
-    return known(len(found[name].failures) if name in found and found[name].finished else nan)
+    return known(len(found[name].failures) if name in found and _is_whole(found[name]) else nan)
 
 
 def _present(found: Found) -> Iterator[Exhibit]:
@@ -163,7 +167,7 @@ def _present(found: Found) -> Iterator[Exhibit]:
             yield Remark(f"{seen}. {cause.source if cause else unconfirmed}", {})
         if effects := " and ".join(cause.effect for cause in causes if cause):
             departures.append(f"{labels[name]} {effects}")
-    clean = [name for name in versions if found[name].finished and not found[name].failures]
+    clean = [name for name in versions if _is_whole(found[name]) and not found[name].failures]
     passed = f"no fault was found in {' or '.join(clean)}" if clean else "none passed every test"
     absent = " and ".join(name for name in _PEERS if name not in found)
     yield Remark(
@@ -174,7 +178,7 @@ def _present(found: Found) -> Iterator[Exhibit]:
         {
             f"{name.lower()}-conforms": "fails" if found[name].failures else "holds"
             for name in versions
-            if found[name].finished
+            if _is_whole(found[name])
         },
         headline=True,
     )
