@@ -1,8 +1,10 @@
 """How long a corridor XCS and XCSG can learn, against what the payoff gap predicts."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,8 +26,16 @@ _SYSTEMS = ("XCS", "XCSG")
 # Each setting's gamma and epsilon_0.
 _SETTINGS = {"standard": (0.71, 10.0), "gamma-0.9": (0.9, 10.0), "epsilon-0.1": (0.71, 0.1)}
 
-# By setting and system, the runs on each length.
-Data = dict[tuple[str, str], dict[int, Results]]
+# XCSG solves this length under the standard setting, although it is past the gap's limit.
+_PAST_THE_GAP = 12
+
+
+class Data(NamedTuple):
+    """`solving` has the runs on each length, by setting and system. `watched` has XCSG's runs past
+    the gap's limit with their rules, by the moment at which they end."""
+
+    solving: dict[tuple[str, str], dict[int, Results]]
+    watched: dict[str, Results]
 
 
 def _predicted(setting: str) -> int:
@@ -53,8 +63,38 @@ def _gather(lab: Lab) -> Data:
                     against=None,
                     until="solved",
                 )
-    results = lab.run(arms)
-    return {key[:2]: {length: results[*key[:2], length] for length in lengths} for key in results}
+    kept = replace(arms["standard", "XCSG", _PAST_THE_GAP], keep_population=True)
+    watched = {"when first solved": kept, "at the end of a full run": replace(kept, until=None)}
+    results = lab.part(0, 2).run(arms)
+    solving = {key[:2]: {n: results[*key[:2], n] for n in lengths} for key in results}
+    return Data(solving, lab.part(1, 2).run(watched))
+
+
+def _far_votes(results: Results) -> list[str]:
+    """In the cells past the gap's limit, the mean share of a match set's fitness that is held by
+    rules that meet one payoff, by mixed rules that count as accurate, and by other mixed rules."""
+    problem, epsilon_0 = results.experiment.problem, results.experiment.parameters.epsilon_0
+    process, shares = problem.transitions, []
+    assert process
+    far = np.unique(process.input_numbers[process.distances > _predicted("standard")])
+    for run in results.runs:
+        assert run.classifiers is not None
+        votes = np.zeros((len(far), 3))
+        for rule in run.classifiers:
+            condition = rule["condition"].decode()
+            mixed = len(problem.payoff_shares(condition, rule["action"])) > 1
+            kind = (1 if rule["error"] < epsilon_0 else 2) if mixed else 0
+            votes[np.isin(far, process.shown.matched(condition)), kind] += rule["fitness"]
+        matched = votes[votes.any(axis=1)]
+        shares += (matched / matched.sum(axis=1, keepdims=True)).tolist()
+    return [f"{share:.0%}" for share in np.mean(shares, axis=0)]
+
+
+def _solving_at_the_end(results: Results) -> str:
+    experiment = results.experiment
+    assert experiment.problem.transitions
+    most = float(experiment.problem.transitions.solved_within(experiment.parameters.max_steps))
+    return f"{(results.values('performance') <= most).sum()} of {len(results.runs)}"
 
 
 def _solved(runs: dict[int, Results]) -> Sample:
@@ -71,20 +111,20 @@ def _reach(runs: dict[int, Results]) -> Sample:
 
 
 def _longest(key: tuple[str, str], data: Data, confidence: float) -> Interval:
-    return mean_of(_reach(data[key]), confidence)
+    return mean_of(_reach(data.solving[key]), confidence)
 
 
 def _gain(
     first: tuple[str, str], second: tuple[str, str], data: Data, confidence: float
 ) -> Interval:
-    return ratio(_reach(data[first]), _reach(data[second]), confidence)
+    return ratio(_reach(data.solving[first]), _reach(data.solving[second]), confidence)
 
 
 def _present(data: Data) -> Iterator[Exhibit]:
     figure, all_axes = panels(len(_SETTINGS), height=3)
     for axes, (setting, (gamma, epsilon_0)) in zip(all_axes, _SETTINGS.items(), strict=True):
         for k, system in enumerate(_SYSTEMS):
-            runs = data[setting, system]
+            runs = data.solving[setting, system]
             shares = 100 * _solved(runs).mean(axis=1)
             axes.plot(
                 list(runs), shares, MARKERS[k], c=COLOURS[k], ls=DASHES[k], ms=4, label=system
@@ -102,11 +142,26 @@ def _present(data: Data) -> Iterator[Exhibit]:
             (
                 *own,
                 _predicted(name),
-                *(c for s in _SYSTEMS for c in mean_cells(_reach(data[name, s]))),
+                *(c for s in _SYSTEMS for c in mean_cells(_reach(data.solving[name, s]))),
             )
             for name, own in _SETTINGS.items()
         ],
         "In cells, with the half-width of the 95% interval.",
+    )
+    yield Sheet(
+        "past-the-gap",
+        "Which rules decide past the gap's limit",
+        (
+            *("moment", "runs that solve it then", "rules that meet one payoff"),
+            *("mixed rules that count as accurate", "other mixed rules"),
+        ),
+        [
+            (when, _solving_at_the_end(each), *_far_votes(each))
+            for when, each in data.watched.items()
+        ],
+        f"""XCSG on `corridor:{_PAST_THE_GAP}`, at the standard gamma and epsilon_0. Each share is
+        of the fitness in a match set, as a mean over runs and over the cells that are more than
+        {_predicted("standard")} steps from the reward. A mixed rule meets more than one payoff.""",
     )
     yield Sheet(
         "solved",
@@ -114,7 +169,7 @@ def _present(data: Data) -> Iterator[Exhibit]:
         ("setting", "system", "cells", "solved", "runs"),
         [
             (*key, length, int(row.sum()), len(row))
-            for key, runs in data.items()
+            for key, runs in data.solving.items()
             for length, row in zip(runs, _solved(runs), strict=True)
         ],
         shown=False,
@@ -191,7 +246,9 @@ STUDY = Study(
     here.
 
     XCS and XCSG run on `corridor:N` for N from {_LENGTHS[0]} to {_LENGTHS[-1]}, until they solve it
-    or for {_TRIALS:,} trials. Every other setting is the one advised for that length. The longest
+    or for {_TRIALS:,} trials. Every other setting is the one advised for that length, except
+    that XCS always generalises: the advice would have it memorise the longest corridor.
+    The longest
     corridor learnt is the area under the share of runs that solve each length, so it is at most
     {_LENGTHS[-1]}. Solving allows 1/15 more than the optimal steps, and a run need hold that for
     only 100 episodes.""",

@@ -98,7 +98,7 @@ def draw(runs: Mapping[Case, Results]) -> Figure:
     first.set_ylabel("Learning steps until every input\nis answered correctly (median run)")
     first.minorticks_off()
 
-    shown = {outcome(results) for case, results in runs.items() if not case.advised}
+    shown = {outcome(results) for case, results in runs.items() if case.as_published}
     keys = [Line2D([], [], color=_GREY, label=n, **_style(n)) for n in _MARKERS if n in shown]
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
     heading = "What makes a problem hard for XCS?"

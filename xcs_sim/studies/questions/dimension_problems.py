@@ -27,11 +27,17 @@ _LENGTH, _POINTS = 6, 500
 
 
 class Case(NamedTuple):
-    """A problem, run under the paper's settings or, if `advised`, under all of the advice."""
+    """A problem, run under the paper's settings or, if `advised`, under all of the advice. With
+    `advised_epsilon_0`, the paper's settings take that one value from the advice."""
 
     dimension: str
     level: int
     advised: bool = False
+    advised_epsilon_0: bool = False
+
+    @property
+    def as_published(self) -> bool:
+        return not (self.advised or self.advised_epsilon_0)
 
 
 def _parity(size: int) -> Problem:
@@ -78,6 +84,9 @@ def experiment(case: Case, runs: int) -> Experiment:
     steps = Difficulty(problem.transitions, np.inf).explore_steps if problem.transitions else 1
     interval = round(EXPLORE_STEPS / steps / _POINTS)
     settings = predict(problem).advice.settings if case.advised else {}
+    if case.advised_epsilon_0:
+        # The paper's preset takes it as a share of the reward.
+        settings = {"epsilon_0": predict(problem).advice.settings["epsilon_0"] / REWARD}
     return Experiment.of(
         problem,
         "standard" if case.advised else "kovacs2001",

@@ -29,6 +29,7 @@ Runs = Mapping[Case, Results]
 _SIZES = [Case("size", size) for size in LEVELS["size"]]
 _DOUBLED, _LARGEST = Case("size", 2 * BASE), _SIZES[-1]
 _LONG_CHAIN = Case("chain", 16)
+_LOW_EPSILON = _LONG_CHAIN._replace(advised_epsilon_0=True)
 _MILD = {
     Case("noise", 250): "Noise with an SD of a quarter of the reward",
     Case("imbalance", 8): "An imbalance of 8 to 1",
@@ -39,12 +40,13 @@ _SEVERE = {
     Case("imbalance", 64): "An imbalance of 64 to 1",
     _LONG_CHAIN: "A chain of 16 steps",
 }
+_IMBALANCES = (16, 64)
 _TIMES = {"first": "mastered_at", "lasting": "lasting_at"}
 _RUNS, _ADVISED_RUNS = 60, 20
 
 
 def _run(cases: Iterable[Case], lab: Lab) -> Runs:
-    runs = {case: lab.size(_ADVISED_RUNS if case.advised else _RUNS, 2) for case in cases}
+    runs = {case: lab.size(_RUNS if case.as_published else _ADVISED_RUNS, 2) for case in cases}
     return lab.run({case: experiment(case, count) for case, count in runs.items()})
 
 
@@ -95,7 +97,7 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
         "summary",
         "Under the paper's settings",
         header,
-        [_row(case, results) for case, results in runs.items() if not case.advised],
+        [_row(case, results) for case, results in runs.items() if case.as_published],
         "Times are medians, with 95% intervals.",
     )
     yield Sheet(
@@ -104,8 +106,9 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
         header,
         [_row(case, results) for case, results in runs.items() if case.advised],
         """The `standard` preset with all that `xcslab predict` advises for each problem, but no
-        updates on exploit problems. The advice sets N and P# too, and has XCS memorise the largest
-        functions, so these times do not grow with |[O]|. The values are in experiments.csv.""",
+        updates on exploit problems. The advice sets N and P# too. For the largest functions it has
+        covering make nearly the very rules of [O], so these times do not grow with |[O]|.
+        The values are in experiments.csv.""",
     )
 
 
@@ -155,6 +158,27 @@ def _criteria() -> Iterator[Criterion[Runs]]:
         at_least(0.5),
         partial(_share_learnt, _LONG_CHAIN._replace(advised=True)),
     )
+    yield Criterion(
+        "long-chain-epsilon",
+        source,
+        "With the paper's settings but for the advised ε0, most runs learn that chain.",
+        "share of runs that learn it",
+        at_least(0.5),
+        partial(_share_learnt, _LOW_EPSILON),
+    )
+    for level in _IMBALANCES:
+        yield Criterion(
+            "imbalance-advised",
+            "the purpose of the advice",
+            "Under strong imbalance, the advice takes at most a quarter longer than the paper's "
+            "settings.",
+            "first time under the advice, over that under the paper's settings",
+            at_most(1.25),
+            partial(
+                slowdown, Case("imbalance", level, True), Case("imbalance", level), "mastered_at"
+            ),
+            f"{level}-to-1",
+        )
 
 
 _MILD_CLAIMS = [f"mild-{case.dimension}/first" for case in _MILD]
@@ -176,8 +200,7 @@ _REMARKS = (
         """The order of difficulty depends on the settings. With a P# of 0.2, an imbalance of 8 to 1
         costs more than doubling |[O]|. With `accuracy=power`, the plain function of 128 rules is
         not learnt within a run, so nothing can be shown to be harder. Under the advised settings
-        most runs learn the severe noise and the long chain, but an imbalance of 8 to 1 or more
-        takes longer than under the paper's.""",
+        most runs learn the severe noise, the severe imbalance and the long chain.""",
         {**dict.fromkeys(("long-chain-advised", *_SEVERE_CLAIMS), "holds"), ROBUST: "fails"},
     ),
     Remark(
@@ -188,14 +211,15 @@ _REMARKS = (
         {"severe-noise": "holds"},
     ),
     Remark(
-        """The chain of 16 steps is probably hard because of its discount: its far end pays 5.9,
-        which is below the paper's ε0 of 10. The advice lowers ε0, among other changes. These chains
-        are of the simplest kind, as a wrong action ends the episode. The study `corridor` has
-        chains in which it leads back.""",
-        {"severe-chain": "holds", "long-chain-advised": "holds"},
+        """The chain of 16 steps is hard because of its discount: its far end pays 5.9, which is
+        below the paper's ε0 of 10. With a lower ε0 and no other change, most runs learn it. These
+        chains are of the simplest kind, as a wrong action ends the episode. The study `corridor`
+        has chains in which it leads back.""",
+        {"severe-chain": "holds", "long-chain-epsilon": "holds"},
     ),
 )
 
+_CASES = [Case(d, n, advised) for advised in (False, True) for d in LEVELS for n in LEVELS[d]]
 STUDY = Study(
     "dimensions",
     "Noise, imbalance and chain length against |[O]|",
@@ -217,9 +241,7 @@ STUDY = Study(
     The settings are the preset `kovacs2001`. The measure, and the levels in the claims, were chosen
     after pilot runs on another seed.""",
     tuple(_criteria()),
-    partial(
-        _run, [Case(d, n, advised) for advised in (False, True) for d in LEVELS for n in LEVELS[d]]
-    ),
+    partial(_run, [*_CASES, _LOW_EPSILON]),
     _present,
     _REMARKS,
     robustness=Robustness(
