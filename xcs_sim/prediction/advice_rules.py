@@ -15,6 +15,7 @@ from typing import Any
 from xcs_sim.layout import mastery_is_measured
 from xcs_sim.learners.parameters import MAX_POPULATION, Parameters
 from xcs_sim.prediction.bounds import covering_size, offspring_share, subsumes_wrongly
+from xcs_sim.prediction.terms import mean_lead
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.difficulty.survey import survey_of
 from xcs_theory.problems.problem import Problem
@@ -43,6 +44,8 @@ _WEAK_SIGNAL_PERIOD, _WEAK_SIGNAL_SPECIFICITY, _WEAK_SIGNAL_MU = 128, 0.2, 0.7
 _MOST_THETA_SUB, _SAFE_ACCURACY = 1024, 0.9
 # From this period on, the GA is slowed even where no niche is much rarer than the others.
 _SLOW_GA_PERIOD = 512
+# An accurate rule's error, over what the best action pays more than the next.
+_MODERATE_NOISE = 0.5
 
 _SPECIFY = (
     "Overgeneral rules match the inputs of a rare niche, so covering does not replace a rule that "
@@ -277,7 +280,9 @@ def _mu(most_specificity: float, weak_signal: bool, standard: Parameters) -> tup
 
 def _niche_subsumption(demands: Demands, size: int) -> Changes:
     problem, absorbs = demands.problem, "lets any accurate rule in the action set absorb them"
-    if demands.compact and problem.noise:
+    # Under heavier noise, an overgeneral rule often looks accurate, and would absorb better ones.
+    moderate = problem.noise and demands.niches.floor <= _MODERATE_NOISE * mean_lead(problem)
+    if demands.compact and moderate:
         reason = f"Under noise, selection hardly removes overspecific offspring. This {absorbs}."
     elif demands.compact and size > demands.table_size and not problem.noisy:
         reason = (
