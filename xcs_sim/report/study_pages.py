@@ -37,6 +37,15 @@ def write_study_report(
     """Write a study's `findings` under `folder`, bring the index up to date, and return its path.
 
     With `markdown`, the Markdown pages and their PNG figures go under that folder instead.
+
+    The index has the first sentence of each study's headline, and `all-claims/` the counts of
+    verdicts. A study's own folder has its page, each figure as PNG, PDF and SVG, and these tables:
+
+    - `verdicts.csv`: each claim, with its rule, estimate and interval.
+    - `experiments.csv`, `robustness-experiments.csv`: each experiment's problem, and the settings
+      that vary.
+    - `study.csv`: its row in the index, with this layout's version. Version 1 is still read.
+    - Other CSV files have the numbers behind the page's tables and figures.
     """
     html_root, markdown_root = Path(folder), Path(markdown or folder)
     plots = [e for e in findings.exhibits if isinstance(e, Plot)]

@@ -61,6 +61,24 @@ class Reproduction(Result):
         return count_claims(*([j.to_dict() for j in study.judgements] for study in self.studies))
 
     def to_dict(self) -> dict[str, Any]:
+        """The JSON of `reproduce`.
+
+        It has `quick`, `seed`, `engine`, `counts` (of claims, under `paper` and `ours`), `verdicts`
+        (the counts of readings) and `studies`. Each study has its `name`, `title`, `cpu_seconds`,
+        `headline`, `robustness` and `other_seeds`.
+
+        `claims` and `follow_ups` have an entry for each reading of a claim:
+
+        - `id`: after any `/` comes the setting in which it was judged.
+        - `study`, `reading_of`: its study, and the claim that it counts toward.
+        - `source`: `paper` or `ours`. `section` is a claim's place in its paper, and `basis` is
+          that place or what else led to the claim.
+        - `statement`, `statistic`: the claim in our words, and the number that tests it.
+        - `predicted`: the value that the source states, or null.
+        - `accepted`: the range in which the claim holds; null is no bound.
+        - `observed`, `interval`, `confidence`: our estimate. An exact claim has no confidence.
+        - `verdict`: `holds`, `fails` or `inconclusive`.
+        """
         judged = self.records()
         return {
             "quick": self.quick,
