@@ -321,7 +321,14 @@ class Analysis(Result):
             for r, *more in zip(shown, *columns.values(), strict=True)
         ]
         header = ("condition", "action", "payoff", *columns, "maximally general")
-        yield Grid(*with_meanings(self.problem, shown, header, rows), "rules")
+        named_header, named_rows = with_meanings(self.problem, shown, header, rows)
+        if self.problem.classes:  # A rule that is paid the least says that its class is wrong.
+            least, *others = self.problem.payoff_levels
+            named_rows = [
+                (*row[:-1], f"not {row[-1]}") if others and rule.payoff == least else row
+                for rule, row in zip(shown, named_rows, strict=True)
+            ]
+        yield Grid(named_header, named_rows, "rules")
         if more := len(rules) - len(shown):
             yield Text("aside", f"and {more:,} more; --json lists them all")
 

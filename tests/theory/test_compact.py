@@ -173,6 +173,19 @@ def test_each_unlabelled_row_gets_its_class_and_rule(plants, write, text):
     assert [(r["class"], r["rule"]) for r in found] == [("moss", 1), ("reed", 2), ("bush", 3)]
 
 
+def test_a_cell_that_no_rule_can_match_is_pointed_out(plants, write, caplog):
+    rows = write("new.csv", "height,leaf\n,round\n?,long\n3,spiky\n")
+    score(plants, write("list.csv", LIST), predict=rows)
+    assert "In 2 rows, there is a missing number (in 'height')" in caplog.text
+    assert "In 1 row, there is a value that is not in the training data (in 'leaf')" in caplog.text
+
+
+def test_a_rule_that_is_paid_nothing_is_shown_to_deny_its_class(write):
+    shown = str(analyze(str(write("sky.csv", "sky,class\nclear,walk\nrain,stay\n"))))
+    ends = {" ".join(line.split()[4:]) for line in shown.splitlines() if "sky=" in line}
+    assert ends == {"sky=clear walk", "sky=clear not stay", "sky=rain stay", "sky=rain not walk"}
+
+
 def test_rows_to_predict_lose_the_columns_that_the_problem_dropped(write):
     problem = load_problem(write("d.csv", "a,7,1.5\na,8,2.5\nb,9,8.5\n"), class_=0, drop=1)
     rules = DecisionList.read(problem, write("list.csv", "if x0,then\n< 5,a\n,b\n"))

@@ -84,8 +84,8 @@ class Results(Result):
             return None
         return (
             "Many rule sets are equally small on this data, and the runs are compared with just "
-            "one of them. So the percentages may be too low, and regret too high. The command "
-            "score looks for a closer rule set."
+            "one of them. So the percentages may be too low, and regret too high. `xcslab "
+            "score` compares a saved population with the closest such set that it can find."
         )
 
     @cached_property

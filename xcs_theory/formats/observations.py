@@ -23,6 +23,7 @@ from xcs_theory.problems.reading import Reading
 from xcs_theory.problems.sampling import observed_table
 from xcs_theory.problems.table import Bits, Floats, Table, given_weights, require_shape
 
+_NAMED = 5
 # A test set's value that the problem lacks, which only # matches.
 UNSEEN_VALUE = 255
 # A test set's class that the problem lacks, for which every action is wrong.
@@ -91,14 +92,26 @@ class Observations:
                 f"no row has one of the problem's classes, such as {quoted(classes[0])}; "
                 "give both the same class column"
             )
-        for unseen, what, effect in (
-            (is_unseen.any(axis=1), "value", "only a rule with # there matches such a row"),
-            (labels == UNSEEN_CLASS, "class", "every answer to them counts as wrong"),
-        ):
-            if count := int(unseen.sum()):
-                notify("Rows with a %s that the problem lacks: %d; %s.", what, count, effect)
+        note_cells(is_unseen, names, "a value that is not in the training data")
+        if count := int((labels == UNSEEN_CLASS).sum()):
+            notify(
+                "In %s, the class is not in the training data, so every answer counts as wrong.",
+                counted(count, "row"),
+            )
         named = problem.inputs.attributes, problem.classes, problem.actions
         return Observations(inputs, labels, self.weights, *named)
+
+
+def note_cells(marked: NDArray[np.bool_], names: Sequence[str], what: str) -> None:
+    """Say which attributes have `marked` cells, as these can change an answer unnoticed."""
+    if rows := int(marked.any(axis=1).sum()):
+        own = [quoted(names[column]) for column in np.flatnonzero(marked.any(axis=0))]
+        notify(
+            "In %s, there is %s (in %s). A rule that asks for a value there does not match.",
+            counted(rows, "row"),
+            what,
+            ", ".join(own[:_NAMED] + ["and others"] * (len(own) > _NAMED)),
+        )
 
 
 def _numerals(count: int) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from xcs_theory.formats.datasets import frame_grid
 from xcs_theory.formats.files import naming, notify, quoted, silenced
 from xcs_theory.formats.grid import Grid
 from xcs_theory.formats.named import place_of
-from xcs_theory.formats.observations import Observations, read_inputs, refuse_wildcards
+from xcs_theory.formats.observations import Observations, note_cells, read_inputs, refuse_wildcards
 from xcs_theory.problems.problem import Problem
 
 
@@ -35,7 +35,10 @@ def unlabelled_inputs(source: Any, problem: Problem) -> NDArray[Any]:
         if isinstance(rows, Grid):
             rows = _observations(replace(rows, letter_case=options.get("letter_case")), problem)
         unlabelled = replace(rows, labels=np.zeros_like(rows.labels), classes=problem.classes)
-        return unlabelled.under(problem, options.get("letter_case") or "keep").inputs
+        inputs = unlabelled.under(problem, options.get("letter_case") or "keep").inputs
+        names = [name for name, _ in named_attributes(problem.space)]
+        note_cells(np.isnan(inputs), names, "a missing number")
+    return inputs
 
 
 def _observations(grid: Grid, problem: Problem) -> Observations:

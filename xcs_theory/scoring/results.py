@@ -189,9 +189,9 @@ class Score(Result):
         dont_cares, reasons = self.problem.dont_cares, self.reasons
         answers = [(name.replace("_", " "), cell(value)) for name, value in self._answers().items()]
         if self.format == LIST_FORMAT:
-            own = [("problem", self.problem.name), ("ordered rules", f"{self.rules:,}")]
+            own = [("problem", self.problem.name), ("rules in the list", f"{self.rules:,}")]
             tested = [row for row in answers if not row[0].startswith("compact")]
-            return [*own, ("accuracy", cell(self.accuracy)), *tested]
+            return [*own, ("accuracy on this problem", cell(self.accuracy)), *tested]
         percents = {
             label: f"unknown: {reasons[key]}" if key in reasons else cell(getattr(self, key))
             for key, label in (_PERCENTS | _OTHER_MEASURES).items()
