@@ -9,6 +9,7 @@ import pytest
 from xcs_sim import check, write_check_report
 from xcs_sim.prediction.forecast import forecast
 from xcs_sim.validation import check as checking
+from xcs_sim.validation.check import plan_check
 from xcs_sim.validation.claims import Prediction
 from xcs_sim.validation.statistics import Interval
 from xcs_theory import Problem, Table
@@ -187,3 +188,10 @@ def test_a_time_without_an_interval_does_not_call_the_runs_alike():
 def test_the_result_says_in_words_which_claim_failed():
     printed = " ".join(str(check("mux:11", settings={"population_size": 40}, trials=2000)).split())
     assert 'performance fails. The runs contradict the claim "The runs end with' in printed
+
+
+def test_short_runs_on_real_inputs_are_not_held_to_the_laws_of_a_settled_population():
+    short, usual = (
+        plan_check("real-mux:3", settings={"learner": "ucs"}, **o) for o in ({"trials": 3000}, {})
+    )
+    assert "to converge" in short.assumed.unmet["established"] and not usual.assumed.unmet

@@ -23,9 +23,9 @@ TIME_LIMIT = 20.0
 _LEAST_TRIALS, _MAZE_TRIALS, _MOST_TRIALS = 20_000, 5_000, 2_000_000
 # How often the rarest niche is met in a run, for each bit of the input.
 _VISITS_A_BIT = 120
-_GRADIENT_FACTOR = 3
+GRADIENT_FACTOR = 3
 # Boxes still have to settle their bounds once their niches are found.
-_BOX_FACTOR = 4
+BOX_FACTOR = 4
 # Trials x N. A sample's rarest niche is often one row, which would otherwise ask for hours.
 _SAMPLE_WORK = 5 * 10**8
 # Noise asks for a lower beta, and a run grows in step with 1 / beta, up to this factor.
@@ -175,7 +175,7 @@ def _unnamed_changes(
 def sized_trials(problem: Problem, niches: "Niches", parameters: Parameters) -> int:
     trials = max(_LEAST_TRIALS, _VISITS_A_BIT * niches.period * niches.length)
     if problem.space.ordered:
-        trials *= _BOX_FACTOR
+        trials *= BOX_FACTOR
     if problem.transitions:
         trials = _MAZE_TRIALS
     if problem.transitions and memorises(parameters):
@@ -188,5 +188,5 @@ def sized_trials(problem: Problem, niches: "Niches", parameters: Parameters) -> 
     if is_sample and not problem.transitions:
         trials = min(trials, max(_LEAST_TRIALS, _SAMPLE_WORK / parameters.population_size))
     if parameters.gradient:
-        trials *= _GRADIENT_FACTOR
+        trials *= GRADIENT_FACTOR
     return 1000 * math.ceil(min(trials, _MOST_TRIALS) / 1000)

@@ -7,6 +7,7 @@ from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.prediction.advice import Advice
 from xcs_sim.prediction.bounds import Bound
 from xcs_sim.prediction.memorising import memorises
+from xcs_sim.prediction.sizing import BOX_FACTOR, GRADIENT_FACTOR
 from xcs_theory.analysis import Analysis
 from xcs_theory.difficulty.niches import Niches
 from xcs_theory.display import cell, listed
@@ -17,7 +18,6 @@ _OF_RULES = ("established", "ceiling", "generality", "specificity")
 # In a sequential problem a rule's target is the next state's prediction, so these depend on all.
 _OF_ESTIMATES = ("values", "prediction", "error")
 _GA_EVENTS_A_BIT, _RULES_A_NICHE, _MOST_MU = 20, 10, 0.1
-_GRADIENT_FACTOR = 3
 
 
 class Assumptions(NamedTuple):
@@ -70,4 +70,5 @@ def _trials_to_settle(experiment: Experiment, expected: Analysis, niches: Niches
     parameters, measures = experiment.parameters, expected.difficulty
     steps = _GA_EVENTS_A_BIT * niches.length * (parameters.theta_ga + niches.period)
     trials = steps / measures.explore_steps if measures else steps
-    return trials * (_GRADIENT_FACTOR if parameters.gradient and not measures else 1)
+    trials *= BOX_FACTOR if experiment.problem.space.ordered else 1
+    return trials * (GRADIENT_FACTOR if parameters.gradient and not measures else 1)
