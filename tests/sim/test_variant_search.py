@@ -152,7 +152,7 @@ def test_an_assertion_names_the_problem_and_the_command():
         xcslab.assert_no_worse(STUCK, max_length=2, **SHORT)
     with pytest.raises(AssertionError, match="is better"):
         xcslab.assert_no_better({"beta_p": 0.2}, base=STUCK, max_length=1, **SHORT)
-    with pytest.raises(AssertionError, match="budget cut the search short"):
+    with pytest.raises(AssertionError, match="budget ran out"):
         xcslab.assert_no_worse(STUCK, budget=1e-9, **SHORT)
 
 

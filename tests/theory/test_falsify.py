@@ -239,7 +239,7 @@ def test_a_strategy_may_give_names():
 def test_a_function_that_decides_nothing_says_so():
     found = falsify(lambda problem: None, max_length=2)
     assert (found.tried, found.skipped, found.proved_length) == (0, 20, 0)
-    assert "nothing decided" in found._repr_html_()
+    assert "no problem was judged" in found._repr_html_()
 
 
 def test_a_functions_own_error_reaches_the_caller():

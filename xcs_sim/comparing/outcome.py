@@ -119,9 +119,9 @@ class VariantSearch(Result):
             answer = f"No problem was found on which the variant is {word} than the base."
         if not self.cut_short:
             return answer
-        missed = "a simpler one may exist" if self.problem else "the rest was not searched"
+        missed = "a simpler one may exist" if self.problem else "larger ones were not tried"
         return (
-            f"{answer} The budget cut the search short at the problems of {self.cut_short_at}, so "
+            f"{answer} The budget ran out among the problems of {self.cut_short_at}, so "
             f"{missed}. With --out, the same command goes on from where it stopped."
         )
 
@@ -220,6 +220,6 @@ class VariantSearch(Result):
             f"{meaning(self.measure) or ''}".strip()
         )
         yield Grid(
-            ("size", "problems", "if all of them differ", "if only one differs"),
+            ("size", "problems", "difference on every problem", "difference on one problem"),
             [(size, tried, *map(_rough, effects)) for size, tried, *effects in self.stages],
         )

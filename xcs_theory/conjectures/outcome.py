@@ -32,7 +32,7 @@ class Falsification(Result):
     The conjecture is true of every two-action Boolean function, or pair of them, of up to
     `proved_length` bits. `skip_reasons` counts the cases that could not be decided. Where seeds
     decide, nothing is proved; `confirmation` is then the counterexample's (failures, fresh seeds),
-    and `unconfirmed` counts the cases that failed once but not dependably.
+    and `unconfirmed` counts the cases that failed once but not on new seeds.
     """
 
     conjecture: str
@@ -105,14 +105,16 @@ class Falsification(Result):
             rows += [(label, ", ".join(counts))] * bool(counts)
         rows += [("skipped", f"{count:,}: {why}") for why, count in self.skip_reasons.items()]
         if self.unconfirmed:
-            rows.append(("unconfirmed", f"{self.unconfirmed:,} failed once, but not dependably"))
+            rows.append(("unconfirmed", f"{self.unconfirmed:,} failed once, but not on new seeds"))
         return [*rows, ("tried", f"{self.tried:,}")]
 
     def _refutes(self, stage: Stage) -> bool:
         return bool(self.problems) and stage.length >= max(p.length for p in self.problems)
 
     def _found(self) -> str:
-        return self.counterexample or ("none found" if self.tried else "unknown: nothing decided")
+        return self.counterexample or (
+            "none found" if self.tried else "unknown: no problem was judged"
+        )
 
     def __repr__(self) -> str:
         proof = f"proved to {_bits(self.proved_length)}, " * bool(self.proved_length)

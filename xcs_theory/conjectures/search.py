@@ -157,7 +157,7 @@ def falsify(
     _require("listed", listed, 0, _MAX_CASES)
     _require("seed", seed, 0, 2**63 - 1)
     if not (isinstance(time_limit, Real) and time_limit > 0):
-        raise InputError(f"a time limit is seconds above 0, such as 2, not {time_limit!r}")
+        raise InputError(f"a time limit must be a number of seconds above 0, not {time_limit!r}")
     if not isinstance(problems, st.SearchStrategy | None):
         raise InputError(_NOT_PROBLEMS)
     seed = int(seed)

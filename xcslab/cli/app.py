@@ -23,7 +23,7 @@ class _Command(TyperCommand):
             from xcs_sim.learners.parameters import descriptions
 
             with formatter.section(
-                "Parameters for --set, with their values under the standard preset"
+                "Parameters for --set, with the standard preset's values on a multiplexer"
             ):
                 formatter.write_dl([(f"{name}={v}", text) for name, v, text in descriptions()])
 

@@ -53,10 +53,11 @@ Base = Annotated[
     typer.Option(metavar="NAME=VALUE", help="Change a parameter of both learners; repeatable."),
 ]
 Budget = Annotated[
-    float | None, typer.Option(metavar="SECONDS", help="Stop the search after this long.")
+    float | None, typer.Option(metavar="SECONDS", help="Stop after this many seconds by the clock.")
 ]
 Measure = Annotated[
-    str | None, typer.Option(metavar="NAME", help="What to compare the learners by (mean_loss).")
+    str | None,
+    typer.Option(metavar="NAME", help="What to compare the learners by (default: mean_loss)."),
 ]
 ComparedTrials = Annotated[
     int | None, typer.Option(help="Trials in each run (3,000, or 200 in a sequential problem).")

@@ -102,25 +102,29 @@ def command(
         str | None,
         typer.Option(
             help="What to search: functions (the default), noisy, imbalanced, nominal, data, real, "
-            "mazes or processes. For a variant also sequential, or a problem or suite of yours."
+            "mazes or processes. A variant can also take sequential, or your own problem or suite."
         ),
     ] = None,
     max_length: Annotated[
         int | None,
         typer.Option(
-            metavar="L", help="The most bits: all up to 4, samples up to 10 (6; for a variant 8)."
+            metavar="L",
+            help="The most bits, up to 10 (default: 6, or 8 for a variant). Functions of up to 4 "
+            "bits are all tried, and longer ones are sampled.",
         ),
     ] = None,
     examples: Annotated[
         int | None,
         typer.Option(
             metavar="N",
-            help="Problems to draw; of functions, at each length past 4 (200; for a variant 10).",
+            help="How many problems to sample (default: 200, or 10 for a variant). For functions, "
+            "this is at each length above 4 bits.",
         ),
     ] = None,
     seed: o.Seed = 0,
     time_limit: Annotated[
-        float | None, typer.Option(metavar="S", help="Seconds for one metric of one function (2).")
+        float | None,
+        typer.Option(metavar="S", help="Seconds for one metric of one problem (default: 2)."),
     ] = None,
     settings: o.Settings = None,
     base: o.Base = None,

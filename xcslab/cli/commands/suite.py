@@ -23,33 +23,46 @@ def command(
             "imbalance, or separating (where the variant of --set differs most from its base)."
         ),
     ] = "kovacs",
-    length: Annotated[int | None, typer.Option(metavar="L", help="Bits an input.")] = None,
-    size: Annotated[int | None, typer.Option(help="sized: the |[O]| to make.")] = None,
+    length: Annotated[
+        int | None, typer.Option(metavar="L", help="The number of bits in an input.")
+    ] = None,
+    size: Annotated[
+        int | None, typer.Option(help="For sized: the |[O]| that every problem must have.")
+    ] = None,
     count: Annotated[
         int | None, typer.Option(help="How many problems; for kovacs, how many suites.")
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(help="Seeds the draws; kovacs then drops bits at random.")
+        int | None, typer.Option(help="The seed. Given one, kovacs drops bits in a random order.")
     ] = None,
     order: Annotated[
-        str | None, typer.Option(metavar="2,0,1", help="kovacs: the bits as they drop; 0 is left.")
+        str | None,
+        typer.Option(
+            metavar="2,0,1", help="For kovacs: the order in which to drop bits. Bit 0 is leftmost."
+        ),
     ] = None,
     conditions: Annotated[
-        str | None, typer.Option(metavar="00,01,1#", help="conditions: those of an [O].")
+        str | None,
+        typer.Option(
+            metavar="00,01,1#", help="For conditions: the conditions that every [O] must have."
+        ),
     ] = None,
     ranges: Annotated[
-        str | None, typer.Option(metavar="100,800", help="reward-range: the ranges.")
+        str | None, typer.Option(metavar="100,800", help="For reward-range: the ranges.")
     ] = None,
     time_limit: Annotated[
-        float | None, typer.Option(metavar="S", help="sized: seconds for the search (300).")
+        float | None,
+        typer.Option(metavar="S", help="For sized: seconds for the search (default: 300)."),
     ] = None,
     problem: Annotated[
-        str | None, typer.Option(metavar="NAME", help="noise, imbalance: the problem (mux:6).")
+        str | None,
+        typer.Option(metavar="NAME", help="For noise and imbalance: the problem (default: mux:6)."),
     ] = None,
     levels: Annotated[
         str | None,
         typer.Option(
-            metavar="A,B", help="noise: such as flip:0.1,flip:0.2. imbalance: the ratios."
+            metavar="A,B",
+            help="For noise: the levels, such as flip:0.1,flip:0.2. For imbalance: the ratios.",
         ),
     ] = None,
     settings: options.Settings = None,
