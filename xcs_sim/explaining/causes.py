@@ -94,14 +94,10 @@ class Case:
             return f"1 - acc_0 = {self.tolerance:.3g}"
         return f"epsilon_0 = {self.tolerance:.3g}"
 
-    @cached_property
-    def niche_count(self) -> int:
-        return self.niches.count()
-
     @property
     def room(self) -> float:
-        """N for each niche."""
-        return self.parameters.population_size / self.niche_count
+        """N for each niche, or NaN if their number is not known."""
+        return self.parameters.population_size / (self.niches.count or np.nan)
 
     @property
     def safe_room(self) -> float:
@@ -172,8 +168,8 @@ def _covering_loop(case: Case) -> Finding:
     if not (seen.coverings > _FREQUENT_COVERING and seen.full > _NEARLY_ALL):
         return None
     # If rules are already as general as the optimal ones, then it is N that is at fault.
-    needed = case.parameters.algorithm.rules_per_input(case.problem) / case.niche_count
-    too_specific = seen.breadth < 1.1 * needed or case.niches.kind != "optimal rule"
+    needed = case.parameters.algorithm.rules_per_input(case.problem) / (case.niches.count or 1)
+    too_specific = seen.breadth < 1.1 * needed
     is_loop = seen.coverings > _LOOP or seen.unmatched > _MOST
     return Rank.STOPS_LEARNING if is_loop and too_specific else Rank.POSSIBLE, (
         f"The population is full, and covering still makes {100 * seen.coverings:,.0f} rules in "
@@ -204,9 +200,10 @@ def _overgeneral(case: Case) -> Finding:
             if seen.unsupported > _MOST
             else "Accurate rules are there, but have too little fitness to outvote them."
         )
+        though = "" if np.isnan(seen.passing) else ", though most do not pass for accurate"
         return Rank.SYMPTOM, (
-            f"Overgeneral rules hold {seen.overgeneral:.0%} of the vote in the wrong answers, "
-            f"though most do not pass for accurate. {rivals}"
+            f"Overgeneral rules hold {seen.overgeneral:.0%} of the vote in the wrong answers"
+            f"{though}. {rivals}"
         )
     return None
 
@@ -232,15 +229,16 @@ def _noise(case: Case) -> Finding:
 
 def _niche_loss(case: Case) -> Finding:
     seen = case.evidence
-    is_tight = case.niches.kind == "optimal rule" and case.room < case.safe_room
+    is_tight = case.room < case.safe_room
     is_losing = seen.lost > _SOME and seen.supported > _FEW
     if not (seen.full > _NEARLY_ALL and (is_tight or is_losing)):
         return None
     size, facts = case.parameters.population_size, []
     if is_tight:
+        leaves, up_to = ("leaves", "") if case.niches.proved else ("may leave only", "up to ")
         facts.append(
-            f"N = {size:,} leaves {case.room:.1f} micro-classifiers for each of "
-            f"{case.niche_count:,} niches. A niche needs about {case.safe_room:,.0f} or more, so "
+            f"N = {size:,} {leaves} {case.room:.2g} micro-classifiers for each of {up_to}"
+            f"{case.niches.count:,} niches. A niche needs about {case.safe_room:,.0f} or more, so "
             "that an accurate rule can breed before it is deleted."
         )
     if is_losing:
@@ -258,7 +256,7 @@ def _too_short(case: Case) -> Finding:
         time = successes[len(case.later) // 2]
         soon = time <= max(_SOON * trials, 2 * case.usual_trials)
         # At the usual length, a lack of room says more than the length does.
-        cut_short = soon and (is_short or case.room >= _BARE_ROOM)
+        cut_short = soon and (is_short or not case.room < _BARE_ROOM)
         return Rank.SUCCEEDS_SOON if cut_short else Rank.POSSIBLE, (
             f"With more trials and no other change, {len(successes)} of {len(case.later)} failing "
             f"runs went on to succeed, typically after {time:,} trials."
@@ -266,17 +264,17 @@ def _too_short(case: Case) -> Finding:
     longest = min((each.trials for each in case.later if not each.succeeded_at), default=0)
     in_vain = longest >= _SOON * max(trials, case.usual_trials)
     but = f" But {longest:,} trials were not enough either." * (longest > trials)
-    rank = Rank.LIKELY if is_short and not in_vain else Rank.POSSIBLE
+    rank = Rank.SYMPTOM if in_vain else Rank.LIKELY if is_short else Rank.POSSIBLE
     if trials < window and case.experiment.until != "mastered":
         return rank, f"It takes {window:,} trials to show that a run is solved.{but}"
     earlier, latest = _mean_losses(case)
-    is_filling = is_short and case.evidence.full < _NEARLY_ALL
-    if (is_short or not in_vain) and (latest < (1 - _SOME) * earlier or is_filling):
-        filling = f" The population had reached {case.evidence.full:.0%} of N." * is_filling
+    if latest < (1 - _SOME) * earlier:
         return rank, (
-            f"The runs had not settled: their loss was {earlier:.2g} in their second quarter, and "
-            f"{latest:.2g} in their last.{filling}{but}"
+            f"The runs were still improving: their loss was {earlier:.2g} in their second quarter, "
+            f"and {latest:.2g} in their last.{but}"
         )
+    if is_short and case.evidence.ga_calls > 0 and case.evidence.full < _NEARLY_ALL:
+        return rank, f"The GA had filled only {case.evidence.full:.0%} of the population.{but}"
     return None
 
 

@@ -10,6 +10,7 @@ from xcs_sim.explaining.causes import Case, Cause
 from xcs_sim.learners.parameters import ADVISED_PRESET, Parameters, parameters_for
 from xcs_sim.learners.plugin import PlugIn
 from xcs_sim.prediction.sizing import configured
+from xcs_theory.errors import LimitError
 
 Change = dict[str, Any]
 MOST_SETTINGS = 3
@@ -22,8 +23,7 @@ _MOST_FROM_ADVICE = 8
 
 def rounded(value: float) -> float:
     """Two significant digits, as a person would type them."""
-    number = float(f"{value:.2g}")
-    return int(number) if number.is_integer() else number
+    return float(f"{value:.2g}")
 
 
 def _size(case: Case, factor: float) -> Change:
@@ -32,7 +32,7 @@ def _size(case: Case, factor: float) -> Change:
 
 def _safe_factor(case: Case) -> float:
     """By which N must grow for each niche to have room. It is at least 2."""
-    return max(2, case.safe_room / case.room)
+    return float(np.fmax(2, case.safe_room / case.room))
 
 
 def _tolerance(case: Case, error: float) -> Change:
@@ -42,6 +42,12 @@ def _tolerance(case: Case, error: float) -> Change:
     if case.parameters.algorithm.supervised:
         return {"acc_0": round(1 - rounded(min(error, 0.5)), 10)}
     return {"epsilon_0": rounded(error * case.parameters.epsilon_0 / case.tolerance)}
+
+
+def _more_specific(case: Case) -> Change:
+    """A single box that is open on every side can take over the population, so none should be."""
+    wild = 0 if case.problem.space.ordered else round(case.parameters.p_wildcard / 3, 2)
+    return {"p_wildcard": wild}
 
 
 def _against_covering(case: Case) -> Iterator[Change]:
@@ -91,7 +97,7 @@ def _against_overgenerals(case: Case) -> Iterator[Change]:
         yield _tolerance(case, min(error, case.tolerance) / 1000)
         yield slow | fair | _size(case, 4)
         yield strict | slow | _size(case, 4)
-    specific = {"p_wildcard": round(case.parameters.p_wildcard / 3, 2)}
+    specific = _more_specific(case)
     yield from (_TOURNAMENT, _size(case, 2), _size(case, 4), specific)
     if problem.transitions:
         yield from ({"gradient": True}, {"specify": True})
@@ -112,11 +118,11 @@ def _against_noise(case: Case) -> Iterator[Change]:
 
 def _against_niche_loss(case: Case) -> Iterator[Change]:
     factor = _safe_factor(case)
-    sizes = [_size(case, each) for each in sorted({2, factor, 2 * factor, 4 * factor, 8 * factor})]
-    yield from sizes
-    specific = {"p_wildcard": round(case.parameters.p_wildcard / 3, 2)}
+    yield from (_size(case, each) for each in sorted({2, factor, 2 * factor, 4 * factor}))
+    specific = _more_specific(case)
     for size in (_size(case, 2 * factor), _size(case, 4 * factor)):
-        yield from (size | _TOURNAMENT, size | specific, size | specific | {"theta_ga": 100})
+        yield from (size | _TOURNAMENT, size | specific, size | specific | _TOURNAMENT)
+    yield from (_size(case, 8 * factor), _size(case, 4 * factor) | specific | {"theta_ga": 100})
 
 
 _SUGGESTIONS: dict[str, Callable[[Case], Iterator[Change]]] = {
@@ -132,7 +138,7 @@ def differences(case: Case, wanted: Change) -> Change:
     """Those of the `wanted` settings that the learner takes and does not have already."""
     own = case.parameters
     return {
-        name: value
+        name: int(value) if isinstance(value, float) and value.is_integer() else value
         for name, value in wanted.items()
         if name in own.algorithm.takes and name not in _NEVER_CHANGED
         if value != getattr(own, name) and not isinstance(value, PlugIn)
@@ -159,7 +165,10 @@ def advised(case: Case, time_limit: float) -> list[Change]:
     """Each few of the settings in which the advice of `predict` differs."""
     kept = {name: getattr(case.parameters, name) for name in ("learner", "error_scale", "gamma")}
     kept = {name: value for name, value in kept.items() if name in case.parameters.algorithm.takes}
-    _, advice = configured(case.problem, ADVISED_PRESET, kept, time_limit)
+    try:
+        _, advice = configured(case.problem, ADVISED_PRESET, kept, time_limit)
+    except LimitError:
+        return []
     wanted = differences(case, dict(advice))
     few = combinations(wanted.items(), min(len(wanted), MOST_SETTINGS))
     return list(map(dict, few))[:_MOST_FROM_ADVICE]

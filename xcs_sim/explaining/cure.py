@@ -15,6 +15,7 @@ from xcs_sim.explaining.attempts import Outcome, Workers
 from xcs_sim.explaining.causes import Case, Cause
 from xcs_sim.explaining.changes import (
     MOST_SETTINGS,
+    NO_GA,
     Change,
     advised,
     differences,
@@ -31,22 +32,27 @@ _SUGGESTED, _COMBINED, _LONGER, _ALL = 5.0, 7.0, 10.0, 14.0
 # The most work for one run that screens a change, and for one of a second, longer screening.
 _A_SCREENING, _A_LONG_SCREENING = 0.5, 1.2
 _CONFIRMING_WORK, _FEWEST_FRESH, _MOST_FRESH = 4.0, 6, 20
-_TRIAL_RUNS, _AT_ONCE, _LENGTHENED, _PARTNERS = 4, 2, 4, 8
-_LONGER_FACTOR, _MARGIN = 4, 1.5
+_PILOT_RUNS, _AT_ONCE, _LENGTHENED, _PARTNERS = 4, 2, 4, 8
+_LONGER_FACTOR = 4
+# A longer run gets so many times the trials of the slowest one that was seen.
+_MARGINS = (1.5, 3)
 # The share of fresh runs that ends the search, and the least that is still called a cure.
-_ENOUGH, _LEAST = 0.85, 0.7
+_ENOUGH, _LEAST = 0.9, 0.7
 _ADVICE_SECONDS = 2.0
 
 
 class Cure(NamedTuple):
-    """With these `settings` changed and so many `trials`, `solved` of `runs` fresh runs succeeded.
-    If it `memorises`, the learner keeps a rule for each input and does not generalise."""
+    """With these `settings` and so many `trials`, `solved` of `runs` fresh runs succeeded."""
 
     settings: Mapping[str, Any]
     trials: int
     solved: int
     runs: int
-    memorises: bool = False
+
+    @property
+    def memorises(self) -> bool:
+        """Whether it turns the GA off, so that the learner keeps what covering made."""
+        return bool(self.settings.get("theta_ga", 0) >= NO_GA)
 
     @property
     def share(self) -> float:
@@ -106,12 +112,11 @@ class Search:
             self._screen(changes, _LONGER_FACTOR * horizon, _LONGER, _A_LONG_SCREENING)
             self._lengthen()
         if not self.best and (table := differences(case, memorising(case))):
+            # The last resort always has some work left for it.
             self._work = min(self._work, _LONGER)
-            self.tried, earlier = [], self.tried
+            self._lengthened += [each.settings for each in self.tried]
             self._screen([table], _LONGER_FACTOR * horizon, math.inf, _A_LONG_SCREENING)
             self._lengthen()
-            self.tried = earlier + self.tried
-            return self.best and self.best._replace(memorises=True)
         for _ in range(MOST_SETTINGS - 1):
             self._simplify(horizon)
         return self.best
@@ -166,31 +171,40 @@ class Search:
         return [best | {name: singles[name]} for name in order][:_PARTNERS]
 
     def _try_at_own_length(self, change: Change, work: float) -> None:
-        if experiment := self._experiment(change, self._trials):
-            for _ in range(_TRIAL_RUNS // _AT_ONCE):
-                outcomes = self._run([experiment] * _AT_ONCE, math.inf)
-                if not all(outcome.succeeded_at for outcome in outcomes):
-                    return
+        experiment = self._experiment(change, self._trials)
+        if experiment and self._pilot(experiment, math.inf, 0):
             self._confirm(change, experiment, work)
 
+    def _pilot(self, experiment: Experiment, allowance: float, most_failures: int) -> list[Outcome]:
+        """A few runs, or none as soon as too many have failed."""
+        outcomes: list[Outcome] = []
+        while len(outcomes) < _PILOT_RUNS:
+            outcomes += self._run([experiment] * _AT_ONCE, allowance)
+            if sum(not outcome.succeeded_at for outcome in outcomes) > most_failures:
+                return []
+        return outcomes
+
     def _lengthen(self) -> None:
-        """Give the changes that succeeded too late the trials that they need. A further setting
-        must halve the time to be worth it."""
+        """Give the changes that succeeded too late the trials that they need. Each further setting
+        must shorten the run by a quarter to be worth it."""
         late = [each for each in self.tried if each.outcome.succeeded_at]
-        late.sort(key=lambda each: each.merit[0] * 2 ** len(each.settings))
+        late.sort(key=lambda each: each.merit[0] / 0.75 ** len(each.settings))
         late = [each for each in late if each.settings not in self._lengthened]
-        for change, _, (time, *_) in late[:_LENGTHENED]:
+        for change, _, (time, _, _, work) in late[:_LENGTHENED]:
             longest = _LONGER_FACTOR * max(time or 0, self._trials)
             if self._is_done or self._work > _ALL:
                 return
             self._lengthened.append(change)
             if not (experiment := self._experiment(change, longest)):
                 continue
-            outcomes = self._run([experiment] * _TRIAL_RUNS, 2 * _A_LONG_SCREENING)
-            if None not in (times := [time, *(outcome.succeeded_at for outcome in outcomes)]):
-                needed = max(int(rounded(_MARGIN * max(filter(None, times)))), self._trials)
-                experiment = self._experiment(change, needed) or experiment
-                self._confirm(change, experiment, max(outcome.work for outcome in outcomes))
+            if not (outcomes := self._pilot(experiment, _A_LONG_SCREENING + 2 * work, 1)):
+                continue
+            slowest = max(time or 0, *(each.succeeded_at or each.trials for each in outcomes))
+            for margin in _MARGINS:
+                needed = max(int(rounded(margin * slowest)), self._trials)
+                if not self._is_done and self._work < _ALL + _CONFIRMING_WORK:
+                    experiment = self._experiment(change, needed) or experiment
+                    self._confirm(change, experiment, max(outcome.work for outcome in outcomes))
 
     def _confirm(self, change: Change, experiment: Experiment, work_a_run: float) -> None:
         runs = int(min(max(_CONFIRMING_WORK / work_a_run, _FEWEST_FRESH), _MOST_FRESH))

@@ -101,13 +101,14 @@ class Explanation(Result):
     def answer(self) -> str:
         experiment, runs, met = self.experiment, len(self.successes), sum(self.successes.values())
         who = f"{system_name(experiment.parameters)} on {experiment.problem.name}"
-        of = f"{met} of {runs} run{'s' * (runs > 1)} of {experiment.trials:,} trials"
+        of = f"{met} of {_counted(runs, 'run')} of {_counted(experiment.trials, 'trial')}"
         if self._is_unsolvable_data:
             return f"{who} cannot succeed: {of} got as far as the data allows."
         goal, classes = experiment.until or "solved", ""
         if goal == "solved" and self.watched and has_rare_class(self.watched[0].niches.probe):
             classes = f" and got {CLASS_RIGHT:.0%} of each class right"
-        return f"{who} {'fails' if self.fails else 'succeeds'}: {of} {goal} it{classes}."
+        verdict = "succeeds" if not self.fails else "often fails" if 2 * met > runs else "fails"
+        return f"{who} {verdict}: {of} {goal} it{classes}."
 
     def blocks(self) -> Iterator[Block]:
         yield Text("answer", self.answer)
@@ -167,6 +168,10 @@ class Explanation(Result):
             facts = [f"What the final rules show ({runs}):"]
             facts.append(f"{seen.supported:.0%} of the {_row_noun(self.watched[0])}s and actions")
             facts.append("have an accurate rule.")
+            if seen.unmatched > 0:
+                facts.append(
+                    f"In {seen.unmatched:.0%} of the wrong answers, an action has no rule."
+                )
             if niches.kind == "optimal rule":
                 facts.append(f"Of {seen.niches:,.0f} {niches.noun}, it holds {seen.held:,.0f}.")
         else:
@@ -205,7 +210,7 @@ class Explanation(Result):
             how = "got as far as the data allows" if self._is_unsolvable_data else "succeeded"
             text = f"Cure: with {_listed(parts)}, {cure.solved} of {cure.runs} fresh runs {how}."
             if cure.memorises:
-                text += " This last resort memorises each input, and does not generalise."
+                text += " This last resort turns the GA off, and memorises the inputs."
             yield paragraph(text)
             yield Text("command" if self.typed else "verbatim", str(self.command))
         elif self.incurable:
@@ -299,6 +304,10 @@ class Explanation(Result):
 
 def _row_noun(run: Watched) -> str:
     return "state" if run.niches.probe.problem.transitions else "input"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _percent(share: float) -> str:

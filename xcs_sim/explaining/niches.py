@@ -1,7 +1,7 @@
 """The niches whose support is followed: the optimal rules or, failing those, classes or states."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.explaining.probe import Indexes, Probe, described
 from xcs_theory.errors import LimitError
+from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.table import Floats
 from xcs_theory.problems.transitions import AliasedMazeError
 from xcs_theory.rulesets.solve import solve
@@ -18,6 +19,7 @@ from xcs_theory.rulesets.ties import Ties
 
 # Past this many rules in all the tied optima together, one optimum stands for them.
 _MOST_TIED_RULES = 2048
+_MOST_FOLLOWED = 4096
 _PAIRS_AT_ONCE = 2**24
 
 
@@ -34,11 +36,12 @@ class Niches:
     actions: Indexes
     members: csr_array
     ties: Ties | None = None
-    # False if the solver ran out of time, so that the rules are only the fewest that it found.
-    proved: bool = True
+    # The size of the optimal rule set, followed or not. Unless `proved`, it is an upper bound.
+    count: int | None = None
+    proved: bool = False
 
     @classmethod
-    def of(cls, probe: Probe, ties: Ties | None, proved: bool = True) -> "Niches":
+    def of(cls, probe: Probe, ties: Ties | None) -> "Niches":
         space, process = probe.problem.space, probe.problem.transitions
         if ties:
             if len(ties.rules) > _MOST_TIED_RULES:
@@ -50,7 +53,7 @@ class Niches:
             )
             members = csr_array(np.concatenate([matches(part) for part in parts]).T).astype(float)
             actions = np.array([rule.action for rule in ties.rules])
-            return cls(probe, "optimal rule", conditions, actions, members, ties, proved)
+            return cls(probe, "optimal rule", conditions, actions, members, ties)
         if process and probe.states is not None:
             conditions = tuple(process.spelled[state] for state in probe.states)
             members = csr_array(np.eye(len(conditions)))
@@ -82,10 +85,6 @@ class Niches:
         totals = np.bincount(niche, amounts[row, self.actions[niche]], len(self.actions))
         return np.asarray(totals / self.sizes.clip(1))
 
-    def count(self) -> int:
-        """How many niches there are, if one optimum stands for all. Some may have no rows."""
-        return len(self.ties.closest([0] * len(self.actions))) if self.ties else len(self.actions)
-
     def of_one_optimum(self, merits: Floats) -> Indexes:
         """The niches, of those that have rows, of the optimum with the greatest total of merits."""
         if not self.ties:
@@ -105,13 +104,25 @@ class Niches:
 
 
 def niches_of(experiment: Experiment, probe: Probe) -> Niches:
-    """By the rule set that the experiment measures %[O] against, if there is one."""
-    e = experiment
+    """By the rule set that the experiment measures %[O] against, if it has one of a usable size."""
+    e, count = experiment, None
     if e.against:
         with suppress(LimitError, AliasedMazeError):
             found = solve(
                 e.problem, e.against, tolerance=e.tolerance, time_limit=e.time_limit, patient=False
             )
-            if found.rules:
-                return Niches.of(probe, found.ties or Ties.single(found.rules), found.proved)
-    return Niches.of(probe, None)
+            count = found.size or None
+            if 0 < found.size <= _MOST_FOLLOWED:
+                niches = Niches.of(probe, found.ties or Ties.single(found.rules))
+                return replace(niches, count=count, proved=found.proved)
+    if count is None and (diagram := e.problem.diagram):
+        count = _paths(diagram) * e.parameters.algorithm.rules_per_input(e.problem)
+    return replace(Niches.of(probe, None), count=count)
+
+
+def _paths(diagram: Diagram) -> int:
+    """Each path is an accurate condition, so their number bounds that of the niches."""
+    paths = [1] * len(diagram.payoffs)
+    for _, if_zero, if_one in diagram.nodes[len(paths) :].tolist():
+        paths.append(paths[if_zero] + paths[if_one])
+    return paths[-1]
