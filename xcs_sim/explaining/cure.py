@@ -172,7 +172,7 @@ class Search:
 
     def _try_at_own_length(self, change: Change, work: float) -> None:
         experiment = self._experiment(change, self._trials)
-        if experiment and self._pilot(experiment, math.inf, 0):
+        if experiment and self._pilot(experiment, _A_LONG_SCREENING + 2 * work, 0):
             self._confirm(change, experiment, work)
 
     def _pilot(self, experiment: Experiment, allowance: float, most_failures: int) -> list[Outcome]:
@@ -208,7 +208,9 @@ class Search:
 
     def _confirm(self, change: Change, experiment: Experiment, work_a_run: float) -> None:
         runs = int(min(max(_CONFIRMING_WORK / work_a_run, _FEWEST_FRESH), _MOST_FRESH))
-        solved = sum(bool(each.succeeded_at) for each in self._run([experiment] * runs, math.inf))
+        # A run that takes far more work than the others is cut off, and counts as a failure.
+        outcomes = self._run([experiment] * runs, _A_LONG_SCREENING + 4 * work_a_run)
+        solved = sum(bool(outcome.succeeded_at) for outcome in outcomes)
         cure = Cure(change, experiment.trials, solved, runs)
         if cure.share >= _LEAST and cure.share > (self.best.share if self.best else self._solved):
             self.best = cure

@@ -23,8 +23,8 @@ from xcs_theory.errors import InputError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 
-# Unless `runs` is given, runs are made this many at a time until they have taken this much work.
-_RUNS_AT_ONCE, _OWN_WORK = 4, 4.0
+# Unless `runs` is given, runs are made a few at a time until they have taken this much work.
+_FIRST_RUNS, _RUNS_AT_ONCE, _OWN_WORK = 2, 4, 4.0
 _MOST_WATCHED, _WATCHED_WORK = 3, 2.0
 # Failing runs go on for this many times their length, or until each has taken this much more work.
 _LONGER_FACTOR, _LONGER_WORK = 16, 1.0
@@ -91,7 +91,7 @@ def _diagnosed(
     successes, work = dict[int, bool](), 0.0
     batch = max(_RUNS_AT_ONCE, experiment.runs // 10) if all_runs else _RUNS_AT_ONCE
     while len(successes) < experiment.runs and (all_runs or work < _OWN_WORK):
-        numbers = experiment.numbers[len(successes) :][:batch]
+        numbers = experiment.numbers[len(successes) :][: batch if successes else _FIRST_RUNS]
         outcomes = workers.attempts(niches.probe, [(experiment, number) for number in numbers])
         successes |= {n: bool(each.succeeded_at) for n, each in zip(numbers, outcomes, strict=True)}
         work += sum(outcome.work for outcome in outcomes)
@@ -106,7 +106,8 @@ def _diagnosed(
     if not found.fails:
         return found
     case = Case(experiment, watched, aliasing)
-    if failed and not (aliasing and aliasing.hopeless and experiment.problem.transitions):
+    is_hopeless = aliasing and aliasing.hopeless and experiment.problem.transitions
+    if failed and not is_hopeless and work_a_run < _WATCHED_WORK:
         trials = min(max(_LONGER_FACTOR * experiment.trials, 4 * case.usual_trials), MAX_TRIALS)
         longer = replace(experiment, trials=trials, record_every=max(1, trials // 200))
         runs = [(longer, number) for number in numbers_watched]
