@@ -1,4 +1,4 @@
-"""Runs that fail for a planted cause, and healthy ones.
+"""Runs that fail for a planted cause, of which 30 can be cured, and healthy ones.
 
 A case is its cause (None if it is healthy) and the words that follow `xcslab explain`.
 """
@@ -34,7 +34,7 @@ PLANTED = (
     ("noise", "mux:6 --noise flip:0.35"),
     ("noise", "carry:6 --noise gaussian:500"),
     ("noise", "woods1 --noise gaussian:200"),
-    ("noise", "count-ones:3,7 --noise flip:0.35 --set learner=ucs"),
+    ("noise", "carry:8 --noise flip:0.35 --set learner=ucs"),
     ("aliasing", "woods101"),
     ("aliasing", "maze7"),
     ("aliasing", "{data}/monk.csv --data --drop head"),
