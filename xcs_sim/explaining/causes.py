@@ -243,7 +243,7 @@ def _niche_loss(case: Case) -> Finding:
         )
     if is_losing:
         facts.append(
-            f"From one look to the next, {seen.lost:.0%} of the inputs that have an accurate rule "
+            f"From one measurement to the next, {seen.lost:.0%} of the inputs that have an accurate rule "
             "lose it."
         )
     return Rank.LIKELY if is_tight else Rank.POSSIBLE, " ".join(facts)

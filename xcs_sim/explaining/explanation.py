@@ -17,6 +17,7 @@ from xcs_sim.explaining.cure import Cure, Tried
 from xcs_sim.explaining.evidence import Evidence
 from xcs_sim.explaining.watching import Watched
 from xcs_sim.learners.parameters import spelled, system_name
+from xcs_theory.display import counted, listed
 from xcs_theory.display.document import Block, Grid, Result, Text, paragraph
 from xcs_theory.errors import InputError
 
@@ -101,7 +102,7 @@ class Explanation(Result):
     def answer(self) -> str:
         experiment, runs, met = self.experiment, len(self.successes), sum(self.successes.values())
         who = f"{system_name(experiment.parameters)} on {experiment.problem.name}"
-        of = f"{met} of {_counted(runs, 'run')} of {_counted(experiment.trials, 'trial')}"
+        of = f"{met} of {counted(runs, 'run')} of {counted(experiment.trials, 'trial')}"
         if self._is_unsolvable_data:
             return f"{who} cannot succeed: {of} got as far as the data allows."
         goal, classes = experiment.until or "solved", ""
@@ -143,7 +144,13 @@ class Explanation(Result):
             yield paragraph(f"{text} Overgeneral rules have little part in these answers.")
             return
         yield paragraph(f"{text} These overgeneral rules do most to outvote the right answers:")
-        header = "copies", "true error", "own estimate", "passes for accurate", "rule : action"
+        header = (
+            "numerosity",
+            "true error",
+            "estimated error",
+            "passes for accurate",
+            "rule : action",
+        )
         yield Grid(
             header,
             [
@@ -183,11 +190,11 @@ class Explanation(Result):
             ]
             if not math.isnan(seen.never_found):
                 facts.append(
-                    f"Of {seen.niches:,.0f} {niches.noun}, it held {seen.held:,.0f} at the end, "
-                    f"found and lost {seen.found_and_lost:,.0f}, and was never seen to hold "
-                    f"{seen.never_found:,.0f}."
+                    f"Of {seen.niches:,.0f} {niches.noun}, the final population had "
+                    f"{seen.held:,.0f}. The run found and lost {seen.found_and_lost:,.0f}, and "
+                    f"never had {seen.never_found:,.0f} when it was measured."
                 )
-        if not math.isnan(seen.passing):
+        if seen.passing >= 0.01:
             facts.append(
                 f"Overgeneral rules that pass for accurate hold {seen.passing:.0%} of the vote in "
                 "wrong answers."
@@ -208,7 +215,7 @@ class Explanation(Result):
             parts = [f"{name} = {as_typed(value)}" for name, value in cure.settings.items()]
             parts += [f"{cure.trials:,} trials"] * (cure.trials != self.experiment.trials)
             how = "got as far as the data allows" if self._is_unsolvable_data else "succeeded"
-            text = f"Cure: with {_listed(parts)}, {cure.solved} of {cure.runs} fresh runs {how}."
+            text = f"Cure: with {listed(parts)}, {cure.solved} of {cure.runs} fresh runs {how}."
             if cure.memorises:
                 text += " This last resort turns the GA off, and memorises the inputs."
             yield paragraph(text)
@@ -239,8 +246,8 @@ class Explanation(Result):
                 "--runs 1."
             )
         if self.aliasing and all(cause.id != "aliasing" for cause in self.causes):
-            counted = " An input's commonest class counts as right." * bool(self.aliasing.loss)
-            notes.append(self.aliasing.evidence + counted)
+            scoring = " An input's commonest class counts as right." * bool(self.aliasing.loss)
+            notes.append(self.aliasing.evidence + scoring)
         is_data = self.experiment.problem.is_data or self.experiment.holdout
         if self.fails and is_data and not self.incurable:
             notes.append(
@@ -306,17 +313,9 @@ def _row_noun(run: Watched) -> str:
     return "state" if run.niches.probe.problem.transitions else "input"
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.1 else f"{100 * share:.2g}%"
 
 
 def _short(number: float) -> str:
     return f"{number:,.0f}" if number >= 100 else f"{number:.2g}"
-
-
-def _listed(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
