@@ -153,7 +153,7 @@ def population_size_for(demands: Demands) -> Changes:
             "them all, for each of their values and each action."
         )
     if size > most:
-        size, reason = most, f"It is {limit}, the most that is advised for such a problem."
+        size, reason = most, f"So that XCS has to generalise, it is limited to {limit}."
     if size > MAX_POPULATION:
         reason = "It is the most that the simulator takes. More are needed, so XCS may well fail."
     return {"population_size": (int(rounded(min(size, MAX_POPULATION))), reason)}
@@ -261,7 +261,7 @@ def _p_wildcard(demands: Demands, size: int) -> tuple[float, str]:
     else:
         reason = (
             f"The most specific rule that is needed has {order:.3g} of the {bits:.3g} bits, but "
-            f"most need far fewer. So covering makes {_LEAST_WILDCARDS:.0%} of the bits #, the "
+            f"most rules need far fewer. So {_LEAST_WILDCARDS:.0%} of the bits become #, the "
             "least that is advised where rules can generalise."
         )
     return round(1 - specificity, 2), reason

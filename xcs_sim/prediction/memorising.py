@@ -3,8 +3,8 @@
 from xcs_sim.learners.parameters import Parameters
 
 MEMORISING_NOTE = (
-    "These settings make XCS memorise. With p_wildcard = 0 and mu = 0, every rule matches a single "
-    "input, so XCS learns a lookup table and does not generalise."
+    "With p_wildcard = 0 and mu = 0, XCS memorises: every rule matches a single input, so it "
+    "learns a lookup table and does not generalise."
 )
 # Whoever sets one of these wants to see rules generalise, so the advice does not memorise for them.
 OF_GENERALISING = frozenset(

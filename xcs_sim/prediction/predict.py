@@ -90,7 +90,7 @@ class Outlook(Result):
                 "advice was tested only where every input occurs."
             )
         if self._advice_memorises and not memorises(self.parameters):
-            texts.append(f"With the advice: {MEMORISING_NOTE}")
+            texts.append(f"The advice is a last resort here. {MEMORISING_NOTE}")
         return (*texts, *caveats(self.parameters))
 
     @property

@@ -68,7 +68,6 @@ def single_step_terms(
         "noise over error": min(1, niches.floor / niches.error) if niches.error else 0.0,
         "noisy": float(problem.noisy),
         "imbalanced": float(problem.weighted),
-        "specify": float(parameters.specify),
         "ln N": math.log(parameters.population_size),
         "match rarity": -length * math.log(1 - specificity / 2),
         "ln beta": math.log(parameters.beta),

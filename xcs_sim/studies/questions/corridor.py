@@ -148,6 +148,16 @@ def _present(data: Data) -> Iterator[Exhibit]:
         ],
         "In cells, with the half-width of the 95% interval.",
     )
+    first, last = data.watched.values()
+    accurate, passing, _ = _far_votes(first)
+    yield Remark(
+        f"""The gap says only when a rule that mixes payoffs may count as accurate. When XCSG first
+        solves `corridor:{_PAST_THE_GAP}`, such rules hold {passing} of the fitness in the cells
+        past the gap's limit, but rules that meet a single payoff still hold {accurate}. Solving asks
+        for only 100 good episodes. If the runs go on for {_TRIALS:,} trials,
+        {_solving_at_the_end(last)} solve it at the end.""",
+        {"corridor-gap-xcsg/standard": "fails"},
+    )
     yield Sheet(
         "past-the-gap",
         "Which rules decide past the gap's limit",
@@ -227,12 +237,6 @@ _REMARKS = (
         two moves come within twice `epsilon_0` of each other.""",
         {"corridor-gap-xcsg/standard": "fails"},
         headline=True,
-    ),
-    Remark(
-        """The likeliest cause is that the gap says only when a mixed rule may count as accurate.
-        Specific rules from covering can still outvote it for the 100 episodes that solving
-        asks.""",
-        {"corridor-gap-xcsg/standard": "fails"},
     ),
 )
 STUDY = Study(
