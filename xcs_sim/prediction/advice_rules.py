@@ -229,7 +229,7 @@ def search_settings(demands: Demands, standard: Parameters, size: int) -> Change
         and most < _WEAK_SIGNAL_SPECIFICITY
         and survey_of(problem) is not None
     )
-    changes = {
+    changes: Changes = {
         "p_wildcard": _p_wildcard(demands, size),
         "mu": _mu(most, weak_signal, standard),
     }

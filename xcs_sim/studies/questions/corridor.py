@@ -153,8 +153,8 @@ def _present(data: Data) -> Iterator[Exhibit]:
     yield Remark(
         f"""The gap says only when a rule that mixes payoffs may count as accurate. When XCSG first
         solves `corridor:{_PAST_THE_GAP}`, such rules hold {passing} of the fitness in the cells
-        past the gap's limit, but rules that meet a single payoff still hold {accurate}. Solving asks
-        for only 100 good episodes. If the runs go on for {_TRIALS:,} trials,
+        past the gap's limit, but rules that meet a single payoff still hold {accurate}. Solving
+        asks for only 100 good episodes. If the runs go on for {_TRIALS:,} trials,
         {_solving_at_the_end(last)} solve it at the end.""",
         {"corridor-gap-xcsg/standard": "fails"},
     )
