@@ -97,7 +97,7 @@ class Conformance(Result):
             }
             yield from (paragraph(f"{label}: {text}") for label, text in lines.items() if text)
         if not self.failures:
-            counts = f"{len(held)} of {len(self.verdicts)} properties hold"
+            counts = f"{len(held)} of {len(self.verdicts)} properties were checked, and all hold"
             so_far = "" if self.finished else " so far"
             yield Text("answer", f"No fault was found in {self.learner}{so_far}: {counts}.")
             shown = [each for each in self.verdicts if each.verdict != "skipped"]

@@ -243,8 +243,8 @@ def _niche_loss(case: Case) -> Finding:
         )
     if is_losing:
         facts.append(
-            f"From one measurement to the next, {seen.lost:.0%} of the inputs that have an accurate rule "
-            "lose it."
+            f"From one measurement to the next, {seen.lost:.0%} of the inputs that have an "
+            "accurate rule lose it."
         )
     return Rank.LIKELY if is_tight else Rank.POSSIBLE, " ".join(facts)
 
