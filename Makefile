@@ -32,11 +32,12 @@ docs: .venv/.dev
 # `make bench ONLY="kernel solver"` picks parts. To time xcslib too, set XCSLIB_BF and XCSLIB_WOODS to
 # the paths of its binaries. One peer, pyeda, needs a C compiler.
 bench: .venv/.dev
-	$(BIN)/pip install --quiet --editable ".[peers]"
+	$(BIN)/pip install --quiet --editable ".[peers]" "pyeda>=0.29"
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 # The runs are kept in xcslab-out/, so it carries on after a stop.
 reports: .venv/.dev
+	$(BIN)/pip install --quiet --editable ".[peers]"
 	$(BIN)/xcslab reproduce all --other-seed 1 --other-seed 2 --markdown reports
 
 # Fits the models of learning time again; see tools/README.md. `ONLY='"standard solved"'` picks one.

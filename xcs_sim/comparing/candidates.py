@@ -19,6 +19,7 @@ from xcs_sim.experiments.experiment import require_whole
 from xcs_sim.runs.derived import PerformanceScale
 from xcs_theory import strategies
 from xcs_theory.conjectures.drawing import drawn
+from xcs_theory.display import counted
 from xcs_theory.errors import InputError, unknown
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.families import MUX_LENGTHS
@@ -94,12 +95,8 @@ def shorter(problem: Problem) -> list[Candidate]:
 
 def size_in_words(problem: Problem) -> str:
     if problem.transitions:
-        return _counted(problem.transitions.states, "state")
-    return _counted(problem.length, "bit" if problem.space.binary else "attribute")
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count} {thing}{'s' * (count != 1)}"
+        return counted(problem.transitions.states, "state")
+    return counted(problem.length, "bit" if problem.space.binary else "attribute")
 
 
 def spread(items: Sequence[Candidate], count: int) -> list[Candidate]:
@@ -272,4 +269,4 @@ def _level(name: str, size: int, examples: int, seed: int) -> Level:
     kind = KINDS[name]
     listed, shares = kind.recipe(size)
     counts = [(strategy, math.ceil(share * examples)) for strategy, share in shares]
-    return Level("up to " * (not kind.longest) + _counted(size, kind.unit), listed, counts, seed)
+    return Level("up to " * (not kind.longest) + counted(size, kind.unit), listed, counts, seed)
