@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from dataclasses import replace
 from itertools import product
 
 import pandas as pd
@@ -9,8 +10,9 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.oracles.entrant import Twin
+from xcs_sim.explaining.evidence import measure
 from xcs_theory.errors import InputError
-from xcslab import explain, load_problem, run, write_explain_report
+from xcslab import Experiment, explain, load_problem, run, write_explain_report
 from xcslab.cli.app import app
 
 MUX = [(*bits, bits[1 + bits[0]]) for bits in product((0, 1), repeat=3)]
@@ -110,3 +112,20 @@ def test_from_a_failing_check_to_a_cure_by_the_printed_commands(tmp_path, monkey
     assert {"support.svg", "niches.csv"} <= {path.name for path in (tmp_path / "page").iterdir()}
     runs = json.loads(invoke(f"{found['cure']['command']} --json"))["runs"]
     assert len(runs) == 8 and sum(bool(each["solved_at"]) for each in runs) > 4
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        "bits:00000001",
+        table([(a, b, c, int(a == b == c == 1)) for a, b, c, _ in MUX], data=True),
+        table([(k + 0.5, "xy"[k % 2], k / 3 if k else None, int(k == 7)) for k in range(8)]),
+    ],
+    ids=["function", "bits", "numbers"],
+)
+def test_a_class_counts_only_the_ga_calls_on_its_own_inputs(problem):
+    # The GA runs on every step. One input in eight has class 1, and half its steps try action 1.
+    experiment = Experiment.of(problem, "standard", {"theta_ga": 0}, runs=1, trials=4000)
+    _, (watched,) = measure(replace(experiment, against=None))
+    assert watched.niches.kind == "class"
+    assert watched.ga_calls.tolist() == pytest.approx([4000 * 7 / 16, 4000 / 16], rel=0.2)

@@ -1,15 +1,17 @@
 """The niches whose support is followed: the optimal rules or, failing those, classes or states."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from xcs_sim.experiments.experiment import Experiment
-from xcs_sim.explaining.probe import Indexes, Probe, described
+from xcs_sim.explaining.probe import Flags, Indexes, Probe, described
 from xcs_theory.errors import LimitError
 from xcs_theory.problems.diagram import Diagram
 from xcs_theory.problems.table import Floats
@@ -84,6 +86,16 @@ class Niches:
         niche, row = self._cells
         totals = np.bincount(niche, amounts[row, self.actions[niche]], len(self.actions))
         return np.asarray(totals / self.sizes.clip(1))
+
+    def containing(self, inputs: NDArray[Any]) -> Flags:
+        """Shape (inputs, niches): whether each input lies in each niche."""
+        if self.kind == "class":
+            return self.probe.best_of(inputs)[:, self.actions]
+        return self._matcher(inputs)
+
+    @cached_property
+    def _matcher(self) -> Callable[[NDArray[Any]], Flags]:
+        return self.probe.problem.space.matcher(self.conditions)
 
     def of_one_optimum(self, merits: Floats) -> Indexes:
         """The niches, of those that have rows, of the optimum with the greatest total of merits."""

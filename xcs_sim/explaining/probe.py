@@ -80,6 +80,19 @@ class Probe:
         """Shape (rows, actions): the pairs for which the learner should hold an accurate rule."""
         return self.best if self.supervised else np.ones_like(self.best)
 
+    def best_of(self, inputs: NDArray[Any]) -> Flags:
+        """Shape (inputs, actions): the right actions for any inputs of a single-step problem."""
+        model: Any = self.problem.diagram or self.problem.regions
+        if model:
+            return is_best(model.payoffs_of(inputs))
+        rows = [self._table_rows[tuple(point)] for point in as_points(inputs).tolist()]
+        return is_best(self.problem.table.payoffs[rows])
+
+    @cached_property
+    def _table_rows(self) -> dict[tuple[float, ...], int]:
+        points = as_points(self.problem.table.inputs).tolist()
+        return {tuple(point): row for row, point in enumerate(points)}
+
     def means_and_spreads(
         self, rules: NDArray[np.void], row: Indexes, rule: Indexes
     ) -> tuple[Floats, Floats]:

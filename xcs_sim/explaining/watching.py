@@ -133,7 +133,6 @@ def watch(
 ) -> Watched:
     """Make the experiment's run of this `number`, and examine it LOOKS times."""
     run = Run(plain_setup(experiment), experiment.seed, number, _LOGGED_GA_CALLS)
-    matches_niche = niches.probe.problem.space.matcher(niches.conditions)
     looks, support, held = list[Look](), [], []
     ga_calls, calls_seen, before = np.zeros(len(niches.actions)), 0, None
     for _ in stretches(run, experiment.trials, experiment.until, tick):
@@ -145,7 +144,7 @@ def watch(
         if calls := int(status.ga_calls) - calls_seen:
             places = np.arange(max(0, calls - _LOGGED_GA_CALLS), calls) + calls_seen
             log = run.pop.ga_log[places % _LOGGED_GA_CALLS]
-            inside = matches_niche(run.pop.conditions.inputs_of(log[:, :-1]))
+            inside = niches.containing(run.pop.conditions.inputs_of(log[:, :-1]))
             ga_calls += calls * (inside & (log[:, -1:].astype(int) == niches.actions)).mean(axis=0)
         before, calls_seen = votes.support, calls_seen + calls
     history = tuple(looks), np.array(support), np.array(held), ga_calls

@@ -105,7 +105,7 @@ class Observations:
 def note_cells(marked: NDArray[np.bool_], names: Sequence[str], what: str) -> None:
     """Say which attributes have `marked` cells, as these can change an answer unnoticed."""
     if rows := int(marked.any(axis=1).sum()):
-        own = [quoted(names[column]) for column in np.flatnonzero(marked.any(axis=0))]
+        own = [quoted(name) for name, marks in zip(names, marked.T, strict=True) if marks.any()]
         notify(
             "In %s, there is %s (in %s). A rule that asks for a value there does not match.",
             counted(rows, "row"),

@@ -82,10 +82,9 @@ _REMARKS = (
         headline=True,
     ),
     Remark(
-        """Learning is halfway lost somewhat before the predicted range, probably because a rule's
-        running error dips below its mean. With the tolerance loosened alone it is lost earlier
-        still. So the large reward helps, perhaps by making the rules that meet it plainly
-        inaccurate.""",
+        """Learning is halfway lost somewhat before the predicted range. With the tolerance
+        loosened alone it is lost earlier still, so the large reward itself helps. This study did
+        not measure why.""",
         {"kk-range-collapse": "holds", "kk-range-dip-cause": "holds"},
     ),
 )

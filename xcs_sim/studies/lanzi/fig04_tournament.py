@@ -72,8 +72,7 @@ _REMARKS = (
     Remark(
         """The median run has about the paper's gradient of 0.03. A few runs have one far higher,
         which widens the mean's interval past any verdict. The mean gradient is one over an action
-        set's macro-classifiers, so their sets are still small. Perhaps they are late to leave the
-        early loop of covering and deletion.""",
+        set's macro-classifiers, so their sets are still small.""",
         by_order("inconclusive", "inconclusive", of="lbg-gradient-level")
         | by_order("holds", "holds", of="lbg-gradient-typical"),
     ),

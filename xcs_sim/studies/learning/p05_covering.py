@@ -70,9 +70,8 @@ _REMARKS = (
     ),
     Remark(
         """Both derived forms lie within the margin of every mean at 20 bits, but the claims' wider
-        intervals do not. At s = 0.4 and 0.5 the measured shares are slightly higher, probably
-        because covering fills just the gaps. At 6 bits the excess is large, and the law is only a
-        lower bound.""",
+        intervals do not. At s = 0.4 and 0.5 the measured shares are slightly higher. At 6 bits the
+        excess is large, and the law is only a lower bound.""",
         {"learn-covering-input": "inconclusive", "learn-covering-action": "inconclusive"},
     ),
 )
