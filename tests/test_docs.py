@@ -89,4 +89,6 @@ def test_every_command_and_parameter_is_in_the_manual():
 if __name__ == "__main__":
     named = [Path(word).resolve() for word in sys.argv[1:] if word != "--slow"]
     for page in named or PAGES:
-        page.write_text(rewritten(page, slow="--slow" in sys.argv, draw=True), encoding="utf-8")
+        slow = "--slow" in sys.argv
+        draw = slow or "<!--slow-->" not in page.read_text("utf-8")  # A slow command may draw them.
+        page.write_text(rewritten(page, slow, draw), encoding="utf-8")
