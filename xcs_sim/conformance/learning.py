@@ -255,7 +255,7 @@ def _answers_unseen(subject: Subject, case: Case, seed: int) -> None:
             break
     raise ViolationError(
         "with one relevant bit, inputs that were held back from learning are answered correctly",
-        f"after {trials:,} explore steps, {right} of {count} were",
+        f"after {trials:,} explore steps, only {right} of those {count} were answered correctly",
         _GENERALISING,
     )
 

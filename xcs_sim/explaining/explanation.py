@@ -186,13 +186,13 @@ class Explanation(Result):
                 f"How it got there ({runs}): in the second half of a run, covering made "
                 f"{_short(100 * seen.coverings)} rules in every 100 explore steps. In the whole "
                 f"run, the GA ran {times(seen.median_ga_calls)} in the median niche, and "
-                f"{times(seen.least_ga_calls)} where it ran least."
+                f"{times(seen.least_ga_calls)} in the niche where it ran least often."
             ]
             if not math.isnan(seen.never_found):
                 facts.append(
                     f"Of {seen.niches:,.0f} {niches.noun}, the final population had "
-                    f"{seen.held:,.0f}. The run found and lost {seen.found_and_lost:,.0f}, and "
-                    f"never had {seen.never_found:,.0f} when it was measured."
+                    f"{seen.held:,.0f}. Found and lost again: {seen.found_and_lost:,.0f}. "
+                    f"Never seen: {seen.never_found:,.0f}."
                 )
         if seen.passing >= 0.01:
             facts.append(
@@ -251,7 +251,7 @@ class Explanation(Result):
         is_data = self.experiment.problem.is_data or self.experiment.holdout
         if self.fails and is_data and not self.incurable:
             notes.append(
-                "All this is about the training rows. To fit more of them may not help on new "
+                "All this is about the training rows. Fitting them better may not help on new "
                 "rows, so compare the two settings under `xcslab run --folds`."
             )
         return notes

@@ -35,7 +35,8 @@ MOST_RANKED = 100
 RANK_HEADER = ("arm", "mean rank (1 is best)")
 PAIR_HEADER = ("arm", "against", "won-tied-lost", "superiority", "p (Holm)", "better")
 READING_PAIRS = (
-    "Won-tied-lost counts problems. Superiority is the probability that a run of the arm on the "
+    "Won-tied-lost counts the problems on which the left arm ranked higher, the same or lower. "
+    "Superiority is the probability that a run of the arm on the "
     "left beats a run of the other arm on the same problem, so 0.5 means no difference. An arm is "
     f"called better if p, corrected for the number of pairs, is below {LEVEL}."
 )

@@ -40,13 +40,13 @@ _MEANINGS = {
     "macroclassifiers": "distinct rules at the end",
     "specificity": "specificity of the final rules, from 0 to 1",
     "percent_optimal": "% of the optimal rules present at the end",
-    "percent_established": "% that are also experienced and numerous",
+    "percent_established": "% of the optimal rules that are experienced and numerous",
     "regret": "share of the optimal rules missing, over the whole run",
     "mean_loss": "share of wrong answers over the whole run",
     "test_accuracy": "share of test rows classified correctly",
     "test_accuracy_unseen": "accuracy on test inputs that were not trained on",
     "balanced_accuracy": "test accuracy, averaged over the classes",
-    "compact_rules": "rules in the compact list",
+    "compact_rules": "rules in a compact list, on average",
     "compact_test_accuracy": "test accuracy of the compact list",
 }
 _SEQUENTIAL_MEANINGS = {

@@ -124,8 +124,8 @@ def _nominal(grid: Grid, roles: Roles, options: ProblemOptions) -> tuple[Table, 
     """A truth table over nominal attributes: repeats count once, and conflicts are refused."""
     for column in roles.inputs:
         for text in sorted({"#", "*"}.intersection(grid.distinct[column])):
-            cure = "list each value in a row of its own, or use --data if it is a value"
-            raise grid.fault(column, text, f"is a wildcard; {cure}")
+            cure = "give each value its own row, or use --data if it is a real value"
+            raise grid.fault(column, text, f"is a wildcard, which needs a table of bits; {cure}")
     seen, lines = read_observations(grid, roles, options)
     note_classes(seen.classes)
     firsts, rows = distinct_rows(seen.inputs)

@@ -19,7 +19,7 @@ def command(
     out: o.Out = None,
     json: o.Json = False,
 ) -> None:
-    """Say why runs fail, and find the smallest change that cures them."""
+    """Say why runs fail, and search for a small change that cures them."""
     from xcs_sim.explaining.explain import explain
 
     if "scheduler" in batch:
