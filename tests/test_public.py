@@ -56,6 +56,7 @@ def test_the_manual_has_every_public_name_and_the_released_paths_give_the_same()
 def test_the_version_is_that_of_pyproject_and_heads_the_changelog():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
     assert xcslab.__version__ == version
+    assert "\nversion:" not in (ROOT / "CITATION.cff").read_text("utf-8")
     assert re.search(r"^## (.+)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.M)[1] == version
 
 

@@ -3,9 +3,7 @@
 import json
 import random
 import re
-import tomllib
 from itertools import combinations
-from pathlib import Path
 
 import pytest
 
@@ -154,12 +152,6 @@ def test_the_page_leads_with_the_answer_and_leaves_files_for_a_paper(plan, tmp_p
     table = (tmp_path / "out/ranking.tex").read_text()
     # The multiplexer has 12 maximally general rules, but its |[O]| is 8.
     assert r"{mux:3} & {8} & \textbf" in table and r"\$5 \& 10\%\$" in table
-
-
-def test_the_citation_has_the_packages_version():
-    root = Path(__file__).parents[2]
-    version = tomllib.loads((root / "pyproject.toml").read_text())["project"]["version"]
-    assert f"\nversion: {version}\n" in (root / "CITATION.cff").read_text()
 
 
 @pytest.mark.parametrize("arms", [2, 8])

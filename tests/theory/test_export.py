@@ -118,7 +118,7 @@ def test_a_rule_list_warns_of_what_it_loses():
         ({"version": 4}, "upgrade xcslab"),
         ({"format": "other"}, "holds no problem"),
         ({"actions": 3}, "3 numbers"),
-        ({"diagram": None}, "just one of"),
+        ({"diagram": None}, "exactly one of"),
         ({"diagram": {"payoffs": [[1, 0]], "branches": [[0, 0, 1]]}}, "node 1"),
         ({"diagram": {"payoffs": [[1, 0]], "branches": [[0, 0, 0], [0, 0, 1]]}}, "one order"),
         ({"diagram": {"payoffs": [[1, "high"]], "branches": []}}, "diagram.payoffs.0.1"),

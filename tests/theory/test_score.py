@@ -233,7 +233,7 @@ def test_completeness_agrees_with_brute_force(rules):
 def test_completeness_past_its_limit_is_unknown(monkeypatch):
     monkeypatch.setattr("xcs_theory.scoring.completeness._MAX_STEPS", 0)
     result = score("mux:37", [("1" * 37, 0)], time_limit=0.1)
-    assert result.completeness is None and "limit" in result.reasons["completeness"]
+    assert result.completeness is None and "too many steps" in result.reasons["completeness"]
 
 
 def test_a_mazes_bit_string_actions():
@@ -257,7 +257,7 @@ def test_bits_in_the_opposite_order_are_noticed():
 
 def test_a_population_of_another_problem_is_noticed():
     rules = [(r.condition, r.action, r.payoff, 99, 9) for r in analyze("mux:6").rules]
-    assert "only 0 are" in scored("parity:6", WRITERS["xcslab"](rules)).warnings[0]
+    assert "only 0 of them are" in scored("parity:6", WRITERS["xcslab"](rules)).warnings[0]
 
 
 def test_tolerance_and_the_settings_of_established():
