@@ -10,7 +10,7 @@ from xcs_sim.comparing.measures import meaning, values_of
 from xcs_sim.experiments.batch import Results
 from xcs_sim.validation.claims import finite, span
 from xcs_sim.validation.statistics import Interval, rounded, short
-from xcs_theory.display import cell
+from xcs_theory.display import cell, counted
 from xcs_theory.display.document import Block, Grid, Result, Text, notes, paragraph
 from xcs_theory.errors import InputError
 from xcs_theory.problems.problem import Problem
@@ -209,7 +209,7 @@ class VariantSearch(Result):
                 "measured on",
                 f"{experiment.runs} fresh runs each, of {experiment.horizon:,} trials",
             )
-        yield "tried", f"{self.tried:,} problem{'s' * (self.tried != 1)}, in {self.runs:,} runs"
+        yield "tried", f"{counted(self.tried, 'problem')}, in {self.runs:,} runs"
         for reason, count in self.skip_reasons.items():
             yield "skipped", f"{count:,}: {reason}"
 
