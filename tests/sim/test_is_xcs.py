@@ -4,6 +4,8 @@
 """
 
 import json
+import re
+import signal
 from random import Random
 
 import pytest
@@ -21,6 +23,7 @@ UPDATES = ["action-set", "prediction-update", "error-update", "fitness-update", 
 # These take seconds to fail in plain Python, so the benchmark alone plants their mistakes.
 SLOW = {"learning", "generalisation", "unseen-inputs", "symmetry", "estimates", "delayed-reward"}
 SLOW |= {"exploration", "subsumed-offspring", "selection"}
+needs_timer = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs Unix timers")
 
 
 class Guessing:
@@ -99,13 +102,61 @@ def test_missing_rules_and_fields_are_named(tmp_path):
     assert found.verdicts[-1].verdict == "holds"
 
 
-def test_a_crash_and_an_endless_loop_name_the_line(tmp_path, monkeypatch):
+def test_a_crash_names_the_line(tmp_path):
     found = is_xcs({"learner": written(tmp_path, ("cl.experience += 1", "cl.experience += 0"))})
     assert found.failures[0].property == "no-crash"
     assert "mine.py, line" in found.failures[0].seen and "ZeroDivisionError" in str(found)
+
+
+def work(ticks, depth=3):
+    """Stands for CPU time spent deep in a call: it sends the timer's signal itself."""
+    if depth:
+        return work(ticks, depth - 1)
+    for _ in range(ticks):
+        signal.raise_signal(signal.SIGVTALRM)
+
+
+class Slow(Guessing):
+    def act(self, situation, explore):
+        work(50)
+        return super().act(situation, explore)
+
+
+class Looping(Slow):
+    def act(self, situation, explore):
+        work(20)
+        self.match_set()
+
+    def match_set(self):
+        while True:
+            work(2)
+
+
+@needs_timer
+def test_an_endless_loop_is_named_and_slow_steps_are_not(monkeypatch):
+    monkeypatch.setattr(clock, "HANG_SECONDS", 1e6)
+    seen = is_xcs({"learner": Looping}).failures[0].seen
+    assert re.match(
+        r"match_set \(.*test_is_xcs.py, line \d+\), called by act .* still running", seen
+    )
+    assert not is_xcs({"learner": Slow}, only=["no-crash"]).failures
+
+
+@needs_timer
+def test_time_outside_the_learner_is_no_hang(monkeypatch):
+    monkeypatch.setattr(clock, "HANG_SECONDS", 1e6)
+    with clock.Clock(None).guarding({"mine.py"}):
+        work(200)
+    with pytest.raises(clock.Hung, match=r"^work"), clock.Clock(None).guarding({__file__}):
+        work(200)
+
+
+@needs_timer
+def test_the_timer_itself_ends_a_loop(tmp_path, monkeypatch):
     monkeypatch.setattr(clock, "HANG_SECONDS", 0.3)
-    found = is_xcs({"learner": written(tmp_path, ("min(missing)", "0"))})
-    assert "match_set" in found.failures[0].seen and "still running" in found.failures[0].seen
+    # The loop is the first line of the learner's that runs, so nothing else can use up the time.
+    edit = ("        world = SimpleNamespace(", "        while True: pass\n        world = dict(")
+    assert is_xcs({"learner": written(tmp_path, edit)}).failures[0].seen.startswith("__init__ (")
 
 
 def test_a_search_goes_on_from_its_folder(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, redirect_stdout, suppress
+from inspect import getmembers, isfunction
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -166,6 +167,11 @@ class _Search:
                 return
 
 
+def _files_of(learner: type) -> set[str]:
+    """Where its methods are defined. An installed learner has no files of the user's."""
+    return {method.__code__.co_filename for _, method in getmembers(learner, isfunction)}
+
+
 def is_xcs(
     settings: Mapping[str, object] | None = None,
     *,
@@ -216,7 +222,7 @@ def is_xcs(
         timer = clock.Clock(budget)
         subject.pulse = timer.pulse
         if program:
-            stack.enter_context(timer.guarding(program.paths))
+            stack.enter_context(timer.guarding(program.paths | _files_of(subject.found)))
         for verdict in search.verdicts(chosen, every, progress or (lambda _: None)):
             found[verdict.property] = verdict
         finished = True
