@@ -108,6 +108,14 @@ def test_one_run_off_the_limit_changes_little_unless_it_is_far_off(lapse, verdic
     assert Prediction("", "", 1, low=0.99).judge(found).verdict == verdict
 
 
+@pytest.mark.parametrize("lapses", range(1, 13))
+def test_lapses_in_one_sample_only_count_about_when_fishers_exact_test_says_so(lapses):
+    steady, lapsing = np.ones(40), 1 - 0.5 * (np.arange(40) < lapses)
+    found = contrast_interval((1, -1), (steady, lapsing), 0.95, (SHARE, SHARE))
+    p = stats.fisher_exact([[0, 40], [lapses, 40 - lapses]]).pvalue
+    assert found.low < 0 if p > 0.05 else found.low > 0 or p > 0.005
+
+
 def test_no_interval_is_a_point_or_leaves_its_range():
     generator = np.random.default_rng(2)
     for count in (2, 3, 6, 30):

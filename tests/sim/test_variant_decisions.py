@@ -42,6 +42,18 @@ def test_no_effect_raises_no_alarm_and_nor_does_one_in_the_other_direction(shape
     assert not any(search(sampler(seed, shape, lambda _: 1), 14)[0] for seed in range(20))
 
 
+@pytest.mark.parametrize("chance", [0.01, 0.05])
+def test_rare_failures_of_identical_learners_confirm_nothing(chance):
+    rng = np.random.default_rng(0)
+
+    def confirmed():
+        sides = 1 - 0.5 * (rng.random((2, 250)) < chance)
+        limits = (Range(0, 1),) * 2
+        return confirm(lambda _, runs, __: {0: Samples(*sides[:, :runs], limits)}, 0, -1)[0]
+
+    assert sum(confirmed() for _ in range(300)) <= 2
+
+
 def test_the_chance_of_a_false_alarm_adds_up_to_less_than_5_percent():
     looks = sum(runs >= decisions._FEWEST_TO_CONFIRM for runs, _ in decisions._LOOKS)
     assert decisions.MOST_CONFIRMATIONS * looks * (1 - decisions.CONFIDENCE) / 2 < 0.05

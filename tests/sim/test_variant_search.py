@@ -81,6 +81,15 @@ def test_the_interval_holds_the_planted_effect_and_the_claims_are_opposite(table
     assert falsify_variant("no-better", settings, **options).counterexample is None
 
 
+def test_a_confirmation_that_further_runs_contradict_is_not_reported(table, monkeypatch):
+    def confirms_all(sample, problem, direction):
+        return True, sample([problem], 40, "confirming")[problem]
+
+    monkeypatch.setattr("xcs_sim.comparing.decisions.confirm", confirms_all)
+    found = falsify_variant("no-better", {"fault": "always"}, problems="bits:00", **table)
+    assert found.counterexample is None and found.detectable
+
+
 def test_the_effect_that_could_have_been_found_is_found_when_it_is_planted(table):
     def search(slip, seed):
         base = {**table["base"], "fault": "always", "slip": 0.2}

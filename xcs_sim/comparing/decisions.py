@@ -5,6 +5,7 @@ and looks at most three times at an interval of CONFIDENCE. Each look has a chan
 an effect in a direction in which there is none. A search makes at most MOST_CONFIRMATIONS, so its
 chance of any false alarm is at most 4.5%, however many problems it screens. An effect that was
 only just confirmed is overestimated by those runs, so the one that is reported is measured anew.
+It is reported only if those further runs show it too.
 """
 
 import math
@@ -18,7 +19,7 @@ from xcs_sim.validation.statistics import ANY, Interval, Range, Sample, contrast
 from xcs_theory.problems.problem import Problem
 
 CONFIDENCE, MOST_CONFIRMATIONS = 0.999, 30
-POWER = 0.8
+REPORTED_CONFIDENCE, POWER = 0.95, 0.8
 # Each round of a race: the runs of each learner so far, and how many problems go on after it.
 _ROUNDS = ((1, 32), (3, 4), (8, 1))
 # Each look: the runs of each learner so far, and the standard errors below which it gives up.
@@ -60,6 +61,10 @@ class Samples(NamedTuple):
 
     def interval(self, confidence: float) -> Interval:
         return contrast_interval((1, -1), (self.variant, self.base), confidence, self.limits)
+
+    def shows(self, direction: int, confidence: float) -> bool:
+        """Whether the effect's whole interval lies in the `direction` (1 or -1)."""
+        return all(direction * end > 0 for end in self.interval(confidence)[1:])
 
 
 # The first so many runs of each learner on those of the problems that can be measured.
@@ -119,8 +124,7 @@ def confirm(sample: Sampler, problem: Problem, direction: int) -> tuple[bool, Sa
     for runs, least in _LOOKS:
         if not (samples := sample([problem], runs, "confirming")):
             return False, None
-        ends = samples[problem].interval(CONFIDENCE)[1:]
-        if runs >= _FEWEST_TO_CONFIRM and all(direction * end > 0 for end in ends):
+        if runs >= _FEWEST_TO_CONFIRM and samples[problem].shows(direction, CONFIDENCE):
             return True, samples[problem]
         if standard_scores(samples, direction)[problem] < least:
             break

@@ -24,10 +24,6 @@ IDENTICAL = (
     "The variant has the same parameters as the base, and only their seeds differ. So any "
     "difference is a false alarm. Give the variant with --set."
 )
-_NOT_SHOWN_AGAIN = (
-    "Fresh runs confirmed this problem, but the further runs that measured its effect do not show "
-    "one. The effect is slight, or this is a false alarm. Try another --seed."
-)
 
 
 class Stage(NamedTuple):
@@ -186,8 +182,6 @@ class VariantSearch(Result):
                 f"Every run had the same {self.measure} as the others on its problem, so the "
                 "search cannot say what it could have found. Try more --trials, or another measure."
             )
-        if self.interval and any(CLAIMS[self.claim] * end <= 0 for end in self.interval):
-            yield from notes([_NOT_SHOWN_AGAIN])
         yield from notes(self.notes)
 
     def _summary(self) -> Iterator[tuple[str, str]]:

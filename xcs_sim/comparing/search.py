@@ -79,38 +79,49 @@ class _StopShrinking(BaseException):
 
 @dataclass
 class _Search:
-    """`found` is the simplest counterexample that has been confirmed. A search may `drop_bits`
-    from it, unless the user chose the problems."""
+    """`counterexamples` has those that were confirmed, the simplest last. A search may `drop_bits`
+    from them, unless the user chose the problems."""
 
     runs: Runs
     direction: int
     drop_bits: bool
     raced: list[Sequence[Candidate]] = field(default_factory=list)
-    found: Candidate | None = None
+    counterexamples: list[Candidate] = field(default_factory=list)
     measured: decisions.Samples | None = None
     stages: list[Stage] = field(default_factory=list)
     confirmed: dict[str, bool] = field(default_factory=dict)
     samples: dict[Problem, decisions.Samples] = field(default_factory=dict)
 
+    @property
+    def found(self) -> Candidate | None:
+        return self.counterexamples[-1] if self.counterexamples else None
+
     def search(self, label: str, candidates: Sequence[Candidate]) -> None:
         self.raced.append(candidates)
         by_problem = {each.problem: each for each in candidates}
         leaders, first = decisions.race(self.runs.sample, list(by_problem), self.direction)
-        if any(self._confirms(by_problem[problem]) for problem in leaders):
-            self.stages.append(Stage(label, len(first), None, None))
+        if not first:
+            return
+        confirmed = any(self._confirms(by_problem[problem]) for problem in leaders)
+        self.stages.append(Stage(label, len(first), None, None))
+        if confirmed:
             self._simplify()
             self._measure()
-        elif first:
+        if not self.found:
             fullest = [self.samples.get(problem, each) for problem, each in first.items()]
-            self.stages.append(
-                Stage(label, len(first), *decisions.detectable(fullest) or [None] * 2)
-            )
+            self.stages[-1] = Stage(label, len(first), *decisions.detectable(fullest) or [None] * 2)
 
     def _measure(self) -> None:
-        assert self.found
-        problem = self.found.problem
-        runs = decisions.runs_to_measure(self.samples[problem])
-        self.measured = self.runs.sample([problem], runs, "measuring").get(problem)
+        """Drop counterexamples, from the simplest back, until further runs show one's effect."""
+        while self.found:
+            problem = self.found.problem
+            runs = decisions.runs_to_measure(self.samples[problem])
+            samples = self.runs.sample([problem], runs, "measuring").get(problem)
+            if not samples or samples.shows(self.direction, decisions.REPORTED_CONFIDENCE):
+                self.measured = samples
+                return
+            self.confirmed[problem.digest] = False
+            self.counterexamples.pop()
 
     def _confirms(self, tried: Candidate) -> bool:
         digest = tried.problem.digest
@@ -118,7 +129,7 @@ class _Search:
             verdict, samples = decisions.confirm(self.runs.sample, tried.problem, self.direction)
             self.confirmed[digest] = verdict
             self.samples |= {tried.problem: samples} if samples else {}
-            self.found = tried if verdict else self.found
+            self.counterexamples += [tried] * verdict
         return self.confirmed.get(digest, False)
 
     def _first_confirmed(self, candidates: Sequence[Candidate]) -> bool:
@@ -208,7 +219,8 @@ def falsify_variant(
     samples = (search.measured or search.samples[problem]) if problem else None
     # If the budget left no time to measure the effect, the wider interval allows for its selection.
     purpose: decisions.Purpose = "measuring" if search.measured else "confirming"
-    confidence = 0.95 if search.measured or not problem else decisions.CONFIDENCE
+    selected = problem and not search.measured
+    confidence = decisions.CONFIDENCE if selected else decisions.REPORTED_CONFIDENCE
     return VariantSearch(
         claim=claim,
         settings=MappingProxyType(described(settings)),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -126,18 +127,36 @@ def contrast_interval(
     ranges: Sequence[Range] | None = None,
 ) -> Interval:
     """A weighted sum of independent means. It is Welch's interval, with each mean's allowance for
-    skewness. A sample that does not vary counts as exact, unless none of them varies."""
+    skewness. If some samples vary, the others get their intervals from `_beside`."""
     limits = ranges or [ANY] * len(samples)
     parts = [mean_interval(s, confidence, each) for s, each in zip(samples, limits, strict=True)]
     counts = np.array(list(map(len, samples)))
     varies = [not coincide(sample.min(), sample.max()) for sample in samples]
     if counts.min() < FEWEST_FOR_A_MEAN or not any(varies):
         return weighted_sum(weights, parts)
-    parts = [p if v else Interval(*[p.estimate] * 3) for p, v in zip(parts, varies, strict=True)]
+    varying = list(compress(samples, varies))
+    parts = [
+        part if own else _beside(sample, varying, confidence)
+        for part, own, sample in zip(parts, varies, samples, strict=True)
+    ]
     variances = np.square(weights) * [sample.var(ddof=1) for sample in samples] / counts
     freedom = variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()
     welch, *own = special.stdtrit(np.append(freedom, counts - 1), (1 + confidence) / 2)
     return weighted_sum(weights, parts, welch / np.sqrt(np.average(np.square(own), 0, variances)))
+
+
+def _beside(constant: Sample, varying: Sequence[Sample], confidence: float) -> Interval:
+    """The mean of runs that all gave one value. If another sample has that value and some lapses
+    from it, these runs may have missed such lapses by chance. Otherwise the mean is exact."""
+    value = float(constant.mean())
+    missed = 1 - ((1 - confidence) / 2) ** (1 / len(constant))
+    lapses = [0.0]
+    for sample in varying:
+        same = np.isclose(sample, value, rtol=1e-12, atol=1e-15)
+        if same.any():
+            sides = (sample[~same & side] for side in (sample < value, sample > value))
+            lapses += [float(side.mean()) - value for side in sides if len(side)]
+    return Interval(value, value + missed * min(lapses), value + missed * max(lapses))
 
 
 def _opened(found: Interval, seen: Sample, within: Range) -> Interval:
