@@ -90,6 +90,64 @@ HELD_OUT = {
     "offspring keep their parent's numerosity": ("numerosity=1, time_stamp", "time_stamp"),
 }
 
+# These were listed later still, by an author who knew only the properties' names.
+UNSEEN = {
+    "the prediction array is a plain mean": (
+        "cl.prediction * cl.fitness\n            fitnesses[cl.action] += cl.fitness",
+        "cl.prediction\n            fitnesses[cl.action] += 1",
+    ),
+    "the deletion vote ignores numerosity": ("cl.set_size * cl.numerosity,", "cl.set_size,"),
+    "the time stamps' weighted sum is divided by the number of rules": (
+        'mean(action_set, "time_stamp")',
+        "sum(cl.time_stamp * cl.numerosity for cl in action_set) / len(action_set)",
+    ),
+    "deletion removes every copy": ("victim.numerosity -= 1", "victim.numerosity = 0"),
+    "an offspring shares its condition with its parent": (
+        "                self.mutate(child, string)\n",
+        "                self.mutate(child, string)\n"
+        "                parents[children.index(child)].condition = child.condition\n",
+    ),
+    "old rules average and young ones use beta": (
+        "experience <= 1 / beta",
+        "experience > 1 / beta",
+    ),
+    "epsilon_0 is a share of the range, and errors are not": (
+        "self.time, self.condensing = 0, False",
+        "self.time, self.condensing, self.epsilon_0 = 0, False, self.epsilon_0 / 1000",
+    ),
+    "accuracy is divided by the sum so far": (
+        "total = sum(accuracies)\n"
+        "        for cl, accuracy in zip(action_set, accuracies, strict=True):",
+        "total = 0\n        for cl, accuracy in zip(action_set, accuracies, strict=True):\n"
+        "            total += accuracy",
+    ),
+    "matching skips the first position": (
+        "zip(self.condition, string, strict=True)",
+        "zip(self.condition[1:], string[1:], strict=True)",
+    ),
+    "GA subsumption only counts wildcards": (
+        "cl.matches(child.condition)",
+        "cl.condition.count('#') > child.condition.count('#')",
+    ),
+    "an offspring that is already there is dropped": (
+        "cl.numerosity += 1\n                return",
+        "return",
+    ),
+    "one draw decides the mutation of every position": (
+        "        for i, symbol in enumerate(symbols):\n            if self.random() < p.mu:",
+        "        draw = self.random()\n"
+        "        for i, symbol in enumerate(symbols):\n            if draw < p.mu:",
+    ),
+    "the last step does not update the previous set": (
+        "if self.previous:",
+        "if self.previous and not done:",
+    ),
+    "inexperienced rules subsume": (
+        "cl.experience > self.p.theta_sub and cl.error",
+        "cl.error",
+    ),
+}
+
 # For each property, a mistake that breaks it.
 BY_PROPERTY = {
     "no-crash": PLANTED["the error has no absolute value"],
