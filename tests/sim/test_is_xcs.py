@@ -178,6 +178,7 @@ def test_a_search_goes_on_from_its_folder(tmp_path, monkeypatch):
         ({"settings": Twin}, "in a mapping"),
         ({"only": ["mutaton"]}, "did you mean 'mutation'"),
         ({"budget": 0}, "above 0"),
+        ({"budget": True}, "above 0"),
     ],
 )
 def test_bad_input_is_explained(arguments, words):

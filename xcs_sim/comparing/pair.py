@@ -8,14 +8,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
-from numbers import Real
 from pathlib import Path
 from typing import Literal
 
 from xcs_sim.comparing.decisions import Purpose, Samples
 from xcs_sim.comparing.measures import declared, measure_for, values_of
 from xcs_sim.experiments.batch import Results
-from xcs_sim.experiments.experiment import MAX_TRIALS, Experiment, optima_of, require_whole
+from xcs_sim.experiments.experiment import (
+    MAX_TRIALS,
+    Experiment,
+    optima_of,
+    require_budget,
+    require_whole,
+)
 from xcs_sim.experiments.runner import MAX_JOBS, run_experiments
 from xcs_sim.experiments.store import Store
 from xcs_sim.experiments.sweep import OF_A_RULE_SET, as_typed
@@ -230,10 +235,8 @@ def started(
     out: Path | str | Store | None,
 ) -> Iterator[Runs]:
     """The pair's runs, stored in `out`. The `budget` starts once both learners are compiled."""
-    if budget is not None and (
-        isinstance(budget, bool) or not (isinstance(budget, Real) and float(budget) > 0)
-    ):
-        raise InputError(f"the budget is a number of seconds above 0, such as 60, not {budget!r}")
+    if budget is not None:
+        require_budget(budget)
     if jobs is not None:
         require_whole("jobs", jobs, 1, MAX_JOBS)
     brief = [replace(pair.experiment(first, side, "screening"), runs=1, trials=1) for side in SIDES]

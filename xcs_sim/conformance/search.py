@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, redirect_stdout, suppress
 from inspect import getmembers, isfunction
-from numbers import Real
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -22,7 +21,7 @@ from xcs_sim.conformance.properties import (
     ViolationError,
 )
 from xcs_sim.conformance.subject import FIRST_CASE, Subject
-from xcs_sim.experiments.experiment import require_whole
+from xcs_sim.experiments.experiment import require_budget, require_whole
 from xcs_sim.learners.parameters import system_name
 from xcs_sim.learners.sources import digest
 from xcs_sim.runs.running import ENGINE
@@ -197,8 +196,8 @@ def is_xcs(
         progress: Called with the share that is done.
     """
     require_whole("seed", seed, 0, 2**63 - 1)
-    if budget is not None and not (isinstance(budget, Real) and budget > 0):
-        raise InputError(f"a budget is seconds above 0, such as 60, not {budget!r}")
+    if budget is not None:
+        require_budget(budget)
     if not isinstance(settings, Mapping | None):
         raise InputError('give the learner in a mapping, such as {"learner": Mine}')
     names = [prop.name for prop in PROPERTIES]

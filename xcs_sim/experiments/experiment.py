@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, TypedDict
 
 import numpy as np
@@ -44,6 +46,13 @@ def require_whole(name: str, value: object, least: int, most: int) -> None:
         nearest = least if value < least else most
         raise InputError(
             f"{name} must be {least} to {most:,}, not {value}; the nearest is {nearest}"
+        )
+
+
+def require_budget(budget: object) -> None:
+    if isinstance(budget, bool) or not (isinstance(budget, Real) and 0 < float(budget) < math.inf):
+        raise InputError(
+            f"the budget must be a number of seconds above 0, such as 60, not {budget!r}"
         )
 
 

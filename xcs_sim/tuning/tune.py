@@ -3,14 +3,19 @@
 import math
 import time
 from collections.abc import Mapping, Sequence
-from numbers import Real
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.executors import all_cores
-from xcs_sim.experiments.experiment import MAX_RUNS, TIME_LIMIT, Experiment, require_whole
+from xcs_sim.experiments.experiment import (
+    MAX_RUNS,
+    TIME_LIMIT,
+    Experiment,
+    require_budget,
+    require_whole,
+)
 from xcs_sim.experiments.runner import MAX_JOBS, Progress, run_experiments
 from xcs_sim.learners.parameters import Parameters, parameters_for, spelled
 from xcs_sim.prediction.sizing import base_of, configured, size_up
@@ -81,10 +86,7 @@ def tune(
         time_limit: The most seconds for the solver.
         progress: Gets the share of the budget that is spent.
     """
-    if isinstance(budget, bool) or not (isinstance(budget, Real) and 0 < float(budget) < math.inf):
-        raise InputError(
-            f"the budget must be a number of seconds above 0, such as 60, not {budget!r}"
-        )
+    require_budget(budget)
     width = all_cores() if jobs is None else jobs
     require_whole("jobs", width, 1, MAX_JOBS)
     require_whole("runs", runs, FEWEST_FOR_A_MEDIAN, MAX_RUNS)
