@@ -247,7 +247,7 @@ FAIR = {
             "if explore and self.random() < 0.5 else self.best(self",
         ),
         ("if explore and (ended or", "if (ended or"),
-        ("prediction: float = 10.0", "prediction: float = 500.0"),
+        ("self.p.initial_prediction", "500.0"),
         ("error: float = 0.0", "error: float = 10.0"),
         ("fitness: float = 0.01", "fitness: float = 10.0"),
         ("experience=0, numerosity=1", "experience=1, numerosity=1"),

@@ -165,7 +165,8 @@ class XCS:
             missing = set(range(self.world.actions)) - {cl.action for cl in match_set}
             if not missing:
                 return match_set
-            self.insert(self.rule(self.covering(string), min(missing), time_stamp=self.time))
+            condition, prediction = self.covering(string), self.p.initial_prediction
+            self.insert(self.rule(condition, min(missing), prediction, time_stamp=self.time))
             self.delete()
 
     def covering(self, string):

@@ -115,3 +115,18 @@ def test_check_says_that_it_memorises_unless_the_user_sets_the_ga():
     assert MEMORISING_NOTE in check(frozen_lake(), **sizes).notes
     own = check(frozen_lake(), settings={"selection": "tournament"}, **sizes)
     assert MEMORISING_NOTE not in own.notes and own.advised["p_wildcard"] > 0
+
+
+@pytest.mark.parametrize(("reward", "expected"), [(1, 0.01), (1000, 10), (10**6, 10)])
+def test_new_rules_predict_little_beside_the_reward(reward, expected):
+    problem = load_problem("corridor:5", reward=reward)
+    assert predict(problem).advice.settings["initial_prediction"] == expected
+
+
+def test_a_slow_lookup_table_starts_among_its_final_values():
+    problem = frozen_lake()
+    settings = predict(problem).advice.settings
+    values = problem.transitions.q_values.max(axis=1)
+    assert values.min() < settings["initial_prediction"] < values.max()
+    # The rate that is advised for learning quickly is the one that `check` judges.
+    assert check(problem, runs=1, trials=100, time_limit=1).advised["beta"] == settings["beta"]

@@ -92,9 +92,10 @@ def test_fitness_goes_to_the_least_error_when_every_accuracy_underflows(accuracy
 
 
 @pytest.mark.parametrize("description", [MUX6, LONG, WOODS1], ids=["mux", "long", "maze"])
-@pytest.mark.parametrize("p_wildcard", [0, 0.33, 1])
-def test_covering(description, p_wildcard):
-    kernel, plain = twins(description, {"p_wildcard": p_wildcard, **NO_GA})
+@pytest.mark.parametrize(("p_wildcard", "prediction"), [(0, 10), (0.33, -40.5), (1, 10)])
+def test_covering(description, p_wildcard, prediction):
+    settings = {"p_wildcard": p_wildcard, "initial_prediction": prediction}
+    kernel, plain = twins(description, settings | NO_GA)
     run_both(kernel, plain, 8)
     assert_same_population(kernel, plain)
 

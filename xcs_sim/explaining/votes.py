@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from xcs_sim.explaining.niches import Niches
 from xcs_sim.explaining.probe import Flags, Indexes, Probe, described
-from xcs_sim.kernel.state import INITIAL_PREDICTION, NEGLIGIBLE, RULE
+from xcs_sim.kernel.state import NEGLIGIBLE, RULE, UNADVOCATED
 from xcs_sim.learners.parameters import Parameters
 from xcs_sim.runs.inference import chance_right
 from xcs_sim.runs.results import CLASSIFIER_FIELDS, RunResult
@@ -101,7 +101,7 @@ class Votes:
         if not self.by_prediction:
             return fitness
         sums = self.total(self._fitness * self.rules["prediction"][self.rule])
-        return np.where(fitness > 0, sums / fitness.clip(1e-300), INITIAL_PREDICTION)
+        return np.where(fitness > 0, sums / fitness.clip(1e-300), UNADVOCATED)
 
     @cached_property
     def right(self) -> Floats:

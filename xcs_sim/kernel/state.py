@@ -24,7 +24,9 @@ from xcs_sim.kernel.runtime.structs import (
 
 UNKNOWN = -2
 
-INITIAL_PREDICTION = 10.0
+# What an action that no rule advocates predicts, where nothing is covered. It is no parameter, so
+# that a saved population can be scored without its run's settings.
+UNADVOCATED = 10.0
 INITIAL_FITNESS = 0.01
 # Votes divide by fitness, and values that decay into the subnormal range slow a CPU down.
 NEGLIGIBLE = 1e-100

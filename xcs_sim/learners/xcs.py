@@ -7,6 +7,7 @@ from pydantic import Field
 
 from xcs_sim.learners.learner import Learner, Own, Rate, SharedParameters
 from xcs_theory.problems.problem import Problem
+from xcs_theory.problems.table import MAX_PAYOFF
 
 
 class XcsParameters(SharedParameters):
@@ -19,6 +20,8 @@ class XcsParameters(SharedParameters):
     averaging: bool = True
     """While a rule's experience is at most 1 / beta, update its error, action-set size and (except
     in XCSG) prediction as plain averages."""
+    initial_prediction: Annotated[float, Field(ge=-MAX_PAYOFF, le=MAX_PAYOFF)] = 10.0
+    "p_I, the prediction of a rule that covering makes."
     update_order: Literal["error-first", "prediction-first"] = "error-first"
     "Whether the error is taken from the old prediction or from the new."
     epsilon_0: Annotated[float, Field(gt=0)] = 10.0

@@ -26,7 +26,7 @@ from xcs_theory.problems.table import Floats
 from xcs_theory.problems.transitions import GAMMA, MAX_STEPS, Transitions
 from xcs_theory.rulesets.solve import solve
 
-_ALSO_ADVISED = ("gamma", "gradient", "mu", "max_steps")
+_ALSO_ADVISED = ("gamma", "gradient", "mu", "max_steps", "initial_prediction")
 # Discounting leaves the far end of the longest chain about e to the minus this of the reward.
 _DECAY = 2
 _GAP_OVER_EPSILON = 16
@@ -41,7 +41,8 @@ _SHORT_CHAIN, _STEADY_BETA = 2, 0.02
 # Past either limit, the advice memorises. The lead is a share of the state's largest Q-value.
 _LEAST_RELATIVE_LEAD, _LONGEST_GENERALISED_CHAIN = 0.01, 40
 _ERRORS_A_LEAD, _NEGLIGIBLE_RATIO, _NEVER = 10, 0.001, 10**9
-_QUICK_BETA, _LEAST_BETA, _UPDATES_TO_SETTLE = 0.01, 0.0015, 1.5
+_LEAST_BETA, _UPDATES_TO_SETTLE = 0.0015, 1.5
+_RANGE_OVER_INITIAL_PREDICTION = 100
 
 
 def _process(problem: Problem) -> Transitions:
@@ -95,20 +96,16 @@ def sequential_advice(
     population_size: int | None = None,
     gamma: float | None = None,
     may_memorise: bool = True,
-    trials: int | None = None,
 ) -> Advice:
-    """With a `gamma`, the other settings that suit it. None of them depends on the population.
-
-    Where XCS memorises a process of chance, beta is one that solves it soon. With `trials`, it is
-    the one that leaves the best policy after so many."""
+    """With a `gamma`, the other settings that suit it. None of them depends on the population."""
     standard = parameters_for(problem)
     measures = _episodes(_process(problem.discounted(gamma or _gamma(_process(problem)))))
     measures = replace(measures, noise=deviation_of(problem))
     if may_memorise and (why := _why_memorise(measures, niches)):
-        learning = _memorising(measures, why) | _table_rates(measures, niches, standard, trials)
+        learning = _memorising(measures, why) | _table_rates(measures, standard)
     else:
         learning = _generalising(measures, niches, standard)
-    changes = learning | _episode_settings(measures)
+    changes = _initial_prediction(problem, standard) | learning | _episode_settings(measures)
     changes |= given_size(population_size) if population_size else {}
     # beta_p follows beta unless it is set, so it is a change even at its standard value.
     kept = ["beta_p"] * ("beta" in changes)
@@ -136,6 +133,16 @@ def _episode_settings(measures: Difficulty) -> Changes:
             f"explore episodes find a reward. At this length {measures.reward_chance:.1%} do.",
         ),
     }
+
+
+def _initial_prediction(problem: Problem, standard: Parameters) -> Changes:
+    value = rounded(problem.reward_range / _RANGE_OVER_INITIAL_PREDICTION)
+    reason = (
+        f"It is 1/{_RANGE_OVER_INITIAL_PREDICTION} of the reward range, "
+        f"{cell(problem.reward_range)}. A new rule's prediction is passed back to earlier states, "
+        "where a larger one would hide the rewards until it had faded."
+    )
+    return {"initial_prediction": (min(value, standard.initial_prediction), reason)}
 
 
 def _on_the_route(measures: Difficulty) -> Floats:
@@ -198,35 +205,33 @@ def _memorising(measures: Difficulty, why: str) -> Changes:
     }
 
 
-def _table_rates(
-    measures: Difficulty, niches: Niches, standard: Parameters, trials: int | None
-) -> Changes:
-    """A lower beta averages out more of the chance, but forgets the initial predictions later."""
+def _table_rates(measures: Difficulty, standard: Parameters) -> Changes:
+    """A lower beta averages out more of the chance, but forgets the first estimates later."""
     ratio = max(_error_over_lead(measures), _NEGLIGIBLE_RATIO)
     wanted = 2 / (_ERRORS_A_LEAD * ratio) ** 2
-    least, limit = _QUICK_BETA, "as a lower one delays solving. `check` runs longer, and goes lower"
-    if trials:
-        settles = _settling_episodes(measures, niches) / trials
-        least, limit = min(max(settles, _LEAST_BETA), least), "so that it settles within the run"
-    if (beta := rounded(max(wanted, least))) >= standard.beta:
+    if (beta := rounded(max(wanted, _LEAST_BETA))) >= standard.beta:
         return {}
     reason = (
         f"Chance makes a prediction vary by about {ratio:.2g} x sqrt(beta / 2) times the best "
         f"action's lead. A rate of {wanted:.2g} brings that down to 1/{_ERRORS_A_LEAD} of the lead."
     )
-    reason += f" The rate is kept at {beta}, {limit}." * (wanted < least)
-    return {"beta": (beta, reason), "beta_p": (beta, "It equals beta.")}
-
-
-def _settling_episodes(measures: Difficulty, niches: Niches) -> float:
-    """The episodes in which the rarest rule's prediction settles, times beta."""
-    return _UPDATES_TO_SETTLE * niches.period / measures.explore_steps
+    if wanted < _LEAST_BETA:
+        reason += f" The rate is kept at {beta}, as a lower one would take too long to settle."
+    return {
+        "beta": (beta, reason),
+        "beta_p": (beta, "It equals beta."),
+        "initial_prediction": (
+            rounded(float(measures.process.q_values.max(axis=1).mean())),
+            "It is the mean of the states' optimal values. At so low a beta, a first guess that "
+            "is far from them would take long to fade.",
+        ),
+    }
 
 
 def table_trials(problem: Problem, niches: Niches, parameters: Parameters) -> float:
-    """The episodes that a lookup table needs at these parameters."""
+    """The episodes in which the prediction of a lookup table's rarest rule settles."""
     measures = Difficulty(_process(problem), math.inf, parameters.max_steps)
-    return _settling_episodes(measures, niches) / parameters.beta_p
+    return _UPDATES_TO_SETTLE * niches.period / measures.explore_steps / parameters.beta_p
 
 
 def _generalising(measures: Difficulty, niches: Niches, standard: Parameters) -> Changes:

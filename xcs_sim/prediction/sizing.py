@@ -31,7 +31,7 @@ _SAMPLE_WORK = 5 * 10**8
 # Noise asks for a lower beta, and a run grows in step with 1 / beta, up to this factor.
 _USUAL_BETA, _NOISE_FACTOR = 0.2, 10
 # The longest run that a lookup table gets on a sequential problem.
-MOST_EPISODES = 100_000
+_MOST_EPISODES = 100_000
 
 
 class Sized(NamedTuple):
@@ -131,10 +131,8 @@ def size_up(
     take_advice: bool = True,
     *,
     may_memorise: bool = True,
-    trials: int | None = None,
 ) -> Sized:
-    """The `standard` preset takes the advice for what is not set. Others are run as published.
-    With `trials`, the advice aims at the best population at the end of so long a run."""
+    """The `standard` preset takes the advice for what is not set. Others are run as published."""
     from xcs_sim.prediction.guides import guide_for
     from xcs_sim.prediction.sequential import sequential_advice
 
@@ -147,7 +145,7 @@ def size_up(
         if problem.transitions:
             may_memorise &= not (named & OF_GENERALISING or given.program)
             gamma = given.gamma if "gamma" in named else None
-            suited = sequential_advice(problem, niches, None, gamma, may_memorise, trials)
+            suited = sequential_advice(problem, niches, None, gamma, may_memorise)
         elif "population_size" in named:
             suited = guide.advise(problem, niches, given.population_size)
         advised, why = _unnamed_changes(problem, suited, given, named)
@@ -181,7 +179,7 @@ def sized_trials(problem: Problem, niches: "Niches", parameters: Parameters) -> 
     if problem.transitions and memorises(parameters):
         from xcs_sim.prediction.sequential import table_trials
 
-        trials = min(max(trials, table_trials(problem, niches, parameters)), MOST_EPISODES)
+        trials = min(max(trials, table_trials(problem, niches, parameters)), _MOST_EPISODES)
     elif problem.noisy:
         trials *= min(max(1, _USUAL_BETA / parameters.beta), _NOISE_FACTOR)
     is_sample = problem.dont_cares or (problem.space.ordered and not problem.regions)

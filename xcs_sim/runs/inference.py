@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcs_sim.kernel.runtime.structs import Floats
-from xcs_sim.kernel.state import INITIAL_PREDICTION
+from xcs_sim.kernel.state import UNADVOCATED
 from xcs_sim.layout import MASTERY_INPUTS
 from xcs_theory.conditions import Space
 from xcs_theory.problems.problem import Problem
@@ -35,9 +35,7 @@ def predictions(
         scores = np.bincount(cells, fitness[rule], size).astype(float)
         if "prediction" in (classifiers.dtype.names or ()):
             sums = np.bincount(cells, (classifiers["prediction"] * fitness)[rule], size)
-            scores = np.divide(
-                sums, scores, out=np.full(size, INITIAL_PREDICTION), where=scores > 0
-            )
+            scores = np.divide(sums, scores, out=np.full(size, UNADVOCATED), where=scores > 0)
         blocks.append(scores.reshape(-1, actions))
     return np.concatenate(blocks)
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from xcs_sim.experiments.experiment import RUNS, Experiment
-from xcs_sim.kernel.state import INITIAL_PREDICTION
 from xcs_sim.layout import MAZE_WINDOW
 from xcs_theory.problems.table import Floats
 
@@ -33,7 +32,8 @@ class Baseline:
 
 
 def q_learning(experiment: Experiment) -> Baseline:
-    """It sees the inputs that XCS sees, and takes its beta_p, gamma and max_steps."""
+    """It sees the inputs that XCS sees, and takes its initial_prediction, beta_p, gamma and
+    max_steps."""
     from xcs_sim.kernel.learners.q_learning import learn
 
     problem, given = experiment.problem, experiment.parameters
@@ -51,7 +51,7 @@ def q_learning(experiment: Experiment) -> Baseline:
     curves, solved, final = [], [], []
     for run in experiment.numbers[:RUNS]:
         generator = np.random.default_rng((experiment.seed, run))
-        table = np.full((problem.inputs.count, problem.actions), INITIAL_PREDICTION, float)
+        table = np.full((problem.inputs.count, problem.actions), given.initial_prediction)
         episodes = np.zeros((horizon, 2))
         for start in range(0, horizon, chunk):
             learn(table, arrays, settings, generator, episodes[start : start + chunk])

@@ -14,7 +14,7 @@ from xcs_sim.learners.parameters import Parameters, system_name
 from xcs_sim.prediction.bounds import Bound
 from xcs_sim.prediction.forecast import Forecast, forecast
 from xcs_sim.prediction.guides import bounds_of, caveats
-from xcs_sim.prediction.sizing import MOST_EPISODES, base_of, size_up
+from xcs_sim.prediction.sizing import base_of, size_up
 from xcs_sim.validation.assumptions import NOT_LEARNT, Assumptions, assumptions
 from xcs_sim.validation.baseline import Baseline, q_learning
 from xcs_sim.validation.claims import (
@@ -331,8 +331,8 @@ def plan_check(
             "use run"
         )
     time_limit = options.get("time_limit", TIME_LIMIT)
-    preset, longest = base_of(preset), options.get("trials") or MOST_EPISODES
-    sized = size_up(problem, preset, settings, time_limit, trials=longest)
+    preset = base_of(preset)
+    sized = size_up(problem, preset, settings, time_limit)
     problem, parameters, settings, niches, advice, advised, why = sized
     if parameters.program and parameters.program.fits:
         raise InputError(

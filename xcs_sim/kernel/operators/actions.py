@@ -4,12 +4,11 @@ from xcs_sim.kernel.operators.matching import advocates, rule_with_prefetch
 from xcs_sim.kernel.runtime.draws import below
 from xcs_sim.kernel.runtime.jit import inlined, operator
 from xcs_sim.kernel.runtime.structs import Floats, Record, Settings, Words
-from xcs_sim.kernel.state import INITIAL_PREDICTION, Population
+from xcs_sim.kernel.state import UNADVOCATED, Population
 
 
 @inlined
 def generate_prediction_array(pop: Population, match_set: Words) -> Floats:
-    """An action that no rule advocates gets what covering would give it."""
     predictions, weights = pop.predictions, pop.weights
     for action in range(len(predictions)):
         predictions[action] = weights[action] = 0.0
@@ -21,7 +20,7 @@ def generate_prediction_array(pop: Population, match_set: Words) -> Floats:
         weights[action] += fitness
     for action in range(len(predictions)):
         weight = weights[action]
-        predictions[action] = predictions[action] / weight if weight else INITIAL_PREDICTION
+        predictions[action] = predictions[action] / weight if weight else UNADVOCATED
     return predictions
 
 

@@ -18,7 +18,7 @@ from xcs_sim.kernel.runtime.jit import (
 )
 from xcs_sim.kernel.runtime.memory import prefix
 from xcs_sim.kernel.runtime.structs import BLOCK_WORDS, NONE, Record, Settings, Slots, Words
-from xcs_sim.kernel.state import INITIAL_FITNESS, INITIAL_PREDICTION, ActionSet, Population
+from xcs_sim.kernel.state import INITIAL_FITNESS, ActionSet, Population
 
 _MOST_TRIES = 10_000
 _RULES_AHEAD = 48
@@ -114,7 +114,7 @@ def generate_match_set(pop: Population, situation: Words) -> Words:
         if action == NONE:
             return match_set
         tries += 1
-        cover(pop, situation, action, INITIAL_PREDICTION, INITIAL_FITNESS, tries)
+        cover(pop, situation, action, pop.settings.initial_prediction, INITIAL_FITNESS, tries)
 
 
 @inlined

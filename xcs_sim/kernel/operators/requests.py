@@ -25,7 +25,7 @@ from xcs_sim.kernel.runtime.structs import (
     new_record,
     record_type,
 )
-from xcs_sim.kernel.state import INITIAL_FITNESS, INITIAL_PREDICTION, NEGLIGIBLE, Population
+from xcs_sim.kernel.state import INITIAL_FITNESS, NEGLIGIBLE, Population
 from xcs_sim.learners.plugin import MOST_REQUESTS
 
 # index: the rule of the set that is removed, or that is the new rule's parent.
@@ -88,7 +88,7 @@ class Requests(Struct):
             if alleles[allele] != condition[allele]:
                 raise ValueError("the condition holds a bad symbol")
         edit.action, edit.index, edit.copies = _action(self, action), NONE, 0
-        edit.prediction = 1.0 if supervised else INITIAL_PREDICTION
+        edit.prediction = 1.0 if supervised else self._pop.settings.initial_prediction
         edit.error, edit.fitness, edit.set_size = 0.0, 1.0 if supervised else INITIAL_FITNESS, 1.0
         if parent is not None:
             edit.index = _index(self, parent)
