@@ -241,7 +241,8 @@ class Analysis(Result):
             if self.canonical
             else f" (for the listed rules only, because {self.reasons['canonical']})"
         )
-        span = " to ".join(map(cell, self.mhd_range or ()))
+        ends = list(dict.fromkeys(map(cell, self.mhd_range or ())))
+        span = " to ".join(ends) + ": the same for every tied optimum" * (len(ends) == 1)
         among = " (made of maximally general rules)" * (self.kind == "cover")
         fraction = (
             f": {_count(self.accurate_rules or 0)} of the {_count(self.all_rules or 0)} possible "
@@ -321,14 +322,7 @@ class Analysis(Result):
             for r, *more in zip(shown, *columns.values(), strict=True)
         ]
         header = ("condition", "action", "payoff", *columns, "maximally general")
-        named_header, named_rows = with_meanings(self.problem, shown, header, rows)
-        if self.problem.classes:  # A rule that is paid the least says that its class is wrong.
-            least, *others = self.problem.payoff_levels
-            named_rows = [
-                (*row[:-1], f"not {row[-1]}") if others and rule.payoff == least else row
-                for rule, row in zip(shown, named_rows, strict=True)
-            ]
-        yield Grid(named_header, named_rows, "rules")
+        yield Grid(*with_meanings(self.problem, shown, header, rows), "rules")
         if more := len(rules) - len(shown):
             yield Text("aside", f"and {more:,} more; --json lists them all")
 

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from xcslab import DecisionList, InputError, analyze, compact, load_problem, score
+from xcslab import DecisionList, InputError, analyze, compact, landscape, load_problem, score
 
 PLANTS = """height,leaf,kind
 1,round,moss
@@ -173,6 +174,47 @@ def test_each_unlabelled_row_gets_its_class_and_rule(plants, write, text):
     assert [(r["class"], r["rule"]) for r in found] == [("moss", 1), ("reed", 2), ("bush", 3)]
 
 
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Tag,height,leaf\n007,4,long\n010,9,long\n", {"Tag": ["007", "010"]}),
+        ("height,leaf,kind,note\n4,long,moss,a\n9,long,reed,\n", {"note": ["a", ""]}),
+        (",height,leaf\n5,4,long\n8,9,long\n", {"column 0": ["5", "8"]}),
+        (
+            "row,rule,height,leaf\n5,a,4,long\n8,b,9,long\n",
+            {"given row": ["5", "8"], "given rule": ["a", "b"]},
+        ),
+        ("4,long,moss\n9,long,reed\n", {}),
+    ],
+)
+def test_predictions_keep_the_columns_that_identify_rows(plants, write, text, kept):
+    found = score(plants, write("list.csv", LIST), predict=write("new.csv", text)).predictions
+    columns = {name: [record[name] for record in found] for name in found[0]}
+    assert list(columns) == ["row", *kept, "class", "rule", "if"]
+    assert columns == columns | kept | {"row": [1, 2], "class": ["moss", "reed"], "rule": [1, 2]}
+
+
+def test_predictions_for_a_frame_can_be_joined_with_it(plants, write):
+    rows = pd.DataFrame({"id": [12, 7], "height": [4, 9], "leaf": "long"})
+    found = DecisionList.read(plants, write("list.csv", LIST)).predict(rows)
+    assert list(rows.merge(found, on="id")["class"]) == ["moss", "reed"]
+
+
+@pytest.mark.parametrize(
+    "text", ["id,input\n100,001\n011,110\n", "id,input,output\n100,001,1\n011,110,0\n"]
+)
+def test_a_string_of_bits_is_not_taken_from_the_column_of_identifiers(write, text):
+    population = [{"condition": "0##", "action": 0}, {"condition": "1##", "action": 1}]
+    found = score("mux:3", population, predict=write("new.csv", text)).predictions
+    assert [(r["id"], r["class"]) for r in found] == [("100", 0), ("011", 1)]
+
+
+def test_a_list_explains_its_test_for_a_missing_number(plants, write):
+    rules = DecisionList.read(plants, write("known.csv", "if height,then\n!= ?,moss\n,bush\n"))
+    assert "means that the value is not missing" in str(rules)
+    assert "not missing" not in str(DecisionList.read(plants, write("list.csv", LIST)))
+
+
 def test_a_cell_that_no_rule_can_match_is_pointed_out(plants, write, caplog):
     rows = write("new.csv", "height,leaf\n,round\n?,long\n3,spiky\n")
     score(plants, write("list.csv", LIST), predict=rows)
@@ -180,9 +222,10 @@ def test_a_cell_that_no_rule_can_match_is_pointed_out(plants, write, caplog):
     assert "In 1 row, there is a value that is not in the training data (in 'leaf')" in caplog.text
 
 
-def test_a_rule_that_is_paid_nothing_is_shown_to_deny_its_class(write):
-    shown = str(analyze(str(write("sky.csv", "sky,class\nclear,walk\nrain,stay\n"))))
-    ends = {" ".join(line.split()[4:]) for line in shown.splitlines() if "sky=" in line}
+@pytest.mark.parametrize("command", [analyze, landscape, lambda p: score(p, analyze(p).rules)])
+def test_a_rule_that_is_paid_nothing_is_shown_to_deny_its_class(write, command):
+    shown = str(command(str(write("sky.csv", "sky,class\nclear,walk\nrain,stay\n"))))
+    ends = {" ".join(line.split()) for line in re.findall("sky=.*", shown)}
     assert ends == {"sky=clear walk", "sky=clear not stay", "sky=rain stay", "sky=rain not walk"}
 
 

@@ -41,7 +41,11 @@ def meanings(problem: Problem, rules: Iterable[Any]) -> dict[str, list[str]]:
     if problem.inputs.attributes:
         columns["where"] = [problem.space.describe(rule.condition) for rule in listed]
     if classes:
-        columns["class"] = [classes[rule.action] for rule in listed]
+        least, *others = problem.payoff_levels
+        # A rule that is paid the least says that its class is wrong.
+        columns["class"] = [
+            "not " * bool(others and rule.payoff == least) + classes[rule.action] for rule in listed
+        ]
     return columns
 
 

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from numpy.typing import NDArray
-
+from xcs_theory.formats.unlabelled import Unlabelled
 from xcs_theory.problems.problem import Problem
 from xcs_theory.scoring.confusion import Confusion, confusion_counts
 from xcs_theory.scoring.decision_list import DecisionList
@@ -16,7 +15,7 @@ def answers_of(
     given: Population | DecisionList,
     listed: DecisionList | None,
     test: Questions | None,
-    unlabelled: NDArray[Any] | None,
+    unlabelled: Unlabelled | None,
 ) -> dict[str, Any]:
     """Fields of a Score. `listed` is the list that was given, or was made from the population."""
     fields: dict[str, Any] = {}
@@ -42,20 +41,20 @@ def _vote(problem: Problem, population: Population) -> Vote:
 
 
 def _predictions(
-    problem: Problem, population: Population, inputs: NDArray[Any]
+    problem: Problem, population: Population, rows: Unlabelled
 ) -> list[dict[str, Any]]:
     """The deciding rule is the one that does most for the winning class. A tie has no class."""
-    vote = _vote(problem, population)
+    vote, inputs = _vote(problem, population), rows.inputs
     chosen = vote.chosen(inputs)
     actions, classes = chosen.argmax(axis=1), problem.classes or range(problem.actions)
     places, tied = vote.strongest(inputs, actions).tolist(), (chosen.sum(axis=1) > 1).tolist()
     records = []
-    for row, (action, place, tie) in enumerate(zip(actions.tolist(), places, tied, strict=True), 1):
-        record = {"row": row, "class": None if tie else classes[action], "rule": None, "if": None}
+    for action, place, tie in zip(actions.tolist(), places, tied, strict=True):
+        record = {"class": None if tie else classes[action], "rule": None, "if": None}
         if place >= 0 and not tie:
             record |= {"rule": place + 1, "if": _described(problem, population.classifiers[place])}
         records.append(record)
-    return records
+    return rows.records(records)
 
 
 def _described(problem: Problem, rule: Classifier) -> str:

@@ -17,7 +17,7 @@ from xcs_theory.display.document import Block, Grid, Result, Text
 from xcs_theory.formats.decision_lists import condition_columns, read_decision_list
 from xcs_theory.formats.files import naming, read_text
 from xcs_theory.formats.named import records
-from xcs_theory.formats.unlabelled import unlabelled_inputs
+from xcs_theory.formats.unlabelled import Unlabelled, read_unlabelled
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.scoring.vote import Questions, accuracy, in_blocks, is_drawn
@@ -108,14 +108,15 @@ class DecisionList(Result):
 
     def predict(self, rows: Any) -> "pd.DataFrame":
         """For each row of a file, a DataFrame or an array: its `class`, and the number from 1 and
-        the condition (`if`) of the `rule` that decided it."""
+        the condition (`if`) of the `rule` that decided it. Columns that are neither attributes
+        nor the class, such as an ID, are kept."""
         import pandas as pd
 
-        return pd.DataFrame(self.predictions(unlabelled_inputs(rows, self.problem)))
+        return pd.DataFrame(self.predictions(read_unlabelled(rows, self.problem)))
 
-    def predictions(self, inputs: NDArray[Any]) -> list[dict[str, Any]]:
+    def predictions(self, rows: Unlabelled) -> list[dict[str, Any]]:
         own = [{"class": r["then"], "rule": r["rule"], "if": r["if"]} for r in self.records()]
-        return [{"row": row} | own[at] for row, at in enumerate(self.deciding(inputs).tolist(), 1)]
+        return rows.records([own[at] for at in self.deciding(rows.inputs).tolist()])
 
     def test_accuracy(self, test: Any) -> float:
         """On the labelled rows of a file, a DataFrame or `(X, y)`."""
@@ -146,6 +147,8 @@ class DecisionList(Result):
             f"the {sum(rule.rows for rule in self.rules):,} {rows}. The column 'rows' counts "
             "those that a rule decides, and 'precision' is the share of them that it gets right.",
         )
+        if any("!= ?" in row["if"] for row in self.records()):
+            yield Text("aside", "'!= ?' means that the value is not missing.")
 
     def __repr__(self) -> str:
         return f"DecisionList({self.problem.name!r}, {len(self)} rules)"

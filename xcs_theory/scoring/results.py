@@ -151,6 +151,8 @@ class Score(Result):
           `compact_test_accuracy`.
         - With `predict`: `predictions`. Without a list, the deciding rule is the one that does most
           for the winning class, numbered from 1 in the file's order. A tied vote gives no class.
+          Each record repeats the row's cells that are neither attributes nor the class, such as
+          an ID. A column whose name is taken, such as `rule`, becomes `given rule`.
         """
         plain = ("format", "tolerance", "rows", "rules", "unmatched", "size", "held", *_PERCENTS)
         return {

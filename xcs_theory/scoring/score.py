@@ -13,7 +13,7 @@ from xcs_theory.formats.decision_lists import is_decision_list, read_decision_li
 from xcs_theory.formats.files import naming, notify, read_text
 from xcs_theory.formats.population_columns import Written
 from xcs_theory.formats.populations import given_population, parse_population
-from xcs_theory.formats.unlabelled import unlabelled_inputs
+from xcs_theory.formats.unlabelled import read_unlabelled
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.scoring.answers import answers_of
@@ -121,7 +121,7 @@ def score_series(
     # Reading comes first, so that a bad file is reported before any long solve.
     read = [_read(snapshots[t], problem, reverse_bits, values, code_order, scaled) for t in trials]
     questions = None if test is None else Questions.of_test(test, problem)
-    unlabelled = None if predict is None else unlabelled_inputs(predict, problem)
+    unlabelled = None if predict is None else read_unlabelled(predict, problem)
     populations = [each for each in read if isinstance(each, Population)]
     for note in dict.fromkeys(note for population in populations for note in population.notes):
         notify(note)
