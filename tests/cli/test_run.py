@@ -22,8 +22,24 @@ def test_json_is_the_same_for_any_jobs_and_is_written_to_the_folder(tmp_path):
 
 def test_a_measure_that_is_left_out_has_its_reason():
     printed = xcslab("run", "mux:20", "--runs", 2, "--trials", 100, "--against", "none").stdout
-    assert "No mastered_at or lasting_at: it is not measured above 4,096 inputs" in printed
+    assert "for mastered_at or lasting_at: mastery is not measured above 4,096 inputs" in printed
     assert "or regret: it was not asked for" in printed
+
+
+@pytest.mark.parametrize(
+    ("runs", "trials", "explained"), [(6, 30000, True), (2, 30000, False), (6, 60, False)]
+)
+def test_a_wide_interval_around_equal_runs_has_its_reason(runs, trials, explained):
+    printed = xcslab("run", "mux:3", "--runs", runs, "--trials", trials, "--against", "none").stdout
+    assert ("Every run had the same performance. But 6 runs cannot" in printed) == explained
+    assert ("Every run had" in printed) == explained
+    # No run of 6 fails with a probability of 2.5% if 0.025^(1/6) = 0.54 of all runs succeed.
+    assert ("1 (0.54 to 1)" in printed) == explained
+
+
+def test_runs_without_a_time_are_counted_in_words():
+    printed = xcslab("run", "parity:8", "--runs", 2, "--trials", 20).stdout
+    assert "In 2 of 2 runs, the problem was not solved or mastered within" in printed
 
 
 @pytest.mark.parametrize(

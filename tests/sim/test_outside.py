@@ -321,3 +321,9 @@ def test_no_test_row_is_learnt_from(data):
     (result,) = one(data, Memory, 200, folds=3).runs
     assert min(result.class_performance) == 1
     assert result.test_accuracy_unseen < 0.75
+
+
+def test_a_learner_without_rules_is_given_no_population_size():
+    shown = str(one("mux:3", Passive, 10))
+    assert "Passive, seed 0" in shown
+    assert "N =" not in shown

@@ -51,7 +51,7 @@ class Results(Result):
     def reasons(self) -> dict[str, str]:
         reasons = spoiled_by(self.experiment.until)
         if not mastery_is_measured(self.experiment.problem):
-            why = f"it is not measured above {MASTERY_INPUTS:,} inputs"
+            why = f"mastery is not measured above {MASTERY_INPUTS:,} inputs"
             reasons |= dict.fromkeys(("mastered_at", "lasting_at"), why)
         if not self.experiment.scale.has_loss:
             reasons["mean_loss"] = "random actions do as well as optimal ones on this problem"
@@ -83,9 +83,9 @@ class Results(Result):
         if not isinstance(self.ties, OneOfTies):
             return None
         return (
-            "Many rule sets are equally small on this data, and the runs are compared with just "
-            "one of them. So the percentages may be too low, and regret too high. `xcslab "
-            "score` compares a saved population with the closest such set that it can find."
+            "This data has many smallest rule sets, and the runs are compared with only one. So "
+            "percent_optimal and percent_established may be too low, and regret too high. `xcslab "
+            "score` looks for the smallest rule set that is closest to a saved population."
         )
 
     @cached_property

@@ -74,9 +74,9 @@ class SharedParameters(BaseModel):
     theta_sub: Count = 20
     "A subsumer's experience must exceed this."
     deletion: Literal["t1", "t2", "t3"] | Own = "t3"
-    """A rule's deletion vote. `t1` is its action-set size x numerosity. `t2` multiplies that by
-    mean fitness / f if its fitness per micro-classifier, f, is below delta x the mean. `t3` does
-    that only for experienced rules."""
+    """A rule's deletion vote. `t1` is its action-set size x numerosity. Let f be its fitness per
+    micro-classifier. If f is below delta x the mean fitness, `t2` multiplies the vote by mean
+    fitness / f. `t3` does so only for experienced rules."""
     theta_del: Count = 20
     "The experience above which low fitness raises a rule's deletion vote, under `t3`."
     delta: Probability = 0.1

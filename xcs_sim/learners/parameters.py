@@ -104,6 +104,10 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "exploit_updates": False,
     },
     "lanzi2007": {**_AS_XCSLIB, "theta_ga": 0, "crossover": "one-point"},
+    # xcslib's example files differ from this. All use one-point crossover, and three change more:
+    # - confsys.mp6 has N = 400, action-set subsumption and 10,000 condensation trials;
+    # - mp20 has N = 2,000 and P# = 0.5;
+    # - woods2 has N = 1,600, P# = 0.6, gamma = 0.7, max_steps = 1,500 and no GA subsumption.
     "xcslib": {**_AS_XCSLIB, "crossover": "two-point"},
 }
 

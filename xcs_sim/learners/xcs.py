@@ -27,7 +27,8 @@ class XcsParameters(SharedParameters):
     epsilon_0: Annotated[float, Field(gt=0)] = 10.0
     "The error below which a rule is accurate."
     error_scale: Literal["absolute", "range"] = "absolute"
-    "Whether epsilon_0 is a payoff, or a share of the reward range. Errors are always payoffs."
+    """Whether epsilon_0 is in payoff units, or a share of the reward range. A rule's error is
+    always in payoff units."""
     accuracy: Literal["power", "exponential"] | Own = "power"
     """A rule's accuracy at an error of r x epsilon_0, for r above 1. `power` is alpha r^-nu, and
     `exponential` is 0.1 alpha^(r - 1)."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xcs_sim.experiments.sweep import Arm
+from xcs_sim.runs.results import TIMES
 from xcs_sim.validation.claims import finite, span
 from xcs_sim.validation.statistics import Interval, rounded
 from xcs_sim.validation.summaries import Summary, compare, summarise, with_interval
@@ -19,7 +20,8 @@ READABLE_HEADER = ("value (95% interval)", "difference from the first arm", "A")
 READING = (
     "Numbers of trials are medians over the runs, and other values are means. A is Vargha and "
     "Delaney's effect size: the probability that a run of this arm has a higher value than a run "
-    "of the first arm, so 0.5 means no difference."
+    "of the first arm, so 0.5 means no difference. For a number of trials, an A below 0.5 means "
+    "that this arm is faster."
 )
 
 
@@ -50,6 +52,8 @@ class Comparison(NamedTuple):
         estimate, low, high = rounded(self.difference)
         ends = span(low, high).replace("unknown", "no interval")
         change = span(low, high) if finite(estimate) is None else f"{cell(estimate)} ({ends})"
+        if change == "unknown" and self.summary.measure in TIMES:
+            change = "unknown: a median is missing"
         return value, change, f"{self.effect_size:.2f}"
 
 

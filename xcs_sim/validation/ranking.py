@@ -22,7 +22,7 @@ from scipy import stats
 from xcs_sim.experiments.sweep import OF_A_RULE_SET, Arm, by_problem
 from xcs_sim.runs.results import TIMES
 from xcs_sim.validation.statistics import Sample, median
-from xcs_sim.validation.summaries import comparable
+from xcs_sim.validation.summaries import comparable, unreached
 from xcs_theory.display import counted, listed
 from xcs_theory.display.document import Block, Grid, Result, Text, notes, paragraph
 from xcs_theory.errors import InputError
@@ -288,8 +288,8 @@ def _caveats(arms: Sequence[Arm], costs: Sample, measure: str) -> list[str]:
     caveats, runs, pairs = [], costs.shape[-1], math.comb(len(arms), 2)
     if censored := int(np.isinf(costs).sum()):
         caveats.append(
-            f"{censored:,} of {counted(costs.size, 'run')} ended without reaching {measure}. Such "
-            "runs are ranked equal to each other, and behind every run that reached it."
+            f"{unreached([measure], censored, costs.size)} Such runs are ranked equal to each "
+            "other, and behind all other runs."
         )
     if pairs:
         apart = stats.mannwhitneyu(np.arange(runs), runs + np.arange(runs))

@@ -9,7 +9,6 @@ import numpy as np
 from xcs_sim.experiments.batch import Results
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.kernel.state import CURVES
-from xcs_sim.learners import RULE_SETS
 from xcs_sim.learners.parameters import system_name
 from xcs_sim.prediction.memorising import MEMORISING_NOTE, memorises
 from xcs_sim.runs.results import COMPACT_MEASURES, MEASURES, TEST_MEASURES, TIMES
@@ -20,6 +19,7 @@ from xcs_sim.validation.statistics import (
     Interval,
     Range,
     Sample,
+    coincide,
     contrast_interval,
     mean_interval,
     median_interval,
@@ -54,6 +54,16 @@ _SEQUENTIAL_MEANINGS = {
     "mastered_at": "trials until every state gets an optimal action",
     "mean_loss": "loss over the whole run: 0 is optimal, 1 is random",
 }
+_RULE_SET_MEANINGS = {
+    "cover": "a cover (the fewest accurate rules, if they may overlap)",
+    "general": "all the maximally general rules",
+    "best": "the best action map (the fewest rules that give each input a best action)",
+}
+_GOALS = {
+    "solved_at": "solved",
+    "mastered_at": "mastered",
+    "lasting_at": "shown to stay mastered",
+}
 CURVE_HEADER = ("trial", "curve", "mean", f"percentile_{BAND[0]}", f"percentile_{BAND[1]}")
 INTERVAL_METHODS = (
     "Intervals have 95% confidence. For a mean, the interval is Student's, widened for skewness. "
@@ -75,7 +85,8 @@ def meaning(measure: str, experiments: Iterable[Experiment]) -> str:
 
     def of(experiment: Experiment) -> str:
         if name := measure.partition("[")[2].removesuffix("]"):
-            return f"share of correct answers on class {name}"
+            rows = "the training rows of " if experiment.holdout else ""
+            return f"share of correct answers on {rows}class {name}"
         if not experiment.problem.transitions:
             return _MEANINGS[measure]
         if measure == "performance":
@@ -154,6 +165,25 @@ def with_interval(interval: Interval) -> str:
     return f"{cell(estimate)}{ends}"
 
 
+def unreached(times: Sequence[str], count: int, runs: int) -> str:
+    """A sentence saying that `count` of the runs have none of these times."""
+    implied = "lasting_at" if "mastered_at" in times else None
+    goals = listed((_GOALS[time] for time in times if time != implied), "or")
+    which = f"{count:,} of {counted(runs, 'run')}" if runs > 1 else "this run"
+    return f"In {which}, the problem was not {goals} within the trials allowed."
+
+
+def _is_wide_though_runs_agree(summary: Summary, results: Results) -> bool:
+    values, (_, low, high) = _present(results.values(summary.measure)), summary.centre
+    return (
+        summary.measure not in TIMES
+        and len(values) >= FEWEST_FOR_A_MEAN
+        and coincide(values.min(), values.max())
+        and low < high
+        and bool(np.isfinite([low, high]).any())
+    )
+
+
 def summary_table(results: Results) -> Iterator[Block]:
     """The table of measures, and how to read it."""
     summaries, runs = summarise(results), len(results.runs)
@@ -168,10 +198,20 @@ def summary_table(results: Results) -> Iterator[Block]:
             "Numbers of trials are medians over the runs, and other values" if timed else "Values"
         )
         yield Text("aside", f"{which} are means{'' if timed else ' over the runs'}.")
-    counts = ((each.measure, str(each.censored or "")) for each in summaries)
-    for count, names in by_reason(counts).items():
-        ended = f"{count} of {counted(runs, 'run')}" if runs > 1 else "The run"
-        yield Text("aside", f"{ended} ended without reaching {listed(names, 'or')}.")
+    if agreed := [each.measure for each in summaries if _is_wide_though_runs_agree(each, results)]:
+        yield Text(
+            "aside",
+            f"Every run had the same {listed(agreed)}. But {counted(runs, 'run')} cannot rule out "
+            "that some further runs would be very different, and the interval allows for that. "
+            "More runs make it narrower.",
+        )
+    lacking: dict[
+        tuple[int, ...], list[str]
+    ] = {}  # Times that the same runs lack share a sentence.
+    for name in (each.measure for each in summaries if each.censored):
+        lacking.setdefault(tuple(np.flatnonzero(np.isinf(results.values(name)))), []).append(name)
+    for censored, names in lacking.items():
+        yield Text("aside", unreached(names, len(censored), runs))
 
 
 def shortfalls(experiments: Iterable[Experiment]) -> list[str]:
@@ -194,7 +234,7 @@ def shortfalls(experiments: Iterable[Experiment]) -> list[str]:
 def absences(results: Results) -> list[str]:
     """Why measures are missing, with a sentence for each reason."""
     shared = by_reason(results.reasons.items())
-    return [f"No {listed(names, 'or')}: {reason}." for reason, names in shared.items()]
+    return [f"There is no value for {listed(names, 'or')}: {why}." for why, names in shared.items()]
 
 
 def summary_blocks(results: Results) -> Iterator[Block]:
@@ -205,7 +245,9 @@ def summary_blocks(results: Results) -> Iterator[Block]:
     what = system_name(parameters)
     if "trials" not in results.not_given:
         length = f"{'up to ' if until else ''}{counted(experiment.horizon, 'trial')}"
-        what = f"{length}, {what}, N = {parameters.population_size}"
+        what = f"{length}, {what}"
+        if "rules" not in results.not_given:
+            what += f", N = {parameters.population_size}"
     yield Text(
         "aside",
         f"{problem.name}: {counted(experiment.runs, 'run')} of {what}, seed "
@@ -215,8 +257,8 @@ def summary_blocks(results: Results) -> Iterator[Block]:
     other_rule_set = results.ties and experiment.against != "optimal"
     lines = (
         other_rule_set
-        and f"The percentages and regret count the rules of {RULE_SETS[str(experiment.against)]}, "
-        "not of [O].",
+        and f"Here 'the optimal rules' means {_RULE_SET_MEANINGS[str(experiment.against)]}, "
+        "not [O].",
         results.caveat,
         memorises(parameters) and MEMORISING_NOTE,
         experiment.holdout and f"test_accuracy is measured {experiment.holdout}.",

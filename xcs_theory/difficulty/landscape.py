@@ -110,11 +110,11 @@ class Landscape(Result):
 
     def summary(self) -> list[tuple[str, str]]:
         """Each measure's name and value in words."""
-        sites = "the condition or the action" if self.mutate_action else "the condition only"
+        sites = "the condition or the action" if self.mutate_action else "only the condition"
         proof = "proved" if self.proved else "UNPROVED: a smaller set may exist"
         return [
             ("problem", self.problem.name),
-            ("mutation", f"{self.mutation}, of {sites}"),
+            ("mutation", f"{self.mutation} mutation, which changes {sites}"),
             *([("tolerance", cell(self.tolerance))] if self.tolerance else []),
             (
                 "accurate rules",

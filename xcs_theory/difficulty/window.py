@@ -58,7 +58,7 @@ class Window:
                 f"{ceiling}"
             )
         return (
-            f"{floor} to {ceiling} tells accurate rules from overgeneral ones"
+            f"{floor} to {ceiling}: such a value separates accurate rules from overgeneral ones"
             + " (UNPROVED: the upper end may be lower)" * (not self.proved)
         )
 

@@ -211,7 +211,12 @@ class Transitions:
         return min(par * SOLVED_SLACK, (par + max_steps) / 2)
 
     def _naive_loss(self, max_steps: int) -> float:
-        """What acting at random loses or, if it loses less, taking the best immediate reward."""
+        """What acting at random loses or, if it loses less, taking the best immediate reward.
+
+        Episodes stop at T = `max_steps`, so a policy that stalls would hide its later losses. The
+        result is therefore at most 1 - u gamma^T times the loss without that limit, where u is the
+        greatest probability that an episode lasts T steps.
+        """
         losses = self.q_values.max(axis=1, keepdims=True) - self.q_values
         paid = self.expected(self.rewards)
         policies = (np.ones_like(paid), paid == paid.max(axis=1, keepdims=True))
