@@ -119,7 +119,7 @@ def test_check_says_that_it_memorises_unless_the_user_sets_the_ga():
 
 @pytest.mark.parametrize(("reward", "expected"), [(1, 0.01), (1000, 10), (10**6, 10)])
 def test_new_rules_predict_little_beside_the_reward(reward, expected):
-    problem = load_problem("corridor:5", reward=reward)
+    problem = f"process far,0,0,far,1,0 far,0,1,near,1,0 near,1,0,far,1,0 near,1,1,end,1,{reward}"
     assert predict(problem).advice.settings["initial_prediction"] == expected
 
 
