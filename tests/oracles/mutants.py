@@ -173,6 +173,7 @@ BY_PROPERTY = {
     ),
     "crossover": ("a[i], b[i] = b[i], a[i]", "a[i] = b[i]; b[i] = a[i]"),
     "mutation": HELD_OUT["niche mutation takes the wrong bit"],
+    "mutation-rate": UNSEEN["one draw decides the mutation of every position"],
     "numerosity": ("subsumer.numerosity += cl.numerosity", "subsumer.numerosity += 0"),
     "deletion": HELD_OUT["the deletion vote's factor is upside down"],
     "set-subsumption": ("subsumer.matches(cl.condition)", "cl.matches(subsumer.condition)"),

@@ -10,7 +10,9 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.oracles.entrant import Twin
+from xcs_sim.explaining.causes import Case, diagnose
 from xcs_sim.explaining.evidence import measure
+from xcs_sim.explaining.explanation import Explanation
 from xcs_theory.errors import InputError
 from xcslab import Experiment, explain, load_problem, run, write_explain_report
 from xcslab.cli.app import app
@@ -129,3 +131,22 @@ def test_a_class_counts_only_the_ga_calls_on_its_own_inputs(problem):
     _, (watched,) = measure(replace(experiment, against=None))
     assert watched.niches.kind == "class"
     assert watched.ga_calls.tolist() == pytest.approx([4000 * 7 / 16, 4000 / 16], rel=0.2)
+
+
+def without_a_cure(problem, settings):
+    experiment = Experiment.of(problem, None, settings, runs=2, trials=3000, against=None)
+    case = Case(experiment, measure(experiment)[1], None)
+    return Explanation(experiment, {0: False}, None, case.runs, case, tuple(diagnose(case)))
+
+
+def test_equal_errors_are_named_only_where_fitness_gives_no_lead():
+    """A rule of parity that leaves any bit open is right half the time, so its error is 500. In
+    the multiplexer, a rule that specifies one data bit has a lower error."""
+    settings = {"population_size": 30, "p_wildcard": 0.8}
+    parity, mux = (without_a_cure(name, settings).causes for name in ("parity:11", "mux:11"))
+    assert any("all have a true error of about 500" in cause.evidence for cause in parity)
+    assert mux and not any("all have a true error" in cause.evidence for cause in mux)
+
+
+def test_a_class_is_not_called_a_niche():
+    assert "in the median class" in without_a_cure("parity:8", {}).history()

@@ -10,6 +10,7 @@ from xcs_sim.comparing.measures import meaning, values_of
 from xcs_sim.experiments.batch import Results
 from xcs_sim.validation.claims import finite, span
 from xcs_sim.validation.statistics import Interval, rounded, short
+from xcs_theory.describing import in_words
 from xcs_theory.display import cell, counted
 from xcs_theory.display.document import Block, Grid, Result, Text, notes, paragraph
 from xcs_theory.errors import InputError
@@ -36,7 +37,7 @@ class Stage(NamedTuple):
     detectable_on_one: float | None
 
 
-def in_words(settings: Mapping[str, str]) -> str:
+def assignments(settings: Mapping[str, str]) -> str:
     return ", ".join(f"{name}={value}" for name, value in settings.items())
 
 
@@ -185,8 +186,8 @@ class VariantSearch(Result):
         yield from notes(self.notes)
 
     def _summary(self) -> Iterator[tuple[str, str]]:
-        yield "variant", in_words(self.settings) or "the same as the base"
-        yield "base", ", ".join(filter(None, [f"preset {self.preset}", in_words(self.base)]))
+        yield "variant", assignments(self.settings) or "the same as the base"
+        yield "base", ", ".join(filter(None, [f"preset {self.preset}", assignments(self.base)]))
         if self.problem and self.interval:
             experiment, (effect, low, high) = (
                 self.results["base"].experiment,
@@ -194,6 +195,7 @@ class VariantSearch(Result):
             )
             variant, base = (cell(short(self.means[side])) for side in ("variant", "base"))
             yield "counterexample", self.problem.name
+            yield "in words", in_words(self.problem)
             yield self.measure, f"{variant} for the variant, {base} for the base"
             yield (
                 "effect",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import combinations_with_replacement, islice
+from operator import ne
 
 from scipy.special import bdtr
 
@@ -23,6 +24,7 @@ from xcs_sim.conformance.subject import History, Subject, inputs_of
 
 _TRIALS, _COVERING_RUNS = 300, 60
 _MUTATION_RUNS, _MUTATION_TRIALS = 80, 50
+_RATE_RUNS, _RATE_TRIALS = 40, 8
 # The chance that a correct learner fails one statistical comparison, before any confirmation.
 _LEVEL = 1e-5
 # Two offspring, a rule from Lanzi's specify, and one to spare.
@@ -316,6 +318,38 @@ def _mutation(subject: Subject, case: Case, seed: int) -> None:
             )
 
 
+def _rate_cases(length: int) -> list[Case]:
+    settings = PLAIN_GA | {"mu": 0.1, "chi": 0.0}
+    return [Case(f"constant:{length}", settings, one_input=True, random_rewards=True)]
+
+
+def _mutation_rate(subject: Subject, case: Case, seed: int) -> None:
+    """An offspring's distance to the nearest older rule is at most its number of mutations."""
+    _require_rates(subject, seed)
+    # In a short run the rules are few, so the nearest one is mostly the parent.
+    histories = [subject.history(case, seed + run, _RATE_TRIALS) for run in range(_RATE_RUNS)]
+    if not _takes_rates(subject, histories[0]):
+        raise UndecidedError("the learner's mutation does not follow settings.mu")
+    mu, length = histories[0].driver.parameters.mu, case.problem.length
+    distances = [
+        min(sum(map(ne, condition, older)) for older, _ in step.chosen.copies)
+        for history in histories
+        for step, _, new in births(history)
+        for condition, _ in new
+        if step.chosen
+    ]
+    # Each new rule has at least one mutation, and the other positions mutate by chance.
+    further, places = sum(max(d - 1, 0) for d in distances), len(distances) * (length - 1)
+    if further > 1.5 * mu * places and bdtr(places - further, places, 1 - mu) < _LEVEL:
+        raise ViolationError(
+            f"with mu={mu:g}, each position mutates by itself, so a new rule differs from its "
+            f"parent at no more than {1 + mu * (length - 1):.2g} positions on average",
+            f"{len(distances)} new rules differed from the nearest older rule at "
+            f"{sum(distances) / len(distances):.2g} positions on average",
+            "the random draws of mutation: each position needs its own",
+        )
+
+
 PROPERTIES = (
     Property(
         "covering",
@@ -381,6 +415,14 @@ PROPERTIES = (
         _mutation,
         *by_length(_mutation_cases, 5),
         needs=("condition",),
+        stepwise=True,
+    ),
+    Property(
+        "mutation-rate",
+        "Positions mutate independently, at no more than the rate mu",
+        _mutation_rate,
+        *by_length(_rate_cases, 12, least=4),
+        needs=("numerosity",),
         stepwise=True,
     ),
 )

@@ -9,10 +9,12 @@ from xcs_theory.display.document import Block, Grid, Result, Text, paragraph
 
 
 class Failure(NamedTuple):
-    """A property's failure on `problem`. `changes` and `settings` say how the runs were made."""
+    """A property's failure on `problem`, which `description` puts in words. `changes` and
+    `settings` say how the runs were made."""
 
     property: str
     problem: str
+    description: str
     changes: tuple[str, ...]
     settings: Mapping[str, Any]
     expected: str
@@ -89,7 +91,7 @@ class Conformance(Result):
             )
             changes = "".join(f"; {change}" for change in failure.changes)
             lines = {
-                "Smallest problem": failure.problem + changes,
+                "Smallest problem": f"{failure.problem} ({failure.description}){changes}",
                 "Expected": f"{failure.expected}.",
                 "Seen": f"{failure.seen}.",
                 "Look at": f"{failure.look_at}.",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from xcs_theory.describing import in_words
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem, Rewards
 
@@ -60,6 +61,11 @@ class Case:
             if self.rewards
             else load_problem(self.spec)
         )
+
+    @property
+    def description(self) -> str:
+        """The problem in plain words. Under random rewards no action is right."""
+        return self.problem.space.extent if self.random_rewards else in_words(self.problem)
 
     @property
     def changes(self) -> list[str]:

@@ -114,7 +114,14 @@ class _Search:
                 f". This check keeps your settings ({', '.join(kept)}), which may be the cause"
             )
         self.failures[name] = Failure(
-            name, case.spec, tuple(case.changes), settings, expected, seen, look_at
+            name,
+            case.spec,
+            case.description,
+            tuple(case.changes),
+            settings,
+            expected,
+            seen,
+            look_at,
         )
 
     def _lacks(self, prop: Property) -> str | None:

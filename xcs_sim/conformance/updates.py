@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import permutations, product
+from itertools import permutations, product, starmap
 from typing import NamedTuple
 
 from xcs_sim.conformance.drivers import Driver, Rule, Step, matches, prediction_array
@@ -183,6 +183,10 @@ def _set_sizes(subject: Subject, case: Case, seed: int) -> None:
             _require_step("set_size", update, pair, sizes, rates, "the set's total numerosity")
 
 
+# It takes error / epsilon_0, above 1. None stands for a learner's own function.
+_Accuracy = Callable[[float], float] | None
+
+
 class _Version(NamedTuple):
     """A way to update fitness: kept for each micro-classifier or for the whole rule, from the error
     before or after its update, and with or without averaging of the first updates."""
@@ -190,13 +194,13 @@ class _Version(NamedTuple):
     per_micro: bool
     old_error: bool
     averaged: bool
+    accuracy: _Accuracy
 
 
-def _accuracy_functions(driver: Driver) -> list[Callable[[float], float]]:
-    """Each takes error / epsilon_0, above 1. There are none if the learner has its own."""
+def _accuracy_functions(driver: Driver) -> list[_Accuracy]:
     alpha, nu = driver.parameters.alpha, driver.parameters.nu
     if not driver.obeys("alpha", "nu", "epsilon_0") or "accuracy" in driver.parameters.plug_ins:
-        return []
+        return [None]
     return [
         lambda ratio: float(alpha * ratio**-nu),
         lambda ratio: float(alpha ** (ratio - 1)),
@@ -226,19 +230,16 @@ def _fitness_fault(
     if abs(sum(shares) - 1) > slack * math.sqrt(len(shares)):
         expected = "the fitnesses in an action set move toward shares that add up to 1"
         return expected, f"in a set of {len(shares)}, they moved toward a sum of {sum(shares):.3g}"
-    misses = []
-    for function in _accuracy_functions(driver):
-        weights = [n * (1 if r < 1 else function(r)) for n, r in zip(copies, ratios, strict=True)]
+    if accuracy := version.accuracy:
+        weights = [n * (1 if r < 1 else accuracy(r)) for n, r in zip(copies, ratios, strict=True)]
         due = [weight / sum(weights) for weight in weights]
         gap, i = max((abs(due[i] - share), i) for i, share in enumerate(shares))
-        misses.append((gap, i, due[i]))
-    if misses and min(misses)[0] > slack:
-        _, i, share = misses[0]
-        return (
-            f"the fitness of {described(i)} moves toward {share:.3g}, which is its accuracy x "
-            "numerosity over the action set's sum of those",
-            f"it moved toward {shares[i]:.3g}",
-        )
+        if gap > slack:
+            return (
+                f"the fitness of {described(i)} moves toward {due[i]:.3g}, which is its accuracy x "
+                "numerosity over the action set's sum of those",
+                f"it moved toward {shares[i]:.3g}",
+            )
     for i, j in permutations(range(len(shares)), 2):
         clearly_worse = errors[i] < 1 and errors[j] > RANGE / 4 and ratios[j] > 10
         most = shares[i] / copies[i] * (0.5 if clearly_worse else 1)
@@ -256,7 +257,8 @@ def _fitness_versions(subject: Subject, case: Case, seed: int) -> list[_Version]
     """Those that explain every update. If there is none, the fault is that of the last to go."""
     driver, updates = _updates(subject, case, seed)
     beta = _learning_rate(driver, updates)
-    versions = [_Version(*flags) for flags in product((False, True), repeat=3)]
+    either = False, True
+    versions = list(starmap(_Version, product(either, either, either, _accuracy_functions(driver))))
     for update in updates:
         faults = {version: _fitness_fault(driver, update, beta, version) for version in versions}
         versions = [version for version, fault in faults.items() if not fault]

@@ -31,6 +31,8 @@ _COPYING = 0.02
 # The micro-classifiers that a niche needs: at the very least, and to be safe. Boxes need more.
 _BARE_ROOM, _SAFE_ROOM, _BOX_FACTOR = 5, 10, 4
 _FEW, _SOME, _MOST, _NEARLY_ALL = 0.05, 0.2, 0.5, 0.8
+# Errors that differ by less than this share are alike.
+_ALIKE = 0.02
 # Runs that succeed within this many times their length were merely cut short.
 _SOON = 4
 
@@ -114,6 +116,14 @@ class Case:
         return float(np.median([rule.true_error for rule in rules])) if rules else np.nan
 
     @property
+    def errors_are_alike(self) -> bool:
+        """Whether the rules that decide the wrong answers are several, and equally inaccurate."""
+        rules = [rule for run in self.runs for rule in run.wrong_rules]
+        errors = [rule.true_error for rule in rules]
+        several = len({rule.condition for rule in rules}) > 2
+        return several and max(errors) - min(errors) < _ALIKE * max(errors)
+
+    @property
     def usual_trials(self) -> int:
         return MAZE_TRIALS if self.problem.transitions else TRIALS
 
@@ -143,8 +153,8 @@ def _no_search(case: Case) -> Finding:
         rank = Rank.STOPS_THE_SEARCH if seen.ga_calls < _IDLE_GA else Rank.MISJUDGES_RULES
         return rank, (
             f"With theta_ga = {settings.theta_ga:,.0f}, the GA ran {times(seen.median_ga_calls)} "
-            "in the median niche during a whole run. So the population is little more than "
-            "what covering made."
+            f"in the median {case.niches.unit} during a whole run. So the population is little "
+            "more than what covering made."
         )
     mutations = settings.mu * case.problem.length
     if seen.new_offspring < _COPYING * seen.ga_calls and mutations < _COPYING:
@@ -193,6 +203,13 @@ def _overgeneral(case: Case) -> Finding:
             f"Overgeneral rules pass for accurate, and hold {seen.passing:.0%} of the vote in the "
             f"wrong answers. Their true error, typically {error:.3g}, {why}."
         )
+    if seen.overgeneral > _MOST and seen.supported < _FEW and case.errors_are_alike:
+        return Rank.POSSIBLE, (
+            f"Only {seen.supported:.1%} of the pairs of an input and an action have an accurate "
+            "rule. The overgeneral rules that decide the wrong answers all have a true error of "
+            f"about {case.overgeneral_error:.3g}, whatever they specify. So fitness does not lead "
+            "the GA toward accurate rules, and they must be found by chance."
+        )
     if seen.overgeneral > _MOST:
         rivals = (
             f"In {seen.unsupported:.0%} of those answers, no accurate rule for the right action is "
@@ -236,10 +253,11 @@ def _niche_loss(case: Case) -> Finding:
     size, facts = case.parameters.population_size, []
     if is_tight:
         leaves, up_to = ("leaves", "") if case.niches.proved else ("may leave only", "up to ")
+        why = ", one for each attribute" * (case.safe_room == case.problem.length > _SAFE_ROOM)
         facts.append(
             f"N = {size:,} {leaves} {case.room:.2g} micro-classifiers for each of {up_to}"
-            f"{case.niches.count:,} niches. A niche needs about {case.safe_room:,.0f} or more, so "
-            "that an accurate rule can breed before it is deleted."
+            f"{case.niches.count:,} niches. For an accurate rule to breed before it is deleted, "
+            f"our rule of thumb asks for {case.safe_room:,.0f}{why}."
         )
     if is_losing:
         facts.append(

@@ -184,9 +184,9 @@ class Explanation(Result):
         else:
             facts = [
                 f"How it got there ({runs}): in the second half of a run, covering made "
-                f"{_short(100 * seen.coverings)} rules in every 100 explore steps. In the whole "
-                f"run, the GA ran {times(seen.median_ga_calls)} in the median niche, and "
-                f"{times(seen.least_ga_calls)} in the niche where it ran least often."
+                f"{_covering(seen.coverings)}. In the whole run, the GA ran "
+                f"{times(seen.median_ga_calls)} in the median {niches.unit}, and "
+                f"{times(seen.least_ga_calls)} in the {niches.unit} where it ran least often."
             ]
             if not math.isnan(seen.never_found):
                 facts.append(
@@ -319,3 +319,11 @@ def _percent(share: float) -> str:
 
 def _short(number: float) -> str:
     return f"{number:,.0f}" if number >= 100 else f"{number:.2g}"
+
+
+def _covering(rules_a_step: float) -> str:
+    if not rules_a_step:
+        return "no rules"
+    if rules_a_step > 0.05:
+        return f"{100 * rules_a_step:,.0f} rules in every 100 explore steps"
+    return f"one rule in every {float(f'{1 / rules_a_step:.2g}'):,.0f} explore steps"

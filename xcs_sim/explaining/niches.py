@@ -76,6 +76,11 @@ class Niches:
             return "optimal rules" if self.proved else "rules of the smallest set that was found"
         return {"class": "classes", "state": "states"}[self.kind]
 
+    @property
+    def unit(self) -> str:
+        """What one of them is called. A class is no niche to the learner, as it holds many."""
+        return "niche" if self.kind == "optimal rule" else self.kind
+
     @cached_property
     def _cells(self) -> tuple[Indexes, Indexes]:
         niche, row = self.members.nonzero()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from xcs_sim.comparing.outcome import CLAIMS, VariantSearch, in_words
+from xcs_sim.comparing.outcome import CLAIMS, VariantSearch, assignments
 from xcs_sim.comparing.pair import SIDES, TRIALS
 from xcs_sim.comparing.search import falsify_variant
 from xcs_sim.experiments.experiment import Experiment
@@ -160,7 +160,9 @@ def _present(data: Data) -> Iterator[Exhibit]:
                 interval_cell(found.ratio(0.95), 2),
             )
         missed = search.detectable and short(TRIALS * search.detectable)
-        rows.append((f"`{in_words(_CHOICES[choice].settings)}`", way, search.tried, *cells, missed))
+        rows.append(
+            (f"`{assignments(_CHOICES[choice].settings)}`", way, search.tried, *cells, missed)
+        )
     yield Sheet(
         "searches",
         "Each search",
