@@ -17,8 +17,8 @@ from .studies.reproduction import Reproduction as Reproduction
 from .studies.reproduction import reproduce as reproduce
 from .tuning.outcome import Tuning as Tuning
 from .tuning.tune import tune as tune
-from .validation.check import Check as Check
 from .validation.check import check as check
+from .validation.check_result import Check as Check
 from .validation.claims import Claim as Claim
 from .validation.sweep import Sweep as Sweep
 from .validation.sweep import sweep as sweep

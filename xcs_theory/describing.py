@@ -115,7 +115,7 @@ def _episodes(process: Transitions) -> Iterator[str]:
     few = process.deterministic and len(process.rewards) <= _MOST_LISTED
     if not few or process.grid or process.attributes or len(set(shown)) < len(shown):
         return
-    rewards = process.rewards.reshape(process.moves.shape).tolist()
+    rewards: list[list[float]] = process.rewards.reshape(-1, process.actions).tolist()
     for situation, moves, paid in zip(shown, process.moves.tolist(), rewards, strict=True):
         outcomes = [
             f"action {action} pays {cell(reward)} and "

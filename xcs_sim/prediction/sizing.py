@@ -44,7 +44,7 @@ class Sized(NamedTuple):
     niches: "Niches"
     advice: "Advice"
     advised: dict[str, Any]
-    why: list[str]
+    why: str | None
 
     @property
     def trials(self) -> int:
@@ -139,7 +139,7 @@ def size_up(
     problem, given = _with_parameters(problem, preset, settings)
     guide, named = guide_for(problem, given), set(map(spelled, settings or {}))
     niches = niches_for(guide.niches, problem, time_limit)
-    advice, advised, why = guide.advise(problem, niches), dict[str, Any](), list[str]()
+    advice, advised, why = guide.advise(problem, niches), dict[str, Any](), None
     if take_advice and preset == "standard":
         suited = advice
         if problem.transitions:
@@ -157,7 +157,7 @@ def size_up(
 
 def _unnamed_changes(
     problem: Problem, advice: "Advice", given: Parameters, named: set[str]
-) -> tuple[dict[str, Any], list[str]]:
+) -> tuple[dict[str, Any], str | None]:
     """The advice's changes to the `standard` preset, but for those that the user has `named`, and
     a note that gives their reasons."""
     free = {*given.algorithm.takes} - named
@@ -167,7 +167,7 @@ def _unnamed_changes(
     if "epsilon_0" in settings and given.error_scale == "range":
         settings["epsilon_0"] /= problem.reward_range
     notes = [f"Advised {n} = {cell(value)}. {advice.reasons[n]}" for n, value in settings.items()]
-    return settings, [" ".join(notes)] if notes else []
+    return settings, " ".join(notes) or None
 
 
 def sized_trials(problem: Problem, niches: "Niches", parameters: Parameters) -> int:

@@ -13,9 +13,10 @@ from xcs_sim.report.methods import methods, settings_blocks
 from xcs_sim.report.pages import write_document
 from xcs_sim.report.state_figures import baseline_figure, states_figure
 from xcs_sim.report.tables import write_tables
-from xcs_sim.validation.check import CONFIDENCE, Check
+from xcs_sim.validation.check_result import Check
 from xcs_sim.validation.claims import WIDEST
 from xcs_sim.validation.drawing import CURVE_LABELS
+from xcs_sim.validation.expectations import CONFIDENCE
 from xcs_sim.validation.states import STATE_HEADER
 from xcs_sim.validation.statistics import short
 from xcs_sim.validation.summaries import summary_table

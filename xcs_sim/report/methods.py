@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from xcs_sim.experiments.experiment import Experiment
 from xcs_sim.experiments.sweep import as_typed
 from xcs_sim.report.pages import versions
-from xcs_theory.display import cell
+from xcs_theory.display import cell, counted
 from xcs_theory.display.document import Block, Text, paragraph
 
 _SEEDS_NAMED = 4
@@ -33,8 +33,7 @@ def _split(experiments: Sequence[Experiment]) -> tuple[dict[str, object], list[s
 
 def _spread(counts: Iterable[int], noun: str) -> str:
     ordered = sorted(counts)
-    ends = dict.fromkeys(f"{count:,}" for count in (ordered[0], ordered[-1]))
-    return f"{' to '.join(ends)} {noun}{'s' * (ordered[-1] != 1)}"
+    return f"{ordered[0]:,} to " * (ordered[0] < ordered[-1]) + counted(ordered[-1], noun)
 
 
 def methods(experiments: Sequence[Experiment], tests: str) -> str:

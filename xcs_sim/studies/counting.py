@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from xcs_theory.display import listed
+
 # A judgement, as in JSON or in verdicts.csv.
 Reading = Mapping[str, Any]
 SOURCES = {"paper": "from the papers", "ours": "of our own"}
@@ -37,8 +39,7 @@ def count_claims(*studies: Iterable[Reading]) -> dict[str, dict[str, int]]:
 
 def in_words(counts: Mapping[str, int]) -> str:
     """Such as "3 hold and 1 fails"."""
-    parts = [f"{n} {_WORDS[verdict][n != 1]}" for verdict, n in counts.items() if n]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return listed(f"{n} {_WORDS[verdict][n != 1]}" for verdict, n in counts.items() if n)
 
 
 def summary(counts: Mapping[str, Mapping[str, int]]) -> str:

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
+from xcs_theory.display import listed
 from xcs_theory.errors import InputError, LimitError
 from xcs_theory.formats.files import HEAD, LineError, quoted
 from xcs_theory.formats.headers import has_known_name, is_header, is_under_title, is_value, plain
@@ -82,9 +83,8 @@ class Grid:
         ]
         if len(names) > 8:
             names[7:] = [f"{len(names) - 7} more"]
-        listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-        counted = "" if all(self.header[c] for c in columns[:8]) else " (counting from 0)"
-        return f"the column{'s' * (len(names) > 1)} {listed}{counted}"
+        numbered = "" if all(self.header[c] for c in columns[:8]) else " (counting from 0)"
+        return f"the column{'s' * (len(names) > 1)} {listed(names)}{numbered}"
 
     def fault(self, column: int, text: str, cause: str) -> LineError:
         """The error for the first cell of a column that holds `text`."""

@@ -13,7 +13,8 @@ from xcs_sim.studies.criteria import Criterion, at_least
 from xcs_sim.studies.questions import rare_niches
 from xcs_sim.studies.questions.grid_worlds import GRID_WORLDS
 from xcs_sim.studies.study import Exhibit, Lab, Remark, Sheet, Study
-from xcs_sim.validation.check import QUESTIONS, Check, plan_check
+from xcs_sim.validation.check import plan_check
+from xcs_sim.validation.check_result import QUESTIONS, Check
 from xcs_sim.validation.claims import CLAIM_HEADER, Claim
 from xcs_sim.validation.statistics import Interval
 from xcs_theory.analysis import analyze

@@ -17,6 +17,7 @@ from xcs_sim.studies.study import Exhibit, Lab, Plot, Remark, Sheet, Study
 from xcs_sim.validation.drawing import BAND_CAPTION, MEANS_CAPTION, draw_curve, draw_means
 from xcs_sim.validation.ranking import ranked
 from xcs_sim.validation.statistics import SHARE, Interval, Sample
+from xcs_theory.display import listed
 from xcs_theory.display.figures import legend_above, log_ticks, panels
 
 # By learner, and then by |[O]| for the suite or by name for the real multiplexer.
@@ -84,7 +85,7 @@ def _present(runs: Runs) -> Iterator[Exhibit]:
             beaten = [b if a == label else a for (a, b), *_, better in pairs if better == label]
             rows.append((words, label, round(rank, 2), ", ".join(beaten) or "none"))
             if beaten:
-                shown.append(f"{label} makes fewer mistakes than {' and '.join(beaten)}")
+                shown.append(f"{label} makes fewer mistakes than {listed(beaten)}")
         found = "; ".join(shown) or "no program is shown to make fewer mistakes than another"
         findings.append(f"In short runs on {words}, at one setting, {found}.")
     yield Sheet(

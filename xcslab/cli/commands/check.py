@@ -11,7 +11,7 @@ from xcslab.cli.retyping import set_words, words_of
 
 if TYPE_CHECKING:
     from xcs_sim.experiments.experiment import Experiment
-    from xcs_sim.validation.check import Check
+    from xcs_sim.validation.check_result import Check
     from xcs_sim.validation.expectations import Expectation
 
 
