@@ -86,6 +86,12 @@ def test_a_single_step_learner_is_not_accused(tmp_path):
     }
 
 
+def test_covering_only_empty_match_sets_is_no_fault(tmp_path):
+    learner = written(tmp_path, *FAIR["covering only empty sets, and learning in every step"])
+    found = is_xcs({"learner": learner}, only=["discounting", "delayed-reward"])
+    assert not found.failures and "tries one action" in found.skipped["discounting"]
+
+
 def test_a_failure_is_shrunk_to_the_first_length_that_shows_it(tmp_path):
     edit = ("self.p.population_size", "self.p.population_size + (len(self.string) >= 3)")
     with pytest.raises(AssertionError) as raised:

@@ -91,7 +91,8 @@ class Conformance(Result):
             )
             changes = "".join(f"; {change}" for change in failure.changes)
             lines = {
-                "Smallest problem": f"{failure.problem} ({failure.description}){changes}",
+                "Smallest problem": failure.problem,
+                "In words": f"{failure.description}{changes}.",
                 "Expected": f"{failure.expected}.",
                 "Seen": f"{failure.seen}.",
                 "Look at": f"{failure.look_at}.",

@@ -1,5 +1,7 @@
 """Properties of episodes with several steps: discounting, the previous action set and `done`."""
 
+import math
+
 from xcs_sim.conformance.drivers import Driver, OutsideDriver, Population, prediction_array
 from xcs_sim.conformance.learning import MOST_TRIALS, STRETCH, require_learnt, stretches
 from xcs_sim.conformance.properties import (
@@ -78,7 +80,15 @@ def _start(subject: Subject, case: Case, seed: int) -> Driver:
                 raise UndecidedError(
                     "the learner seems to be for single-step problems only"
                 ) from None
+        if not case.settings["mu"]:
+            _require_both_actions(subject.start(case, seed))
     return subject.start(case, seed)
+
+
+def _require_both_actions(driver: Driver) -> None:
+    """With theta_mna = 1, covering supplies one action, and only mutation brings the other."""
+    if len({driver.show(_INPUTS[0], (0.0, 0.0)) for _ in range(2 * STRETCH)}) < 2:
+        raise UndecidedError("this check turns mutation off, and the learner then tries one action")
 
 
 def _best_return(driver: Driver) -> float:
@@ -101,11 +111,13 @@ def _worst_value(driver: Driver, population: Population, gamma: float) -> tuple[
         rules = population.matching(situation)
         predicted, errors = (prediction_array(rules, f, False) for f in ("prediction", "error"))
         for action, value in enumerate(values):
-            seen, error = predicted.get(action, -RANGE), errors.get(action, 0.0)
             expected = (
                 f"with gamma={gamma:.3g}, the rules for action {action} on input {situation} "
                 f"predict its Q-value, {value:.4g}, with no error"
             )
+            if action not in predicted:
+                return math.inf, expected, "no such rule had any fitness"
+            seen, error = predicted[action], errors[action]
             words = f"their fitness-weighted prediction was {seen:.4g}, and their error {error:.3g}"
             gaps.append((max(abs(seen - value), error), expected, words))
     return max(gaps)
