@@ -150,3 +150,11 @@ def test_equal_errors_are_named_only_where_fitness_gives_no_lead():
 
 def test_a_class_is_not_called_a_niche():
     assert "in the median class" in without_a_cure("parity:8", {}).history()
+
+
+def test_one_micro_classifier_for_each_niche_is_singular():
+    """The 4-bit parity has 2^4 x 2 = 32 niches, so N = 32 leaves exactly one for each."""
+    settings = {"learner": Twin, "population_size": 32}
+    found = explain("parity:4", None, settings, runs=1, trials=1000, jobs=1)
+    evidence = {cause.id: cause.evidence for cause in found.causes}
+    assert "leaves 1 micro-classifier for each of 32 niches" in evidence["niche-loss"]

@@ -194,14 +194,14 @@ def _overgeneral(case: Case) -> Finding:
         error = case.overgeneral_error
         is_lax = error < case.tolerance
         if is_lax:
-            why = f"is below {case.threshold}"
+            why = f"is below {case.threshold}, so that threshold is too high to expose them"
         else:
             why = f"is above {case.threshold}, but their estimates fall below it between mistakes"
         is_clear = seen.passing > _NEARLY_ALL or (is_lax and seen.wrong_at_end > _FEW)
         rank = Rank.MISJUDGES_RULES if is_clear else Rank.LIKELY
         return Rank.POSSIBLE if case.room < _BARE_ROOM and not is_lax else rank, (
             f"Overgeneral rules pass for accurate, and hold {seen.passing:.0%} of the vote in the "
-            f"wrong answers. Their true error, typically {error:.3g}, {why}."
+            f"wrong answers. Their median true error, {error:.3g}, {why}."
         )
     if seen.overgeneral > _MOST and seen.supported < _FEW and case.errors_are_alike:
         return Rank.POSSIBLE, (
@@ -254,10 +254,11 @@ def _niche_loss(case: Case) -> Finding:
     if is_tight:
         leaves, up_to = ("leaves", "") if case.niches.proved else ("may leave only", "up to ")
         why = ", one for each attribute" * (case.safe_room == case.problem.length > _SAFE_ROOM)
+        room = f"{case.room:.2g}"
         facts.append(
-            f"N = {size:,} {leaves} {case.room:.2g} micro-classifiers for each of {up_to}"
-            f"{case.niches.count:,} niches. For an accurate rule to breed before it is deleted, "
-            f"our rule of thumb asks for {case.safe_room:,.0f}{why}."
+            f"N = {size:,} {leaves} {room} micro-classifier{'s' * (room != '1')} for each of "
+            f"{up_to}{case.niches.count:,} niches. As a rule of thumb, a niche needs "
+            f"{case.safe_room:,.0f}{why}, so that an accurate rule can breed before it is deleted."
         )
     if is_losing:
         facts.append(

@@ -180,7 +180,9 @@ class Explanation(Result):
                     f"In {seen.unmatched:.0%} of the wrong answers, an action has no rule."
                 )
             if niches.kind == "optimal rule":
-                facts.append(f"Of {seen.niches:,.0f} {niches.noun}, it holds {seen.held:,.0f}.")
+                facts.append(
+                    f"The population has {seen.held:,.0f} of the {seen.niches:,.0f} {niches.noun}."
+                )
         else:
             facts = [
                 f"How it got there ({runs}): in the second half of a run, covering made "
@@ -190,8 +192,8 @@ class Explanation(Result):
             ]
             if not math.isnan(seen.never_found):
                 facts.append(
-                    f"Of {seen.niches:,.0f} {niches.noun}, the final population had "
-                    f"{seen.held:,.0f}. Found and lost again: {seen.found_and_lost:,.0f}. "
+                    f"The final population had {seen.held:,.0f} of the {seen.niches:,.0f} "
+                    f"{niches.noun}. Found and lost again: {seen.found_and_lost:,.0f}. "
                     f"Never seen: {seen.never_found:,.0f}."
                 )
         if seen.passing >= 0.01:
@@ -252,7 +254,8 @@ class Explanation(Result):
         if self.fails and is_data and not self.incurable:
             notes.append(
                 "All this is about the training rows. Fitting them better may not help on new "
-                "rows, so compare the two settings under `xcslab run --folds`."
+                "rows. To find out, add `--folds 10` to `xcslab run`, with the old settings and "
+                "with the new."
             )
         return notes
 
