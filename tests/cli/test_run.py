@@ -42,6 +42,12 @@ def test_runs_without_a_time_are_counted_in_words():
     assert "In 2 of 2 runs, the problem was not solved or mastered within" in printed
 
 
+def test_an_unsolved_run_is_not_also_said_to_lack_lasting_mastery():
+    """The four inputs are soon mastered, but to be solved takes at least 1,000 trials."""
+    printed = xcslab("run", "constant:2", "--runs", 2, "--trials", 500).stdout
+    assert "In 2 of 2 runs, the problem was not solved within" in printed
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -167,7 +167,8 @@ def with_interval(interval: Interval) -> str:
 
 def unreached(times: Sequence[str], count: int, runs: int) -> str:
     """A sentence saying that `count` of the runs have none of these times."""
-    implied = "lasting_at" if "mastered_at" in times else None
+    # A run that is never solved, or never mastered, cannot stay so.
+    implied = "lasting_at" if {"solved_at", "mastered_at"} & set(times) else None
     goals = listed((_GOALS[time] for time in times if time != implied), "or")
     which = f"{count:,} of {counted(runs, 'run')}" if runs > 1 else "this run"
     return f"In {which}, the problem was not {goals} within the trials allowed."

@@ -118,8 +118,8 @@ class Landscape(Result):
             *([("tolerance", cell(self.tolerance))] if self.tolerance else []),
             (
                 "accurate rules",
-                f"{self.accurate_rules:,}, of which {counted(self.edges, 'pair')} are one "
-                "mutation apart",
+                f"{self.accurate_rules:,}; one mutation connects "
+                f"{counted(self.edges, 'pair')} of them",
             ),
             (
                 "components",

@@ -107,7 +107,8 @@ def note_cells(marked: NDArray[np.bool_], names: Sequence[str], what: str) -> No
     if rows := int(marked.any(axis=1).sum()):
         own = [quoted(name) for name, marks in zip(names, marked.T, strict=True) if marks.any()]
         notify(
-            "In %s, there is %s (in %s). A rule that asks for a value there does not match.",
+            "In %s, there is %s (in %s). A rule that needs another value in that column does not "
+            "match such a row.",
             counted(rows, "row"),
             what,
             ", ".join(own[:_NAMED] + ["and others"] * (len(own) > _NAMED)),
