@@ -199,3 +199,12 @@ def test_the_command_prints_json_and_is_strict(tmp_path):
     shown = json.loads(done.stdout)
     assert (done.exit_code, shown["property"]) == (1, "population-limit")
     assert shown["counterexample"] == "parity:1" and shown["tried"] >= 3
+
+
+def test_an_action_without_rules_is_not_given_a_prediction(tmp_path, monkeypatch):
+    """One rule without # matches one input and action, so the other three have none."""
+    monkeypatch.setattr("xcs_sim.conformance.search._Search._shrink", lambda *_: None)
+    monkeypatch.setattr(sequences, "MOST_TRIALS", 2000)
+    edit = ("[vars(cl) for cl in self.population]", "[vars(cl) for cl in self.population[:1]]")
+    found = is_xcs({"learner": written(tmp_path, edit)}, only=["discounting"])
+    assert found.failures[0].seen.endswith("no rule with that action matched that input")

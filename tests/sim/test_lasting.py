@@ -80,3 +80,16 @@ def test_stored_runs_get_it_and_runs_that_end_early_do_not(tmp_path):
 
     early = run("mux:3", runs=1, until="solved")
     assert early.runs[0].lasting_at is None and "lasting_at" in early.reasons
+
+
+@pytest.mark.parametrize(
+    ("rows", "limits"),
+    [
+        # The starts are worth 710 and 1,000. No episode loses more than the latter.
+        ("wait,0,0,end,1,50 wait,0,1,goal,1,0 goal,1,0,end,1,1000 goal,1,1,end,1,0", (-145, 855)),
+        # Staying loses 1,000 - (-10 + 710) = 300 in each of the 3 steps.
+        ("s,0,0,s,1,-10 s,0,1,end,1,1000", (1000 - 300 * (1 + 0.71 + 0.71**2), 1000)),
+    ],
+)
+def test_the_least_performance_is_that_of_the_worst_episode(rows, limits):
+    assert PerformanceScale.of(load_problem(f"process {rows}"), 3).limits == pytest.approx(limits)

@@ -91,11 +91,11 @@ class Conformance(Result):
             )
             changes = "".join(f"; {change}" for change in failure.changes)
             lines = {
-                "Smallest problem": failure.problem,
-                "In words": f"{failure.description}{changes}.",
+                "Smallest problem": f"{failure.description}{changes}.",
                 "Expected": f"{failure.expected}.",
                 "Seen": f"{failure.seen}.",
                 "Look at": f"{failure.look_at}.",
+                "The problem's name": failure.problem,
                 "Settings of this check": settings,
             }
             yield from (paragraph(f"{label}: {text}") for label, text in lines.items() if text)

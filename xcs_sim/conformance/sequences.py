@@ -116,7 +116,7 @@ def _worst_value(driver: Driver, population: Population, gamma: float) -> tuple[
                 f"predict its Q-value, {value:.4g}, with no error"
             )
             if action not in predicted:
-                return math.inf, expected, "no such rule had any fitness"
+                return math.inf, expected, "no rule with that action matched that input"
             seen, error = predicted[action], errors[action]
             words = f"their fitness-weighted prediction was {seen:.4g}, and their error {error:.3g}"
             gaps.append((max(abs(seen - value), error), expected, words))

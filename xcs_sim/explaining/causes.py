@@ -110,10 +110,13 @@ class Case:
     @cached_property
     def overgeneral_error(self) -> float:
         """The median true error of the rules that decide the wrong answers, or of those among them
-        that pass for accurate."""
+        that pass for accurate. A rule counts by its share of the votes."""
         rules = [rule for run in self.runs for rule in run.wrong_rules]
         rules = [rule for rule in rules if rule.passes_for_accurate] or rules
-        return float(np.median([rule.true_error for rule in rules])) if rules else np.nan
+        if not rules:
+            return np.nan
+        errors, blames = np.array(sorted((rule.true_error, rule.blame) for rule in rules)).T
+        return float(errors[np.searchsorted(blames.cumsum(), blames.sum() / 2)])
 
     @property
     def errors_are_alike(self) -> bool:

@@ -10,7 +10,7 @@ from xcs_sim.layout import MAZE_WINDOW, SOLVED_RIGHT, WINDOW
 from xcs_sim.runs.results import RunResult
 from xcs_theory.problems.planning import under
 from xcs_theory.problems.problem import Problem
-from xcs_theory.problems.transitions import Transitions
+from xcs_theory.problems.transitions import END, Transitions
 
 # In standard errors. A run has some hundred windows, and an optimal policy must pass them all.
 _CHANCE_MARGIN = 4
@@ -50,8 +50,7 @@ class PerformanceScale:
             return cls(True, optimal, spread, within, MAZE_WINDOW, unit, (1, max_steps))
         losses = process.q_values.max(axis=1, keepdims=True) - process.q_values
         unit = float((process.visits(at_random, max_steps, process.gamma) * losses).sum())
-        most = float(losses.max()) * (1 - process.gamma**max_steps) / (1 - process.gamma)
-        value = process.start_value
+        value, most = process.start_value, _greatest_loss(process, losses, max_steps)
         return cls(False, value, 0, value - within, MAZE_WINDOW, unit, (value - most, value))
 
     @property
@@ -101,6 +100,18 @@ class PerformanceScale:
         lapses = np.flatnonzero((excess > 1e-9 * abs(self.solved)).any(axis=0))
         kept = starts[lapses.max(initial=-1) + 1 :]
         return int(trials[kept[0]]) if len(kept) else None
+
+
+def _greatest_loss(process: Transitions, losses: NDArray[np.float64], max_steps: int) -> float:
+    """The greatest discounted sum of the actions' `losses` that one episode can have."""
+    worst, ends = np.zeros(process.states), process.next_states == END
+    for _ in range(max_steps):
+        ahead = np.where(ends, 0, worst[process.next_states])
+        unlucky = np.maximum.reduceat(ahead, process.offsets[:-1]).reshape(losses.shape)
+        worst, before = (losses + process.gamma * unlucky).max(axis=1), worst
+        if (worst == before).all():
+            break
+    return float(worst[process.start_chances > 0].max())
 
 
 def _optimal_steps(process: Transitions, max_steps: int) -> tuple[float, float]:
