@@ -1,11 +1,9 @@
-"""Properties of how rules are made: covering and the GA."""
+"""Properties of how rules are made: covering, and the GA apart from mutation."""
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from itertools import combinations_with_replacement, islice
-from operator import ne
 
 from scipy.special import bdtr
 
@@ -23,10 +21,8 @@ from xcs_sim.conformance.properties import (
 from xcs_sim.conformance.subject import History, Subject, inputs_of
 
 _TRIALS, _COVERING_RUNS = 300, 60
-_MUTATION_RUNS, _MUTATION_TRIALS = 80, 50
-_RATE_RUNS, _RATE_TRIALS = 40, 8
 # The chance that a correct learner fails one statistical comparison, before any confirmation.
-_LEVEL = 1e-5
+LEVEL = 1e-5
 # Two offspring, a rule from Lanzi's specify, and one to spare.
 _MOST_ADDED = 4
 # A GA in every step, with room for all offspring and nothing else that adds or absorbs rules.
@@ -80,7 +76,7 @@ def _covering(subject: Subject, case: Case, seed: int) -> None:
     for group, count in total.items():
         tails = bdtr(wild[group], count, chance), bdtr(count - wild[group], count, 1 - chance)
         # The margin allows for programs that never make a rule of # alone.
-        if min(tails) < _LEVEL and abs(wild[group] / count - chance) > 0.1:
+        if min(tails) < LEVEL and abs(wild[group] / count - chance) > 0.1:
             raise ViolationError(
                 f"covering puts # at each position with chance {chance:.2g}",
                 f"at {group}, {wild[group]} of {count} symbols were #",
@@ -175,7 +171,7 @@ def _reproduction(subject: Subject, case: Case, seed: int) -> None:
             f"{outside} of {total} offspring did not",
             "the set from which parents are selected, and mutation",
         )
-    if total >= 20 and changed > total / 4 and _takes_rates(subject, history):
+    if total >= 20 and changed > total / 4 and takes_rates(subject, history):
         raise ViolationError(
             "with mu=0 and chi=0, offspring are copies of their parents",
             f"{changed} of {total} offspring were new rules",
@@ -183,11 +179,11 @@ def _reproduction(subject: Subject, case: Case, seed: int) -> None:
         )
 
 
-def _takes_rates(subject: Subject, history: History) -> bool:
+def takes_rates(subject: Subject, history: History) -> bool:
     return history.driver.obeys("mu", "chi") and not subject.has_own("mutation")
 
 
-def _require_rates(subject: Subject, seed: int) -> None:
+def require_rates(subject: Subject, seed: int) -> None:
     """Offspring reveal their parents only if mutation and crossover can be turned off."""
     history = subject.history(_cloning_cases(5)[0], seed, _TRIALS)
     if any(new for _, _, new in births(history)):
@@ -199,7 +195,7 @@ def _selection_cases(length: int) -> list[Case]:
 
 
 def _selection(subject: Subject, case: Case, seed: int) -> None:
-    _require_rates(subject, seed)
+    require_rates(subject, seed)
     chosen, blind = 0, 0.0
     for step, added, new in births(subject.history(case, seed, _TRIALS * 3 // 2)):
         rules = [r for r in step.after.matching(step.situation, step.action) if r[:2] not in new]
@@ -231,7 +227,7 @@ def _crossover_cases(length: int) -> list[Case]:
 def _crossover(subject: Subject, case: Case, seed: int) -> None:
     if subject.switched_off("chi"):
         raise UndecidedError("chi is set to 0")
-    _require_rates(subject, seed)
+    require_rates(subject, seed)
 
     def symbols(first: str, second: str) -> list[set[str]]:
         return [{*pair} for pair in zip(first, second, strict=True)]
@@ -259,94 +255,6 @@ def _crossover(subject: Subject, case: Case, seed: int) -> None:
             f"{len(wrong)} of {crossed} pairs of offspring fit no pair of parents, such as "
             + " and ".join(wrong[0]),
             "crossover, above all whether a symbol is overwritten before it is copied",
-        )
-
-
-def _mutation_cases(length: int) -> list[Case]:
-    settings = PLAIN_GA | {"population_size": 200, "mu": 0.1, "chi": 0.0}
-    del settings["p_wildcard"]  # it changes from run to run
-    return [Case(f"constant:{length}", settings, one_input=True, random_rewards=True)]
-
-
-def _mutation(subject: Subject, case: Case, seed: int) -> None:
-    """On one input only mutation can bring a symbol that covering did not put at a position."""
-    if subject.switched_off("mu"):
-        raise UndecidedError("mu is set to 0")
-    starts = [replace(case, settings={**case.settings, "p_wildcard": p}) for p in (0.0, 0.8, 0.8)]
-    tries, hits, offspring = Counter[tuple[int, str]](), Counter[tuple[int, str]](), 0
-    specialised = Counter[str]()
-    for run in range(_MUTATION_RUNS):
-        driver, inputs = subject.start(starts[run % 3], seed + run), inputs_of(case, seed + run)
-        situation, payoffs = next(inputs)
-        step = driver.watch(situation, payoffs, exploit=False)[0]
-        first = step.after
-        for _, payoffs in islice(inputs, _MUTATION_TRIALS):
-            driver.show(situation, payoffs)
-        last = driver.population()
-        offspring += last.micros - first.micros
-        for at, bit in enumerate(situation):
-            for symbol in {"#", bit} - {rule.condition[at] for rule in first.rules}:
-                tries[at, symbol] += 1
-                hits[at, symbol] += any(rule.condition[at] == symbol for rule in last.rules)
-            if all(rule.condition[at] == "#" for rule in first.rules):
-                values = {rule.condition[at] for rule in last.rules} - {"#"}
-                specialised[
-                    "both" if len(values) == 2 else "wrong" if values - {bit} else "other"
-                ] += 1
-        if len(+hits) == 3 * len(situation) and specialised.total() >= 40:
-            break
-    # Niche mutation never gives the wrong value. Free mutation gives it alone a quarter of the time
-    # at most, and often gives both.
-    if specialised["wrong"] > max(10, specialised.total() / 3, 4 * specialised["both"]):
-        raise ViolationError(
-            "mutation turns # into the input's value, or into either value by chance",
-            f"on one input, {specialised['wrong']} of {specialised.total()} positions that began "
-            "as # only ever got the other value",
-            "the value that mutation takes from the input",
-        )
-    for (at, symbol), count in sorted(tries.items()):
-        alike = [key for key in tries if (key[1] == "#") == (symbol == "#")]
-        rate = sum(hits[key] for key in alike) / sum(tries[key] for key in alike)
-        # If no position ever changes this way, take a very low chance for each offspring.
-        rate = rate or 1 - 0.995 ** (offspring / (run + 1))
-        if not hits[at, symbol] and (1 - rate) ** count < 100 * _LEVEL:
-            change = "a specified bit into #" if symbol == "#" else f"# into the input's {symbol}"
-            raise ViolationError(
-                f"mutation can turn {change} at every position",
-                f"it never did so at position {at} (counted from 0), in {count} runs",
-                "mutation",
-            )
-
-
-def _rate_cases(length: int) -> list[Case]:
-    settings = PLAIN_GA | {"mu": 0.1, "chi": 0.0}
-    return [Case(f"constant:{length}", settings, one_input=True, random_rewards=True)]
-
-
-def _mutation_rate(subject: Subject, case: Case, seed: int) -> None:
-    """An offspring's distance to the nearest older rule is at most its number of mutations."""
-    _require_rates(subject, seed)
-    # In a short run the rules are few, so the nearest one is mostly the parent.
-    histories = [subject.history(case, seed + run, _RATE_TRIALS) for run in range(_RATE_RUNS)]
-    if not _takes_rates(subject, histories[0]):
-        raise UndecidedError("the learner's mutation does not follow settings.mu")
-    mu, length = histories[0].driver.parameters.mu, case.problem.length
-    distances = [
-        min(sum(map(ne, condition, older)) for older, _ in step.chosen.copies)
-        for history in histories
-        for step, _, new in births(history)
-        for condition, _ in new
-        if step.chosen
-    ]
-    # Each new rule has at least one mutation, and the other positions mutate by chance.
-    further, places = sum(max(d - 1, 0) for d in distances), len(distances) * (length - 1)
-    if further > 1.5 * mu * places and bdtr(places - further, places, 1 - mu) < _LEVEL:
-        raise ViolationError(
-            f"with mu={mu:g}, each position mutates by itself, so a new rule differs from its "
-            f"parent at no more than {1 + mu * (length - 1):.2g} positions on average",
-            f"{len(distances)} new rules differed from the nearest older rule at "
-            f"{sum(distances) / len(distances):.2g} positions on average",
-            "the random draws of mutation: each position needs its own",
         )
 
 
@@ -406,22 +314,6 @@ PROPERTIES = (
         "Crossover swaps symbols between offspring",
         _crossover,
         *by_length(_crossover_cases, 6, least=3),
-        needs=("numerosity",),
-        stepwise=True,
-    ),
-    Property(
-        "mutation",
-        "Mutation generalises and specialises every position",
-        _mutation,
-        *by_length(_mutation_cases, 5),
-        needs=("condition",),
-        stepwise=True,
-    ),
-    Property(
-        "mutation-rate",
-        "Positions mutate independently, at no more than the rate mu",
-        _mutation_rate,
-        *by_length(_rate_cases, 12, least=4),
         needs=("numerosity",),
         stepwise=True,
     ),
