@@ -18,6 +18,7 @@ from xcs_sim.explaining.aliasing import Aliasing
 from xcs_sim.explaining.attempts import Outcome
 from xcs_sim.explaining.evidence import Evidence
 from xcs_sim.explaining.niches import Niches
+from xcs_sim.explaining.votes import WrongRule
 from xcs_sim.explaining.watching import Watched
 from xcs_sim.learners.parameters import Parameters
 from xcs_theory.problems.problem import Problem
@@ -108,22 +109,24 @@ class Case:
         return max(_SAFE_ROOM * boxes, self.problem.length)
 
     @cached_property
+    def wrong_rules(self) -> list[WrongRule]:
+        return [rule for run in self.runs for rule in run.wrong_rules]
+
+    @cached_property
     def overgeneral_error(self) -> float:
         """The median true error of the rules that decide the wrong answers, or of those among them
         that pass for accurate. A rule counts by its share of the votes."""
-        rules = [rule for run in self.runs for rule in run.wrong_rules]
-        rules = [rule for rule in rules if rule.passes_for_accurate] or rules
+        rules = [rule for rule in self.wrong_rules if rule.passes_for_accurate] or self.wrong_rules
         if not rules:
             return np.nan
-        errors, blames = np.array(sorted((rule.true_error, rule.blame) for rule in rules)).T
-        return float(errors[np.searchsorted(blames.cumsum(), blames.sum() / 2)])
+        errors, blames = [rule.true_error for rule in rules], [rule.blame for rule in rules]
+        return float(np.quantile(errors, 0.5, weights=blames, method="inverted_cdf"))
 
     @property
     def errors_are_alike(self) -> bool:
         """Whether the rules that decide the wrong answers are several, and equally inaccurate."""
-        rules = [rule for run in self.runs for rule in run.wrong_rules]
-        errors = [rule.true_error for rule in rules]
-        several = len({rule.condition for rule in rules}) > 2
+        errors = [rule.true_error for rule in self.wrong_rules]
+        several = len({rule.condition for rule in self.wrong_rules}) > 2
         return several and max(errors) - min(errors) < _ALIKE * max(errors)
 
     @property

@@ -13,6 +13,7 @@ from xcs_sim.experiments.sweep import as_typed
 from xcs_sim.explaining.aliasing import Aliasing
 from xcs_sim.explaining.attempts import CLASS_RIGHT, has_rare_class
 from xcs_sim.explaining.causes import Case, Cause, times
+from xcs_sim.explaining.changes import rounded
 from xcs_sim.explaining.cure import Cure, Tried
 from xcs_sim.explaining.evidence import Evidence
 from xcs_sim.explaining.watching import Watched
@@ -329,4 +330,4 @@ def _covering(rules_a_step: float) -> str:
         return "no rules"
     if rules_a_step > 0.05:
         return f"{100 * rules_a_step:,.0f} rules in every 100 explore steps"
-    return f"one rule in every {float(f'{1 / rules_a_step:.2g}'):,.0f} explore steps"
+    return f"one rule in every {rounded(1 / rules_a_step):,.0f} explore steps"

@@ -19,9 +19,7 @@ from xcs_sim.validation.claims import (
 )
 from xcs_sim.validation.expectations import CONFIDENCE
 from xcs_sim.validation.states import States
-from xcs_sim.validation.statistics import (
-    short,
-)
+from xcs_sim.validation.statistics import short
 from xcs_theory.analysis import Analysis
 from xcs_theory.display import cell, counted
 from xcs_theory.display.document import (

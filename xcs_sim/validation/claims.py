@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from xcs_sim.validation.statistics import Alike, Interval, coincide, rounded, short
 from xcs_theory.display import cell, listed
@@ -14,6 +14,7 @@ Verdict = Literal["holds", "fails", "inconclusive"]
 Source = Literal["paper", "ours"]
 # The question of `check` that a claim helps to answer.
 Kind = Literal["laws", "learning", "time"]
+Reason = TypeVar("Reason")
 WORST_FIRST: tuple[Verdict, ...] = ("fails", "inconclusive", "holds")
 CLAIM_HEADER = ("claim", "verdict", "predicted", "holds if within", "observed", "interval")
 
@@ -189,9 +190,9 @@ def worst(verdicts: Iterable[Verdict | None]) -> Verdict | None:
     return next((verdict for verdict in WORST_FIRST if verdict in given), None)
 
 
-def by_reason(reasons: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+def by_reason(reasons: Iterable[tuple[str, Reason]]) -> dict[Reason, list[str]]:
     """From pairs of a name and a reason, the names that share each reason that is not empty."""
-    names: dict[str, list[str]] = {}
+    names: dict[Reason, list[str]] = {}
     for name, reason in reasons:
         if reason:
             names.setdefault(reason, []).append(name)

@@ -206,12 +206,10 @@ def summary_table(results: Results) -> Iterator[Block]:
             "that some further runs would be very different, and the interval allows for that. "
             "More runs make it narrower.",
         )
-    lacking: dict[
-        tuple[int, ...], list[str]
-    ] = {}  # Times that the same runs lack share a sentence.
-    for name in (each.measure for each in summaries if each.censored):
-        lacking.setdefault(tuple(np.flatnonzero(np.isinf(results.values(name)))), []).append(name)
-    for censored, names in lacking.items():
+    # Times that the same runs lack share a sentence.
+    times = (each.measure for each in summaries if each.censored)
+    lacking = ((name, tuple(np.flatnonzero(np.isinf(results.values(name))))) for name in times)
+    for censored, names in by_reason(lacking).items():
         yield Text("aside", unreached(names, len(censored), runs))
 
 
