@@ -140,7 +140,7 @@ def _initial_prediction(problem: Problem, standard: Parameters) -> Changes:
     reason = (
         f"It is 1/{_RANGE_OVER_INITIAL_PREDICTION} of the reward range, "
         f"{cell(problem.reward_range)}. A new rule's prediction is passed back to earlier states, "
-        "where a larger one would hide the rewards until it had faded."
+        "so a prediction larger than the rewards would hide them at first."
     )
     return {"initial_prediction": (min(value, standard.initial_prediction), reason)}
 
