@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.harness import COMMAND, hear_ctrl_c, refusal
-from xcs_sim import run, sweep
+from xcs_sim import read_store, run, sweep
 from xcs_sim.experiments.cluster import on_dask
 from xcs_sim.experiments.executors import PlannedRun
 from xcs_sim.prediction.sizing import configured
@@ -72,15 +72,33 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
-def test_sigkill_at_random_moments(plan, undisturbed, tmp_path):
-    moments, counts = random.Random(0), [0]
-    for _ in range(4):
-        with started(COMMAND, "sweep", plan, "--out", tmp_path, "--jobs", 1):
-            wait_until(lambda: stored(tmp_path) > counts[-1] or counts[-1] == TOTAL)
+def stored_beyond(count, folder):
+    """Wait until more than `count` runs are stored, and return how many are."""
+    wait_until(lambda: stored(folder) > count)
+    return stored(folder)
+
+
+@pytest.mark.parametrize("problem", ['"mux:11"', '{ name = "woods1", trials = 300 }'])
+def test_sigkill_at_random_moments(problem, tmp_path):
+    def plan_of(runs):
+        path = tmp_path / f"{runs}.toml"
+        path.write_text(f"problems = [{problem}]\nruns = {runs}\nrecord_every = 500")
+        return path
+
+    # Too long to end, so that each kill finds the sweep at work however late it comes.
+    endless, moments, count = plan_of(100_000), random.Random(problem), 0
+    for _ in range(2):
+        with started(COMMAND, "sweep", endless, "--out", tmp_path, "--jobs", 1) as process:
+            seen = stored_beyond(count, tmp_path)
             time.sleep(moments.uniform(0, 0.1))
-        counts.append(stored(tmp_path))
-    assert 0 < counts[1] < TOTAL
-    assert content(sweep(plan, out=tmp_path)) == undisturbed
+        count = stored(tmp_path)
+        assert process.returncode == -signal.SIGKILL
+        assert count >= seen
+    (arm,) = read_store(tmp_path)
+    rest = plan_of(count + 3)
+    whole = sweep(rest)
+    assert arm.runs == whole.arms[0].results.runs[:count]
+    assert content(sweep(rest, out=tmp_path)) == content(whole)
 
 
 def test_two_sweeps_on_one_store(plan, undisturbed, tmp_path):
@@ -112,37 +130,45 @@ def test_ctrl_c_is_heard_while_another_program_holds_the_store(undisturbed, tmp_
             assert process.wait(60) == 130
 
 
+# The worker picks its own moment to die, since a kill from outside may come after the last run.
+DOOMED = """
+import itertools, signal
+from xcs_sim.experiments import workers
+simulate, calls = workers.simulate_on_worker, itertools.count()
+def simulate_or_die(*arguments):
+    if next(calls) == 10:
+        signal.raise_signal(signal.SIGKILL)
+    return simulate(*arguments)
+workers.simulate_on_worker = simulate_or_die
+"""
+
+
 def test_dask_with_a_worker_lost_one_with_no_xcslab_and_then_no_scheduler(
     plan, undisturbed, tmp_path
 ):
-    from distributed import Client
-
     dask, contact = Path(sys.executable).with_name("dask"), tmp_path / "scheduler.json"
     local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
     local += "--scheduler-file", contact
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['xcs_sim'] = None")
+    (tmp_path / "doomed.py").write_text(DOOMED)
     no_xcslab = os.environ | {"PYTHONPATH": str(tmp_path)}
     with ExitStack() as stack:
         scheduler = stack.enter_context(
             started(dask, "scheduler", "--port", 0, *local, env=no_xcslab)
         )
         worker = dask, "worker", "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path
-        workers = [stack.enter_context(started(*worker, *local)) for _ in range(2)]
+        doomed = stack.enter_context(started(*worker, *local, "--preload", tmp_path / "doomed.py"))
         wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
         address = json.loads(contact.read_text())["address"]
-        with Client(address) as client:
-            client.wait_for_workers(2, timeout=200)
-
-        operators_travel(address, tmp_path / "own")
 
         command = COMMAND, "sweep", plan, "--out", tmp_path, "--scheduler", address
         coordinator = stack.enter_context(started(*command))
-        wait_until(lambda: stored(tmp_path) >= 5)
-        workers[0].kill()
+        assert doomed.wait(200) == -signal.SIGKILL
         assert stored(tmp_path) < TOTAL
-        assert coordinator.wait(200) == 0
+        with started(*worker, *local):
+            assert coordinator.wait(200) == 0
+            operators_travel(address, tmp_path / "own")
 
-        workers[1].kill()
         with (
             started(*worker, *local, env=no_xcslab),
             pytest.raises(InputError, match=r"No module named 'xcs_sim.*install the same"),
