@@ -1,16 +1,24 @@
 """How often `is_xcs` catches a planted mistake, and how often it accuses a correct program.
 
-python -m tests.benchmarks.is_xcs planted|held-out|unseen|by-property|fair|twin|PRESET [SEEDS]
+python -m tests.benchmarks.is_xcs GROUP [SEEDS]
+
+A group is a key of MISTAKES, or `fair`, `twin` or a preset.
 """
 
 import sys
 import time
 from tempfile import TemporaryDirectory
 
-from tests.oracles.mutants import BY_PROPERTY, FAIR, HELD_OUT, PLANTED, UNSEEN, written
+from tests.oracles.mutants import BY_PROPERTY, FAIR, HELD_OUT, ONCE_MISSED, PLANTED, UNSEEN, written
 from xcslab import is_xcs
 
-MISTAKES = {"planted": PLANTED, "held-out": HELD_OUT, "unseen": UNSEEN, "by-property": BY_PROPERTY}
+MISTAKES = {
+    "planted": PLANTED,
+    "held-out": HELD_OUT,
+    "unseen": UNSEEN,
+    "once-missed": ONCE_MISSED,
+    "by-property": BY_PROPERTY,
+}
 
 
 def main(group, seeds=1):

@@ -148,6 +148,25 @@ UNSEEN = {
     ),
 }
 
+# These passed `is-xcs` at first, and properties were then written or sharpened to catch them.
+ONCE_MISSED = {
+    "covering leaves the time stamp at 0": ("prediction, time_stamp=self.time))", "prediction))"),
+    "offspring get a time stamp of 0": (
+        "numerosity=1, time_stamp=self.time",
+        "numerosity=1, time_stamp=0",
+    ),
+    "crossover happens with chance 1 - chi": (
+        "self.random() < self.p.chi",
+        "self.random() > self.p.chi",
+    ),
+    "mu is shared among the positions": (
+        "p.mu:\n                if p.mutation",
+        "p.mu / len(symbols):\n                if p.mutation",
+    ),
+    "the deletion vote ignores the set size": ("cl.set_size * cl.numerosity,", "cl.numerosity,"),
+    "an absorbed offspring is lost": ("subsumer.numerosity += 1\n", "pass\n"),
+}
+
 # For each property, a mistake that breaks it.
 BY_PROPERTY = {
     "no-crash": PLANTED["the error has no absolute value"],
@@ -163,6 +182,7 @@ BY_PROPERTY = {
     "offspring": PLANTED["offspring keep their parent's experience"],
     "inheritance": HELD_OUT["crossover sums the parents' estimates"],
     "ga-timing": PLANTED["the GA leaves time stamps alone"],
+    "time-stamps": ONCE_MISSED["covering leaves the time stamp at 0"],
     "reproduction": (
         "= self.select(action_set), self.select(action_set)",
         "= [self.select(self.population) for _ in 'ab']",
@@ -176,9 +196,11 @@ BY_PROPERTY = {
     "mutation-rate": UNSEEN["one draw decides the mutation of every position"],
     "numerosity": ("subsumer.numerosity += cl.numerosity", "subsumer.numerosity += 0"),
     "deletion": HELD_OUT["the deletion vote's factor is upside down"],
+    "niche-balance": ONCE_MISSED["the deletion vote ignores the set size"],
     "set-subsumption": ("subsumer.matches(cl.condition)", "cl.matches(subsumer.condition)"),
     "ga-subsumption": PLANTED["inaccurate rules subsume"],
     "subsumed-offspring": HELD_OUT["the more specific rule subsumes the offspring"],
+    "containment": UNSEEN["GA subsumption only counts wildcards"],
     "exploration": ("self.below(self.world.actions) if explore", "self.below(2) if explore"),
     "estimates": ("abs(payoff - cl.prediction)", "(payoff - cl.prediction) ** 2"),
     "learning": ("value == max(predictions)", "value == min(predictions)"),
@@ -278,6 +300,21 @@ FAIR = {
             _RULES,
             "[vars(cl) | {n: round(vars(cl)[n], 4) "
             "for n in ('prediction', 'error', 'fitness')} for cl in self.population]",
+        ),
+    ],
+    "with the GA and set sizes of the match set, and plain means of time stamps": [
+        (
+            "self.discover(alive(self.action_set), self.string)",
+            "self.discover(alive(self.matched), self.string)",
+        ),
+        (
+            "match_set = self.match_set(self.string)",
+            "match_set = self.matched = self.match_set(self.string)",
+        ),
+        ("self.p, micros(action_set),", "self.p, micros(self.matched),"),
+        (
+            'mean(action_set, "time_stamp")',
+            "sum(cl.time_stamp for cl in action_set) / len(action_set)",
         ),
     ],
     "with no rules": [("def rules(", "def _rules(")],

@@ -12,7 +12,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.oracles.entrant import Twin
-from tests.oracles.mutants import BY_PROPERTY, FAIR, HELD_OUT, PLANTED, source, written
+from tests.oracles.mutants import BY_PROPERTY, FAIR, HELD_OUT, ONCE_MISSED, PLANTED, source, written
 from xcs_sim.conformance import clock, learning, sequences
 from xcs_sim.conformance.search import PROPERTIES
 from xcs_theory.errors import InputError
@@ -56,6 +56,21 @@ def test_a_property_catches_its_mistake(name, tmp_path, monkeypatch):
     assert found.to_dict()["property"] == name
 
 
+@pytest.mark.parametrize(
+    ("mistake", "name"),
+    [
+        ("offspring get a time stamp of 0", "time-stamps"),
+        ("crossover happens with chance 1 - chi", "crossover"),
+        ("mu is shared among the positions", "mutation-rate"),
+        ("an absorbed offspring is lost", "subsumed-offspring"),
+    ],
+)
+def test_a_property_catches_a_second_mistake(mistake, name, tmp_path, monkeypatch):
+    monkeypatch.setattr("xcs_sim.conformance.search._Search._shrink", lambda *_: None)
+    found = is_xcs({"learner": written(tmp_path, ONCE_MISSED[mistake])}, only=[name])
+    assert found.to_dict()["property"] == name
+
+
 @pytest.mark.parametrize("name", ["generalisation", "unseen-inputs"])
 def test_a_kernel_that_cannot_make_wildcards_does_not_generalise(name, monkeypatch):
     monkeypatch.setattr(learning, "_MOST_SLOWNESS", 1)
@@ -67,6 +82,12 @@ def test_a_kernel_that_cannot_make_wildcards_does_not_generalise(name, monkeypat
 @pytest.mark.parametrize("name", list(FAIR)[:3])
 def test_other_versions_of_the_updates_pass(name, tmp_path):
     found = is_xcs({"learner": written(tmp_path, *FAIR[name])}, only=UPDATES)
+    assert {each.verdict for each in found.verdicts} == {"holds"}
+
+
+def test_a_ga_in_the_match_set_passes(tmp_path):
+    learner = written(tmp_path, *list(FAIR.values())[3])
+    found = is_xcs({"learner": learner}, only=["time-stamps", "niche-balance", "containment"])
     assert {each.verdict for each in found.verdicts} == {"holds"}
 
 

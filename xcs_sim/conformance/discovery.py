@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations_with_replacement, islice
+from statistics import fmean
 
 from scipy.special import bdtr
 
@@ -25,6 +26,8 @@ _TRIALS, _COVERING_RUNS = 300, 60
 LEVEL = 1e-5
 # Two offspring, a rule from Lanzi's specify, and one to spare.
 _MOST_ADDED = 4
+# In ticks for each explore step, as a clock may count the exploit steps too.
+_FASTEST_CLOCK = 2.5
 # A GA in every step, with room for all offspring and nothing else that adds or absorbs rules.
 PLAIN_GA = {
     "population_size": 1000,
@@ -133,9 +136,8 @@ def _timing(subject: Subject, case: Case, seed: int) -> None:
     trials = len(history.steps)
     theta = history.driver.parameters.theta_ga
     if history.driver.obeys("theta_ga"):
-        # There are two action sets, and a clock may count the exploit steps too.
-        usual = 2 * trials / theta
-        least, most = usual / 3, 2.5 * usual
+        usual = 2 * trials / theta  # there are two action sets
+        least, most = usual / 3, _FASTEST_CLOCK * usual
         expected = f"with theta_ga={theta:g}, the GA runs about {usual:.0f} times"
     else:
         least, most = 1, 0.7 * trials
@@ -146,6 +148,40 @@ def _timing(subject: Subject, case: Case, seed: int) -> None:
             f"it added offspring in {runs} of them",
             "the GA's trigger: the clock, the time stamps and their mean in the action set",
         )
+
+
+def _stamp_cases(length: int) -> list[Case]:
+    """Specific rules make covering go on late into the run, and mutation makes niches overlap."""
+    settings = PLAIN_GA | {"theta_ga": 30.0, "mu": 0.1, "p_wildcard": 0.2}
+    return [Case(f"constant:{length}", settings, random_rewards=True)]
+
+
+def _time_stamps(subject: Subject, case: Case, seed: int) -> None:
+    """The stamps are worked out from the run. A run of the GA that added nothing is not seen, but
+    would only make the true stamps later."""
+    history, stamps = subject.history(case, seed, _TRIALS), dict[Key, int]()
+    if not history.driver.obeys("theta_ga"):
+        raise UndecidedError("the learner does not read settings.theta_ga")
+    theta = history.driver.parameters.theta_ga
+    for now, step in enumerate(history.steps):
+        stamps = {key: stamps.get(key, now) for key in step.after.copies}
+        if not step.chosen or step.after.micros <= step.chosen.micros:
+            continue
+        # Wilson's first XCS ran the GA in the match set, and did not weigh stamps by numerosity.
+        own = step.chosen.matching(step.situation, step.action)
+        waits = [
+            now - fmean([stamps.get(r[:2], 0) for r in rules], [r.numerosity**power for r in rules])
+            for rules in (own, step.chosen.matching(step.situation))
+            for power in (1, 0)
+        ]
+        if max(waits) < theta / _FASTEST_CLOCK:
+            raise ViolationError(
+                f"with theta_ga={theta:g}, the GA waits until {theta:g} steps have passed, on "
+                "average, since the action set's rules were made or last took part in the GA",
+                f"it ran in step {now + 1}, when {waits[0]:.3g} steps had passed",
+                "the time stamps that covering and offspring get, and the mean of the stamps",
+            )
+        stamps |= {rule[:2]: now for rule in own}
 
 
 @cache
@@ -227,7 +263,6 @@ def _crossover_cases(length: int) -> list[Case]:
 def _crossover(subject: Subject, case: Case, seed: int) -> None:
     if subject.switched_off("chi"):
         raise UndecidedError("chi is set to 0")
-    require_rates(subject, seed)
 
     def symbols(first: str, second: str) -> list[set[str]]:
         return [{*pair} for pair in zip(first, second, strict=True)]
@@ -247,8 +282,9 @@ def _crossover(subject: Subject, case: Case, seed: int) -> None:
         raise ViolationError(
             "with chi=1, parents that differ have offspring that mix their conditions",
             f"{chances} runs of the GA in sets of unlike rules made no new rule",
-            "crossover, and whether the two parents are selected independently",
+            "the chance of crossover, and whether the two parents are selected independently",
         )
+    require_rates(subject, seed)
     if len(wrong) > max(3, crossed / 4):
         raise ViolationError(
             "crossover swaps symbols, so two offspring together hold what their parents held",
@@ -290,6 +326,14 @@ PROPERTIES = (
         "The GA waits between its runs in a set",
         _timing,
         *by_length(_timing_cases, 4),
+        needs=("numerosity",),
+        stepwise=True,
+    ),
+    Property(
+        "time-stamps",
+        "New rules do not bring the GA forward",
+        _time_stamps,
+        *by_length(_stamp_cases, 6, least=2),
         needs=("numerosity",),
         stepwise=True,
     ),

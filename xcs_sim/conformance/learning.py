@@ -151,7 +151,7 @@ def _smaller_learning_cases() -> list[Case]:
 
 
 def _learns(subject: Subject, case: Case, seed: int) -> None:
-    look_at = "matching, the updates and the choice of the best action, and then the GA"
+    look_at = "matching, the updates and the choice of the best action; then selection and deletion"
     driver = subject.start(case, seed)
     driver.play(1)
     if _is_unbalanced(case.spec) and (

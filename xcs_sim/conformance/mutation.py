@@ -97,6 +97,15 @@ def _mutation_rate(subject: Subject, case: Case, seed: int) -> None:
         for condition, _ in new
         if step.chosen
     ]
+    total = sum(added.total() for history in histories for _, added, _ in births(history))
+    # Some programs draw the old symbol again, and some mutants are in the population already.
+    mutated = 1 - (1 - mu) ** length
+    if bdtr(len(distances), total, mutated / 2) < LEVEL:
+        raise ViolationError(
+            f"with mu={mu:g} and {length} positions, about {mutated:.0%} of offspring mutate",
+            f"only {len(distances)} of {total} offspring were new rules",
+            "the chance of mutation: mu is for each position, and not for the whole rule",
+        )
     # Each new rule has at least one mutation, and the other positions mutate by chance.
     further, places = sum(max(d - 1, 0) for d in distances), len(distances) * (length - 1)
     if further > 1.5 * mu * places and bdtr(places - further, places, 1 - mu) < LEVEL:
@@ -120,7 +129,7 @@ PROPERTIES = (
     ),
     Property(
         "mutation-rate",
-        "Positions mutate independently, at no more than the rate mu",
+        "Positions mutate independently, at about the rate mu",
         _mutation_rate,
         *by_length(_rate_cases, 12, least=4),
         needs=("numerosity",),

@@ -1,14 +1,14 @@
-"""Properties of how rules leave the population: the limit N, deletion and subsumption."""
+"""Properties of how rules leave the population: the limit N, and deletion."""
 
-from dataclasses import replace
+import math
 from functools import cache
 from itertools import islice
+from statistics import fmean
 
-from xcs_sim.conformance.discovery import PLAIN_GA, births
-from xcs_sim.conformance.drivers import Driver, Rule, Step, matches
+from xcs_sim.conformance.discovery import PLAIN_GA
+from xcs_sim.conformance.drivers import Driver
 from xcs_sim.conformance.properties import (
     NEVER,
-    RANGE,
     Case,
     Property,
     UndecidedError,
@@ -17,12 +17,15 @@ from xcs_sim.conformance.properties import (
     parity_of_two,
 )
 from xcs_sim.conformance.subject import Subject, inputs_of
+from xcs_sim.conformance.subsumption import subsuming_cases
 
-_TRIALS, _SHORT = 300, 150
+_TRIALS = 300
 # A learner with an N of its own is run this far to see its population level off.
 _MOST_TRIALS, _LARGEST_OWN_LIMIT, _STRETCH = 20_000, 20_000, 1000
 # Some programs delete before they insert, and so stay a little below N.
 _ROOM = 3
+# One of two inputs comes once in so many steps.
+_RARE_PERIOD, _BALANCE_TRIALS = 16, 1600
 
 
 @cache
@@ -63,14 +66,8 @@ def _has_own_limit(driver: Driver) -> bool:
     raise UndecidedError("the learner does not read settings.population_size, and never filled up")
 
 
-@cache
-def _subsuming_cases(length: int) -> list[Case]:
-    on = {"as_subsumption": True, "ga_subsumption": "parents", "theta_sub": 10}
-    return [Case(parity_of_two(length), PLAIN_GA | on | {"theta_ga": 2.0, "mu": 0.15})]
-
-
 def _conservation_cases(length: int) -> list[Case]:
-    return [_crowded_cases(length)[0], *_subsuming_cases(length)]
+    return [_crowded_cases(length)[0], *subsuming_cases(length)]
 
 
 def _conservation(subject: Subject, case: Case, seed: int) -> None:
@@ -109,110 +106,37 @@ def _deletion(subject: Subject, case: Case, seed: int) -> None:
         )
 
 
-def _may_subsume(driver: Driver, rule: Rule) -> bool:
-    """The bounds are generous where the learner has thresholds of its own."""
-    most_error = driver.epsilon_0 if driver.obeys("epsilon_0") else RANGE / 10
-    least_experience = driver.parameters.theta_sub if driver.obeys("theta_sub") else 2
-    return rule.error <= most_error * 1.01 and rule.experience >= least_experience
+def _balance_case() -> Case:
+    """Each niche has a single rule, and breeds whenever it is met."""
+    settings = {"population_size": 100, "p_wildcard": 0.0, "mu": 0.0, "chi": 0.0}
+    return Case("constant:1", PLAIN_GA | settings | {"theta_del": NEVER})
 
 
-def _require_subsumers(subject: Subject, driver: Driver, step: Step) -> None:
-    assert step.chosen
-    gained = step.after.copies - step.chosen.copies
-    # Subsumption may come before the update or after it.
-    takers = [r for r in step.after.rules + step.chosen.rules if r[:2] in gained]
-    for condition, action in step.chosen.copies - step.after.copies:
-        general = [r for r in takers if r.action == action and matches(r.condition, condition)]
-        if not general:
-            seen = "no more general rule with that action gained its copies"
-        elif subject.has_own("subsumer") or any(_may_subsume(driver, rule) for rule in general):
-            continue
-        else:
-            rule = max(general, key=lambda each: gained[each[:2]])
-            seen = f"{rule} took it, with error {rule.error:.4g} and experience {rule.experience}"
+def _niche_balance(subject: Subject, case: Case, seed: int) -> None:
+    """A niche of n copies loses them at a rate of n x its size, which is n squared. So its size
+    settles at the square root of its share of the offspring, and not at that share itself."""
+    driver, payoffs, shares = subject.start(case, seed), case.problem.table.payoffs.tolist(), []
+    for trial in range(_BALANCE_TRIALS):
+        rare = trial % _RARE_PERIOD == 0
+        driver.show(str(int(rare)), payoffs[rare])
+        if trial % _RARE_PERIOD == _RARE_PERIOD // 2 and trial > _BALANCE_TRIALS / 4:
+            population = driver.population()
+            shares.append(sum(r.numerosity for r in population.matching("1")) / population.micros)
+    if not driver.obeys("population_size"):
+        raise UndecidedError("the learner does not read settings.population_size")
+    balanced, blind = 1 / (1 + math.sqrt(_RARE_PERIOD - 1)), 1 / _RARE_PERIOD
+    if fmean(shares) < math.sqrt(balanced * blind):
         raise ViolationError(
-            "while the population has room, a rule leaves only when an accurate, experienced and "
-            "more general rule absorbs it",
-            f"rule {condition}:{action} left, and {seen}",
-            "the tests for subsumption, and whether deletion starts before N is reached",
-        )
-
-
-def _set_subsumption(subject: Subject, case: Case, seed: int) -> None:
-    history = subject.history(case, seed, _TRIALS)
-    for step in history.with_room():
-        _require_subsumers(subject, history.driver, step)
-
-
-def _absorbing_cases(length: int) -> list[Case]:
-    """No rule may subsume: in one because none is accurate, in the other none is experienced."""
-    on = PLAIN_GA | {"ga_subsumption": "parents", "p_wildcard": 0.8, "mu": 0.15, "chi": 0.0}
-    on |= {"theta_ga": 4.0}
-    spec = f"constant:{length}"
-    return [
-        Case(spec, on | {"theta_sub": 5}, one_input=True, random_rewards=True),
-        Case(spec, on, one_input=True),
-    ]
-
-
-def _without_subsumption(case: Case) -> Case:
-    return replace(case, settings={**case.settings, "ga_subsumption": "off", "theta_sub": NEVER})
-
-
-def _ga_subsumption(subject: Subject, case: Case, seed: int) -> None:
-    """Where no rule may subsume, turning GA subsumption on must make no difference."""
-    if subject.has_own("subsumer"):
-        raise UndecidedError("your operator decides which rules may subsume")
-    shares, totals = [], []
-    for each in (case, _without_subsumption(case)):
-        history = subject.history(each, seed, _SHORT)
-        if each is case and not (case.random_rewards or history.driver.obeys("theta_sub")):
-            raise UndecidedError("the learner does not read settings.theta_sub")
-        counts = [(added.total(), len(new)) for _, added, new in births(history)]
-        totals.append(sum(total for total, _ in counts))
-        shares.append(1 - sum(new for _, new in counts) / max(totals[-1], 1))
-    if min(totals) >= 60 and shares[0] > shares[1] + 0.15:
-        reason = "accurate" if case.random_rewards else "experienced"
-        raise ViolationError(
-            f"GA subsumption changes nothing while no rule is {reason}",
-            f"{shares[0]:.0%} of offspring became copies of existing rules with it, and "
-            f"{shares[1]:.0%} without it",
-            "the test of whether a rule may subsume",
-        )
-
-
-def _all_may_subsume(length: int) -> list[Case]:
-    on = {"ga_subsumption": "parents", "theta_sub": 1, "p_wildcard": 0.0, "mu": 0.15, "chi": 0.0}
-    return [Case(f"constant:{length}", PLAIN_GA | on | {"theta_ga": 2.0}, one_input=True)]
-
-
-def _what_is_absorbed(subject: Subject, case: Case, seed: int) -> None:
-    """GA subsumption must hold back neither general offspring nor those with another action."""
-    general, switched, totals = [], [], []
-    for each in (case, _without_subsumption(case)):
-        history = subject.history(each, seed, _TRIALS)
-        born = [(s.action, key) for s, added, _ in births(history) for key in added.elements()]
-        totals.append(max(len(born), 1))
-        general.append(sum(key[0].count("#") / len(key[0]) for _, key in born) / totals[-1])
-        switched.append(sum(action != key[1] for action, key in born) / totals[-1])
-    if min(totals) >= 60 and general[0] < general[1] - 0.15:
-        raise ViolationError(
-            "GA subsumption makes the population more general, if anything",
-            f"{general[0]:.0%} of added symbols were # with it, and {general[1]:.0%} without it",
-            "the test of which condition is the more general",
-        )
-    if switched[1] * min(totals) >= 20 and switched[0] < switched[1] / 2.5:
-        raise ViolationError(
-            "a rule absorbs only offspring that have its action",
-            f"{switched[0]:.0%} of the offspring got a new action with GA subsumption, and "
-            f"{switched[1]:.0%} without it",
-            "the test of whether a rule subsumes another",
+            "deletion falls mostly on large action sets, so an input that comes in one step of "
+            f"{_RARE_PERIOD} keeps about {balanced:.0%} of the population",
+            f"it kept {fmean(shares):.0%}, where deleting copies blindly would leave {blind:.0%}",
+            "the deletion vote, which is the action set size estimate times the numerosity",
         )
 
 
 LIMIT = Property(
     "population-limit",
-    "N is never passed",
+    "N is never exceeded",
     _limit,
     *by_length(_crowded_cases, 5),
     needs=("condition",),
@@ -237,28 +161,10 @@ PROPERTIES = (
         stepwise=True,
     ),
     Property(
-        "set-subsumption",
-        "Only accurate, general rules absorb others",
-        _set_subsumption,
-        *by_length(_subsuming_cases, 4),
-        needs=("error", "experience", "numerosity"),
-        exact=True,
-        stepwise=True,
-    ),
-    Property(
-        "ga-subsumption",
-        "Only accurate, experienced rules absorb offspring",
-        _ga_subsumption,
-        *by_length(_absorbing_cases, 8, least=4),
+        "niche-balance",
+        "Deletion evens out the sizes of the niches",
+        _niche_balance,
+        [_balance_case()],
         needs=("numerosity",),
-        stepwise=True,
-    ),
-    Property(
-        "subsumed-offspring",
-        "Only more specific offspring of the same action are absorbed",
-        _what_is_absorbed,
-        *by_length(_all_may_subsume, 3, least=2),
-        needs=("numerosity",),
-        stepwise=True,
     ),
 )

@@ -10,7 +10,16 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from xcs_sim.conformance import clock, discovery, learning, mutation, removal, sequences, updates
+from xcs_sim.conformance import (
+    clock,
+    discovery,
+    learning,
+    mutation,
+    removal,
+    sequences,
+    subsumption,
+    updates,
+)
 from xcs_sim.conformance.drivers import crash
 from xcs_sim.conformance.outcome import Conformance, Failure, Verdict
 from xcs_sim.conformance.properties import (
@@ -38,7 +47,8 @@ RUNS = Property(
 # Single mechanisms come before whole runs, since their failures say best where the fault is.
 PROPERTIES = (
     *(RUNS, learning.SEEDED, removal.LIMIT),
-    *(*updates.PROPERTIES, *discovery.PROPERTIES, *mutation.PROPERTIES, *removal.PROPERTIES),
+    *(*updates.PROPERTIES, *discovery.PROPERTIES, *mutation.PROPERTIES),
+    *(*removal.PROPERTIES, *subsumption.PROPERTIES),
     *(*learning.PROPERTIES, *sequences.PROPERTIES),
 )
 # A failure that chance could explain must recur on two of three fresh seeds.

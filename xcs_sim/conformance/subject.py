@@ -42,11 +42,11 @@ class History:
 def inputs_of(case: Case, seed: int) -> Iterator[tuple[str, list[float]]]:
     """Inputs without end, each with the payoff of every action."""
     random, problem = Random(seed), case.problem
-    payoffs, only = problem.table.payoffs.tolist(), random.getrandbits(problem.length)
+    payoffs, only = problem.table.payoffs, random.getrandbits(problem.length)
     while True:
         number = only if case.one_input else random.getrandbits(problem.length)
         drawn = [random.uniform(0, RANGE)] * problem.actions if case.random_rewards else None
-        yield f"{number:0{problem.length}b}", drawn or payoffs[number]
+        yield f"{number:0{problem.length}b}", drawn or payoffs[number].tolist()
 
 
 class Subject:
