@@ -39,7 +39,7 @@ def test_a_wide_interval_around_equal_runs_has_its_reason(runs, trials, explaine
 
 def test_runs_without_a_time_are_counted_in_words():
     printed = xcslab("run", "parity:8", "--runs", 2, "--trials", 20).stdout
-    assert "In 2 of 2 runs, the problem was not solved or mastered within" in printed
+    assert "In 2 of 2 runs, the problem was neither solved nor mastered within" in printed
 
 
 def test_an_unsolved_run_is_not_also_said_to_lack_lasting_mastery():

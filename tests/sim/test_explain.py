@@ -158,3 +158,20 @@ def test_one_micro_classifier_for_each_niche_is_singular():
     found = explain("parity:4", None, settings, runs=1, trials=1000, jobs=1)
     evidence = {cause.id: cause.evidence for cause in found.causes}
     assert "leaves 1 micro-classifier for each of 32 niches" in evidence["niche-loss"]
+
+
+def test_a_niche_of_a_wrong_class_is_named_as_one():
+    problem = table([(a, b, c, "go" if a else "stay") for a, b, c in product((0, 1), repeat=3)])
+    names = {niche["niche"] for niche in explain(problem, runs=1, trials=100).records()}
+    actions = sorted(name.partition(" : ")[2] for name in names)
+    assert actions == ["go", "not go", "not stay", "stay"]
+
+
+def test_a_cure_for_one_run_does_not_claim_that_other_seeds_need_it():
+    found = explain("mux:3", None, {"epsilon_0": 600}, runs=1, trials=2000, jobs=1)
+    assert found.cure and "on other seeds they may succeed" in str(found).replace("\n", " ")
+
+
+def test_advice_past_the_solvers_limit_names_the_way_out():
+    with pytest.raises(InputError, match=r"The advice needs.*the preset standard"):
+        explain("majority:19", "advised")

@@ -188,7 +188,7 @@ def _covering_loop(case: Case) -> Finding:
     too_specific = seen.breadth < 1.1 * needed
     is_loop = seen.coverings > _LOOP or seen.unmatched > _MOST
     return Rank.STOPS_LEARNING if is_loop and too_specific else Rank.POSSIBLE, (
-        f"The population is full, and covering still makes {100 * seen.coverings:,.0f} rules in "
+        f"The population is full, and covering still makes {100 * seen.coverings:,.0f} rules for "
         f"every 100 explore steps. Each pushes another rule out, and {1 - seen.experienced:.0%} of "
         f"the rules have had no more than {case.parameters.theta_sub} updates."
     )
@@ -259,7 +259,9 @@ def _niche_loss(case: Case) -> Finding:
     size, facts = case.parameters.population_size, []
     if is_tight:
         leaves, up_to = ("leaves", "") if case.niches.proved else ("may leave only", "up to ")
-        why = ", one for each attribute" * (case.safe_room == case.problem.length > _SAFE_ROOM)
+        why = " when its rules are intervals" * case.problem.space.ordered
+        if case.safe_room == case.problem.length > _SAFE_ROOM:
+            why = ", one for each attribute"
         room = f"{case.room:.2g}"
         facts.append(
             f"N = {size:,} {leaves} {room} micro-classifier{'s' * (room != '1')} for each of "

@@ -28,6 +28,9 @@ if TYPE_CHECKING:
 # If this share of the runs succeeds, the rest count as bad luck, and no cause is named.
 HEALTHY = 0.8
 _RULES_IN_A_TERMINAL, _EXAMPLES, _LONGEST_EXAMPLES = 3, 3, 90
+_ALSO_EXPLOITING = ", counting those that it made in exploit steps"
+# With fewer runs than this, their failure may be bad luck, which any change would seem to cure.
+_TELLING_RUNS = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -192,10 +195,11 @@ class Explanation(Result):
                 f"{times(seen.least_ga_calls)} in the {niches.unit} where it ran least often."
             ]
             if not math.isnan(seen.never_found):
+                counts = seen.held, seen.found_and_lost, seen.never_found
+                held, lost, unseen = (f"{round(count, 1):,g}" for count in counts)
                 facts.append(
-                    f"The final population had {seen.held:,.0f} of the {seen.niches:,.0f} "
-                    f"{niches.noun}. Found and lost again: {seen.found_and_lost:,.0f}. "
-                    f"Never seen: {seen.never_found:,.0f}."
+                    f"Of the {seen.niches:,.0f} {niches.noun}, {held} remained at the end, {lost} "
+                    f"had been found but lost, and {unseen} never appeared."
                 )
         if seen.passing >= 0.01:
             facts.append(
@@ -242,6 +246,11 @@ class Explanation(Result):
             notes.append(
                 f"To save time, only the first {made} of the {self.experiment.runs} runs were "
                 f"made. Give --runs {self.experiment.runs} to have them all."
+            )
+        if self.cure and self.experiment.runs < _TELLING_RUNS:
+            notes.append(
+                f"The old settings had only {counted(made, 'run')}, so on other seeds they may "
+                "succeed as often as the cure does. To find out, leave out --runs."
             )
         if failed and not self.fails:
             notes.append(
@@ -329,5 +338,5 @@ def _covering(rules_a_step: float) -> str:
     if not rules_a_step:
         return "no rules"
     if rules_a_step > 0.05:
-        return f"{100 * rules_a_step:,.0f} rules in every 100 explore steps"
-    return f"one rule in every {rounded(1 / rules_a_step):,.0f} explore steps"
+        return f"{100 * rules_a_step:,.0f} rules for every 100 explore steps{_ALSO_EXPLOITING}"
+    return f"one rule for every {rounded(1 / rules_a_step):,.0f} explore steps"

@@ -117,7 +117,14 @@ class Niches:
             return f"class {action}"
         if self.kind == "state":
             return f"{probe.row_name(niche)} : {action}"
-        return f"{described(probe.problem, self.conditions[niche])} : {action}"
+        # Beside a named class, a rule that predicts the low payoff would read as a false rule.
+        denied = "not " * bool(probe.problem.classes and self._is_wrong[niche])
+        return f"{described(probe.problem, self.conditions[niche])} : {denied}{action}"
+
+    @cached_property
+    def _is_wrong(self) -> Flags:
+        """For each niche, whether it has rows, and its action is the best on none of them."""
+        return np.asarray((self.sizes > 0) & (self.mean_of(self.probe.best.astype(float)) == 0))
 
 
 def niches_of(experiment: Experiment, probe: Probe) -> Niches:

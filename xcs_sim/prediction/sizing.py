@@ -9,7 +9,7 @@ from xcs_sim.learners.parameters import ADVISED_PRESET, Parameters, parameters_f
 from xcs_sim.prediction.data_sets import Setting, data_advice
 from xcs_sim.prediction.memorising import OF_GENERALISING, memorises
 from xcs_theory.display import cell
-from xcs_theory.errors import InputError
+from xcs_theory.errors import InputError, LimitError
 from xcs_theory.loading import load_problem
 from xcs_theory.problems.problem import Problem
 from xcs_theory.problems.transitions import GAMMA
@@ -106,7 +106,12 @@ def with_advice(
         advised = {name: value for name, (value, _) in advice.items() if name != "trials"}
         return problem, parameters_for(problem, settings={**advised, **(settings or {})}), advice
     if preset == ADVISED_PRESET:
-        return *size_up(problem, "standard", settings, time_limit)[:2], {}
+        try:
+            return *size_up(problem, "standard", settings, time_limit)[:2], {}
+        except LimitError as error:
+            raise LimitError(
+                f"{error}. The advice needs the solver, but the preset standard does not"
+            ) from None
     return *_with_parameters(problem, "standard" if preset is None else preset, settings), {}
 
 

@@ -28,11 +28,12 @@ from xcs_theory.display.document import (
     Text,
     paragraph,
 )
-from xcs_theory.display.figures import COLOURS, DASHES, literal, panels, publish
+from xcs_theory.display.figures import COLOURS, DASHES, legend_above, literal, panels, publish
 
-_MOST_LABELS, _LONGEST_LABEL, _MOST_ROWS, _RULES_ON_A_PAGE = 40, 44, 200, 10
+_MOST_LABELS, _LONGEST_LABEL, _MOST_ROWS, _RULES_ON_A_PAGE = 40, 80, 200, 10
 # A niche that has any support is drawn with at least this much.
 _LEAST_SUPPORT = 0.1
+_INCHES_A_LETTER = 0.06
 
 
 def write_explain_report(explanation: Explanation, folder: Path | str) -> Path:
@@ -47,7 +48,9 @@ def support_figure(run: Watched) -> Figure:
     order = np.argsort(-run.support.mean(axis=0), kind="stable")
     support, labelled = run.support[:, order].T, len(order) <= _MOST_LABELS
     height = 1.4 + 0.15 * len(order) if labelled else 4.2
-    figure = Figure(figsize=(8, max(height, 2.4)), layout="constrained")
+    names = [_cut(run.niches.name(place)) for place in run.places[order]] if labelled else []
+    width = max(8, 6 + _INCHES_A_LETTER * max(map(len, names), default=0))
+    figure = Figure(figsize=(width, max(height, 2.4)), layout="constrained")
     axes = figure.add_subplot()
     mesh = axes.pcolormesh(
         [0, *(look.trial for look in run.looks)],
@@ -59,11 +62,12 @@ def support_figure(run: Watched) -> Figure:
     )
     axes.set(xlabel="Trials", ylim=(max(len(order), 1), 0))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.locator_params("x", nbins=5)
     if len(run.looks) == 1:
         axes.set(xlabel="At the end of the run", xticks=[])
     if labelled:
-        names = [literal(_cut(run.niches.name(place))) for place in run.places[order]]
-        axes.set_yticks(np.arange(len(order)) + 0.5, names, family="monospace", size=7)
+        labels = list(map(literal, names))
+        axes.set_yticks(np.arange(len(order)) + 0.5, labels, family="monospace", size=7)
     else:
         axes.set_ylabel(f"{len(order):,} niches, best supported first")
     bar = figure.colorbar(mesh, label="Accurate micro-classifiers\n(white: none)", format="{x:g}")
@@ -86,7 +90,7 @@ def history_figure(runs: tuple[Watched, ...]) -> Figure:
         steps = np.diff(looks["steps"], prepend=0)
         curves = {
             "Wrong answers (%)": looks["wrong"],
-            "Their votes from rules that\nonly pass for accurate (%)": looks["passing"],
+            "Wrong votes from rules that\npass for accurate (%)": looks["passing"],
             "Rules made by covering\nin 100 steps": np.diff(looks["coverings"], prepend=0) / steps,
             "New rules made by the GA\nin 100 steps": np.diff(looks["new_offspring"], prepend=0)
             / steps,
@@ -100,8 +104,7 @@ def history_figure(runs: tuple[Watched, ...]) -> Figure:
         axes.locator_params("x", nbins=5)
         top = 100 if axes is all_axes[1] else max(1, axes.get_ylim()[1])
         axes.set(xlim=(0, max(run.result.trials for run in runs)), ylim=(-0.03 * top, 1.03 * top))
-    all_axes[0].legend(frameon=False)
-    return figure
+    return legend_above(figure, len(runs))
 
 
 def _page(explanation: Explanation, folder: Path) -> Iterator[Block]:

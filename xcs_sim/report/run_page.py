@@ -68,7 +68,7 @@ def size_figure(results: Results, minimum: RuleSet | None) -> Figure:
     mean, low, high = _by_size(results)
     sizes, tested = np.arange(1, len(mean) + 1), results.experiment.holdout is not None
     axes.fill_between(sizes, low, high, color=COLOURS[0], alpha=0.15, linewidth=0)
-    axes.plot(sizes, mean, ".-", color=COLOURS[0], label="a list of at most this length")
+    axes.plot(sizes, mean, ".-", color=COLOURS[0], label="lists up to this length")
     size, whole = (results.values(name).mean() for name in ("compact_rules", "macroclassifiers"))
     if tested:
         chosen, voted = (results.values(f"{p}test_accuracy").mean() for p in ("compact_", ""))
@@ -79,9 +79,10 @@ def size_figure(results: Results, minimum: RuleSet | None) -> Figure:
     axes.axhline(voted, color=COLOURS[2], linestyle=":", linewidth=1)
     axes.plot(whole, voted, "s", color=COLOURS[2], label="the whole population")
     if minimum and minimum.proved:
-        axes.axvline(minimum.size, color=COLOURS[6], linestyle="--", label="the exact minimum")
+        label = "the exact minimum to fit all rows"
+        axes.axvline(minimum.size, color=COLOURS[6], linestyle="--", label=label)
     elif minimum:
-        ends, label = (minimum.lower_bound, minimum.size), "bounds on the exact minimum"
+        ends, label = (minimum.lower_bound, minimum.size), "bounds on the minimum to fit all rows"
         axes.axvspan(*ends, color=COLOURS[7], alpha=0.2, linewidth=0, label=label)
     axes.set(xscale="log", xlabel="Rules", ylabel=f"{'Test' if tested else 'Training'} accuracy")
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))

@@ -169,9 +169,10 @@ def unreached(times: Sequence[str], count: int, runs: int) -> str:
     """A sentence saying that `count` of the runs have none of these times."""
     # A run that is never solved, or never mastered, cannot stay so.
     implied = "lasting_at" if {"solved_at", "mastered_at"} & set(times) else None
-    goals = listed((_GOALS[time] for time in times if time != implied), "or")
+    goals = [_GOALS[time] for time in times if time != implied]
+    missed = f"neither {listed(goals, 'nor')}" if goals[1:] else f"not {goals[0]}"
     which = f"{count:,} of {counted(runs, 'run')}" if runs > 1 else "this run"
-    return f"In {which}, the problem was not {goals} within the trials allowed."
+    return f"In {which}, the problem was {missed} within the trials allowed."
 
 
 def _is_wide_though_runs_agree(summary: Summary, results: Results) -> bool:

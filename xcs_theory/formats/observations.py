@@ -107,8 +107,8 @@ def note_cells(marked: NDArray[np.bool_], names: Sequence[str], what: str) -> No
     if rows := int(marked.any(axis=1).sum()):
         own = [quoted(name) for name, marks in zip(names, marked.T, strict=True) if marks.any()]
         notify(
-            "In %s, there is %s (in %s). A rule that needs another value in that column does not "
-            "match such a row.",
+            "In %s, there is %s (in %s). Such a row does not match a rule that needs a known "
+            "value in that column.",
             counted(rows, "row"),
             what,
             ", ".join(own[:_NAMED] + ["and others"] * (len(own) > _NAMED)),
