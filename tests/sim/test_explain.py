@@ -10,7 +10,9 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.oracles.entrant import Twin
+from xcs_sim.explaining.attempts import workers
 from xcs_sim.explaining.causes import Case, diagnose
+from xcs_sim.explaining.cure import Cure, Search
 from xcs_sim.explaining.evidence import measure
 from xcs_sim.explaining.explanation import Explanation
 from xcs_theory.errors import InputError
@@ -175,3 +177,17 @@ def test_a_cure_for_one_run_does_not_claim_that_other_seeds_need_it():
 def test_advice_past_the_solvers_limit_names_the_way_out():
     with pytest.raises(InputError, match=r"The advice needs.*the preset standard"):
         explain("majority:19", "advised")
+
+
+def test_a_setting_gets_no_credit_for_what_more_trials_cure():
+    """Roulette selection never reads tau."""
+    case = explain("mux:3", runs=2, trials=50, jobs=1).case
+
+    def changed(change, trials):
+        return Experiment.of("mux:3", None, change, trials=trials)
+
+    with workers(1) as started:
+        search = Search(case, changed, 0.0, started, lambda _: None)
+        search.best = Cure({"tau": 0.5}, 4000, 20, 20)
+        search._simplify(4000)
+    assert (search.best.settings, search.best.trials) == ({}, 4000)

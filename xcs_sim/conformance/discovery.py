@@ -88,7 +88,7 @@ def _covering(subject: Subject, case: Case, seed: int) -> None:
 
 
 def _offspring(subject: Subject, case: Case, seed: int) -> None:
-    look_at = "how the GA copies a parent"
+    look_at = "how the GA copies a parent, and whether the two then share one condition"
     for step in subject.history(case, seed, updates.TRIALS, exploit=True).steps:
         if not step.chosen:
             continue

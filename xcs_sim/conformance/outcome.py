@@ -1,5 +1,6 @@
 """What `is-xcs` found."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -95,7 +96,7 @@ class Conformance(Result):
                 "Expected": f"{failure.expected}.",
                 "Seen": f"{failure.seen}.",
                 "Look at": f"{failure.look_at}.",
-                "The problem's name": failure.problem,
+                "The problem's name": shlex.quote(failure.problem),
                 "Settings of this check": settings,
             }
             yield from (paragraph(f"{label}: {text}") for label, text in lines.items() if text)

@@ -97,7 +97,8 @@ def _only_the_action_set(subject: Subject, case: Case, seed: int) -> None:
                     f"after action {step.action} on input {step.situation}, rule {old} {change}",
                     f"its experience went from {old.experience} to {new.experience}"
                     + ", and its prediction or error changed" * (moved and not inside),
-                    "matching, the forming of the action set, and the count of experience",
+                    "matching, the count of experience, and whether the previous action set is "
+                    "cleared when an episode ends",
                 )
 
 

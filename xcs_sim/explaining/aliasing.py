@@ -59,7 +59,7 @@ def _of_states(process: Transitions, max_steps: int) -> Aliasing:
         f"state whose payoffs differ, such as {one} and {other}. No rule can be accurate there."
     )
     if _shortfall(process, max_steps) > process.solved_within(max_steps):
-        proof = "Whichever action is chosen for each input, the result falls short of the goal."
+        proof = "No policy with one action for each input is good enough to solve the problem."
         return Aliasing(f"{evidence} {proof}", True)
     return Aliasing(evidence, False)
 

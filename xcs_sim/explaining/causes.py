@@ -270,8 +270,8 @@ def _niche_loss(case: Case) -> Finding:
         )
     if is_losing:
         facts.append(
-            f"From one measurement to the next, {seen.lost:.0%} of the inputs that have an "
-            "accurate rule lose it."
+            f"Within {case.runs[0].looks[0].trial:,.0f} trials, {seen.lost:.0%} of the inputs that "
+            "have an accurate rule lose it."
         )
     return Rank.LIKELY if is_tight else Rank.POSSIBLE, " ".join(facts)
 

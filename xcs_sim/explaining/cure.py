@@ -123,11 +123,16 @@ class Search:
 
     def _simplify(self, horizon: int) -> None:
         """See whether the cure works as well with one of its settings left out."""
-        if (cure := self.best) and cure.trials == self._trials:
-            self.best, settings = None, cure.settings
-            fewer = ({n: v for n, v in settings.items() if n != left} for left in settings)
+        if not (cure := self.best):
+            return
+        self.best, settings = None, cure.settings
+        fewer = ({n: v for n, v in settings.items() if n != left} for left in settings)
+        if cure.trials == self._trials:
             self._screen(fewer, horizon, _ALL)
-            self.best = self.best if self._is_done else cure
+        else:
+            for change in fewer:
+                self._try_at_length(change, cure.trials, 0.0, _ALL)
+        self.best = self.best if self._is_done else cure
 
     def _experiment(self, change: Change, trials: int) -> Experiment | None:
         """None if `run` would refuse it, as it does an N above the limit."""
@@ -159,8 +164,8 @@ class Search:
             outcomes = self._run([experiment for _, experiment in pair], allowance)
             for (change, _), outcome in zip(pair, outcomes, strict=True):
                 self.tried.append(Tried(change, trials, outcome))
-                if (outcome.succeeded_at or math.inf) <= self._trials and not self._is_done:
-                    self._try_at_own_length(change, outcome.work)
+                if (outcome.succeeded_at or math.inf) <= self._trials:
+                    self._try_at_length(change, self._trials, outcome.work)
 
     def _combinations(self) -> list[Change]:
         """The best change that has room for another setting, with each of the next best."""
@@ -170,10 +175,15 @@ class Search:
         order = dict.fromkeys(name for change in ranked for name in change if name in singles)
         return [best | {name: singles[name]} for name in order][:_PARTNERS]
 
-    def _try_at_own_length(self, change: Change, work: float) -> None:
-        experiment = self._experiment(change, self._trials)
-        if experiment and self._pilot(experiment, _A_LONG_SCREENING + 2 * work, 0):
-            self._confirm(change, experiment, work)
+    def _try_at_length(
+        self, change: Change, trials: int, work: float, until: float = math.inf
+    ) -> None:
+        """`work` is that of an earlier run with this change, or 0 if there was none."""
+        if self._is_done or self._work > until:
+            return
+        experiment = self._experiment(change, trials)
+        if experiment and (pilot := self._pilot(experiment, _A_LONG_SCREENING + 2 * work, 0)):
+            self._confirm(change, experiment, work or max(outcome.work for outcome in pilot))
 
     def _pilot(self, experiment: Experiment, allowance: float, most_failures: int) -> list[Outcome]:
         """A few runs, or none as soon as too many have failed."""

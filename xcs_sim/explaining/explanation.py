@@ -228,9 +228,10 @@ class Explanation(Result):
             yield paragraph(text)
             yield Text("command" if self.typed else "verbatim", str(self.command))
         elif self.incurable:
-            needs = "memory, or sensors that tell" if self.experiment.problem.transitions else ""
-            needs = needs or "attributes that tell"
-            yield paragraph(f"Cure: no setting can help. The learner needs {needs} them apart.")
+            needs = "attributes that distinguish those rows"
+            if self.experiment.problem.transitions:
+                needs = "memory, or sensors that distinguish those states"
+            yield paragraph(f"Cure: no setting can help. The learner needs {needs}.")
         elif self.fails and self.experiment.parameters.program:
             yield paragraph("Cure: none is sought for a learner outside xcslab.")
         elif self.fails:
@@ -250,7 +251,7 @@ class Explanation(Result):
         if self.cure and self.experiment.runs < _TELLING_RUNS:
             notes.append(
                 f"The old settings had only {counted(made, 'run')}, so on other seeds they may "
-                "succeed as often as the cure does. To find out, leave out --runs."
+                "succeed as often as the cure does. To find out, repeat `explain` without --runs."
             )
         if failed and not self.fails:
             notes.append(
@@ -264,8 +265,8 @@ class Explanation(Result):
         if self.fails and is_data and not self.incurable:
             notes.append(
                 "All this is about the training rows. Fitting them better may not help on new "
-                "rows. To find out, add `--folds 10` to `xcslab run`, with the old settings and "
-                "with the new."
+                "rows, above all if some labels are wrong. To find out, add `--folds 10` to "
+                "`xcslab run`, with the old settings and with the new."
             )
         return notes
 
