@@ -91,6 +91,18 @@ def test_a_ga_in_the_match_set_passes(tmp_path):
     assert {each.verdict for each in found.verdicts} == {"holds"}
 
 
+def test_covering_in_learn_is_not_taken_for_the_ga(tmp_path):
+    late = (
+        "        p, explore, ended =",
+        "        self.action_set = self.action_set or self.match_set(self.string)[:1]\n"
+        "        p, explore, ended =",
+    )
+    early = "self.match_set(self.string)\n        self.pred"
+    uncovered = "[cl for cl in self.population if cl.matches(self.string)]\n        self.pred"
+    learner = written(tmp_path, (early, uncovered), late)
+    assert is_xcs({"learner": learner}, only=["time-stamps"]).verdicts[-1].verdict == "holds"
+
+
 def test_a_learner_with_its_own_limit_passes_and_one_with_none_fails(tmp_path):
     for limit, verdict in (("90", "holds"), ("51", "fails")):
         learner = written(tmp_path, ("self.p.population_size", limit))

@@ -167,8 +167,10 @@ def _time_stamps(subject: Subject, case: Case, seed: int) -> None:
         stamps = {key: stamps.get(key, now) for key in step.after.copies}
         if not step.chosen or step.after.micros <= step.chosen.micros:
             continue
-        # Wilson's first XCS ran the GA in the match set, and did not weigh stamps by numerosity.
-        own = step.chosen.matching(step.situation, step.action)
+        # A rule that enters an empty action set comes from covering.
+        if not (own := step.chosen.matching(step.situation, step.action)):
+            continue
+        # Some programs run the GA in the match set, or do not weigh stamps by numerosity.
         waits = [
             now - fmean([stamps.get(r[:2], 0) for r in rules], [r.numerosity**power for r in rules])
             for rules in (own, step.chosen.matching(step.situation))

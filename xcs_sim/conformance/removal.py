@@ -121,7 +121,8 @@ def _niche_balance(subject: Subject, case: Case, seed: int) -> None:
         driver.show(str(int(rare)), payoffs[rare])
         if trial % _RARE_PERIOD == _RARE_PERIOD // 2 and trial > _BALANCE_TRIALS / 4:
             population = driver.population()
-            shares.append(sum(r.numerosity for r in population.matching("1")) / population.micros)
+            kept = sum(rule.numerosity for rule in population.matching("1"))
+            shares.append(kept / max(population.micros, 1))
     if not driver.obeys("population_size"):
         raise UndecidedError("the learner does not read settings.population_size")
     balanced, blind = 1 / (1 + math.sqrt(_RARE_PERIOD - 1)), 1 / _RARE_PERIOD

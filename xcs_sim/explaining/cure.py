@@ -117,12 +117,11 @@ class Search:
             self._lengthened += [each.settings for each in self.tried]
             self._screen([table], _LONGER_FACTOR * horizon, math.inf, _A_LONG_SCREENING)
             self._lengthen()
-        for _ in range(MOST_SETTINGS - 1):
-            self._simplify(horizon)
+        self._simplify(horizon)
         return self.best
 
     def _simplify(self, horizon: int) -> None:
-        """See whether the cure works as well with one of its settings left out."""
+        """Leave the cure's settings out one at a time, for as long as it works as well."""
         if not (cure := self.best):
             return
         self.best, settings = None, cure.settings
@@ -132,7 +131,10 @@ class Search:
         else:
             for change in fewer:
                 self._try_at_length(change, cure.trials, 0.0, _ALL)
-        self.best = self.best if self._is_done else cure
+        if self._is_done:
+            self._simplify(horizon)
+        else:
+            self.best = cure
 
     def _experiment(self, change: Change, trials: int) -> Experiment | None:
         """None if `run` would refuse it, as it does an N above the limit."""
