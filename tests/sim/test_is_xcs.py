@@ -48,26 +48,20 @@ def test_every_property_has_a_mistake_and_every_edit_applies():
         compile(source(edit), "twin", "exec")
 
 
-@pytest.mark.parametrize("name", [name for name in BY_PROPERTY if name not in SLOW])
-def test_a_property_catches_its_mistake(name, tmp_path, monkeypatch):
-    monkeypatch.setattr("xcs_sim.conformance.search._Search._shrink", lambda *_: None)
-    monkeypatch.setattr(sequences, "MOST_TRIALS", 2000)
-    found = is_xcs({"learner": written(tmp_path, BY_PROPERTY[name])}, only=[name])
-    assert found.to_dict()["property"] == name
-
-
 @pytest.mark.parametrize(
-    ("mistake", "name"),
+    ("name", "mistake"),
     [
-        ("offspring get a time stamp of 0", "time-stamps"),
-        ("crossover happens with chance 1 - chi", "crossover"),
-        ("mu is shared among the positions", "mutation-rate"),
-        ("an absorbed offspring is lost", "subsumed-offspring"),
+        *((name, mistake) for name, mistake in BY_PROPERTY.items() if name not in SLOW),
+        ("time-stamps", ONCE_MISSED["offspring get a time stamp of 0"]),
+        ("crossover", ONCE_MISSED["crossover happens with chance 1 - chi"]),
+        ("mutation-rate", ONCE_MISSED["mu is shared among the positions"]),
+        ("subsumed-offspring", ONCE_MISSED["an absorbed offspring is lost"]),
     ],
 )
-def test_a_property_catches_a_second_mistake(mistake, name, tmp_path, monkeypatch):
+def test_a_property_catches_its_mistake(name, mistake, tmp_path, monkeypatch):
     monkeypatch.setattr("xcs_sim.conformance.search._Search._shrink", lambda *_: None)
-    found = is_xcs({"learner": written(tmp_path, ONCE_MISSED[mistake])}, only=[name])
+    monkeypatch.setattr(sequences, "MOST_TRIALS", 2000)
+    found = is_xcs({"learner": written(tmp_path, mistake)}, only=[name])
     assert found.to_dict()["property"] == name
 
 

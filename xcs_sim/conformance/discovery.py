@@ -46,7 +46,7 @@ def births(history: History) -> Iterator[tuple[Step, Counter[Key], set[Key]]]:
     """Each step in which the GA added micro-classifiers, with those and the ones that are new."""
     for step in history.with_room():
         assert step.chosen
-        if step.after.micros > step.chosen.micros:
+        if step.growth > 0:
             added = step.after.copies - step.chosen.copies
             yield step, added, added.keys() - step.chosen.copies.keys()
 
@@ -92,9 +92,10 @@ def _offspring(subject: Subject, case: Case, seed: int) -> None:
     for step in subject.history(case, seed, updates.TRIALS, exploit=True).steps:
         if not step.chosen:
             continue
-        if (added := step.after.micros - step.chosen.micros) > _MOST_ADDED:
+        if step.growth > _MOST_ADDED:
             expected = "the GA adds two offspring, each with a numerosity of 1"
-            raise ViolationError(expected, f"one step added {added} micro-classifiers", look_at)
+            seen = f"one step added {step.growth} micro-classifiers"
+            raise ViolationError(expected, seen, look_at)
         for rule in step.after.rules:
             # Some programs start the count at 1, and some update offspring in their first step.
             if rule.experience > 2 and rule[:2] not in step.chosen.copies:
@@ -132,7 +133,7 @@ def _timing_cases(length: int) -> list[Case]:
 
 def _timing(subject: Subject, case: Case, seed: int) -> None:
     history = subject.history(case, seed, _TRIALS)
-    runs = sum(s.after.micros > s.chosen.micros for s in history.steps if s.chosen)
+    runs = sum(step.growth > 0 for step in history.steps)
     trials = len(history.steps)
     theta = history.driver.parameters.theta_ga
     if history.driver.obeys("theta_ga"):
@@ -165,7 +166,7 @@ def _time_stamps(subject: Subject, case: Case, seed: int) -> None:
     theta = history.driver.parameters.theta_ga
     for now, step in enumerate(history.steps):
         stamps = {key: stamps.get(key, now) for key in step.after.copies}
-        if not step.chosen or step.after.micros <= step.chosen.micros:
+        if not step.chosen or step.growth <= 0:
             continue
         # A rule that enters an empty action set comes from covering.
         if not (own := step.chosen.matching(step.situation, step.action)):
@@ -193,7 +194,7 @@ def _cloning_cases(length: int) -> list[Case]:
 
 def _reproduction(subject: Subject, case: Case, seed: int) -> None:
     history = subject.history(case, seed, _TRIALS)
-    if not any(s.after.micros > s.chosen.micros for s in history.steps if s.chosen):
+    if not any(step.growth > 0 for step in history.steps):
         raise ViolationError(
             "an offspring that equals its parent joins the population too, as one more copy",
             f"without mutation and crossover, the GA added nothing in {_TRIALS} explore steps",

@@ -106,6 +106,11 @@ class Step(NamedTuple):
     chosen: Population | None
     after: Population
 
+    @property
+    def growth(self) -> int:
+        """The micro-classifiers that learning added, or 0 if covering cannot be told from it."""
+        return self.after.micros - self.chosen.micros if self.chosen else 0
+
 
 def crash(seen: str) -> CrashError:
     expected = "every call returns, with a valid action or valid rules"

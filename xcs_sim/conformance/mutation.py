@@ -90,14 +90,14 @@ def _mutation_rate(subject: Subject, case: Case, seed: int) -> None:
     if not takes_rates(subject, histories[0]):
         raise UndecidedError("the learner's mutation does not follow settings.mu")
     mu, length = histories[0].driver.parameters.mu, case.problem.length
+    born = [birth for history in histories for birth in births(history)]
     distances = [
         min(sum(map(ne, condition, older)) for older, _ in step.chosen.copies)
-        for history in histories
-        for step, _, new in births(history)
+        for step, _, new in born
         for condition, _ in new
         if step.chosen
     ]
-    total = sum(added.total() for history in histories for _, added, _ in births(history))
+    total = sum(added.total() for _, added, _ in born)
     # Some programs draw the old symbol again, and some mutants are in the population already.
     mutated = 1 - (1 - mu) ** length
     if bdtr(len(distances), total, mutated / 2) < LEVEL:

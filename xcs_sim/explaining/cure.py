@@ -130,7 +130,8 @@ class Search:
             self._screen(fewer, horizon, _ALL)
         else:
             for change in fewer:
-                self._try_at_length(change, cure.trials, 0.0, _ALL)
+                if self._work <= _ALL:
+                    self._try_at_length(change, cure.trials)
         if self._is_done:
             self._simplify(horizon)
         else:
@@ -177,11 +178,9 @@ class Search:
         order = dict.fromkeys(name for change in ranked for name in change if name in singles)
         return [best | {name: singles[name]} for name in order][:_PARTNERS]
 
-    def _try_at_length(
-        self, change: Change, trials: int, work: float, until: float = math.inf
-    ) -> None:
+    def _try_at_length(self, change: Change, trials: int, work: float = 0.0) -> None:
         """`work` is that of an earlier run with this change, or 0 if there was none."""
-        if self._is_done or self._work > until:
+        if self._is_done:
             return
         experiment = self._experiment(change, trials)
         if experiment and (pilot := self._pilot(experiment, _A_LONG_SCREENING + 2 * work, 0)):

@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 # If this share of the runs succeeds, the rest count as bad luck, and no cause is named.
 HEALTHY = 0.8
 _RULES_IN_A_TERMINAL, _EXAMPLES, _LONGEST_EXAMPLES = 3, 3, 90
-_ALSO_EXPLOITING = ", counting those that it made in exploit steps"
 # With fewer runs than this, their failure may be bad luck, which any change would seem to cure.
 _TELLING_RUNS = 4
 
@@ -339,5 +338,8 @@ def _covering(rules_a_step: float) -> str:
     if not rules_a_step:
         return "no rules"
     if rules_a_step > 0.05:
-        return f"{100 * rules_a_step:,.0f} rules for every 100 explore steps{_ALSO_EXPLOITING}"
+        return (
+            f"{100 * rules_a_step:,.0f} rules for every 100 explore steps, counting those that it "
+            "made in exploit steps"
+        )
     return f"one rule for every {rounded(1 / rules_a_step):,.0f} explore steps"

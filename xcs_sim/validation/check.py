@@ -16,9 +16,7 @@ from xcs_sim.prediction.sizing import base_of, size_up
 from xcs_sim.validation.assumptions import NOT_LEARNT, Assumptions, assumptions
 from xcs_sim.validation.baseline import q_learning
 from xcs_sim.validation.check_result import Check
-from xcs_sim.validation.claims import (
-    by_reason,
-)
+from xcs_sim.validation.claims import by_reason
 from xcs_sim.validation.expectations import CONFIDENCE, Expectation, expect, learning_time
 from xcs_sim.validation.observed import (
     general_share,
