@@ -334,7 +334,7 @@ PROPERTIES = (
     ),
     Property(
         "time-stamps",
-        "New rules do not bring the GA forward",
+        "New rules do not make the GA run early",
         _time_stamps,
         *by_length(_stamp_cases, 6, least=2),
         needs=("numerosity",),

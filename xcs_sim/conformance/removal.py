@@ -128,8 +128,8 @@ def _niche_balance(subject: Subject, case: Case, seed: int) -> None:
     balanced, blind = 1 / (1 + math.sqrt(_RARE_PERIOD - 1)), 1 / _RARE_PERIOD
     if fmean(shares) < math.sqrt(balanced * blind):
         raise ViolationError(
-            "deletion falls mostly on large action sets, so an input that comes in one step of "
-            f"{_RARE_PERIOD} keeps about {balanced:.0%} of the population",
+            "deletion falls mostly on large action sets, so an input that comes once in "
+            f"{_RARE_PERIOD} steps keeps about {balanced:.0%} of the population",
             f"it kept {fmean(shares):.0%}, where deleting copies blindly would leave {blind:.0%}",
             "the deletion vote, which is the action set size estimate times the numerosity",
         )

@@ -162,7 +162,7 @@ def _containment(subject: Subject, case: Case, seed: int) -> None:
         raise ViolationError(
             "a rule absorbs an offspring only if it matches every input that the offspring matches",
             f"{fmean(absorbed):.0%} of offspring were absorbed, but without GA subsumption only "
-            f"{fmean(contained):.0%} lie within an experienced rule",
+            f"{fmean(contained):.0%} had an experienced rule that was general enough",
             "the test of which condition is the more general: it must compare each position",
         )
 
@@ -195,7 +195,7 @@ PROPERTIES = (
     ),
     Property(
         "containment",
-        "Only offspring that lie within a rule are absorbed",
+        "A subsumer is at least as general at every position",
         _containment,
         *by_length(_unlike_offspring, 16, least=10),
         needs=("experience", "numerosity"),
